@@ -1,0 +1,19 @@
+//! `tercet._core`: arrays in, arrays out. Each module registers its own names.
+
+mod call;
+
+use pyo3::prelude::*;
+
+/// The SIMD path in use, and all that this CPU supports.
+#[pyfunction]
+fn simd_paths() -> (&'static str, Vec<&'static str>) {
+    let supported = tercet_core::simd::supported().into_iter().map(|(name, _)| name).collect();
+    (tercet_core::simd::active().0, supported)
+}
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(simd_paths, module)?)?;
+    Ok(())
+}

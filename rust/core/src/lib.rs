@@ -1,0 +1,15 @@
+//! The numeric core of tercet. Nothing here knows about Python.
+
+pub mod error;
+
+pub mod panel;
+
+pub mod regression;
+
+pub mod simd;
+
+pub mod threads;
+
+pub mod time;
+
+pub use error::{Error, Result};

@@ -1,0 +1,1 @@
+//! Linear models: the kernels that the Zoo and ChronoEpilogi share.
