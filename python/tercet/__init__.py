@@ -3,6 +3,7 @@
 from tercet._core import __version__
 from tercet.errors import (
     DataError,
+    FileError,
     FormatError,
     LimitError,
     NotFittedError,
@@ -10,9 +11,11 @@ from tercet.errors import (
     TercetError,
     TercetWarning,
 )
+from tercet.storage import load
 
 __all__ = [
     "DataError",
+    "FileError",
     "FormatError",
     "LimitError",
     "NotFittedError",
@@ -20,4 +23,5 @@ __all__ = [
     "TercetError",
     "TercetWarning",
     "__version__",
+    "load",
 ]

@@ -21,6 +21,10 @@ class FormatError(TercetError, ValueError):
     """A saved model is truncated, foreign or too new."""
 
 
+class FileError(TercetError, OSError):
+    """A file cannot be read or written."""
+
+
 class NotFittedError(TercetError, AttributeError):
     """A result was asked for before `fit`."""
 

@@ -8,6 +8,8 @@ pub mod regression;
 
 pub mod simd;
 
+pub mod storage;
+
 pub mod threads;
 
 pub mod time;
