@@ -1,0 +1,130 @@
+//! Least squares that gain and lose columns without refitting, by an updated QR factorisation.
+
+use super::products::{add_scaled, dot};
+
+/// A column is collinear if less than this share of its length lies outside the others' span.
+const COLLINEAR: f64 = 1e-10;
+
+/// The fit of a target on the columns added so far. There is no implicit intercept.
+#[derive(Debug, Clone)]
+pub struct IncrementalLeastSquares {
+    /// Q: an orthonormal basis of the columns.
+    basis: Vec<Vec<f64>>,
+    /// R: each column in that basis, down to the diagonal.
+    triangle: Vec<Vec<f64>>,
+    /// The target in that basis.
+    projection: Vec<f64>,
+    residuals: Vec<f64>,
+}
+
+impl IncrementalLeastSquares {
+    pub fn new(target: &[f64]) -> Self {
+        Self { basis: Vec::new(), triangle: Vec::new(), projection: Vec::new(), residuals: target.to_vec() }
+    }
+
+    /// The number of columns.
+    pub fn len(&self) -> usize {
+        self.basis.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.basis.is_empty()
+    }
+
+    /// Appends a column as long as the target. A collinear one changes nothing and gives false.
+    pub fn add(&mut self, column: &[f64]) -> bool {
+        assert_eq!(column.len(), self.residuals.len());
+        // At unit scale, squares neither overflow nor vanish.
+        let scale = column.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        if !scale.is_normal() {
+            return false;
+        }
+        let mut direction: Vec<f64> = column.iter().map(|value| value / scale).collect();
+        let original = dot(&direction, &direction).sqrt();
+        let (mut coordinates, mut length) = (vec![0.0; self.len() + 1], original);
+        // Where a pass cancels most of the column, a second one restores orthogonality.
+        for _ in 0..2 {
+            for (unit, coordinate) in self.basis.iter().zip(&mut coordinates) {
+                let along = dot(unit, &direction);
+                add_scaled(&mut direction, -along, unit);
+                *coordinate += along * scale;
+            }
+            length = dot(&direction, &direction).sqrt();
+            if length > 0.5 * original {
+                break;
+            }
+        }
+        if length.is_nan() || length <= COLLINEAR * original {
+            return false;
+        }
+        direction.iter_mut().for_each(|value| *value /= length);
+        coordinates[self.len()] = length * scale;
+        let along = dot(&direction, &self.residuals);
+        add_scaled(&mut self.residuals, -along, &direction);
+        self.projection.push(along);
+        self.basis.push(direction);
+        self.triangle.push(coordinates);
+        true
+    }
+
+    /// Removes the column at `index`. Later ones move down by one.
+    pub fn remove(&mut self, index: usize) {
+        self.triangle.remove(index);
+        // Each later column now reaches one row below the diagonal: rotate that entry away.
+        for row in index..self.triangle.len() {
+            let (top, bottom) = (self.triangle[row][row], self.triangle[row][row + 1]);
+            let (cos, sin) = (top / top.hypot(bottom), bottom / top.hypot(bottom));
+            let rotate = |a: f64, b: f64| (cos * a + sin * b, cos * b - sin * a);
+            for column in self.triangle[row..].iter_mut().chain([&mut self.projection]) {
+                (column[row], column[row + 1]) = rotate(column[row], column[row + 1]);
+            }
+            self.triangle[row].pop();
+            let (before, after) = self.basis.split_at_mut(row + 1);
+            before[row].iter_mut().zip(&mut after[0]).for_each(|(a, b)| (*a, *b) = rotate(*a, *b));
+        }
+        if let (Some(unit), Some(along)) = (self.basis.pop(), self.projection.pop()) {
+            add_scaled(&mut self.residuals, along, &unit);
+        }
+    }
+
+    /// One per column, in their order.
+    pub fn coefficients(&self) -> Vec<f64> {
+        let mut solution = self.projection.clone();
+        for (index, column) in self.triangle.iter().enumerate().rev() {
+            solution[index] /= column[index];
+            let (above, coefficient) = solution.split_at_mut(index);
+            add_scaled(above, -coefficient[0], &column[..index]);
+        }
+        solution
+    }
+
+    pub fn residuals(&self) -> &[f64] {
+        &self.residuals
+    }
+
+    /// The residual sum of squares.
+    pub fn rss(&self) -> f64 {
+        dot(&self.residuals, &self.residuals)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn adds_refuses_and_removes_columns() {
+        let wave = |rate: f64| (0..50).map(|i| (f64::from(i) * rate).cos()).collect::<Vec<_>>();
+        let (a, b, c) = (wave(0.0), wave(0.3), wave(0.31));
+        let target: Vec<_> = b.iter().zip(&c).map(|(b, c)| 2.0 * b - 3.0 * c).collect();
+        let mut fit = IncrementalLeastSquares::new(&target);
+        assert!(fit.add(&a) && fit.add(&b) && fit.add(&c));
+        assert!(!fit.add(&target) && !fit.add(&[0.0; 50]));
+        fit.remove(0);
+        let found = fit.coefficients();
+        assert!((found[0] - 2.0).abs() < 1e-10 && (found[1] + 3.0).abs() < 1e-10 && fit.rss() < 1e-20);
+        fit.remove(0);
+        assert!((fit.coefficients()[0] - dot(&c, &target) / dot(&c, &c)).abs() < 1e-12);
+        assert!(dot(fit.residuals(), &c).abs() < 1e-12);
+    }
+}
