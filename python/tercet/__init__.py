@@ -1,5 +1,6 @@
 """Forecast time series, explain each forecast, and find the series that matter."""
 
+from tercet import datasets
 from tercet._core import __version__
 from tercet.errors import (
     DataError,
@@ -23,5 +24,6 @@ __all__ = [
     "TercetError",
     "TercetWarning",
     "__version__",
+    "datasets",
     "load",
 ]

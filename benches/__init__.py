@@ -1,0 +1,1 @@
+"""tercet's benchmarks. Run `python -m benches` from the project's root."""

@@ -1,0 +1,14 @@
+"""tercet's Tetragon, which takes no predictors."""
+
+from typing import Any
+
+import pandas as pd
+
+import tercet
+from benches.suite.adapters import Call
+from benches.suite.protocol import LEVELS, Task
+
+
+def prepare(task: Task, history: pd.DataFrame, future: pd.DataFrame, threads: int, **options: Any) -> Call:
+    target = history[["unique_id", "ds", "y"]]
+    return lambda: tercet.forecast(target, task.horizon, level=LEVELS, model="tetragon", threads=threads, **options)
