@@ -2,6 +2,8 @@
 
 mod call;
 
+mod panel;
+
 use pyo3::prelude::*;
 
 /// The SIMD path in use, and all that this CPU supports.
@@ -15,5 +17,6 @@ fn simd_paths() -> (&'static str, Vec<&'static str>) {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_paths, module)?)?;
+    panel::register(module)?;
     Ok(())
 }

@@ -1,0 +1,99 @@
+"""pyarrow tables. Only imported once the user has imported pyarrow."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tercet.errors import DataError
+from tercet.tables.frame import BLANK, Content, Floats, Frame, Ints, TimeType
+
+
+class ArrowFrame(Frame):
+    kind = "pyarrow"
+
+    def __init__(self, data: Any) -> None:
+        self._data = pa.table({"y": data}) if isinstance(data, pa.Array | pa.ChunkedArray) else pa.table(data)
+        super().__init__(self._data.column_names, self._data.num_rows)
+
+    def column(self, name: str) -> Any:
+        column = self._data.column(self.places[name])
+        # pyarrow cannot take rows from string views.
+        return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+
+    def content(self, name: str) -> Content:
+        return arrow_content(self._data.column(self.places[name]).type)
+
+    def numbers(self, name: str) -> Floats:
+        return np.asarray(self.column(name).cast(pa.float64(), safe=False).to_numpy())
+
+    def ticks(self, name: str) -> tuple[Ints, TimeType]:
+        return arrow_ticks(self.column(name))
+
+    def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+        column = self.column(name)
+        try:
+            encoded = column.combine_chunks().dictionary_encode()
+        except pa.ArrowException:
+            raise DataError(f"column '{name}' holds lists or other nested values: drop it") from None
+        codes, values = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+        # A dictionary that came with the table may have entries that no row uses.
+        used = np.zeros(len(values) + 1, bool)
+        used[codes] = True
+        kept = [
+            index for index in np.flatnonzero(used[:-1]) if values[index] is not None and values[index] == values[index]
+        ]
+        if len(kept) == len(values):
+            return codes, values
+        renumbered = np.full(len(values) + 1, -1, np.int32)
+        renumbered[kept] = np.arange(len(kept))
+        return renumbered[codes], [values[index] for index in kept]
+
+    @staticmethod
+    def first_values(column: Any, count: int) -> list[Any]:
+        return list(column[:1000].drop_null()[:count].to_pylist())
+
+    @staticmethod
+    def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
+        return column.take(rows)
+
+    @staticmethod
+    def from_values(values: Sequence[Any]) -> Any:
+        return pa.array(values)
+
+    @staticmethod
+    def from_ticks(ticks: Ints, time: TimeType) -> Any:
+        if time.kind == "date":
+            return pa.array(ticks.astype(np.int32), pa.date32())
+        return pa.array(ticks, pa.timestamp(time.unit, time.zone))
+
+    @staticmethod
+    def table(columns: Mapping[str, Any]) -> Any:
+        return pa.table(dict(columns))
+
+
+def arrow_content(dtype: Any) -> Content:
+    types = pa.types
+    tests: dict[Content, tuple[Any, ...]] = {
+        "float": (types.is_floating, types.is_decimal, types.is_null),
+        "integer": (types.is_integer,),
+        "time": (types.is_timestamp, types.is_date),
+        "flag": (types.is_boolean,),
+        "text": (types.is_string, types.is_large_string, types.is_string_view),
+        "category": (types.is_dictionary,),
+    }
+    return next((content for content, checks in tests.items() if any(check(dtype) for check in checks)), "other")
+
+
+def arrow_ticks(column: Any) -> tuple[Ints, TimeType]:
+    dtype = column.type
+    if pa.types.is_timestamp(dtype):
+        time = TimeType("datetime", dtype.unit, dtype.tz)
+    elif pa.types.is_date(dtype):
+        column, time = column.cast(pa.date32(), safe=False).cast(pa.int32()), TimeType("date", "D")
+    else:
+        time = TimeType("integer", spelling=str(dtype))
+    ticks = column.cast(pa.int64(), safe=False)
+    return (ticks.fill_null(BLANK) if ticks.null_count else ticks).to_numpy(), time

@@ -1,0 +1,166 @@
+"""Time columns: text and whole numbers into ticks, and stamps back into the user's type."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tercet import _core
+from tercet.errors import DataError, LimitError
+from tercet.options import shown
+from tercet.tables.frame import BLANK, NANOS, Frame, Ints, TimeType, offset_name, value_text
+from tercet.tables.kinds import open_table
+from tercet.tables.values import read_numbers
+
+_DAY = NANOS["D"] // 1000
+_ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?)?)?(?=$|Z|[+-]\d\d:\d\d$)")
+_ISO_UNITS = {7: "M", 10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
+
+
+def looks_like_dates(values: Sequence[Any]) -> bool:
+    """Whether these few values are all dates in text. Bare digits are not taken for dates."""
+    texts = [value_text(value) for value in values if not isinstance(value, str) or value.strip()]
+    if not texts or any(re.fullmatch(r"\s*[-+]?[\d]*[.,]?\d*\s*", text) for text in texts):
+        return False
+    return all(any(len(_core.parse_dates([text], first)) > 2 for first in (True, False)) for text in texts)
+
+
+def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
+    """A polars column of text as dates or datetimes, or None if it does not start with dates.
+
+    Day-first or month-first is settled by which reading gives a regular grid, unless `dayfirst` says.
+    Stamps with offsets come out in UTC, or in their zone if all have the same whole hours.
+
+    Raises:
+        DataError: Both readings are regular, or a later value is not a date.
+    """
+    frame = open_table(column)
+    (name,) = frame.places
+    if not looks_like_dates(frame.head(name)):
+        return None
+    ticks, time = _text_ticks(frame, name, dayfirst)
+    blank = ticks == BLANK
+    ticks = np.where(blank, 0, ticks)
+    if len(time.spelling) <= len("0000-00-00"):
+        ticks, time = ticks // _DAY, TimeType("date", "D")
+    elif time.zone and (hours := re.fullmatch(r"([+-]\d\d):00", time.zone)):
+        time = replace(time, zone=f"Etc/GMT{-int(hours[1]):+}")
+    return frame.from_ticks(ticks, time).scatter(np.flatnonzero(blank), None).alias(column.name)
+
+
+def read_time(frame: Frame, name: str, dayfirst: bool | None, like: TimeType | None = None) -> tuple[Ints, TimeType]:
+    """A column's ticks and type. `like` is the type that an earlier table had."""
+    content = frame.content(name)
+    if content == "time":
+        return frame.ticks(name)
+    if content in ("text", "category"):
+        if not all(re.fullmatch(r"-?\d{1,18}", value_text(value)) for value in frame.head(name)):
+            return _text_ticks(frame, name, dayfirst)
+        ticks, time = _whole(read_numbers(frame, name), name), TimeType("integer", spelling="int64")
+    elif content == "integer":
+        ticks, time = frame.ticks(name)
+    elif content == "float":
+        ticks, time = _whole(frame.numbers(name), name), TimeType("integer", spelling="float64")
+    else:
+        raise DataError(f"column '{name}' holds neither dates nor whole numbers: name another column with time=")
+    if like is not None and not like.unit:
+        return ticks, time
+    return _packed_dates(ticks) or (ticks, time)
+
+
+def _whole(values: Any, name: str) -> Ints:
+    blank = np.isnan(values)
+    odd = np.flatnonzero(~blank & ((values != np.floor(values)) | (np.abs(values) > 2**61)))
+    if len(odd):
+        raise DataError(
+            f"the time column '{name}' holds {values[odd[0]]} in row {odd[0]}: convert it to dates or whole numbers"
+        )
+    return np.where(blank, BLANK, np.where(blank, 0, values).astype(np.int64))
+
+
+def _packed_dates(numbers: Ints) -> tuple[Ints, TimeType] | None:
+    """Whole numbers such as 20240301 or 202403 as dates. Counting on from them would give 202413."""
+    blank = numbers == BLANK
+    given = numbers[~blank] if blank.any() else numbers
+    if not len(given) or not (190001 <= given[0] <= 219912 or 19000101 <= given[0] <= 21991231):
+        return None
+    has_days = given[0] > 10**6
+    year_month, day = np.divmod(given, 100) if has_days else (given, np.ones_like(given))
+    year, month = np.divmod(year_month, 100)
+    if year.min() < 1900 or year.max() > 2199 or month.min() < 1 or month.max() > 12:
+        return None
+    months = ((year - 1970) * 12 + month - 1).view("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1)
+    if (days.astype("datetime64[M]") != months).any():
+        return None
+    ticks = np.full(len(numbers), BLANK)
+    ticks[~blank] = days.view(np.int64)
+    return ticks, TimeType("digits", "D", spelling="00000000" if has_days else "000000")
+
+
+def _text_ticks(frame: Frame, name: str, dayfirst: bool | None) -> tuple[Ints, TimeType]:
+    codes, values = frame.distinct(name)
+    texts = [value_text(value) for value in values]
+    parsed = _core.parse_dates(texts, dayfirst)
+    if len(parsed) == 2:
+        trouble, index = parsed
+        where = f"{shown(texts[index])} in row {np.argmax(codes == index)} of column '{name}'"
+        raise DataError(
+            {
+                "not a date": f"{where} is not a date: correct it, or write the dates like 2024-03-01 13:30",
+                "ambiguous": f"{where} can be read with the day first or the month first, and both give regular "
+                "dates: pass dayfirst=True or dayfirst=False, or write the dates like 2024-03-01",
+                "no offset": f"{where} has no offset from UTC, but other rows have: write them all alike",
+            }[trouble]
+        )
+    stamps, offsets, has_days, has_times, dayfirst = parsed
+    zone = offset_name(offsets[0] if len(offsets) == 1 else 0) if offsets else None
+    longest = max(texts, key=len, default="").strip()
+    if iso := _ISO.match(longest):
+        spelling = re.sub(r"\d", "0", iso[0]) + ("Z" if longest.endswith("Z") else "")
+    else:
+        spelling = "0000-00-00 00:00:00" if has_times else "0000-00-00" if has_days else "0000-00"
+    return np.append(stamps, BLANK)[codes], TimeType("text", "us", zone, spelling, dayfirst)
+
+
+def write_time(stamps: Ints, time: TimeType, frame: Any) -> Any:
+    """Stamps from the core, in microseconds or whole numbers, as a column like the user's own."""
+    if not time.unit:
+        narrow = stamps.astype(time.spelling or "int64")
+        return narrow if np.array_equal(narrow, stamps) else stamps
+    if time.kind == "text":
+        return _text(stamps, time, frame)
+    if time.unit == "ns":
+        if len(stamps) and np.abs(stamps).max() > 2**63 // 1000:
+            raise LimitError("stamps in nanoseconds end in the year 2262: convert the time column to microseconds")
+        return frame.from_ticks(stamps * 1000, time)
+    ticks, rest = np.divmod(stamps, NANOS[time.unit] // 1000)
+    if rest.any():
+        # The grid is finer than the column's type, as a `freq=` can make it.
+        return frame.from_ticks(stamps, TimeType("datetime", "us", time.zone))
+    if time.kind == "digits":
+        days = ticks.view("datetime64[D]")
+        months = days.astype("datetime64[M]")
+        year, month = np.divmod(months.view(np.int64), 12)
+        year_month = (year + 1970) * 100 + month + 1
+        return year_month if len(time.spelling) == 6 else year_month * 100 + (days - months).view(np.int64) + 1
+    return frame.from_ticks(ticks, time)
+
+
+def _text(stamps: Ints, time: TimeType, frame: Any) -> Any:
+    """ISO text, as precise as the user's was, or more so where the stamps need it."""
+    distinct, rows = np.unique(stamps, return_inverse=True)
+    suffix = ""
+    if time.zone == "UTC":
+        suffix = "Z" if time.spelling.endswith("Z") else "+00:00"
+    elif time.zone:
+        suffix = time.zone
+        distinct = distinct + int(f"{suffix[0]}1") * (int(suffix[1:3]) * 60 + int(suffix[4:])) * 60 * 10**6
+    moments = distinct.view("datetime64[us]")
+    units = [unit for length, unit in _ISO_UNITS.items() if length >= len(time.spelling.rstrip("Z")) or unit == "us"]
+    unit: Any = next(unit for unit in units if (moments.astype(f"datetime64[{unit}]") == moments).all())
+    separator = "T" if "T" in time.spelling else " "
+    texts = [text.replace("T", separator) + suffix for text in np.datetime_as_string(moments, unit).tolist()]
+    return frame.take(frame.from_values(texts), rows)

@@ -1,0 +1,138 @@
+"""What the rest of this package needs from a kind of table."""
+
+import datetime
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tercet.errors import DataError, LimitError, OptionError
+from tercet.limits import MAX_COLUMNS, MAX_ROWS
+from tercet.options import listed, shown
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Content = Literal["float", "integer", "flag", "text", "category", "time", "other"]
+
+BLANK = np.iinfo(np.int64).min
+NANOS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+
+@dataclass(frozen=True)
+class TimeType:
+    """The type of a time column, so that results can have the same.
+
+    Attributes:
+        kind: "datetime", "date", "period", "text", "digits" (20240301), "integer", or "order" for none.
+        unit: The length of a tick, a key of `NANOS`; empty for whole numbers.
+        zone: The column's own zone.
+        spelling: A period's frequency, an integer type, or a pattern such as "0000-00-00 00:00".
+        dayfirst: How text was read, where that was open to question.
+    """
+
+    kind: str
+    unit: str = ""
+    zone: str | None = None
+    spelling: str = ""
+    dayfirst: bool | None = None
+
+
+class Frame(ABC):
+    """A user's table, with its columns by name. It is only ever read."""
+
+    kind: ClassVar[str]
+
+    def __init__(self, labels: Sequence[object], rows: int) -> None:
+        if len(labels) > MAX_COLUMNS or rows > MAX_ROWS:
+            raise LimitError(
+                f"the table has {rows:,} rows and {len(labels):,} columns, and the limits are {MAX_ROWS:,} and "
+                f"{MAX_COLUMNS:,}: pass a part of it"
+            )
+        self.rows = rows
+        self.places = {column_name(label): place for place, label in enumerate(labels)}
+        if len(self.places) < len(labels):
+            twice = [name for name, count in Counter(map(column_name, labels)).items() if count > 1]
+            raise DataError(f"several columns are called {listed(twice)}: give each a name of its own")
+
+    @abstractmethod
+    def content(self, name: str) -> Content:
+        """What a column holds."""
+
+    @abstractmethod
+    def numbers(self, name: str) -> Floats:
+        """A column of floats, integers or flags, with NaN for blanks. It may share the table's memory."""
+
+    @abstractmethod
+    def ticks(self, name: str) -> tuple[Ints, TimeType]:
+        """A column of times or integers, with `BLANK` for blanks."""
+
+    @abstractmethod
+    def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+        """Each row's index among a column's distinct values, or -1 for a blank; and those values."""
+
+    @abstractmethod
+    def column(self, name: str) -> Any:
+        """A column in the library's own type."""
+
+    def head(self, name: str) -> list[Any]:
+        """The first few values of a column that are not blank."""
+        return self.first_values(self.column(name), 5)
+
+    @staticmethod
+    @abstractmethod
+    def first_values(column: Any, count: int) -> list[Any]: ...
+
+    @staticmethod
+    @abstractmethod
+    def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
+        """Some rows of a column in the library's own type."""
+
+    @staticmethod
+    @abstractmethod
+    def from_values(values: Sequence[Any]) -> Any:
+        """A column in the library's own type."""
+
+    @staticmethod
+    @abstractmethod
+    def from_ticks(ticks: Ints, time: TimeType) -> Any:
+        """A column of datetimes, dates or periods."""
+
+    @staticmethod
+    @abstractmethod
+    def table(columns: Mapping[str, Any]) -> Any:
+        """A table from NumPy arrays, lists and the library's own columns."""
+
+
+def column_name(label: object) -> str:
+    """The name by which tercet knows a column. A two-level label ("a", "b") is "a/b"."""
+    if isinstance(label, tuple):
+        return "/".join(part for part in map(column_name, label) if part)
+    return value_text(label)
+
+
+def value_text(value: object) -> str:
+    """An id or a category as text, such that 7, 7.0 and "7" are the same."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    text = str(value)
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def offset_name(seconds: int) -> str:
+    minutes = abs(seconds) // 60
+    return f"{'-' if seconds < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}" if seconds else "UTC"
+
+
+def zone_name(zone: object) -> str:
+    """The IANA name or fixed offset of a zone from zoneinfo, pytz, dateutil or datetime."""
+    for name in (zone, getattr(zone, "key", None), getattr(zone, "zone", None), getattr(zone, "_filename", None)):
+        if isinstance(name, str):
+            return value_text(name.rpartition("zoneinfo/")[2])
+    offset = zone.utcoffset(None) if isinstance(zone, datetime.tzinfo) else None
+    if offset is None:
+        raise OptionError(f"the time zone {shown(zone)} has no name: use one such as 'Europe/Berlin'")
+    return offset_name(int(offset.total_seconds()))

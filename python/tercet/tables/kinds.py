@@ -1,0 +1,72 @@
+"""The kinds of table that go in and come out. No library is imported before it is needed."""
+
+import os
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tercet.errors import DataError
+from tercet.tables.frame import Frame
+
+_CLASSES = {
+    "pandas": ("DataFrame", "Series", "Index"),
+    "polars": ("DataFrame", "Series", "LazyFrame"),
+    "pyarrow": ("Table", "RecordBatch", "Array", "ChunkedArray"),
+}
+KINDS = tuple(_CLASSES)
+
+
+def frame_class(kind: str) -> Any:
+    """The `Frame` of a kind. Where that library is not installed, as for a loaded model, it is polars'."""
+    try:
+        if kind == "pandas":
+            from tercet.tables.pandas_frame import PandasFrame
+
+            return PandasFrame
+        if kind == "pyarrow":
+            from tercet.tables.arrow_frame import ArrowFrame
+
+            return ArrowFrame
+    except ModuleNotFoundError:
+        pass
+    from tercet.tables.polars_frame import PolarsFrame
+
+    return PolarsFrame
+
+
+def open_table(table: Any, role: str = "data") -> Frame:
+    """Read access to any table. Plain arrays, lists and dicts of columns count as polars tables."""
+    for kind, names in _CLASSES.items():
+        module = sys.modules.get(kind)
+        if module and isinstance(table, tuple(getattr(module, name) for name in names)):
+            frame: Frame = frame_class(kind)(table)
+            return frame
+    if isinstance(table, np.ndarray | list | tuple | range | dict):
+        return open_table(_from_arrays(table, role))
+    hint = ": read the file with tercet.read" if isinstance(table, str | os.PathLike) else ""
+    raise DataError(f"{role} must be a pandas, polars or pyarrow table, or an array, not {type(table).__name__}{hint}")
+
+
+def make_table(kind: str, columns: Mapping[str, Any]) -> Any:
+    """A table of a kind ("pandas", "polars" or "pyarrow") from NumPy arrays and lists."""
+    return frame_class(kind).table(columns)
+
+
+def _from_arrays(table: Any, role: str) -> Any:
+    import polars as pl
+
+    try:
+        if isinstance(table, dict):
+            return make_table("polars", table)
+        values = table.astype(float).filled(np.nan) if isinstance(table, np.ma.MaskedArray) else np.asarray(table)
+        if values.dtype.kind == "M":
+            values = values.astype("datetime64[us]")
+        if values.ndim == 1:
+            return make_table("polars", {"y": values})
+        if values.ndim == 2:
+            return make_table("polars", {str(place): column for place, column in enumerate(values.T)})
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as cause:
+        raise DataError(f"{role} cannot be made into a table: {cause}") from None
+    raise DataError(f"{role} has {values.ndim} dimensions: pass one series, or a table")

@@ -1,0 +1,182 @@
+"""pandas tables. Only imported once the user has imported pandas."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tercet.errors import DataError
+from tercet.tables.frame import BLANK, Content, Floats, Frame, Ints, TimeType, column_name, zone_name
+
+_BY_KIND: dict[str, Content] = {"f": "float", "i": "integer", "u": "integer", "b": "flag", "M": "time", "U": "text"}
+_BY_VALUES: dict[str, Content] = {
+    **dict.fromkeys(["floating", "mixed-integer-float", "decimal", "empty"], "float"),
+    **dict.fromkeys(["date", "datetime", "datetime64", "period"], "time"),
+    **dict.fromkeys(["string", "mixed", "mixed-integer"], "text"),
+    "integer": "integer",
+    "boolean": "flag",
+}
+
+
+class PandasFrame(Frame):
+    """Levels of the index count as columns if they have a name or hold times."""
+
+    kind = "pandas"
+
+    def __init__(self, data: Any) -> None:
+        if isinstance(data, pd.Index):
+            data = pd.DataFrame(index=data)
+        elif isinstance(data, pd.Series):
+            data = data.to_frame("y" if data.name is None else data.name)
+        self._data = data
+        self._columns: dict[str, Any] = {}
+        labels = data.columns.tolist()
+        self._add_index(labels)
+        super().__init__(labels, len(data))
+
+    def _add_index(self, labels: list[object]) -> None:
+        index = self._data.index
+        if isinstance(index, pd.RangeIndex) and index.name is None:
+            return
+        taken = set(map(column_name, labels))
+        for level, label in enumerate(index.names):
+            values = index.get_level_values(level)
+            if label is None and _content(values.array) == "time":
+                label = "ds"
+            elif label is None and index.nlevels > 1:
+                label = "unique_id"
+            if label is not None and column_name(label) not in taken:
+                taken.add(column_name(label))
+                labels.append(label)
+                self._columns[column_name(label)] = values.array
+
+    def column(self, name: str) -> Any:
+        if name not in self._columns:
+            self._columns[name] = self._data[self._data.columns[self.places[name]]].array
+        return self._columns[name]
+
+    def content(self, name: str) -> Content:
+        return _content(self.column(name))
+
+    def numbers(self, name: str) -> Floats:
+        column = self.column(name)
+        if isinstance(column.dtype, pd.ArrowDtype) or not _is_plain(column):
+            return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
+        values = np.asarray(column)
+        if values.dtype == object:
+            values = np.where(pd.isna(values), np.nan, values)
+        try:
+            return values.astype(np.float64, copy=False)
+        except OverflowError:
+            raise DataError(f"column '{name}' holds a number that is too large: correct it") from None
+
+    def ticks(self, name: str) -> tuple[Ints, TimeType]:
+        column = self.column(name)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            column = column.categories.array.take(column.codes, allow_fill=True)
+        if isinstance(column.dtype, pd.ArrowDtype):
+            from tercet.tables.arrow_frame import arrow_ticks
+
+            return arrow_ticks(column.__arrow_array__())
+        if isinstance(column.dtype, pd.DatetimeTZDtype):
+            return column.asi8, TimeType("datetime", column.unit, zone_name(column.tz))
+        if isinstance(column.dtype, pd.PeriodDtype):
+            return _period_ticks(column)
+        if column.dtype.kind == "M":
+            return column.asi8, TimeType("datetime", column.unit)
+        if column.dtype.kind in "iu":
+            blank = np.asarray(column.isna())
+            ticks = np.where(blank, BLANK, column.to_numpy(np.int64, na_value=0))
+            return ticks, TimeType("integer", spelling=np.dtype(column.dtype.type).name)
+        return self._object_ticks(name, np.asarray(column))
+
+    def _object_ticks(self, name: str, values: NDArray[Any]) -> tuple[Ints, TimeType]:
+        holds = pd.api.types.infer_dtype(values)
+        try:
+            if holds in ("integer", "period"):
+                converted = pd.array(values, dtype="Int64" if holds == "integer" else None)
+            else:
+                zones = {getattr(value, "tzinfo", None) for value in values[~pd.isna(values)]}
+                if None in zones and len(zones) > 1:
+                    raise ValueError("only some have a zone")
+                converted = pd.to_datetime(values, utc=len(zones) > 1).array
+        except (ValueError, TypeError, OverflowError) as cause:
+            raise DataError(f"column '{name}' cannot be read as times ({cause}): give it one type") from None
+        self._columns[name] = converted
+        ticks, time = self.ticks(name)
+        if (
+            holds == "date"
+            and not (days := np.asarray(converted).astype("datetime64[D]")).__ne__(converted)[ticks != BLANK].any()
+        ):
+            return days.view(np.int64), TimeType("date", "D")
+        return ticks, time
+
+    def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+        column = self.column(name)
+        try:
+            codes, values = pd.factorize(np.asarray(column) if _is_plain(column) else column)
+        except (TypeError, NotImplementedError):
+            raise DataError(f"column '{name}' holds lists or other nested values: drop it") from None
+        return codes, values.tolist()
+
+    @staticmethod
+    def first_values(column: Any, count: int) -> list[Any]:
+        start = column[:1000]
+        return list(start[~np.asarray(start.isna())][:count])
+
+    @staticmethod
+    def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
+        return column.take(rows)
+
+    @staticmethod
+    def from_values(values: Sequence[Any]) -> Any:
+        return pd.Series(values).array
+
+    @staticmethod
+    def from_ticks(ticks: Ints, time: TimeType) -> Any:
+        stamps = ticks.view(f"datetime64[{time.unit}]")
+        if time.kind == "date":
+            return stamps.astype(object)
+        if time.kind == "period":
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                return pd.DatetimeIndex(stamps).to_period(time.spelling).array
+        return (
+            stamps
+            if time.zone is None
+            else pd.DatetimeIndex(ticks, dtype=pd.DatetimeTZDtype(time.unit, time.zone)).array
+        )  # type: ignore[arg-type]
+
+    @staticmethod
+    def table(columns: Mapping[str, Any]) -> Any:
+        return pd.DataFrame(dict(columns), copy=False)
+
+
+def _is_plain(column: Any) -> bool:
+    return type(column) is pd.arrays.NumpyExtensionArray
+
+
+def _content(column: Any) -> Content:
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "time" if _content(dtype.categories.array) == "time" else "category"
+    if isinstance(dtype, pd.StringDtype):
+        return "text"
+    if isinstance(dtype, pd.PeriodDtype):
+        return "time"
+    if isinstance(dtype, pd.ArrowDtype):
+        from tercet.tables.arrow_frame import arrow_content
+
+        return arrow_content(dtype.pyarrow_dtype)
+    if dtype.kind == "O":
+        return _BY_VALUES.get(pd.api.types.infer_dtype(np.asarray(column)), "other")
+    return _BY_KIND.get(dtype.kind, "other")
+
+
+def _period_ticks(column: Any) -> tuple[Ints, TimeType]:
+    # pandas warns that business-day periods are on their way out.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        starts = column.to_timestamp(how="start")
+    return starts.as_unit("us").asi8, TimeType("period", "us", spelling=column.freqstr)

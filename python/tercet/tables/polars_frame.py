@@ -1,0 +1,105 @@
+"""polars tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tercet.errors import DataError
+from tercet.tables.frame import BLANK, Content, Floats, Frame, Ints, TimeType
+
+
+class PolarsFrame(Frame):
+    kind = "polars"
+
+    def __init__(self, data: Any) -> None:
+        if isinstance(data, pl.LazyFrame):
+            data = data.collect()
+        elif isinstance(data, pl.Series):
+            data = data.to_frame(data.name or "y")
+        self._columns = data.get_columns()
+        super().__init__(data.columns, data.height)
+
+    def column(self, name: str) -> Any:
+        return self._columns[self.places[name]]
+
+    def content(self, name: str) -> Content:
+        dtype = self.column(name).dtype
+        if dtype.is_integer():
+            return "integer"
+        if dtype.is_numeric() or dtype == pl.Null:
+            return "float"
+        others: dict[Any, Content] = {
+            pl.Boolean: "flag",
+            pl.String: "text",
+            pl.Categorical: "category",
+            pl.Enum: "category",
+            pl.Date: "time",
+            pl.Datetime: "time",
+        }
+        return others.get(dtype.base_type(), "other")
+
+    def numbers(self, name: str) -> Floats:
+        column = self.column(name)
+        return np.asarray((column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy())
+
+    def ticks(self, name: str) -> tuple[Ints, TimeType]:
+        column = self.column(name)
+        dtype = column.dtype
+        if dtype == pl.Datetime:
+            time = TimeType("datetime", dtype.time_unit, dtype.time_zone)
+        elif dtype == pl.Date:
+            time = TimeType("date", "D")
+        else:
+            time = TimeType("integer", spelling=str(dtype).lower().replace("128", "64"))
+        ticks = column.to_physical().cast(pl.Int64, strict=False)
+        return (ticks.fill_null(BLANK) if ticks.null_count() else ticks).to_numpy(), time
+
+    def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+        column = self.column(name)
+        if column.dtype.is_nested() or column.dtype == pl.Object:
+            raise DataError(f"column '{name}' holds lists or other nested values: drop it")
+        if column.dtype.is_float():
+            column = column.fill_nan(None)
+        if column.null_count() == len(column):
+            return np.full(len(column), -1), []
+        # Ids come in runs, so only the first of each run is looked up.
+        starts = np.flatnonzero(np.append(True, column[1:].ne_missing(column[:-1]).to_numpy()))
+        heads = column.gather(starts)
+        values = heads.drop_nulls().unique(maintain_order=True)
+        codes = heads.replace_strict(values, np.arange(len(values), dtype=np.int32), default=-1, return_dtype=pl.Int32)
+        return np.repeat(codes.to_numpy(), np.diff(starts, append=len(column))), values.to_list()
+
+    @staticmethod
+    def first_values(column: Any, count: int) -> list[Any]:
+        return list(column.head(1000).drop_nulls().head(count))
+
+    @staticmethod
+    def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
+        return column.gather(rows)
+
+    @staticmethod
+    def from_values(values: Sequence[Any]) -> Any:
+        return pl.Series(values, strict=False)
+
+    @staticmethod
+    def from_ticks(ticks: Ints, time: TimeType) -> Any:
+        if time.kind == "date":
+            return pl.Series(ticks.astype(np.int32)).cast(pl.Date)
+        unit: Any = time.unit
+        if unit == "s":
+            ticks, unit = ticks * 1000, "ms"
+        # polars has no zones that are a bare offset.
+        zone = "UTC" if time.zone and time.zone[0] in "+-" else time.zone
+        return pl.Series(ticks).cast(pl.Datetime(unit, zone))
+
+    @staticmethod
+    def table(columns: Mapping[str, Any]) -> Any:
+        plain = {name: _listed(column) for name, column in columns.items()}
+        return pl.DataFrame(plain, strict=False)
+
+
+def _listed(column: Any) -> Any:
+    return column.tolist() if isinstance(column, np.ndarray) and column.dtype == object else column

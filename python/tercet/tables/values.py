@@ -1,0 +1,95 @@
+"""Targets and predictors as floats, whatever their type in the table."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tercet.errors import DataError
+from tercet.options import shown
+from tercet.tables.frame import Floats, Frame, value_text
+from tercet.tables.layout import Predictor
+
+NUMERIC = ("float", "integer", "flag")
+_FLAGS = {"true": 1.0, "false": 0.0}
+_ORDINARY_DAYS = {"", "0", "false", "no", "n", "none", "nan", "na", "n/a", "-", "no holiday", "workday"}
+
+
+def as_number(value: Any) -> float | None:
+    """NaN for blank text, and None for text that is not a number."""
+    if isinstance(value, str):
+        value = value.strip()
+        if not value:
+            return math.nan
+        if "_" in value:
+            return None
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return _FLAGS.get(str(value).lower())
+
+
+def is_flag_text(values: Sequence[Any]) -> bool:
+    return bool(values) and all(str(value).strip().lower() in _FLAGS for value in values)
+
+
+def is_mostly_numbers(values: Sequence[Any]) -> bool:
+    """Whether distinct values are numbers, or numbers with a few slips among them.
+
+    Codes such as "0", "a", "b" or "1", "2", "3+" are not: they are few and whole.
+    """
+    parsed = [as_number(value) for value in values[:1000]]
+    numbers = [number for number in parsed if number is not None]
+    if len(numbers) == len(parsed):
+        return True
+    measured = len(numbers) > 10 or any(math.isfinite(number) and number % 1 for number in numbers)
+    return measured and 3 * len(numbers) >= 2 * len(parsed)
+
+
+def read_numbers(frame: Frame, name: str, skip: bool = False) -> Floats:
+    """With `skip`, text that is not a number becomes infinity, which costs only its own series."""
+    content = frame.content(name)
+    if content in NUMERIC:
+        values = frame.numbers(name)
+        forwards = values.flags.aligned and values.strides[0] >= 0 and values.strides[0] % 8 == 0
+        return values if forwards else values.copy()
+    if content not in ("text", "category"):
+        raise DataError(f"column '{name}' does not hold numbers: convert it, or choose another column")
+    codes, distinct = frame.distinct(name)
+    numbers = [as_number(value) for value in distinct]
+    if None in numbers and not skip:
+        row = int(np.argmax(np.array([number is None for number in numbers] + [False])[codes]))
+        raise DataError(
+            f"column '{name}' should hold numbers, but row {row} has {shown(distinct[codes[row]])}: correct it, "
+            "or leave it blank"
+        )
+    return _spread((math.inf if number is None else number for number in numbers), codes)
+
+
+def category_names(values: Iterable[Any]) -> list[str]:
+    """Stray spaces make no new category, and blank text is a missing value."""
+    return [value_text(value).strip() for value in values]
+
+
+def read_predictor(frame: Frame, predictor: Predictor, is_holiday: bool, skip: bool) -> Floats:
+    if is_holiday:
+        return _read_holidays(frame, predictor.name)
+    if predictor.kind != "categorical":
+        return read_numbers(frame, predictor.name, skip)
+    codes, distinct = frame.distinct(predictor.name)
+    known = {name: float(code) for code, name in enumerate(predictor.categories)} | {"": math.nan}
+    return _spread((known.get(name, -1.0) for name in category_names(distinct)), codes)
+
+
+def _read_holidays(frame: Frame, name: str) -> Floats:
+    """A blank is an ordinary day: that is how a column of holiday names, or a left join, leaves one."""
+    if frame.content(name) in NUMERIC:
+        return (np.abs(frame.numbers(name)) > 0).astype(np.float64)
+    codes, distinct = frame.distinct(name)
+    return _spread((text.lower() not in _ORDINARY_DAYS for text in category_names(distinct)), codes, blank=0.0)
+
+
+def _spread(values: Iterable[float], codes: Any, blank: float = math.nan) -> Floats:
+    spread: Floats = np.array([*values, blank], np.float64)[codes]
+    return spread

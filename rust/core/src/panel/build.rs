@@ -1,0 +1,206 @@
+//! From a table's rows to a panel: stored history first, then `data`, then `future`.
+
+use super::limits::check_forecast_rows;
+use super::merge::Aggregate;
+use super::plan::{Plan, Unit};
+use super::rows::{Rows, Sorted, Stamps};
+use super::steps::{Edge, Horizon};
+use super::{Entry, Panel, Predictor, Schema, label, trim_end};
+use crate::threads::Job;
+use crate::time::{Clues, Grid, infer};
+use crate::{Error, Result};
+use std::sync::Arc;
+
+/// Where a panel's grid comes from.
+#[derive(Debug, Clone)]
+pub enum Source {
+    Inferred(Clues),
+    Given(Grid),
+}
+
+/// What an absent row means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MissingRows {
+    Zero,
+    Unknown,
+}
+
+#[derive(Debug, Clone)]
+pub struct Request<'a> {
+    /// The ids as text, in their sorted order. A table without ids has one, which is empty.
+    pub names: Arc<Vec<String>>,
+    pub targets: Vec<String>,
+    pub predictors: Vec<Predictor>,
+    pub holiday: Option<usize>,
+    pub grid: Source,
+    pub data: Option<Rows<'a>>,
+    pub future: Option<Rows<'a>>,
+    /// A panel with the same schema, whose rows go in front of each series' first row in `data`.
+    pub history: Option<&'a Panel>,
+    pub aggregate: Option<Aggregate>,
+    pub missing_rows: Option<MissingRows>,
+    /// The last observed position of the whole table, where `data` is only a part of it.
+    pub end: Option<i64>,
+    pub horizon: Horizon,
+    /// Whether a series with nothing to forecast is a fault.
+    pub needs_steps: bool,
+    /// Whether a faulty series is left out, or fails the call.
+    pub skip: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Skipped {
+    pub id: usize,
+    pub target_index: usize,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Built {
+    pub panel: Panel,
+    pub skipped: Vec<Skipped>,
+    /// The last observed position of any series.
+    pub end: i64,
+}
+
+pub fn build(request: &Request, job: &Job) -> Result<Built> {
+    let zone = match &request.grid {
+        Source::Inferred(clues) => clues.zone.as_ref(),
+        Source::Given(grid) => grid.zone(),
+    };
+    let sort = |rows| Sorted::new(rows, request.names.len(), request.targets.len(), zone);
+    let (data, future) = (request.data.as_ref().map(sort), request.future.as_ref().map(sort));
+    job.check()?;
+    let mut schema = Schema {
+        grid: Grid::counting(),
+        targets: request.targets.clone(),
+        predictors: request.predictors.clone(),
+        holiday: request.holiday,
+    };
+    schema.grid = match (&request.grid, &data) {
+        (Source::Given(grid), _) => grid.clone(),
+        (Source::Inferred(clues), Some(data)) => infer_grid(request, &schema, clues, data, future.as_ref())?,
+        (Source::Inferred(_), None) => return Err(Error::Data("there is no data".into())),
+    };
+    let mut plan = Plan::new(request, &schema, data.as_ref(), future.as_ref(), job)?;
+    let values = plan.fill(job)?;
+    let Plan { units, positions, end, .. } = plan;
+    let (names, values) = (request.names.clone(), Arc::new(values));
+    let panel =
+        Panel { schema, names, entries: Vec::new(), extents: Vec::new(), values, holidays: Vec::new() };
+    let mut built = Built { panel, skipped: Vec::new(), end };
+    for (id, unit) in units.iter().enumerate() {
+        built.add(request, id, unit, positions)?;
+    }
+    check_forecast_rows(built.panel.entries.iter().map(|entry| entry.steps.len()).sum())?;
+    Ok(built)
+}
+
+fn infer_grid(
+    request: &Request,
+    schema: &Schema,
+    clues: &Clues,
+    data: &Sorted,
+    future: Option<&Sorted>,
+) -> Result<Grid> {
+    let ids = 0..request.names.len();
+    let runs: Vec<&[i64]> = ids.clone().map(|id| data.run(id)).collect();
+    if let Some((id, reason)) =
+        data.faults.first().filter(|_| !request.skip || runs.iter().all(|run| run.is_empty()))
+    {
+        return Err(Error::Data(format!("{}: {reason}", label(schema, &request.names[*id], None))));
+    }
+    match future.filter(|future| !matches!(future.rows.stamps, Stamps::InOrder)) {
+        // With one stamp a series, only `future` can tell the step.
+        Some(future) if runs.iter().all(|run| run.first() == run.last()) => {
+            let mut joined: Vec<Vec<i64>> = ids.map(|id| [data.run(id), future.run(id)].concat()).collect();
+            joined.iter_mut().for_each(|run| run.sort_unstable());
+            infer(&joined.iter().map(Vec::as_slice).collect::<Vec<_>>(), clues)
+        }
+        _ => infer(&runs, clues),
+    }
+}
+
+impl Built {
+    /// Adds the series of one id, or the reasons why not.
+    fn add(&mut self, request: &Request, id: usize, unit: &Unit, positions: usize) -> Result<()> {
+        let mut future: Vec<i64> = unit.future.positions().collect();
+        future.dedup();
+        for target_index in (0..request.targets.len()).filter(|&target| unit.is_wanted(request, target)) {
+            let fault = unit.fault_of(target_index);
+            let outcome = match fault {
+                Some(fault) => Err(Error::Data(fault.reason.clone())),
+                None => self.add_series(request, (id, target_index), unit, &future, positions),
+            };
+            match outcome {
+                Err(Error::Data(reason)) if request.skip => {
+                    self.skipped.push(Skipped { id, target_index, reason })
+                }
+                Err(Error::Data(reason)) => {
+                    let target = fault.map_or(Some(target_index), |fault| fault.target);
+                    let name = label(&self.panel.schema, &request.names[id], target);
+                    let several = request.names.len() > 1 && request.needs_steps;
+                    let hint = if several { ". on_error='skip' leaves such series out" } else { "" };
+                    return Err(Error::Data(format!("{name}: {reason}{hint}")));
+                }
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+
+    fn add_series(
+        &mut self,
+        request: &Request,
+        (id, target_index): (usize, usize),
+        unit: &Unit,
+        future: &[i64],
+        positions: usize,
+    ) -> Result<()> {
+        let panel = &mut self.panel;
+        let extent = |column: usize, skipped: usize| {
+            let cells = unit.cells();
+            trim_end(
+                &panel.values,
+                column * positions + cells.start + skipped..column * positions + cells.end,
+            )
+        };
+        let Some(blank) = panel.values[extent(target_index, 0)].iter().position(|value| !value.is_nan())
+        else {
+            let name = &request.targets[target_index];
+            return Err(Error::Data(format!(
+                "column '{name}' has no values, so there is nothing to learn from"
+            )));
+        };
+        let (target, start) = (extent(target_index, blank), unit.span.start + blank as i64);
+        let origin = start + target.len() as i64 - 1;
+        let grid = unit.grid.as_deref().unwrap_or(&panel.schema.grid);
+        let edge = Edge {
+            grid,
+            origin,
+            last_row: unit.last_row.max(origin),
+            future: request.future.as_ref().map(|_| future),
+        };
+        let (steps, picks) = request.horizon.steps(&edge)?;
+        if steps.is_empty() && request.needs_steps {
+            return Err(Error::Option(
+                "there is nothing to forecast: give horizon= (steps, or a span such as '1d'), or future="
+                    .into(),
+            ));
+        }
+        panel.extents.push(target);
+        panel
+            .extents
+            .extend((0..request.predictors.len()).map(|index| extent(request.targets.len() + index, blank)));
+        panel.entries.push(Entry {
+            id,
+            target_index,
+            start,
+            last_row: edge.last_row,
+            steps,
+            picks,
+            grid: unit.grid.clone(),
+        });
+        Ok(())
+    }
+}
