@@ -12,7 +12,9 @@ from tercet.errors import (
     TercetError,
     TercetWarning,
 )
+from tercet.forecasting import forecast
 from tercet.storage import load
+from tercet.zoo import Zoo
 
 __all__ = [
     "DataError",
@@ -23,7 +25,9 @@ __all__ = [
     "OptionError",
     "TercetError",
     "TercetWarning",
+    "Zoo",
     "__version__",
     "datasets",
+    "forecast",
     "load",
 ]

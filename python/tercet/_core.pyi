@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,6 +72,36 @@ def parse_dates(
 # Regression
 
 # Zoo
+
+DICTIONARIES: list[str]
+SCALES: list[str]
+POOLED_SERIES: int
+
+def zoo_pool(panel: Panel, settings: object, threads: int | None) -> bytes: ...
+def zoo_forecast(
+    panel: Panel,
+    settings: object,
+    levels: Sequence[float],
+    pool: bytes | None,
+    threads: int | None,
+    progress: Callable[[int], object] | None,
+) -> NDArray[np.float64]: ...
+
+class Zoo:
+    @staticmethod
+    def fit(stored: Panel, settings: object, threads: int | None, progress: Callable[[int], object] | None) -> Zoo: ...
+    @staticmethod
+    def from_bytes(bytes: bytes, stored: Panel) -> Zoo: ...
+    def to_bytes(self) -> bytes: ...
+    def memory(self) -> int: ...
+    def holds_whole_history(self) -> bool: ...
+    def reaches(self) -> list[str]: ...
+    def predict(
+        self, panel: Panel, levels: Sequence[float], threads: int | None
+    ) -> tuple[NDArray[np.float64], list[str]]: ...
+    def report(
+        self, name: str, panel: Panel, number: float, threads: int | None
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64], dict[str, Any], list[str]]: ...
 
 # Tetragon
 

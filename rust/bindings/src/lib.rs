@@ -4,6 +4,8 @@ mod call;
 
 mod panel;
 
+mod zoo;
+
 use pyo3::prelude::*;
 
 /// The SIMD path in use, and all that this CPU supports.
@@ -18,5 +20,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_paths, module)?)?;
     panel::register(module)?;
+    zoo::register(module)?;
     Ok(())
 }

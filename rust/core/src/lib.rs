@@ -1,6 +1,10 @@
 //! The numeric core of tercet. Nothing here knows about Python.
 
+pub mod buffer;
+
 pub mod error;
+
+pub mod features;
 
 pub mod panel;
 
@@ -13,5 +17,7 @@ pub mod storage;
 pub mod threads;
 
 pub mod time;
+
+pub mod zoo;
 
 pub use error::{Error, Result};

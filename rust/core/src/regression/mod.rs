@@ -2,4 +2,7 @@
 
 pub mod least_squares;
 
+pub mod design;
+pub mod gram;
+pub mod path;
 pub mod products;

@@ -1,0 +1,48 @@
+"""One call from a table to its forecast."""
+
+import difflib
+import inspect
+from typing import Any
+
+import tercet
+from tercet import options as checks
+from tercet.errors import OptionError
+from tercet.progress import progress_bar
+from tercet.tables import ingest
+
+MODELS = {"zoo": "Zoo", "tetragon": "Tetragon"}
+
+
+def forecast(
+    data: Any, horizon: Any = None, future: Any = None, level: Any = (80,), model: str = "zoo", **options: Any
+) -> Any:
+    """Forecast every series of a table. Models are dropped as it goes, so memory stays flat.
+
+    Args:
+        data: A pandas, polars or pyarrow table, a Series, or an array.
+        horizon: Steps, or a span such as "1d". With none, the stamps of `future` or the blank rows are forecast.
+        future: Predictors' values after the last target, joined by id and time.
+        level: The bands, in percent.
+        model: "zoo" or "tetragon".
+        options: Those of `Zoo` or `Tetragon`.
+
+    Returns:
+        A table of the same kind: the ids, the time, `forecast`, and `forecast-lo-80` and so on for each level.
+    """
+    levels, forecaster = checks.levels(level), make_model(model, horizon=horizon, **options)
+    batch = ingest(data, future, forecaster._table_options, threads=forecaster._threads)
+    with progress_bar(len(batch.panel), forecaster._progress) as progress:
+        return batch.forecast_table(forecaster._forecast_values(batch, levels, progress), levels)
+
+
+def make_model(name: str, **options: Any) -> Any:
+    """The forecaster called `name`. An option that it lacks is an `OptionError`, unless its value is None."""
+    model = getattr(tercet, MODELS[checks.choice("model", name, MODELS)])
+    code = model.__init__.__code__
+    valid = inspect.getargs(code).args[1:]
+    for option in options.keys() - set(valid):
+        if options.pop(option) is not None:
+            close = difflib.get_close_matches(option, valid, 1)
+            hint = f"did you mean {close[0]}=?" if close else f"its options are {', '.join(valid)}"
+            raise OptionError(f"{model.__name__} has no option {option}=: {hint}")
+    return model(**options)

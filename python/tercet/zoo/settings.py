@@ -1,0 +1,81 @@
+"""The options that shape the Zoo's models."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from tercet import _core, options
+from tercet.errors import OptionError
+
+MAX_TERMS = 200
+MAX_LAG = 100_000
+_ABBREVIATIONS = {"sma": "simple_moving_average", "ema": "exponential_moving_average"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked and made plain on construction. The core reads its attributes."""
+
+    daily_cycle: Any
+    transformations: Any
+    max_terms: Any
+    max_lag: Any
+    target_offsets: Any
+    bounds: Any
+    scale: Any
+    pool: Any
+    point: Any
+
+    def __post_init__(self) -> None:
+        detects = self.daily_cycle is None or (isinstance(self.daily_cycle, str) and self.daily_cycle == "auto")
+        lag = self.max_lag
+        plain = {
+            "daily_cycle": None if detects else options.flag("daily_cycle", self.daily_cycle),
+            "transformations": _dictionaries(self.transformations),
+            "max_terms": options.whole_number("max_terms", self.max_terms, 1, MAX_TERMS, limit=True),
+            "max_lag": None if lag is None else options.whole_number("max_lag", lag, 0, MAX_LAG, limit=True),
+            "target_offsets": options.choice("target_offsets", self.target_offsets, ("auto", "none")),
+            "bounds": _bounds(self.bounds),
+            "scale": options.choice("scale", self.scale, ("auto", *_core.SCALES)),
+            "pool": options.flag("pool", self.pool),
+            "point": options.choice("point", self.point, ("median", "mean")),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def uses_target(self) -> bool:
+        return bool(self.target_offsets != "none")
+
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        """`bounds`, with infinity for an open side."""
+        if self.bounds is None:
+            return None
+        low, high = self.bounds
+        return -math.inf if low is None else low, math.inf if high is None else high
+
+
+def _dictionaries(value: object) -> tuple[str, ...]:
+    if value is None:
+        return tuple(_core.DICTIONARIES)
+    given = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    spelled = [name.lower().replace(" ", "_").replace("-", "_") if isinstance(name, str) else name for name in given]
+    names = [_ABBREVIATIONS.get(name, name) if isinstance(name, str) else name for name in spelled]
+    chosen = {options.choice("each of transformations", name, _core.DICTIONARIES) for name in names}
+    return tuple(name for name in _core.DICTIONARIES if name in chosen or name == "intercept")
+
+
+def _bounds(value: object) -> tuple[float | None, float | None] | None:
+    if value is None:
+        return None
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise OptionError(f"bounds must be (low, high), with None for an open side, not {options.shown(value)}")
+    low, high = (
+        None if side is None or (isinstance(side, float) and side == open_) else options.number("a bound", side)
+        for side, open_ in zip(value, (-math.inf, math.inf), strict=True)
+    )
+    if low is not None and high is not None and low > high:
+        raise OptionError(f"bounds must be (low, high), but {low:g} is above {high:g}")
+    return low, high

@@ -1,0 +1,11 @@
+//! Terms: what a model is a sum of, and how each is computed, named and stored.
+
+mod name;
+mod signals;
+mod smooth;
+mod term;
+
+pub use name::{Dictionary, Names, number};
+pub use signals::{Calendar, Frame, Run, Signal, Signals, Source, fill_short_holes};
+pub use smooth::Smooth;
+pub use term::{Centred, Factor, Lag, Shape, Term};

@@ -1,0 +1,208 @@
+//! How terms print, and which dictionary and column each belongs to.
+
+use super::{Centred, Factor, Lag, Shape, Smooth, Source, Term};
+use crate::panel::{Kind, Predictor};
+use serde::{Deserialize, Serialize};
+
+const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+const MONTHS: [&str; 13] =
+    ["", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dictionary {
+    Intercept,
+    Identity,
+    TimeOffsets,
+    Weekday,
+    Weekrest,
+    Month,
+    PublicHoliday,
+    Periodic,
+    Fourier,
+    PiecewiseLinear,
+    Sma,
+    Ema,
+    Trend,
+    OneHot,
+    Polynomial,
+}
+
+impl Dictionary {
+    /// In the order of the variants.
+    pub const ALL: [(Self, &str); 15] = [
+        (Self::Intercept, "intercept"),
+        (Self::Identity, "identity"),
+        (Self::TimeOffsets, "time_offsets"),
+        (Self::Weekday, "weekday"),
+        (Self::Weekrest, "weekrest"),
+        (Self::Month, "month"),
+        (Self::PublicHoliday, "public_holiday"),
+        (Self::Periodic, "periodic"),
+        (Self::Fourier, "fourier"),
+        (Self::PiecewiseLinear, "piecewise_linear"),
+        (Self::Sma, "simple_moving_average"),
+        (Self::Ema, "exponential_moving_average"),
+        (Self::Trend, "trend"),
+        (Self::OneHot, "one_hot"),
+        (Self::Polynomial, "polynomial"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+}
+
+impl Term {
+    pub fn dictionary(&self) -> Dictionary {
+        let factor = match self {
+            Self::Intercept => return Dictionary::Intercept,
+            Self::Product(_) => return Dictionary::Polynomial,
+            Self::Fourier { .. } => return Dictionary::Fourier,
+            Self::Single(factor) => factor,
+        };
+        match (factor.signal.source, factor.shape, factor.signal.smooth) {
+            (Source::Weekday, Shape::Equals(_), _) => Dictionary::Weekday,
+            (Source::Weekday, ..) => Dictionary::Weekrest,
+            (Source::Month, ..) => Dictionary::Month,
+            (Source::DayOff | Source::Holiday | Source::YearEnd, ..) => Dictionary::PublicHoliday,
+            (_, Shape::Sin(_) | Shape::Cos(_), _) => Dictionary::Periodic,
+            (_, Shape::Since { .. } | Shape::Carried(_), _) => Dictionary::Trend,
+            (_, Shape::Above(_) | Shape::Below(_), _) => Dictionary::PiecewiseLinear,
+            (_, Shape::Equals(_) | Shape::AtMost(_), _) => Dictionary::OneHot,
+            (_, _, Smooth::Raw) if factor.lag == Lag::NOW => Dictionary::Identity,
+            (_, _, Smooth::Raw) => Dictionary::TimeOffsets,
+            (_, _, Smooth::Sma(_)) => Dictionary::Sma,
+            _ => Dictionary::Ema,
+        }
+    }
+}
+
+/// The user's names for what terms read.
+pub struct Names<'a> {
+    pub target: &'a str,
+    pub predictors: &'a [Predictor],
+    pub holiday: Option<usize>,
+}
+
+impl Names<'_> {
+    pub fn term(&self, term: &Term) -> String {
+        match term {
+            Term::Intercept => "Intercept".into(),
+            Term::Single(factor) if term.dictionary() == Dictionary::Identity => {
+                self.column(factor.signal.source).into()
+            }
+            Term::Single(factor) => self.factor(factor),
+            Term::Product(sides) => format!("{} × {}", self.side(&sides[0]), self.side(&sides[1])),
+            Term::Fourier { period, .. } => format!("Fourier({})", number(*period, 6)),
+        }
+    }
+
+    /// The columns that a term reads: none for the intercept, and two for a product of different ones.
+    pub fn columns(&self, term: &Term) -> Vec<&str> {
+        let mut columns: Vec<_> = term.factors().map(|factor| self.column(factor.signal.source)).collect();
+        columns.dedup();
+        columns
+    }
+
+    pub fn column(&self, source: Source) -> &str {
+        match (source, self.holiday) {
+            (Source::Target, _) => self.target,
+            (Source::Predictor(index), _) => &self.predictors[index as usize].name,
+            (Source::DayOff | Source::Holiday, Some(index)) => &self.predictors[index].name,
+            _ => "(calendar)",
+        }
+    }
+
+    fn side(&self, side: &Centred) -> String {
+        let name = self.factor(&side.factor);
+        if side.centre != 0.0 {
+            format!("({name} {})", minus(side.centre))
+        } else if matches!(side.factor.shape, Shape::Equals(_) | Shape::AtMost(_)) {
+            format!("({name})")
+        } else {
+            name
+        }
+    }
+
+    fn factor(&self, factor: &Factor) -> String {
+        let source = factor.signal.source;
+        let (value, unit) = (self.signal(factor), if source == Source::Clock { "hours" } else { "steps" });
+        match factor.shape {
+            Shape::Linear => value,
+            Shape::Above(knot) => format!("max(0, {value} {})", minus(knot)),
+            Shape::Below(knot) => format!("max(0, {} - {value})", number(knot, 14)),
+            Shape::Equals(level) => format!("{value} = {}", self.level(source, level)),
+            Shape::AtMost(level) => format!("{value} ≤ {}", self.level(source, level)),
+            Shape::Sin(period) => format!("Sin({}, {unit})", number(period, 6)),
+            Shape::Cos(period) => format!("Cos({}, {unit})", number(period, 6)),
+            Shape::Since { .. } => format!("Trend({})", if source == Source::Clock { "day" } else { "step" }),
+            Shape::Carried(keep) if keep < 1.0 => format!("Damped(h, {keep}) · {value}"),
+            Shape::Carried(_) => format!("h · {value}"),
+        }
+    }
+
+    fn signal(&self, factor: &Factor) -> String {
+        let column = match factor.signal.source {
+            Source::Weekday => "DoW",
+            Source::Month => return "Month".into(),
+            Source::DayOff => "PublicHoliday",
+            Source::Holiday => "WeekdayHoliday",
+            Source::YearEnd => "YearEnd",
+            source => self.column(source),
+        };
+        let time = time(factor.lag);
+        let [period, seasons, window] = factor.signal.smooth.sizes();
+        match factor.signal.smooth {
+            Smooth::Raw => format!("{column}({time})"),
+            Smooth::Sma(_) => format!("SMA_{column}({time}, w={window})"),
+            Smooth::Ema(_) => format!("EMA_{column}({time}, w={window})"),
+            Smooth::SeasonalEma { .. } => format!("SeasonalEMA_{column}({time}, w={seasons}×{period})"),
+            Smooth::Surprise { .. } => {
+                format!("Surprise_{column}({time}, w={window}, from={seasons}×{period})")
+            }
+            Smooth::Season { .. } => format!("Season_{column}(t, w={seasons}×{period})"),
+            Smooth::Level { .. } => format!("Level_{column}({time}, w={window}, less={seasons}×{period})"),
+            Smooth::Slope { .. } => format!("Slope_{column}({time}, w={window})"),
+            Smooth::Swing { .. } => format!("Swing_{column}({time}, w={window}, over={period})"),
+        }
+    }
+
+    fn level(&self, source: Source, level: f64) -> String {
+        let name = match source {
+            Source::Weekday => WEEKDAYS.get(level as usize).copied(),
+            Source::Month => MONTHS.get(level as usize).copied(),
+            Source::Predictor(index) => match &self.predictors[index as usize].kind {
+                Kind::Categorical(names) => names.get(level as usize).map(String::as_str),
+                _ => None,
+            },
+            _ => None,
+        };
+        name.map_or_else(|| level.to_string(), String::from)
+    }
+}
+
+/// `h` is the step ahead, where a model serves several.
+fn time(lag: Lag) -> String {
+    let signed = |steps: i64| if steps == 0 { String::new() } else { format!("{steps:+}") };
+    let (period, delay, offset) = (lag.period, i64::from(lag.delay), i64::from(lag.offset));
+    match (period, delay) {
+        (0, _) => format!("t{}", signed(-offset)),
+        (1, _) => format!("t-h{}", signed(-offset - delay)),
+        (_, 0) => format!("t-{period}⌈h/{period}⌉{}", signed(-offset)),
+        _ => format!("t-{period}⌈(h{delay:+})/{period}⌉{}", signed(-offset)),
+    }
+}
+
+fn minus(value: f64) -> String {
+    format!("{} {}", if value < 0.0 { '+' } else { '-' }, number(value.abs(), 14))
+}
+
+/// With no more than this many significant digits.
+pub fn number(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-5..1e15).contains(&rounded.abs()) {
+        format!("{rounded}")
+    } else {
+        format!("{rounded:e}")
+    }
+}

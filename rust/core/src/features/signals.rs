@@ -1,0 +1,223 @@
+//! The columns that terms read: each computed once per series, and laid out for contiguous reads.
+
+use super::{Smooth, Term};
+use crate::buffer::Buffer;
+use crate::simd::dispatch;
+use crate::time::Moment;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+/// Signals of fewer rows are not worth a thread each.
+const THREADED_ROWS: usize = 4096;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Source {
+    Target,
+    Predictor(u32),
+    Weekday,
+    Month,
+    /// A public holiday or a weekend.
+    DayOff,
+    /// A public holiday from Monday to Friday.
+    Holiday,
+    /// 24 December to 1 January.
+    YearEnd,
+    /// Hours since 1970 on the local clock.
+    Clock,
+    /// The position on the grid.
+    Position,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signal {
+    pub source: Source,
+    pub smooth: Smooth,
+}
+
+/// The calendar of a series' rows, which runs on past its last forecast.
+pub struct Calendar {
+    pub start: i64,
+    pub moments: Vec<Moment>,
+    pub holidays: Vec<bool>,
+}
+
+impl Calendar {
+    pub fn is_day_off(&self, row: usize) -> bool {
+        self.holidays[row] || self.moments[row].weekday >= 5
+    }
+}
+
+/// What signals are made from.
+pub struct Frame<'a> {
+    /// On the models' scale, with its holes filled.
+    pub target: Vec<f64>,
+    pub predictors: &'a [Cow<'a, [f64]>],
+    pub calendar: &'a Calendar,
+}
+
+impl Frame<'_> {
+    #[inline(always)]
+    fn compute(&self, signal: Signal, out: &mut [f64]) {
+        let calendar = self.calendar;
+        let moments = &calendar.moments;
+        let flag = |holds: bool| f64::from(u8::from(holds));
+        match signal.source {
+            Source::Target => smooth_column(&self.target, signal.smooth, out),
+            Source::Predictor(index) => smooth_column(&self.predictors[index as usize], signal.smooth, out),
+            Source::Weekday => fill_rows(out, |row| f64::from(moments[row].weekday)),
+            Source::Month => fill_rows(out, |row| f64::from(moments[row].month)),
+            Source::DayOff => fill_rows(out, |row| flag(calendar.is_day_off(row))),
+            Source::Holiday => fill_rows(out, |row| flag(calendar.holidays[row] && moments[row].weekday < 5)),
+            Source::YearEnd => fill_rows(out, |row| {
+                flag(matches!((moments[row].month, moments[row].day_of_month), (12, 24..) | (1, 1)))
+            }),
+            Source::Clock => fill_rows(out, |row| {
+                24.0 * f64::from(moments[row].day) + f64::from(moments[row].second) / 3600.0
+            }),
+            Source::Position => fill_rows(out, |row| (calendar.start + row as i64) as f64),
+        }
+    }
+}
+
+#[inline(always)]
+fn fill_rows(out: &mut [f64], value: impl Fn(usize) -> f64) {
+    out.iter_mut().enumerate().for_each(|(row, out)| *out = value(row));
+}
+
+/// Averages carry the last value through a hole, and are missing wherever the column is.
+#[inline(always)]
+fn smooth_column(values: &[f64], smooth: Smooth, out: &mut [f64]) {
+    let start = values.iter().take_while(|value| value.is_nan()).count().min(out.len());
+    let values = &values[start..values.len().min(out.len())];
+    let (before, rest) = out.split_at_mut(start);
+    let (out, after) = rest.split_at_mut(values.len());
+    before.fill(f64::NAN);
+    after.fill(f64::NAN);
+    let has_holes = smooth != Smooth::Raw && values.iter().fold(false, |any, value| any | value.is_nan());
+    let mut carried = Cow::Borrowed(values);
+    if has_holes {
+        let carried = carried.to_mut();
+        (1..values.len()).filter(|&at| values[at].is_nan()).for_each(|at| carried[at] = carried[at - 1]);
+    }
+    smooth.apply(&carried, out);
+    if has_holes {
+        out.iter_mut().zip(values).filter(|(_, value)| value.is_nan()).for_each(|(out, _)| *out = f64::NAN);
+    }
+}
+
+/// Bridges each hole of up to `longest` rows that has a value on both sides: by a line, or for
+/// categories and flags by the value before it.
+pub fn fill_short_holes(values: &[f64], longest: usize, numeric: bool) -> Cow<'_, [f64]> {
+    let mut filled = Cow::Borrowed(values);
+    if !values.iter().fold(false, |any, value| any | value.is_nan()) {
+        return filled;
+    }
+    let mut last = None;
+    for (at, &value) in values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
+        if let Some(before) = last.replace(at).filter(|before| (2..=longest + 1).contains(&(at - before))) {
+            let slope = if numeric { (value - values[before]) / (at - before) as f64 } else { 0.0 };
+            fill_rows(&mut filled.to_mut()[before..at], |row| values[before] + slope * row as f64);
+        }
+    }
+    filled
+}
+
+/// `count` rows, one stride apart, each forecast from `step` steps earlier.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Run {
+    pub row: usize,
+    pub count: usize,
+    pub step: u32,
+}
+
+/// Values are stored by their place in the stride, so that a time of day is one contiguous slice.
+pub struct Signals<'a> {
+    pub frame: Frame<'a>,
+    stride: usize,
+    depth: usize,
+    signals: Vec<Signal>,
+    values: Vec<Buffer<f64>>,
+}
+
+impl<'a> Signals<'a> {
+    pub fn new(frame: Frame<'a>, stride: usize) -> Self {
+        let depth = frame.calendar.moments.len().div_ceil(stride);
+        Self { frame, stride, depth, signals: Vec::new(), values: Vec::new() }
+    }
+
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// Keeps the signals that do not come from the target.
+    pub fn replace_target(&mut self, target: Vec<f64>) {
+        let mut kept = self.signals.iter().map(|signal| signal.source != Source::Target);
+        self.values.retain(|_| kept.next() == Some(true));
+        self.signals.retain(|signal| signal.source != Source::Target);
+        self.frame.target = target;
+    }
+
+    /// Computes what these terms read. It must come before they are filled.
+    pub fn prepare<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>) {
+        let known = self.signals.len();
+        for signal in terms.into_iter().flat_map(Term::factors).map(|factor| factor.signal) {
+            if !self.signals.iter().rev().any(|known| *known == signal) {
+                self.signals.push(signal);
+            }
+        }
+        let (new, fold) = (&self.signals[known..], |signal: &Signal| self.fold(*signal));
+        let values: Vec<_> = if self.depth * self.stride < THREADED_ROWS {
+            new.iter().map(fold).collect()
+        } else {
+            new.par_iter().map(fold).collect()
+        };
+        self.values.extend(values);
+    }
+
+    fn fold(&self, signal: Signal) -> Buffer<f64> {
+        let mut flat = Buffer::new(self.depth * self.stride);
+        let (rows, padding) = flat.split_at_mut(self.frame.calendar.moments.len());
+        padding.fill(f64::NAN);
+        dispatch(
+            #[inline(always)]
+            || self.frame.compute(signal, rows),
+        );
+        if self.stride == 1 {
+            return flat;
+        }
+        const TURNS: usize = 32;
+        let mut folded = Buffer::new(flat.len());
+        for (tile, turns) in flat.chunks(TURNS * self.stride).enumerate() {
+            for (place, out) in folded.chunks_exact_mut(self.depth).enumerate() {
+                let turns = turns.chunks_exact(self.stride);
+                out[tile * TURNS..].iter_mut().zip(turns).for_each(|(out, turn)| *out = turn[place]);
+            }
+        }
+        folded
+    }
+
+    /// All of a prepared signal, to be read with `read`.
+    pub(super) fn values(&self, signal: Signal) -> &[f64] {
+        let index = self.signals.iter().position(|known| *known == signal);
+        &self.values[index.expect("terms are prepared before they are filled")]
+    }
+
+    /// Writes `shape` of the values from `row` on, a stride apart. The first value stands in for
+    /// rows before it, and rows past the end are missing.
+    #[inline(always)]
+    pub(super) fn read(&self, values: &[f64], row: i64, out: &mut [f64], shape: impl Fn(f64) -> f64) {
+        let stride = self.stride as i64;
+        let (turn, place) =
+            if stride == 1 { (row, 0) } else { (row.div_euclid(stride), row.rem_euclid(stride)) };
+        let values = &values[place as usize * self.depth..][..self.depth];
+        let (before, out) = out.split_at_mut(((-turn).max(0) as usize).min(out.len()));
+        if !before.is_empty() {
+            before.fill(shape(values[0]));
+        }
+        let values = values.get(turn.max(0) as usize..).unwrap_or_default();
+        let (out, after) = out.split_at_mut(values.len().min(out.len()));
+        out.iter_mut().zip(values).for_each(|(out, &value)| *out = shape(value));
+        after.fill(f64::NAN);
+    }
+}

@@ -1,0 +1,263 @@
+//! The one definition of a term, which fitting, predicting, explaining and saving all use.
+
+use super::{Run, Signal, Signals, Smooth, Source};
+use crate::simd::dispatch;
+use serde::{Deserialize, Serialize};
+use std::f64::consts::TAU;
+
+/// How far back a term looks, given how far ahead the forecast is.
+///
+/// With a `period`, it is the shortest whole number of periods that spans the step and `delay`,
+/// plus `offset`. So one term serves many steps, and is always as fresh as it can be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lag {
+    pub period: u32,
+    pub delay: i32,
+    pub offset: i32,
+}
+
+impl Lag {
+    pub const NOW: Self = Self::fixed(0);
+    pub const ORIGIN: Self = Self::recent(0);
+
+    pub const fn fixed(offset: i32) -> Self {
+        Self { period: 0, delay: 0, offset }
+    }
+
+    /// `offset` steps before the origin.
+    pub const fn recent(offset: i32) -> Self {
+        Self { period: 1, delay: 0, offset }
+    }
+
+    /// `offset` steps before the latest known row at the same place in the period.
+    pub fn seasonal(period: u32, offset: i32) -> Self {
+        Self { period, delay: (-offset).max(0), offset }
+    }
+
+    #[inline(always)]
+    pub fn at(self, step: u32) -> i64 {
+        let (period, span) = (i64::from(self.period), i64::from(step) + i64::from(self.delay));
+        let whole = match period {
+            0 => 0,
+            1 => span,
+            _ if (1..=period).contains(&span) => period,
+            _ => (span + period - 1).div_euclid(period) * period,
+        };
+        whole + i64::from(self.offset)
+    }
+}
+
+/// What is done to a signal's value.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Shape {
+    Linear,
+    Above(f64),
+    Below(f64),
+    Equals(f64),
+    AtMost(f64),
+    /// Of the given period.
+    Sin(f64),
+    Cos(f64),
+    /// Counted from `origin`, in units of `unit`.
+    Since {
+        origin: f64,
+        unit: f64,
+    },
+    /// A slope carried over the steps ahead, of which each keeps this share of the one before.
+    Carried(f64),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Factor {
+    pub signal: Signal,
+    pub lag: Lag,
+    pub shape: Shape,
+}
+
+/// One side of a product. It is held to its training range, as products extrapolate badly.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Centred {
+    pub factor: Factor,
+    pub centre: f64,
+    pub range: [f64; 2],
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Term {
+    Intercept,
+    Single(Factor),
+    Product(Box<[Centred; 2]>),
+    /// A weighted sum of harmonics of one period.
+    Fourier {
+        period: f64,
+        waves: Vec<(Factor, f64)>,
+    },
+}
+
+impl Factor {
+    pub const fn new(source: Source, smooth: Smooth, lag: Lag) -> Self {
+        Self { signal: Signal { source, smooth }, lag, shape: Shape::Linear }
+    }
+
+    pub const fn target(smooth: Smooth, lag: Lag) -> Self {
+        Self::new(Source::Target, smooth, lag)
+    }
+
+    pub const fn shaped(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    /// Whether it is one of two values.
+    pub fn is_flag(&self) -> bool {
+        matches!(self.shape, Shape::Equals(_) | Shape::AtMost(_))
+            || matches!(self.signal.source, Source::DayOff | Source::Holiday | Source::YearEnd)
+    }
+
+    /// Writes a value per row of the runs. A missing input gives NaN.
+    pub fn fill(&self, signals: &Signals, runs: &[Run], mut out: &mut [f64]) {
+        let values = signals.values(self.signal);
+        dispatch(
+            #[inline(always)]
+            || {
+                for run in runs {
+                    let out = out.split_off_mut(..run.count).expect("a place per row");
+                    self.fill_run(signals, values, run, out);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn fill_run(&self, signals: &Signals, values: &[f64], run: &Run, out: &mut [f64]) {
+        let row = run.row as i64 - self.lag.at(run.step);
+        let hinge = |excess: f64| if excess < 0.0 { 0.0 } else { excess };
+        let flag = |value: f64, holds: bool| if value.is_nan() { value } else { f64::from(u8::from(holds)) };
+        match self.shape {
+            Shape::Linear => signals.read(values, row, out, |value| value),
+            Shape::Above(knot) => signals.read(values, row, out, |value| hinge(value - knot)),
+            Shape::Below(knot) => signals.read(values, row, out, |value| hinge(knot - value)),
+            Shape::Equals(level) => signals.read(values, row, out, |value| flag(value, value == level)),
+            Shape::AtMost(level) => signals.read(values, row, out, |value| flag(value, value <= level)),
+            Shape::Sin(period) | Shape::Cos(period) => {
+                let shift = if matches!(self.shape, Shape::Cos(_)) { 0.25 } else { 0.0 };
+                let rate = period.recip();
+                signals.read(
+                    values,
+                    row,
+                    out,
+                    #[inline(always)]
+                    |value| sine_of_turns(value * rate + shift),
+                );
+            }
+            Shape::Since { origin, unit } => signals.read(values, row, out, |value| (value - origin) / unit),
+            Shape::Carried(keep) => {
+                let steps = if keep < 1.0 {
+                    keep * (1.0 - keep.powi(run.step as i32)) / (1.0 - keep)
+                } else {
+                    f64::from(run.step)
+                };
+                signals.read(values, row, out, |value| value * steps);
+            }
+        }
+    }
+}
+
+/// sin(2π turns) to about 1e-11, without branches or calls, so that it vectorises.
+#[inline(always)]
+fn sine_of_turns(turns: f64) -> f64 {
+    let part = turns - turns.round_ties_even();
+    let angle = TAU * (0.25 - (part.abs() - 0.25).abs()).copysign(part);
+    let square = angle * angle;
+    let mut series = 1.0;
+    for divisor in [210.0, 156.0, 110.0, 72.0, 42.0, 20.0, 6.0] {
+        series = 1.0 - series * square * (1.0 / divisor);
+    }
+    angle * series
+}
+
+impl Centred {
+    #[inline(always)]
+    pub fn apply(&self, value: f64) -> f64 {
+        let [low, high] = self.range;
+        let raised = if value < low { low } else { value };
+        (if raised > high { high } else { raised }) - self.centre
+    }
+}
+
+impl From<Factor> for Term {
+    fn from(factor: Factor) -> Self {
+        Self::Single(factor)
+    }
+}
+
+impl Term {
+    pub fn factors(&self) -> impl Iterator<Item = &Factor> {
+        let (single, sides, waves): (_, &[_], &[_]) = match self {
+            Self::Intercept => (None, &[], &[]),
+            Self::Single(factor) => (Some(factor), &[], &[]),
+            Self::Product(sides) => (None, &sides[..], &[]),
+            Self::Fourier { waves, .. } => (None, &[], waves),
+        };
+        single
+            .into_iter()
+            .chain(sides.iter().map(|side| &side.factor))
+            .chain(waves.iter().map(|wave| &wave.0))
+    }
+
+    /// Whether it moves one for one with the target's level.
+    pub fn follows_level(&self) -> bool {
+        matches!(self, Self::Single(Factor { signal: Signal { source: Source::Target, smooth }, shape: Shape::Linear, .. })
+            if smooth.follows_level())
+    }
+
+    /// Fixes each lag that is the same for all of these steps, so that equal terms compare equal.
+    pub fn settled(mut self, first: u32, last: u32) -> Self {
+        let settle = |factor: &mut Factor| match i32::try_from(factor.lag.at(first)) {
+            Ok(lag) if i64::from(lag) == factor.lag.at(last) => factor.lag = Lag::fixed(lag),
+            _ => {}
+        };
+        match &mut self {
+            Self::Single(factor) => settle(factor),
+            Self::Product(sides) => sides.iter_mut().for_each(|side| settle(&mut side.factor)),
+            Self::Intercept | Self::Fourier { .. } => {}
+        }
+        self
+    }
+
+    /// Writes a value per row of the runs. `spare` is scratch of the same length.
+    pub fn fill(&self, signals: &Signals, runs: &[Run], out: &mut [f64], spare: &mut [f64]) {
+        match self {
+            Self::Intercept => out.fill(1.0),
+            Self::Single(factor) => factor.fill(signals, runs, out),
+            Self::Product(sides) => {
+                let [left, right] = **sides;
+                left.factor.fill(signals, runs, out);
+                right.factor.fill(signals, runs, spare);
+                dispatch(
+                    #[inline(always)]
+                    || {
+                        out.iter_mut()
+                            .zip(&*spare)
+                            .for_each(|(out, other)| *out = left.apply(*out) * right.apply(*other))
+                    },
+                );
+            }
+            Self::Fourier { waves, .. } => {
+                out.fill(0.0);
+                for (wave, weight) in waves {
+                    wave.fill(signals, runs, spare);
+                    out.iter_mut().zip(&*spare).for_each(|(out, value)| *out += weight * value);
+                }
+            }
+        }
+    }
+
+    /// Whether a term from a saved file can be filled and named safely.
+    pub fn is_sound(&self, predictors: usize) -> bool {
+        self.factors().all(|factor| {
+            let known =
+                !matches!(factor.signal.source, Source::Predictor(index) if index as usize >= predictors);
+            known && factor.signal.smooth.sizes().iter().all(|size| (1..1 << 30).contains(size))
+        })
+    }
+}

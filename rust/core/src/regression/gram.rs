@@ -1,0 +1,180 @@
+//! Gram matrices, and weighted sums of them.
+
+use super::design::Design;
+use super::path::Products;
+use crate::buffer::{Buffer, LANES, Line};
+use crate::simd::dispatch;
+use pulp::{Simd, WithSimd};
+use std::ops::Range;
+
+/// Rows per pass: a panel's share stays in the first-level cache, and sums stay accurate.
+const PASS_ROWS: usize = 256;
+
+/// A symmetric matrix, stored whole so that each column is contiguous.
+pub struct Gram {
+    width: usize,
+    values: Buffer<f32>,
+    diagonal: Vec<f32>,
+}
+
+impl Gram {
+    pub(super) fn of(design: &Design, weights: &[f32], rows: Range<usize>) -> Self {
+        let width = design.width();
+        let mut values =
+            if rows.is_empty() { Buffer::zeroed(width * width) } else { Buffer::new(width * width) };
+        dispatch(Kernel { design, weights, rows, out: bytemuck::cast_slice_mut(&mut values) });
+        let diagonal = values.iter().step_by(width + 1).copied().collect();
+        Self { width, values, diagonal }
+    }
+
+    pub fn zeros(width: usize) -> Self {
+        Self { width, values: Buffer::zeroed(width * width), diagonal: vec![0.0; width] }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Becomes the matrix of a design in which column `taken` was subtracted from column `from`.
+    pub fn subtract_column(&mut self, from: usize, taken: usize) {
+        let width = self.width;
+        (0..width).for_each(|other| self.values[from * width + other] -= self.values[taken * width + other]);
+        self.values.chunks_exact_mut(width).for_each(|column| column[from] -= column[taken]);
+        self.diagonal[from] = self.values[from * width + from];
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        add_scaled(&mut self.values, 1.0, &other.values);
+        add_scaled(&mut self.diagonal, 1.0, &other.diagonal);
+    }
+
+    pub fn column(&self, index: usize) -> &[f32] {
+        &self.values[index * self.width..][..self.width]
+    }
+}
+
+pub fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
+    dispatch(
+        #[inline(always)]
+        || sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value),
+    );
+}
+
+struct Kernel<'a> {
+    design: &'a Design,
+    weights: &'a [f32],
+    rows: Range<usize>,
+    out: &'a mut [Line],
+}
+
+impl WithSimd for Kernel<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        // As many sums as the registers hold.
+        match S::F32_LANES {
+            16 => self.run::<S, 16, 1>(simd),
+            8 => self.run::<S, 4, 2>(simd),
+            4 => self.run::<S, 4, 4>(simd),
+            _ => self.run::<S, 2, 16>(simd),
+        }
+    }
+}
+
+impl Kernel<'_> {
+    #[inline(always)]
+    fn run<S: Simd, const HEIGHT: usize, const VECTORS: usize>(self, simd: S) {
+        let Self { design, weights, rows, out } = self;
+        let panels = design.width() / LANES;
+        let mut weighted = [Line([0.0; LANES]); PASS_ROWS];
+        let pass_rows = rows.len().div_ceil(rows.len().div_ceil(PASS_ROWS).max(1)).max(1);
+        for first in rows.clone().step_by(pass_rows) {
+            let pass = first..rows.end.min(first + pass_rows);
+            for left in 0..panels {
+                let lines = design.panel(left)[pass.clone()].iter().zip(&weights[pass.clone()]);
+                for (weighted, (line, weight)) in weighted.iter_mut().zip(lines) {
+                    weighted.0 = line.0.map(|value| value * weight);
+                }
+                for right in 0..=left {
+                    let mut tile = [Line([0.0; LANES]); LANES];
+                    if first > rows.start {
+                        tile = std::array::from_fn(|lane| out[(left * LANES + lane) * panels + right]);
+                    }
+                    add_tile::<S, HEIGHT, VECTORS>(
+                        simd,
+                        &weighted,
+                        &design.panel(right)[pass.clone()],
+                        &mut tile,
+                    );
+                    for lane in 0..LANES {
+                        out[(left * LANES + lane) * panels + right] = tile[lane];
+                    }
+                    if pass.end == rows.end && right < left {
+                        for lane in 0..LANES {
+                            out[(right * LANES + lane) * panels + left].0 =
+                                std::array::from_fn(|at| tile[at].0[lane]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Adds the outer products of the two panels' rows to `tile`.
+#[inline(always)]
+fn add_tile<S: Simd, const HEIGHT: usize, const VECTORS: usize>(
+    simd: S,
+    left: &[Line],
+    right: &[Line],
+    tile: &mut [Line; LANES],
+) {
+    for (strip, tile) in tile.as_chunks_mut::<HEIGHT>().0.iter_mut().enumerate() {
+        let mut sums: [[S::f32s; VECTORS]; HEIGHT] = bytemuck::cast(*tile);
+        for (left, right) in left.iter().zip(right) {
+            let right: [S::f32s; VECTORS] = bytemuck::cast(*right);
+            for (sums, &value) in sums.iter_mut().zip(&left.0.as_chunks::<HEIGHT>().0[strip]) {
+                let value = simd.splat_f32s(value);
+                for (sum, &right) in sums.iter_mut().zip(&right) {
+                    *sum = simd.mul_add_e_f32s(value, right, *sum);
+                }
+            }
+        }
+        *tile = bytemuck::cast(sums);
+    }
+}
+
+/// A weighted sum of Gram matrices. Paths choose few columns, so only those are summed, once.
+pub struct Mixture<'a> {
+    parts: Vec<(f32, &'a Gram)>,
+    diagonal: Vec<f32>,
+    places: Vec<Option<u32>>,
+    summed: Vec<f32>,
+}
+
+impl<'a> Mixture<'a> {
+    pub fn new(parts: impl Iterator<Item = (f32, &'a Gram)>) -> Self {
+        let parts: Vec<_> = parts.filter(|(weight, _)| *weight > 0.0).collect();
+        let width = parts[0].1.width;
+        let mut diagonal = vec![0.0; width];
+        parts.iter().for_each(|(weight, gram)| add_scaled(&mut diagonal, *weight, &gram.diagonal));
+        Self { parts, diagonal, places: vec![None; width], summed: Vec::with_capacity(width * width.min(64)) }
+    }
+}
+
+impl Products for Mixture<'_> {
+    fn diagonal(&self) -> Vec<f32> {
+        self.diagonal.clone()
+    }
+
+    fn column(&mut self, index: usize, out: &mut [f32]) {
+        if let Some(place) = self.places[index] {
+            return out.copy_from_slice(&self.summed[place as usize..][..out.len()]);
+        }
+        out.fill(0.0);
+        self.parts.iter().for_each(|(weight, gram)| add_scaled(out, *weight, gram.column(index)));
+        self.places[index] = Some(self.summed.len() as u32);
+        self.summed.extend_from_slice(out);
+    }
+}

@@ -1,0 +1,163 @@
+//! Forward selection on a Gram matrix: incremental least squares with no pass over the rows.
+
+use super::gram::add_scaled;
+use crate::buffer::LANES;
+use crate::simd::dispatch;
+
+/// A candidate with less than this share of its norm left is collinear with those chosen.
+const COLLINEAR: f32 = 2e-4;
+/// Gains below this share of the target's sum of squares are rounding noise.
+const NOISE: f32 = 2e-6;
+
+/// The products of a design's columns with each other.
+pub trait Products {
+    fn diagonal(&self) -> Vec<f32>;
+    fn column(&mut self, index: usize, out: &mut [f32]);
+}
+
+/// What a path is to explain: its products with every column, and its own sum of squares.
+pub struct Goal {
+    pub products: Vec<f32>,
+    pub squares: f32,
+}
+
+impl Goal {
+    /// The combination of the design's own columns that has these coefficients.
+    pub fn combination(gram: &mut impl Products, coefficients: &[f32]) -> Self {
+        let (mut products, mut column) = (vec![0.0; coefficients.len()], vec![0.0; coefficients.len()]);
+        for (index, &coefficient) in coefficients.iter().enumerate().filter(|(_, value)| **value != 0.0) {
+            gram.column(index, &mut column);
+            add_scaled(&mut products, coefficient, &column);
+        }
+        let squares =
+            products.iter().zip(coefficients).map(|(product, coefficient)| product * coefficient).sum();
+        Self { products, squares }
+    }
+
+    pub fn column(gram: &mut impl Products, index: usize, width: usize) -> Self {
+        let mut products = vec![0.0; width];
+        gram.column(index, &mut products);
+        Self { squares: products[index], products }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Stop {
+    pub most_terms: usize,
+    /// A term must remove at least this share of the squares that are left.
+    pub least_gain: f32,
+    /// The path ends once no more than these squares are left.
+    pub enough: f32,
+}
+
+impl Stop {
+    /// The information criterion `rows × ln(squares) + penalty × terms`.
+    pub fn criterion(rows: f64, penalty: f64, most_terms: usize) -> Self {
+        let most_terms = most_terms.min((rows / 3.0) as usize);
+        Self { most_terms, least_gain: -(-penalty / rows.max(1.0)).exp_m1() as f32, enough: 0.0 }
+    }
+}
+
+/// The state of a path. Its buffers serve one path after another.
+#[derive(Default)]
+pub struct Path {
+    /// The columns chosen, in order.
+    pub chosen: Vec<usize>,
+    /// The goal's coordinate along each chosen column's orthogonal part. Its square is that column's gain.
+    pub coordinates: Vec<f32>,
+    /// The goal's squares that the chosen columns leave.
+    pub left: f32,
+    /// Every column's coordinate along each chosen direction: the Cholesky factor, extended.
+    factor: Vec<f32>,
+    products: Vec<f32>,
+    norms: Vec<f32>,
+    floors: Vec<f32>,
+    gains: Vec<f32>,
+}
+
+impl Path {
+    /// Adds the allowed column closest in angle to the residual until `stop` says no.
+    pub fn walk(&mut self, gram: &mut impl Products, goal: &Goal, allowed: &[bool], stop: Stop) {
+        self.norms = gram.diagonal();
+        self.floors.clear();
+        let floor = |(norm, allowed): (&f32, &bool)| if *allowed { COLLINEAR * norm } else { f32::INFINITY };
+        self.floors.extend(self.norms.iter().zip(allowed).map(floor));
+        self.products.clone_from(&goal.products);
+        self.gains.resize(allowed.len(), 0.0);
+        self.chosen.clear();
+        self.coordinates.clear();
+        self.factor.clear();
+        self.left = goal.squares;
+        dispatch(
+            #[inline(always)]
+            || {
+                while self.chosen.len() < stop.most_terms && self.left > stop.enough {
+                    let (best, gain) = self.best();
+                    if gain <= (stop.least_gain * self.left).max(NOISE * goal.squares) {
+                        break;
+                    }
+                    self.add(gram, best);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn best(&mut self) -> (usize, f32) {
+        let candidates = self.products.iter().zip(&self.norms).zip(&self.floors);
+        for (gain, ((product, norm), floor)) in self.gains.iter_mut().zip(candidates) {
+            let full = product * product / norm;
+            *gain = if norm > floor { full } else { 0.0 };
+        }
+        // Non-negative floats order as their bits do, and an integer maximum vectorises.
+        let gain = f32::from_bits(self.gains.iter().fold(0, |most, gain| most.max(gain.to_bits())));
+        // Of gains equal but for rounding the earliest wins, so that copies never decide by noise.
+        let tied = gain * (1.0 - 1e-4);
+        let first =
+            self.gains.iter().enumerate().map(|(at, gain)| if *gain >= tied { at as u32 } else { u32::MAX });
+        (first.fold(u32::MAX, u32::min) as usize, if gain.is_finite() { gain } else { 0.0 })
+    }
+
+    #[inline(always)]
+    fn add(&mut self, gram: &mut impl Products, best: usize) {
+        let (width, known) = (self.norms.len(), self.factor.len());
+        self.factor.resize(known + width, 0.0);
+        let (earlier, direction) = self.factor.split_at_mut(known);
+        gram.column(best, direction);
+        for row in earlier.chunks_exact(width) {
+            let overlap = row[best];
+            for (own, row) in direction.as_chunks_mut::<LANES>().0.iter_mut().zip(row.as_chunks::<LANES>().0)
+            {
+                *own = std::array::from_fn(|lane| own[lane] - overlap * row[lane]);
+            }
+        }
+        let inverse_length = self.norms[best].sqrt().recip();
+        let coordinate = self.products[best] * inverse_length;
+        direction[best] = self.norms[best];
+        for ((along, product), norm) in direction.iter_mut().zip(&mut self.products).zip(&mut self.norms) {
+            *along *= inverse_length;
+            *product -= coordinate * *along;
+            *norm -= *along * *along;
+        }
+        self.floors[best] = f32::INFINITY;
+        self.left = (self.left - coordinate * coordinate).max(0.0);
+        self.chosen.push(best);
+        self.coordinates.push(coordinate);
+    }
+
+    /// Adds `share` times the least-squares coefficients to `sums`, which has a place per column.
+    pub fn add_coefficients(&self, share: f32, sums: &mut [f32]) {
+        let mut solved = self.coordinates.clone();
+        for (step, row) in self.factor.chunks_exact(self.norms.len()).enumerate().rev() {
+            let later: f32 = (step + 1..solved.len()).map(|at| row[self.chosen[at]] * solved[at]).sum();
+            solved[step] = (solved[step] - later) / row[self.chosen[step]];
+            sums[self.chosen[step]] += share * solved[step];
+        }
+    }
+
+    pub fn coefficients(&self) -> Vec<f32> {
+        let mut coefficients = vec![0.0; self.norms.len()];
+        self.add_coefficients(1.0, &mut coefficients);
+        coefficients
+    }
+}

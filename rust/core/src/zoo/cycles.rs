@@ -1,0 +1,137 @@
+//! The cycles of a series: those of its calendar, and those found in its values.
+
+use super::stats::{deviation, mean};
+use crate::regression::products::dot;
+use crate::time::Grid;
+use realfft::RealFftPlanner;
+use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+
+/// The spectrum is of this many of the latest rows at most.
+const SPECTRUM_ROWS: usize = 8192;
+const MOST_PERIODS: usize = 3;
+
+/// The seasons that lags follow, in steps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Seasons {
+    /// 1 where there is none.
+    pub main: u32,
+    /// The week, where the main season is the day.
+    pub long: Option<u32>,
+}
+
+impl Seasons {
+    /// Seasons that the history holds too few of are left out.
+    pub fn of(grid: &Grid, values: &[f64]) -> Self {
+        let natural = if grid.step_seconds().is_some() { grid.season() } else { repeating_lag(values) };
+        let main = if natural < values.len() { natural } else { 1 };
+        let long = grid.per_week().filter(|&week| main > 1 && week > main && 2 * week <= values.len());
+        Self { main: main as u32, long: long.map(|week| week as u32) }
+    }
+
+    pub fn longest(self) -> u32 {
+        self.long.unwrap_or(self.main)
+    }
+}
+
+/// The changes over `span` steps, centred and of unit size.
+fn changes(values: &[f64], span: usize) -> Vec<f64> {
+    let mut changes: Vec<f64> = values.iter().skip(span).zip(values).map(|(new, old)| new - old).collect();
+    let (centre, unit) = (mean(&changes).0, deviation(&changes).max(f64::MIN_POSITIVE));
+    changes.iter_mut().for_each(|change| *change = (*change - centre) / unit);
+    changes
+}
+
+fn autocovariance(values: &[f64], lag: usize) -> f64 {
+    let pairs = values.len().saturating_sub(lag);
+    dot(&values[..pairs], &values[values.len() - pairs..])
+}
+
+/// Whether the autocorrelation spikes at a day. Changes are used, since a trend would drown it.
+pub fn has_daily_cycle(grid: &Grid, values: &[f64]) -> bool {
+    let (Some(step), Some(day), Some(year)) = (grid.step_seconds(), grid.per_day(), grid.per_year()) else {
+        return false;
+    };
+    if !(600.0..=43_200.0).contains(&step) || day < 2 || (values.len() as f64) < 0.49 * year {
+        return false;
+    }
+    let changes = changes(&values[values.len().saturating_sub(2 * year as usize)..], day.div_ceil(4));
+    let between =
+        autocovariance(&changes, day + day / 2).min(autocovariance(&changes, day + day.div_ceil(4)));
+    let spike = (autocovariance(&changes, day) - between) / autocovariance(&changes, 0);
+    spike > 0.02 + 3.0 * (day as f64 / 4.0 / changes.len() as f64).sqrt()
+}
+
+/// The season of a series with no calendar: the lag at which its changes repeat best, or 1.
+fn repeating_lag(values: &[f64]) -> usize {
+    let values = &values[values.len().saturating_sub(2048)..];
+    let longest = (values.len() / 3).min(400);
+    // Short changes show sharp seasons, and longer ones show smooth seasons under noise.
+    for span in [1, 4, 16] {
+        let changes = changes(values, span);
+        let correlation: Vec<f64> = (0..=longest + 1).map(|lag| autocovariance(&changes, lag)).collect();
+        let least = correlation[0] * (0.1 + 2.5 * (span as f64 / changes.len().max(1) as f64).sqrt());
+        let is_peak =
+            |&lag: &usize| correlation[lag] > correlation[lag - 1].max(correlation[lag + 1]).max(least);
+        let peaks: Vec<usize> = (2 * span..=longest).filter(is_peak).collect();
+        let highest = peaks.iter().map(|&lag| correlation[lag]).fold(0.0, f64::max);
+        if let Some(&lag) = peaks.iter().find(|&&lag| correlation[lag] > 0.8 * highest) {
+            return lag;
+        }
+    }
+    1
+}
+
+/// Periods, in steps, at which the spectrum has a sharp line that is no harmonic of a `known`
+/// period, nor one of the year's first four.
+pub fn find_periods(values: &[f64], known: &[f64], year: Option<f64>) -> Vec<f64> {
+    const PADDING: usize = 4;
+    const NEIGHBOURS: usize = 12;
+    thread_local!(static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::new(RealFftPlanner::new()));
+
+    let mut input = changes(&values[values.len().saturating_sub(SPECTRUM_ROWS)..], 1);
+    let rows = input.len();
+    if rows < 64 {
+        return Vec::new();
+    }
+    for (at, value) in input.iter_mut().enumerate() {
+        // A smooth taper keeps a strong line from leaking into its neighbours.
+        let edge = 4.0 * (at as f64 + 0.5) / rows as f64 * (1.0 - (at as f64 + 0.5) / rows as f64);
+        *value *= edge * edge;
+    }
+    let size = (PADDING / 2 * rows).next_power_of_two();
+    input.resize(size, 0.0);
+    let transform = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(size));
+    let mut spectrum = transform.make_output_vec();
+    transform.process(&mut input, &mut spectrum).expect("the buffers have the plan's size");
+    let power: Vec<f64> = spectrum.iter().map(|wave| wave.norm_sqr()).collect();
+
+    let bin = size.div_ceil(rows);
+    let total: f64 = power.iter().sum();
+    let mut lines = Vec::new();
+    for at in (4 * bin..power.len() - 1).filter(|&at| power[at] > power[at - 1].max(power[at + 1])) {
+        let side = |bins: std::ops::Range<usize>| power.get(bins).map_or(0.0, |side| mean(side).0);
+        let below = side(at.saturating_sub(NEIGHBOURS * bin).max(bin)..at - 2 * bin);
+        let above = side(at + 2 * bin..(at + NEIGHBOURS * bin).min(power.len()));
+        if power[at] < tune!("line", 16.0) * below.max(above) || power[at] < 1e-6 * total {
+            continue;
+        }
+        let [left, middle, right] = [at - 1, at, at + 1].map(|at| power[at].max(f64::MIN_POSITIVE).ln());
+        let frequency = (at as f64 + 0.5 * (left - right) / (left - 2.0 * middle + right)) / size as f64;
+        let is_harmonic = |period: &f64| {
+            let harmonic = frequency * period;
+            harmonic > 0.5 && (harmonic - harmonic.round()).abs() < (0.75 * period / rows as f64).min(0.1)
+        };
+        if !known.iter().chain(year.iter().filter(|year| frequency * **year < 4.5)).any(is_harmonic) {
+            lines.push((power[at] / (frequency * frequency), whole_if_close(frequency.recip(), rows)));
+        }
+    }
+    lines.sort_by(|one, other| other.0.total_cmp(&one.0));
+    lines.into_iter().take(MOST_PERIODS).map(|(_, period)| period).collect()
+}
+
+/// Rounds a period where that moves its phase by next to nothing over the rows.
+fn whole_if_close(period: f64, rows: usize) -> f64 {
+    let turns = |period: f64| rows as f64 / period;
+    if (turns(period) - turns(period.round())).abs() < 0.03 { period.round() } else { period }
+}

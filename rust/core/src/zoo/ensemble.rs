@@ -1,0 +1,123 @@
+//! Many forward paths, each blind to one fold and to some candidates, and their distilled mean.
+
+use super::problem::{BASE, TARGET};
+use super::rows::FOLDS;
+use crate::regression::gram::{Gram, Mixture, add_scaled};
+use crate::regression::path::{Goal, Path, Products, Stop};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+pub type FoldGrams = [Gram; FOLDS];
+
+/// Weighted Gram matrices: a situation's own, and those of the neighbours that it learns from.
+pub struct Evidence<'a> {
+    pub parts: Vec<(f32, &'a FoldGrams)>,
+    /// How many independent rows they are worth.
+    pub rows: f64,
+}
+
+/// The mean coefficients of the paths that did not see each fold.
+pub type FoldCoefficients = [Vec<f32>; FOLDS];
+
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub paths_per_fold: usize,
+    pub most_terms: usize,
+    /// Times the penalty of the BIC.
+    pub penalty: f64,
+    /// The share of the candidates that each path sees.
+    pub share: f64,
+}
+
+impl Evidence<'_> {
+    fn without(&self, left_out: Option<usize>) -> Mixture<'_> {
+        let folds = self
+            .parts
+            .iter()
+            .flat_map(|(weight, grams)| grams.iter().enumerate().map(|(fold, gram)| (fold, *weight, gram)));
+        Mixture::new(
+            folds.filter(|(fold, ..)| Some(*fold) != left_out).map(|(_, weight, gram)| (weight, gram)),
+        )
+    }
+
+    pub fn average_paths(&self, allowed: &[bool], effort: Effort, seed: u64) -> FoldCoefficients {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let (mut path, mut seen, mut draws) = (Path::default(), allowed.to_vec(), vec![0; allowed.len()]);
+        let whole = self.without(None).diagonal();
+        let rows = self.rows * (FOLDS - 1) as f64 / FOLDS as f64;
+        let stop = Stop::criterion(rows, effort.penalty * rows.max(8.0).ln(), effort.most_terms);
+        let (cut, share) = ((effort.share * 255.0) as u8, 1.0 / effort.paths_per_fold as f32);
+        std::array::from_fn(|fold| {
+            let mut gram = self.without(Some(fold));
+            let goal = Goal::column(&mut gram, TARGET, allowed.len());
+            // A column that varies in the missing fold alone is constant here, and must not be fitted.
+            let varies = |((part, whole), allowed): ((&f32, &f32), &bool)| *allowed && *part > 0.15 * whole;
+            let usable: Vec<bool> = gram.diagonal().iter().zip(&whole).zip(allowed).map(varies).collect();
+            let mut coefficients = vec![0.0; allowed.len()];
+            path.walk(&mut gram, &goal, &usable, stop);
+            path.add_coefficients(share, &mut coefficients);
+            let (least_left, vital) = (path.left, path.chosen.clone());
+            for _ in 1..effort.paths_per_fold {
+                random.fill_bytes(&mut draws);
+                seen.iter_mut()
+                    .zip(&usable)
+                    .zip(&draws)
+                    .for_each(|((seen, usable), draw)| *seen = *usable && *draw <= cut);
+                seen[BASE] = usable[BASE];
+                path.walk(&mut gram, &goal, &seen, stop);
+                // A path that missed a term with no stand-in would only water that term down.
+                if path.left > least_left * (1.0 + (tune!("lost", 0.1) + 15.0 / rows) as f32) {
+                    vital.iter().for_each(|&column| seen[column] = true);
+                    path.walk(&mut gram, &goal, &seen, stop);
+                }
+                path.add_coefficients(share, &mut coefficients);
+            }
+            coefficients
+        })
+    }
+
+    /// Few terms that forecast as the given many do. They may miss them by `tolerance` times the
+    /// squares that the many leave.
+    pub fn distil(&self, many: &[f32], allowed: &[bool], most_terms: usize, tolerance: f32) -> Vec<f32> {
+        let mut gram = self.without(None);
+        let goal = Goal::combination(&mut gram, many);
+        let squares = gram.diagonal()[TARGET];
+        let left = (squares - 2.0 * goal.products[TARGET] + goal.squares).max(0.0);
+        let used: Vec<bool> =
+            many.iter().zip(allowed).map(|(coefficient, allowed)| *allowed && *coefficient != 0.0).collect();
+        let mut path = Path::default();
+        path.walk(&mut gram, &goal, &used, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
+        path.coefficients()
+    }
+}
+
+pub fn mean_coefficients(folds: &FoldCoefficients) -> Vec<f32> {
+    let mut mean = vec![0.0; folds[0].len()];
+    folds.iter().for_each(|fold| add_scaled(&mut mean, 1.0 / FOLDS as f32, fold));
+    mean
+}
+
+/// A belief about how much of a blend one forecast deserves, before its errors are seen.
+#[derive(Clone, Copy)]
+pub struct Belief {
+    pub share: f32,
+    pub doubt: f32,
+}
+
+impl Belief {
+    /// The share of `one` beside `other`, given what both forecast for rows they had not seen.
+    pub fn update(self, one: &[f32], other: &[f32], target: &[f32], weights: &[f32], rows: f64) -> f32 {
+        let (mut along, mut apart, mut missed) = (0.0, 0.0, 0.0);
+        for (((one, other), target), weight) in one.iter().zip(other).zip(target).zip(weights) {
+            along += weight * (one - other) * (target - other);
+            apart += weight * (one - other) * (one - other);
+            missed += weight * (target - other) * (target - other);
+        }
+        if apart <= 0.0 {
+            return self.share;
+        }
+        let noise = (missed - along * along / apart).max(0.0) / rows.max(1.0) as f32;
+        let stiffness = noise / (self.doubt * self.doubt);
+        ((along + stiffness * self.share) / (apart + stiffness)).clamp(0.0, 1.0)
+    }
+}

@@ -1,0 +1,46 @@
+//! The Zoo: for each situation, a sparse linear model that it builds itself.
+//!
+//! A series becomes a `History` and a `Profile`. What is to be forecast becomes a `Plan` of
+//! situations. The `Builder` screens, expands and reduces these into a `ModelSet`, which forecasts.
+
+#[macro_use]
+mod tune;
+mod batch;
+mod builder;
+mod counts;
+mod cycles;
+mod ensemble;
+mod expansion;
+mod explain;
+mod fitted;
+mod history;
+mod model;
+mod options;
+mod pilot;
+mod pool;
+mod prior;
+mod problem;
+mod products;
+mod profile;
+mod reduction;
+mod replay;
+mod report;
+mod rows;
+mod scale;
+mod screening;
+mod set;
+mod situation;
+mod spread;
+mod stats;
+mod sum;
+mod table;
+mod trial;
+
+pub use batch::{fit_pool, forecast};
+pub use fitted::{Noticed, Zoo};
+pub use options::Options;
+pub use pool::{Pool, SAMPLED_SERIES};
+pub use report::Grouping;
+pub use scale::ScaleKind;
+pub use set::Levels;
+pub use table::{Column, Table, in_order};

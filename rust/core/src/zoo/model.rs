@@ -1,0 +1,72 @@
+//! A model: a situation, and the sum of terms that forecasts it.
+
+use super::situation::Situation;
+use super::sum::Sum;
+use crate::features::Run;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// The target never varied here. The sum is on the target's own scale.
+    Constant,
+    /// There were too few rows to search.
+    Simple,
+    Searched,
+    /// Searched, and blended with the prior.
+    WithPrior,
+    /// Searched, and blended with the panel's pooled model.
+    Pooled,
+    /// Of calendar terms alone.
+    Calendar,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Constant => "constant",
+            Self::Simple => "simple",
+            Self::Searched => "searched",
+            Self::WithPrior => "prior",
+            Self::Pooled => "pooled",
+            Self::Calendar => "calendar",
+        }
+    }
+}
+
+/// A fitted model, with what it forecast for rows that it had not seen.
+pub struct Draft {
+    pub situation: Situation,
+    pub kind: Kind,
+    pub sum: Sum,
+    pub runs: Vec<Run>,
+    /// NaN in rows that do not count.
+    pub actual: Vec<f64>,
+    pub held_out: Vec<f64>,
+    /// How many rows carry the information of one.
+    pub redundancy: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub situation: Situation,
+    pub kind: Kind,
+    pub sum: Sum,
+    pub rows: u32,
+    /// The target's standard deviation over those rows, in a model that is kept.
+    pub deviation: f64,
+    pub errors: Errors,
+}
+
+/// What a model's errors were like, on its scale.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Errors {
+    /// The mean absolute error, in usual conditions.
+    pub size: f64,
+    /// The mean and the absolute deviation of its forecasts.
+    pub centre: f64,
+    pub width: f64,
+    /// The step that the errors were measured at.
+    pub step: f64,
+    /// The spread's score of usual conditions.
+    pub usual_score: f64,
+}

@@ -1,0 +1,174 @@
+//! The first, quick fit of a problem. It weighs the rows, and names the terms worth multiplying.
+
+use super::problem::{Problem, TARGET};
+use crate::regression::design::Design;
+use crate::regression::gram::Mixture;
+use crate::regression::path::{Goal, Path, Stop};
+
+const MOST_TERMS: usize = 15;
+
+pub struct Pilot {
+    /// The columns chosen, each with the logarithm of the factor by which it cut the squares.
+    pub gains: Vec<(usize, f32)>,
+    pub residuals: Vec<f32>,
+    /// Huber's weights, times those that the rows came with.
+    pub weights: Vec<f32>,
+    /// The weighted mean square of the residuals.
+    pub variance: f32,
+    /// How many rows carry the information of one, as errors overlap and rows repeat.
+    pub redundancy: f64,
+    /// The target and the chosen columns alone.
+    narrow: Design,
+}
+
+impl Pilot {
+    /// Unless `robust`, the fit is of the mean, and outliers keep their weight.
+    pub fn fit(problem: &mut Problem, given: &[f32], robust: bool, overlap: u32) -> Self {
+        let target: Vec<f32> = problem.design.column(TARGET).collect();
+        let mut weights = if robust {
+            huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32)
+        } else {
+            given.to_vec()
+        };
+        problem.centre(&weights);
+        let rows = effective_rows(given) / problem.rows.repeats as f64;
+        let stop = Stop::criterion(rows, tune!("ppen", 1.0) * rows.ln(), MOST_TERMS);
+        let mut path = Path::default();
+        {
+            let mut gram = problem.design.lazy_gram(&weights);
+            let goal = Goal::column(&mut gram, TARGET, problem.design.width());
+            path.walk(&mut gram, &goal, &problem.choices(), stop);
+        }
+        let mut narrow = Design::new(given.len(), 1 + MOST_TERMS);
+        for column in [TARGET].into_iter().chain(path.chosen.iter().copied()) {
+            narrow.push(&problem.design.column(column).collect::<Vec<_>>());
+        }
+        let mut left = path.left;
+        let gain = |(&column, coordinate): (&usize, &f32)| {
+            let after = left.max(f32::MIN_POSITIVE);
+            left += coordinate * coordinate;
+            (column, (left / after).ln().min(20.0))
+        };
+        let gains = path.chosen.iter().zip(&path.coordinates).rev().map(gain).collect();
+
+        let mut residuals = vec![0.0; given.len()];
+        for _ in 0..tune!("irls", 2.0) as usize {
+            solve(&mut narrow, &weights, 0.0).residuals(&narrow, &mut residuals);
+            weights =
+                if robust { huber(&residuals, given, tune!("huber", 1.0) as f32) } else { given.to_vec() };
+            discount_incomplete(&mut weights, &residuals, &problem.incomplete);
+        }
+        let squares: f32 =
+            residuals.iter().zip(&weights).map(|(residual, weight)| weight * residual * residual).sum();
+        let variance = squares / weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        let redundancy = problem.rows.repeats as f64 * persistence(&residuals, &weights, overlap);
+        Self { gains, residuals, weights, variance, redundancy, narrow }
+    }
+
+    /// What the criterion gains, per row, if days off get coefficients of their own.
+    pub fn gain_of_day_types(&mut self, days_off: &[bool]) -> f64 {
+        let only = |wanted: bool| -> Vec<f32> {
+            self.weights
+                .iter()
+                .zip(days_off)
+                .map(|(&weight, &off)| if off == wanted { weight } else { 0.0 })
+                .collect()
+        };
+        let parts = [only(false), only(true)];
+        let rows = effective_rows(&self.weights) / self.redundancy;
+        if parts.iter().any(|weights| effective_rows(weights) < 60.0 * self.redundancy) {
+            return 0.0;
+        }
+        let [working, off] = parts.map(|weights| solve(&mut self.narrow, &weights, 0.0).left);
+        let together = solve(&mut self.narrow, &self.weights, 0.0).left;
+        let ratio = f64::from(together.max(f32::MIN_POSITIVE) / (working + off).max(f32::MIN_POSITIVE));
+        ratio.ln() - (self.gains.len() + 1) as f64 * rows.ln() / rows
+    }
+}
+
+/// Least squares of the first column on all the others.
+fn solve(design: &mut Design, weights: &[f32], least_gain: f32) -> Path {
+    design.centre(weights);
+    let gram = design.gram(weights, 0..design.rows());
+    let mut gram = Mixture::new([(1.0, &gram)].into_iter());
+    let goal = Goal::column(&mut gram, TARGET, design.width());
+    let allowed: Vec<bool> = (0..design.width()).map(|column| column != TARGET).collect();
+    let mut path = Path::default();
+    path.walk(&mut gram, &goal, &allowed, Stop { most_terms: MOST_TERMS, least_gain, enough: 0.0 });
+    path
+}
+
+impl Path {
+    fn residuals(&self, design: &Design, out: &mut [f32]) {
+        let mut coefficients = vec![0.0; design.width()];
+        coefficients[TARGET] = 1.0;
+        self.add_coefficients(-1.0, &mut coefficients);
+        design.combine(&coefficients, 0..design.rows(), out);
+    }
+}
+
+pub fn effective_rows(weights: &[f32]) -> f64 {
+    f64::from(weights.iter().sum::<f32>())
+}
+
+/// A sample of the values in rows that count.
+fn sample(values: &[f32], weights: &[f32]) -> Vec<f32> {
+    let rows = values.iter().zip(weights).step_by(values.len() / 256 | 1);
+    rows.filter(|(_, weight)| **weight > 0.5).map(|(value, _)| *value).collect()
+}
+
+fn quantile(values: &mut [f32], level: f32) -> f32 {
+    let rank = (level * values.len() as f32) as usize;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(rank, f32::total_cmp).1 }
+}
+
+fn about_median(values: &[f32], weights: &[f32]) -> Vec<f32> {
+    let median = quantile(&mut sample(values, weights), 0.5);
+    values.iter().map(|value| value - median).collect()
+}
+
+/// Huber's weights at `threshold` robust standard deviations. Far beyond it they fall with the
+/// square, so that no single row can own the sum of squares.
+pub fn huber(residuals: &[f32], given: &[f32], threshold: f32) -> Vec<f32> {
+    let mut sizes: Vec<f32> = sample(residuals, given).into_iter().map(f32::abs).collect();
+    let size = (1.48 * quantile(&mut sizes, 0.5)).max(0.15 * quantile(&mut sizes, 0.9));
+    if size < 1e-12 {
+        return given.to_vec();
+    }
+    let (near, far) = (threshold * size, tune!("far", 12.0) as f32 * size);
+    let weight = |(residual, given): (&f32, &f32)| {
+        given * (near / residual.abs()).min(1.0) * (far / residual.abs()).min(1.0)
+    };
+    residuals.iter().zip(given).map(weight).collect()
+}
+
+/// Rows that lack a predictor count less, as far as their errors show that it matters.
+fn discount_incomplete(weights: &mut [f32], residuals: &[f32], incomplete: &[bool]) {
+    if !incomplete.contains(&true) {
+        return;
+    }
+    let mut sums = [[0.0f32; 2]; 2];
+    for ((weight, residual), &incomplete) in weights.iter().zip(residuals).zip(incomplete) {
+        sums[usize::from(incomplete)][0] += f32::from(*weight > 0.0) * residual.abs();
+        sums[usize::from(incomplete)][1] += f32::from(*weight > 0.0);
+    }
+    if sums.iter().all(|[sum, rows]| *sum > 0.0 && *rows >= 20.0) {
+        let [whole, lacking] = sums.map(|[sum, rows]| sum / rows);
+        let share = (whole / lacking).clamp(0.1, 1.0).powi(3);
+        weights
+            .iter_mut()
+            .zip(incomplete)
+            .filter(|(_, incomplete)| **incomplete)
+            .for_each(|(weight, _)| *weight *= share);
+    }
+}
+
+/// The factor by which autocorrelated errors inflate a variance, which `overlap` steps bound.
+fn persistence(residuals: &[f32], weights: &[f32], overlap: u32) -> f64 {
+    let bounded: Vec<f32> =
+        residuals.iter().zip(weights).map(|(residual, weight)| residual * weight).collect();
+    let squares: f32 = bounded.iter().map(|value| value * value).sum();
+    let lagged: f32 = bounded.iter().zip(&bounded[1..]).map(|(one, next)| one * next).sum();
+    let correlation = f64::from(lagged / squares.max(f32::MIN_POSITIVE)).clamp(0.0, 0.99);
+    ((1.0 + correlation) / (1.0 - correlation)).min(f64::from(overlap)).powf(tune!("pers", 0.7))
+}

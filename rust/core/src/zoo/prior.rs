@@ -1,0 +1,187 @@
+//! The prior of a short series: a blend of classical smoothers, written in the Zoo's own terms.
+//!
+//! No member has a fitted coefficient, so their past errors are honest, and weigh them.
+
+use super::cycles::Seasons;
+use super::sum::Sum;
+use crate::features::{Factor, Lag, Run, Shape, Signals, Smooth, Term};
+
+const WINDOWS: [u32; 6] = [1, 2, 4, 9, 24, 72];
+/// How many seasons the quick and the steady seasonal index average.
+const INDEX_SEASONS: [u32; 2] = [5, 24];
+const JUDGED_ROWS: usize = 400;
+const MOST_MEMBERS: usize = 8;
+
+/// Up to four of `factors`, by index, with their coefficients.
+type Member = [(usize, f64); 4];
+const NOTHING: (usize, f64) = (0, 0.0);
+
+/// The members for a kind of series, and the terms that they are made of.
+pub struct Members {
+    factors: Vec<Factor>,
+    members: Vec<Member>,
+}
+
+pub fn factors(seasons: Seasons) -> Vec<Factor> {
+    Members::new(seasons).factors
+}
+
+impl Members {
+    pub fn new(seasons: Seasons) -> Self {
+        let mut all = Self { factors: Vec::new(), members: Vec::new() };
+        let period = seasons.main;
+        let slope = |span: u32, keep: f64| {
+            Factor::target(Smooth::Slope { period, span }, Lag::ORIGIN).shaped(Shape::Carried(keep))
+        };
+        let drift = all.place(slope(tune!("driftspan", 10.0) as u32 * period.max(4), 1.0));
+        let recent = all.place(slope(period.max(3), tune!("damp", 0.9)));
+        let trends = [NOTHING, (drift, tune!("half", 0.5)), (drift, 1.0), (recent, 1.0)];
+        for window in WINDOWS {
+            let plain = if window == 1 { Smooth::Raw } else { Smooth::Ema(window) };
+            let plain = all.place(Factor::target(plain, Lag::ORIGIN));
+            all.members.extend(trends.map(|trend| [(plain, 1.0), trend, NOTHING, NOTHING]));
+            for seasons in INDEX_SEASONS.into_iter().filter(|_| period > 1) {
+                let level = all.place(Factor::target(Smooth::Level { period, seasons, window }, Lag::ORIGIN));
+                let index = Lag::seasonal(period, -(period as i32 / 2));
+                let index = all.place(Factor::target(Smooth::Season { period, seasons }, index));
+                all.members.extend(trends.map(|trend| [(level, 1.0), (index, 1.0), trend, NOTHING]));
+                if seasons == INDEX_SEASONS[1] {
+                    all.members.extend(trends.map(|trend| [(level, 0.6), (index, 0.6), (plain, 0.4), trend]));
+                }
+            }
+        }
+        for period in [period, seasons.long.unwrap_or(1)].into_iter().filter(|period| *period > 1) {
+            for seasons in [1, 3, 9] {
+                let typical =
+                    if seasons == 1 { Smooth::Raw } else { Smooth::SeasonalEma { period, seasons } };
+                let typical = (all.place(Factor::target(typical, Lag::seasonal(period, 0))), 1.0);
+                all.members.push([typical, NOTHING, NOTHING, NOTHING]);
+                for window in [1, 4, 16] {
+                    let surprise =
+                        all.place(Factor::target(Smooth::Surprise { period, seasons, window }, Lag::ORIGIN));
+                    all.members
+                        .extend([0.5, 1.0].map(|share| [typical, (surprise, share), NOTHING, NOTHING]));
+                }
+            }
+        }
+        all
+    }
+
+    fn place(&mut self, factor: Factor) -> usize {
+        self.factors.push(factor);
+        self.factors.len() - 1
+    }
+
+    pub fn terms(&self) -> Vec<Term> {
+        self.factors.iter().map(|&factor| factor.into()).collect()
+    }
+
+    /// Each member's mean loss at one step ahead, over the latest rows. Later rows count more.
+    fn losses(
+        &self,
+        signals: &Signals,
+        actual: &[f64],
+        warm: usize,
+        step: u32,
+        squared: bool,
+    ) -> (Vec<f64>, f64) {
+        let row = (warm + step as usize).max(actual.len().saturating_sub(JUDGED_ROWS));
+        let count = actual.len() - row;
+        let mut values = vec![0.0; count * self.factors.len()];
+        for (factor, out) in self.factors.iter().zip(values.chunks_exact_mut(count)) {
+            factor.fill(signals, &[Run { row, count, step }], out);
+        }
+        let recency = |at: usize| tune!("prec", 0.3) + (at + 1) as f64 / count as f64;
+        let weights: Vec<f64> =
+            (0..count).map(|at| if actual[row + at].is_nan() { 0.0 } else { recency(at) }).collect();
+        let (actual, total) = (&signals.frame.target[row..], weights.iter().sum::<f64>());
+        let mut errors = vec![0.0; count];
+        let mut loss = |member: &Member| {
+            let [a, b, c, d] = member.map(|(index, _)| &values[index * count..][..count]);
+            let [ka, kb, kc, kd] = member.map(|(_, coefficient)| coefficient);
+            crate::simd::dispatch(
+                #[inline(always)]
+                || {
+                    let (errors, actual) = (&mut errors[..count], &actual[..count]);
+                    for at in 0..count {
+                        let error = (actual[at] - ka * a[at] - kb * b[at] - kc * c[at] - kd * d[at]).abs();
+                        errors[at] = if squared { error * error } else { error };
+                    }
+                },
+            );
+            let mean = crate::regression::products::dot(&errors, &weights) / total;
+            if squared { mean.sqrt() } else { mean }
+        };
+        (self.members.iter().map(&mut loss).collect(), count as f64)
+    }
+
+    /// `actual` marks the observed rows. With `squared`, the members are judged as models of the mean.
+    pub fn weigh(&self, signals: &Signals, actual: &[f64], seasons: Seasons, squared: bool) -> Prior {
+        let warm = (2 * seasons.main as usize).max(3).min(actual.len() / 2);
+        let far = (seasons.main.max(4) as f64 * tune!("pfar", 0.7))
+            .min((actual.len() - warm) as f64 / 4.0)
+            .max(1.0) as u32;
+        let (near, rows) = self.losses(signals, actual, warm, 1, squared);
+        let (distant, _) = self.losses(signals, actual, warm, far, squared);
+        let least =
+            |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min).max(f64::MIN_POSITIVE);
+        let (best_near, best_distant) = (least(&near), least(&distant));
+        let blend = |nearness: f64| {
+            let regret = |(near, distant): (&f64, &f64)| {
+                nearness * near / best_near + (1.0 - nearness) * distant / best_distant
+            };
+            self.blend(near.iter().zip(&distant).map(regret).collect(), tune!("sharp", 2.0) * rows.sqrt())
+        };
+        Prior {
+            near: blend(tune!("nn", 0.9)),
+            distant: blend(tune!("nf", 0.5)),
+            far,
+            errors: [best_near, best_distant],
+        }
+    }
+
+    fn blend(&self, regrets: Vec<f64>, sharpness: f64) -> Sum {
+        let mut ranked: Vec<(f64, &Member)> = regrets.into_iter().zip(&self.members).collect();
+        ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
+        ranked.truncate(tune!("members", MOST_MEMBERS as f64) as usize);
+        let weight = |regret: f64| {
+            if regret == ranked[0].0 { 1.0 } else { (sharpness * (ranked[0].0 - regret)).exp() }
+        };
+        let kept: Vec<_> = ranked
+            .iter()
+            .map(|(regret, member)| (weight(*regret), *member))
+            .filter(|kept| kept.0 > 0.05)
+            .collect();
+        let total: f64 = kept.iter().map(|kept| kept.0).sum();
+        let mut sum = Sum::default();
+        for (weight, member) in kept {
+            for &(index, coefficient) in member.iter().filter(|part| part.1 != 0.0) {
+                sum.add(self.factors[index].into(), coefficient * weight / total, 0.0);
+            }
+        }
+        sum
+    }
+}
+
+pub struct Prior {
+    near: Sum,
+    distant: Sum,
+    far: u32,
+    /// The best member's error at one step, and at `far` steps.
+    errors: [f64; 2],
+}
+
+impl Prior {
+    pub fn sum(&self, last_step: u32) -> &Sum {
+        if 2 * last_step <= self.far.max(2) { &self.near } else { &self.distant }
+    }
+
+    /// How much errors grow with the step: little for a noisy series, much for a wandering one.
+    pub fn growth(&self) -> f64 {
+        self.errors[1] / self.errors[0]
+    }
+
+    pub fn error(&self) -> f64 {
+        self.errors[1]
+    }
+}

@@ -1,0 +1,96 @@
+//! The Polynomial dictionary: products of the terms that the pilots found strongest.
+
+use super::history::History;
+use super::pilot::Pilot;
+use super::problem::{FIRST_TERM, Material};
+use super::rows::Rows;
+use super::stats::{deviation, mean, range, tidy};
+use crate::features::{Centred, Factor, Lag, Shape, Smooth, Source, Term};
+use crate::panel::Kind;
+
+const STRONGEST: usize = 7;
+const MOST_SIDES: usize = 12;
+pub const MOST_PRODUCTS: usize = MOST_SIDES * (MOST_SIDES - 1) / 2;
+
+/// `rows` are all of the block's, over which each side is centred and its range taken.
+pub fn products(
+    history: &History,
+    material: &Material,
+    terms: &[Term],
+    pilots: &[&Pilot],
+    rows: &[&Rows],
+) -> Vec<Term> {
+    let sides: Vec<Centred> = sides(material, terms, pilots)
+        .into_iter()
+        .map(|factor| centred(history, material, factor, rows))
+        .collect();
+    let pairs = sides
+        .iter()
+        .enumerate()
+        .flat_map(|(at, left)| sides[at + 1..].iter().map(move |right| [*left, *right]));
+    pairs.map(|pair| Term::Product(Box::new(pair))).collect()
+}
+
+fn sides(material: &Material, terms: &[Term], pilots: &[&Pilot]) -> Vec<Factor> {
+    let mut strengths = vec![0.0; terms.len()];
+    for &(column, gain) in pilots.iter().flat_map(|pilot| &pilot.gains).filter(|gain| gain.0 >= FIRST_TERM) {
+        strengths[column - FIRST_TERM] += gain.powf(tune!("gpow", 1.0) as f32);
+    }
+    let single = |term: &Term| match term {
+        Term::Single(factor) if !matches!(factor.shape, Shape::Since { .. } | Shape::Carried(_)) => {
+            Some(*factor)
+        }
+        _ => None,
+    };
+    let mut ranked: Vec<_> =
+        strengths.into_iter().zip(terms).filter(|(strength, _)| *strength > 0.0).collect();
+    ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let mut sides: Vec<Factor> = ranked
+        .into_iter()
+        .filter_map(|(_, term)| single(term))
+        .take(tune!("strongest", STRONGEST as f64) as usize)
+        .collect();
+
+    // These often matter through others alone: the kind of day, the level, and each predictor.
+    let now = |source: Source| Factor::new(source, Smooth::Raw, Lag::NOW);
+    let day_off = [now(Source::DayOff), now(Source::Weekday).shaped(Shape::AtMost(4.0))];
+    let mut extras: Vec<Factor> =
+        day_off.into_iter().filter(|flag| terms.contains(&(*flag).into())).take(1).collect();
+    extras.extend(material.anchor.iter().filter_map(single));
+    let mut predictors: Vec<Factor> = terms
+        .iter()
+        .filter_map(single)
+        .filter(|factor| matches!(factor.signal.source, Source::Predictor(_)))
+        .collect();
+    predictors.dedup_by_key(|factor| factor.signal.source);
+    for extra in extras.into_iter().chain(predictors) {
+        if sides.len() < MOST_SIDES && !sides.contains(&extra) {
+            sides.push(extra);
+        }
+    }
+    // Flags go last, as they read best there.
+    sides.sort_by_key(Factor::is_flag);
+    sides
+}
+
+fn centred(history: &History, material: &Material, factor: Factor, rows: &[&Rows]) -> Centred {
+    let is_boolean = |index: u32| history.schema.predictors[index as usize].kind == Kind::Flag;
+    if factor.is_flag() || matches!(factor.signal.source, Source::Predictor(index) if is_boolean(index)) {
+        return Centred { factor, centre: 0.0, range: [0.0, 1.0] };
+    }
+    let runs: Vec<_> = rows.iter().flat_map(|rows| rows.runs.iter().copied()).collect();
+    let mut values = vec![0.0; runs.iter().map(|run| run.count).sum()];
+    factor.fill(&material.signals, &runs, &mut values);
+    let is_hinge = matches!(factor.shape, Shape::Above(_) | Shape::Below(_));
+    crate::simd::dispatch(
+        #[inline(always)]
+        || {
+            let centre = if is_hinge && tune!("hc", 1.0) > 0.0 {
+                0.0
+            } else {
+                tidy(mean(&values).0, deviation(&values))
+            };
+            Centred { factor, centre, range: range(&values) }
+        },
+    )
+}

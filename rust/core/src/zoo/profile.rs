@@ -1,0 +1,80 @@
+//! What is found out once about a series, and holds for all of its models.
+
+use super::counts;
+use super::cycles::{Seasons, find_periods, has_daily_cycle};
+use super::history::{History, TRAINING_ROWS, cleaned};
+use super::options::Options;
+use super::scale::Scale;
+use super::stats::range;
+use crate::time::Grid;
+use serde::{Deserialize, Serialize};
+
+/// A series of up to this many rows, with no daily cycle, leans on the prior and the pool.
+pub const SHORT_ROWS: usize = 3000;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    pub seasons: Seasons,
+    pub daily_cycle: bool,
+    pub periods: Vec<f64>,
+    pub scale: Scale,
+    /// For intermittent demand, the size of one unit. Its models are of the mean.
+    pub count_unit: Option<f64>,
+    /// The rows of the fit, and how many of them were observed.
+    pub rows: usize,
+    pub observed_rows: usize,
+    pub range: [f64; 2],
+    /// The position of the fit's origin, from which trends count.
+    pub origin: i64,
+}
+
+impl Profile {
+    /// On the linear scale. `choose_scale` may then find a better one.
+    pub fn of(history: &History, options: &Options) -> Self {
+        let grid = &history.schema.grid;
+        let values = cleaned(history.observed.to_vec(), grid.season());
+        let seasons = Seasons::of(grid, &values);
+        let has_times_of_day = seasons.main > 1 && grid.per_day() == Some(seasons.main as usize);
+        // Terms of their own cover every harmonic of these.
+        let known = [Some(seasons.main as f64), grid.per_week().map(|week| week as f64)];
+        Self {
+            seasons,
+            daily_cycle: has_times_of_day
+                && options.daily_cycle.unwrap_or_else(|| has_daily_cycle(grid, &values)),
+            periods: find_periods(&values, &known.into_iter().flatten().collect::<Vec<_>>(), grid.per_year()),
+            scale: Scale::Linear,
+            count_unit: counts::unit(history.observed, seasons.main as usize),
+            rows: history.rows(),
+            observed_rows: history.observed_rows(),
+            range: range(history.observed),
+            origin: history.position(history.origin()),
+        }
+    }
+
+    pub fn is_short(&self) -> bool {
+        !self.daily_cycle && self.rows <= SHORT_ROWS
+    }
+
+    /// The rows that prediction reads: enough for the longest lag, and to warm up every average.
+    pub fn memory(&self) -> usize {
+        let longest = self.seasons.longest() as usize;
+        (26 * longest).min(20_000).max(5 * longest).max(SHORT_ROWS)
+    }
+
+    pub fn stride(&self) -> usize {
+        if self.daily_cycle { self.seasons.main as usize } else { 1 }
+    }
+
+    pub fn target(&self, history: &History) -> Vec<f64> {
+        cleaned(history.scaled(self.scale), self.seasons.main as usize)
+    }
+
+    pub fn is_sound(&self, grid: &Grid) -> bool {
+        let Seasons { main, long } = self.seasons;
+        (1..=TRAINING_ROWS).contains(&self.rows)
+            && [main, long.unwrap_or(1)].iter().all(|season| (1..=self.rows).contains(&(*season as usize)))
+            && long.is_none_or(|long| long > main)
+            && (!self.daily_cycle || grid.per_day() == Some(main as usize))
+            && self.periods.len() <= 8
+    }
+}
