@@ -2,6 +2,8 @@
 
 pub mod buffer;
 
+pub mod chronoepilogi;
+
 pub mod error;
 
 pub mod features;

@@ -1,25 +1,27 @@
 //! Least squares that gain and lose columns without refitting, by an updated QR factorisation.
 
+use super::moments::magnitude;
 use super::products::{add_scaled, dot};
-
-/// A column is collinear if less than this share of its length lies outside the others' span.
-const COLLINEAR: f64 = 1e-10;
+use super::triangle::Triangle;
 
 /// The fit of a target on the columns added so far. There is no implicit intercept.
 #[derive(Debug, Clone)]
 pub struct IncrementalLeastSquares {
     /// Q: an orthonormal basis of the columns.
     basis: Vec<Vec<f64>>,
-    /// R: each column in that basis, down to the diagonal.
-    triangle: Vec<Vec<f64>>,
-    /// The target in that basis.
-    projection: Vec<f64>,
+    triangle: Triangle,
     residuals: Vec<f64>,
+    tolerance: f64,
 }
 
 impl IncrementalLeastSquares {
     pub fn new(target: &[f64]) -> Self {
-        Self { basis: Vec::new(), triangle: Vec::new(), projection: Vec::new(), residuals: target.to_vec() }
+        Self::with_tolerance(target, 1e-10)
+    }
+
+    /// A column is collinear if at most `tolerance` of its length lies outside the others' span.
+    pub fn with_tolerance(target: &[f64], tolerance: f64) -> Self {
+        Self { basis: Vec::new(), triangle: Triangle::default(), residuals: target.to_vec(), tolerance }
     }
 
     /// The number of columns.
@@ -35,7 +37,7 @@ impl IncrementalLeastSquares {
     pub fn add(&mut self, column: &[f64]) -> bool {
         assert_eq!(column.len(), self.residuals.len());
         // At unit scale, squares neither overflow nor vanish.
-        let scale = column.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let scale = magnitude(column);
         if !scale.is_normal() {
             return false;
         }
@@ -54,48 +56,37 @@ impl IncrementalLeastSquares {
                 break;
             }
         }
-        if length.is_nan() || length <= COLLINEAR * original {
+        if length.is_nan() || length <= self.tolerance * original {
             return false;
         }
         direction.iter_mut().for_each(|value| *value /= length);
         coordinates[self.len()] = length * scale;
         let along = dot(&direction, &self.residuals);
         add_scaled(&mut self.residuals, -along, &direction);
-        self.projection.push(along);
         self.basis.push(direction);
-        self.triangle.push(coordinates);
+        self.triangle.push(coordinates, along);
         true
     }
 
     /// Removes the column at `index`. Later ones move down by one.
     pub fn remove(&mut self, index: usize) {
-        self.triangle.remove(index);
-        // Each later column now reaches one row below the diagonal: rotate that entry away.
-        for row in index..self.triangle.len() {
-            let (top, bottom) = (self.triangle[row][row], self.triangle[row][row + 1]);
-            let (cos, sin) = (top / top.hypot(bottom), bottom / top.hypot(bottom));
-            let rotate = |a: f64, b: f64| (cos * a + sin * b, cos * b - sin * a);
-            for column in self.triangle[row..].iter_mut().chain([&mut self.projection]) {
-                (column[row], column[row + 1]) = rotate(column[row], column[row + 1]);
-            }
-            self.triangle[row].pop();
+        let along = self.triangle.remove(index, |row, rotation| {
             let (before, after) = self.basis.split_at_mut(row + 1);
-            before[row].iter_mut().zip(&mut after[0]).for_each(|(a, b)| (*a, *b) = rotate(*a, *b));
-        }
-        if let (Some(unit), Some(along)) = (self.basis.pop(), self.projection.pop()) {
+            before[row].iter_mut().zip(&mut after[0]).for_each(|(a, b)| (*a, *b) = rotation.apply(*a, *b));
+        });
+        if let Some(unit) = self.basis.pop() {
             add_scaled(&mut self.residuals, along, &unit);
         }
     }
 
     /// One per column, in their order.
     pub fn coefficients(&self) -> Vec<f64> {
-        let mut solution = self.projection.clone();
-        for (index, column) in self.triangle.iter().enumerate().rev() {
-            solution[index] /= column[index];
-            let (above, coefficient) = solution.split_at_mut(index);
-            add_scaled(above, -coefficient[0], &column[..index]);
-        }
-        solution
+        self.triangle.solve()
+    }
+
+    /// The target's coordinate along what each column adds to those before it.
+    pub fn projection(&self) -> &[f64] {
+        self.triangle.projection()
     }
 
     pub fn residuals(&self) -> &[f64] {

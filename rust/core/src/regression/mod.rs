@@ -6,3 +6,13 @@ pub mod design;
 pub mod gram;
 pub mod path;
 pub mod products;
+
+pub mod glm;
+
+pub mod moments;
+
+pub mod partial;
+
+pub mod tails;
+
+pub mod triangle;

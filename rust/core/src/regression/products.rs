@@ -1,7 +1,9 @@
 //! Inner products in double precision, on the active SIMD path.
 
-use crate::simd;
+use crate::threads::Job;
+use crate::{Result, simd};
 use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
 use std::array::from_fn;
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -56,6 +58,61 @@ pub fn sliding_dots(fixed: &[f64], sliding: &[f64], out: &mut [f64]) {
 pub fn cross_products(left: &[&[f64]], right: &[&[f64]], out: &mut [f64]) {
     assert_eq!(out.len(), left.len() * right.len());
     simd::dispatch(CrossProducts { left, right, out });
+}
+
+/// The rows from `first` on of the lower triangle of `X' W X`, where `W` is diagonal.
+pub fn lower_gram(
+    columns: &[&[f64]],
+    first: usize,
+    weights: Option<&[f64]>,
+    job: &Job,
+) -> Result<Vec<Vec<f64>>> {
+    const BAND: usize = 4;
+    // Rows go in stretches, so that a band's own columns stay in the nearest cache.
+    const STRETCH: usize = 1024;
+    let len = columns.first().map_or(0, |column| column.len());
+    let band = |(index, band): (usize, &[&[f64]])| {
+        let start = first + index * BAND;
+        let width = start + band.len();
+        let (mut total, mut part) = (vec![0.0; band.len() * width], vec![0.0; band.len() * width]);
+        let mut weighted = vec![Vec::new(); band.len()];
+        for from in (0..len).step_by(STRETCH) {
+            job.check()?;
+            let rows = from..len.min(from + STRETCH);
+            let right: Vec<_> = columns[..width].iter().map(|column| &column[rows.clone()]).collect();
+            let mut left = right[start..].to_vec();
+            if let Some(weights) = weights {
+                for (buffer, column) in weighted.iter_mut().zip(&mut left) {
+                    buffer.clear();
+                    buffer.extend(column.iter().zip(&weights[rows.clone()]).map(|(x, weight)| x * weight));
+                    *column = buffer;
+                }
+            }
+            cross_products(&left, &right, &mut part);
+            add_scaled(&mut total, 1.0, &part);
+        }
+        Ok(total.chunks(width).zip(start..).map(|(row, diagonal)| row[..=diagonal].to_vec()).collect())
+    };
+    let bands = columns[first..].par_chunks(BAND).enumerate();
+    let bands = bands.with_min_len(tasks_worth_a_thread(BAND * len * columns.len()));
+    Ok(bands.map(band).collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect())
+}
+
+/// How many tasks of so many multiplications it takes to repay waking a thread.
+pub fn tasks_worth_a_thread(multiplications: usize) -> usize {
+    500_000_usize.div_ceil(multiplications.max(1))
+}
+
+/// The sum of `coefficient * column`.
+pub fn combine(columns: &[&[f64]], coefficients: &[f64]) -> Vec<f64> {
+    const STRETCH: usize = 2048;
+    let mut total = vec![0.0; columns.first().map_or(0, |column| column.len())];
+    for (index, stretch) in total.chunks_mut(STRETCH).enumerate() {
+        for (column, coefficient) in columns.iter().zip(coefficients) {
+            add_scaled(stretch, *coefficient, &column[index * STRETCH..][..stretch.len()]);
+        }
+    }
+    total
 }
 
 struct CrossProducts<'a> {
