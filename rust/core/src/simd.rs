@@ -26,10 +26,16 @@ pub fn active() -> (&'static str, Arch) {
 }
 
 /// Runs a kernel on the active path.
-///
-/// A closure works too: mark it and all that it calls `#[inline(always)]`, or the compiler
-/// builds its loops for the baseline instruction set.
 #[inline(always)]
 pub fn dispatch<K: pulp::WithSimd>(kernel: K) -> K::Output {
     active().1.dispatch(kernel)
+}
+
+/// Runs plain loops, compiled for the active path.
+///
+/// Mark the closure and all that it calls `#[inline(always)]`, or the compiler builds them for the
+/// baseline instruction set. `dispatch` would take a closure too, but behind a shim that is not inlined.
+#[inline(always)]
+pub fn vectorised<T>(loops: impl FnOnce() -> T) -> T {
+    dispatch(loops)
 }

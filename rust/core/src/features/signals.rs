@@ -2,7 +2,7 @@
 
 use super::{Smooth, Term};
 use crate::buffer::Buffer;
-use crate::simd::dispatch;
+use crate::simd::vectorised;
 use crate::time::Moment;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -179,7 +179,7 @@ impl<'a> Signals<'a> {
         let mut flat = Buffer::new(self.depth * self.stride);
         let (rows, padding) = flat.split_at_mut(self.frame.calendar.moments.len());
         padding.fill(f64::NAN);
-        dispatch(
+        vectorised(
             #[inline(always)]
             || self.frame.compute(signal, rows),
         );

@@ -1,7 +1,7 @@
 //! The one definition of a term, which fitting, predicting, explaining and saving all use.
 
 use super::{Run, Signal, Signals, Smooth, Source};
-use crate::simd::dispatch;
+use crate::simd::vectorised;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 
@@ -116,7 +116,7 @@ impl Factor {
     /// Writes a value per row of the runs. A missing input gives NaN.
     pub fn fill(&self, signals: &Signals, runs: &[Run], mut out: &mut [f64]) {
         let values = signals.values(self.signal);
-        dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for run in runs {
@@ -233,7 +233,7 @@ impl Term {
                 let [left, right] = **sides;
                 left.factor.fill(signals, runs, out);
                 right.factor.fill(signals, runs, spare);
-                dispatch(
+                vectorised(
                     #[inline(always)]
                     || {
                         out.iter_mut()

@@ -3,7 +3,7 @@
 use super::gram::Gram;
 use super::path::Products;
 use crate::buffer::{Buffer, LANES, Line};
-use crate::simd::dispatch;
+use crate::simd::{dispatch, vectorised};
 use std::ops::Range;
 
 /// Columns lie in panels of `LANES`. Within a panel, each row is one cache line.
@@ -86,7 +86,7 @@ impl Design {
     pub fn centre(&mut self, weights: &[f32]) -> Vec<f32> {
         let mut means = vec![0.0; self.width()];
         let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 self.column_sums(weights, &mut means, |value, weight| value * weight);
@@ -150,7 +150,7 @@ struct LazyGram<'a> {
 impl Products for LazyGram<'_> {
     fn diagonal(&self) -> Vec<f32> {
         let mut out = vec![0.0; self.design.width()];
-        dispatch(
+        vectorised(
             #[inline(always)]
             || self.design.column_sums(self.weights, &mut out, |value, weight| value * value * weight),
         );
@@ -160,7 +160,7 @@ impl Products for LazyGram<'_> {
     fn column(&mut self, index: usize, out: &mut [f32]) {
         let weighted: Vec<f32> =
             self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight).collect();
-        dispatch(
+        vectorised(
             #[inline(always)]
             || self.design.column_sums(&weighted, out, |value, factor| value * factor),
         );

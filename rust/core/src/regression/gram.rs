@@ -3,7 +3,7 @@
 use super::design::Design;
 use super::path::Products;
 use crate::buffer::{Buffer, LANES, Line};
-use crate::simd::dispatch;
+use crate::simd::{dispatch, vectorised};
 use pulp::{Simd, WithSimd};
 use std::ops::Range;
 
@@ -54,7 +54,7 @@ impl Gram {
 }
 
 pub fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
-    dispatch(
+    vectorised(
         #[inline(always)]
         || sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value),
     );

@@ -2,7 +2,7 @@
 
 use super::gram::add_scaled;
 use crate::buffer::LANES;
-use crate::simd::dispatch;
+use crate::simd::vectorised;
 
 /// A candidate with less than this share of its norm left is collinear with those chosen.
 const COLLINEAR: f32 = 2e-4;
@@ -88,7 +88,7 @@ impl Path {
         self.coordinates.clear();
         self.factor.clear();
         self.left = goal.squares;
-        dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 while self.chosen.len() < stop.most_terms && self.left > stop.enough {

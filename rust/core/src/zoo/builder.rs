@@ -200,7 +200,7 @@ impl<'a> Builder<'a> {
         for part in sum.parts.iter_mut().filter(|_| kept) {
             part.fill(&self.material.signals, &runs, &mut values, &mut spare);
             values.iter_mut().zip(&actual).for_each(|(value, actual)| *value += actual * 0.0);
-            part.deviation = crate::simd::dispatch(
+            part.deviation = crate::simd::vectorised(
                 #[inline(always)]
                 || standard_deviation(&values),
             );

@@ -99,7 +99,7 @@ impl Members {
         let mut loss = |member: &Member| {
             let [a, b, c, d] = member.map(|(index, _)| &values[index * count..][..count]);
             let [ka, kb, kc, kd] = member.map(|(_, coefficient)| coefficient);
-            crate::simd::dispatch(
+            crate::simd::vectorised(
                 #[inline(always)]
                 || {
                     let (errors, actual) = (&mut errors[..count], &actual[..count]);

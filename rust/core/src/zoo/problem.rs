@@ -5,7 +5,7 @@ use super::stats::{deviation, mean};
 use super::sum::Sum;
 use crate::features::{Factor, Shape, Signals, Source, Term};
 use crate::regression::design::Design;
-use crate::simd::dispatch;
+use crate::simd::vectorised;
 
 /// The design's columns: the target, the base model's forecast, then the candidates.
 pub const TARGET: usize = 0;
@@ -54,7 +54,7 @@ impl<'a> Material<'a> {
 }
 
 fn unit_of(values: &[f64]) -> f64 {
-    let unit = dispatch(
+    let unit = vectorised(
         #[inline(always)]
         || deviation(values),
     );
@@ -121,7 +121,7 @@ impl Problem {
 
     fn push_values(&mut self, anchored: bool, shift: Option<f64>, unit: f64, allowed: bool) {
         const LARGEST: f32 = 1e8;
-        let (shift, varies) = dispatch(
+        let (shift, varies) = vectorised(
             #[inline(always)]
             || {
                 if anchored {

@@ -82,7 +82,7 @@ fn centred(history: &History, material: &Material, factor: Factor, rows: &[&Rows
     let mut values = vec![0.0; runs.iter().map(|run| run.count).sum()];
     factor.fill(&material.signals, &runs, &mut values);
     let is_hinge = matches!(factor.shape, Shape::Above(_) | Shape::Below(_));
-    crate::simd::dispatch(
+    crate::simd::vectorised(
         #[inline(always)]
         || {
             let centre = if is_hinge && tune!("hc", 1.0) > 0.0 {

@@ -12,7 +12,7 @@ use crate::features::Smooth;
 use crate::panel::Kind;
 use crate::regression::least_squares::IncrementalLeastSquares;
 use crate::regression::products::{dot, sliding_dots};
-use crate::simd::dispatch;
+use crate::simd::vectorised;
 use crate::threads::Job;
 use rayon::prelude::*;
 
@@ -152,7 +152,7 @@ impl Scan<'_> {
             _ => 0,
         };
         if categories == 0 {
-            dispatch(
+            vectorised(
                 #[inline(always)]
                 || {
                     let (centre, unit) = (mean(&values).0, deviation(&values).max(f64::MIN_POSITIVE));
@@ -191,7 +191,7 @@ impl Scan<'_> {
             let values = self.values(column, form);
             let squares = dot(&values, &values)
                 - self.rows as f64
-                    * dispatch(
+                    * vectorised(
                         #[inline(always)]
                         || mean(&values).0,
                     )
