@@ -14,6 +14,7 @@ from tercet.errors import (
 )
 from tercet.forecasting import forecast
 from tercet.storage import load
+from tercet.tetragon import Tetragon
 from tercet.zoo import Zoo
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "OptionError",
     "TercetError",
     "TercetWarning",
+    "Tetragon",
     "Zoo",
     "__version__",
     "datasets",

@@ -105,4 +105,50 @@ class Zoo:
 
 # Tetragon
 
+METRICS: list[str]
+DISTRIBUTIONS: list[str]
+TETRAGON_CHOICES: list[tuple[str, list[str]]]
+TETRAGON_LIMITS: list[tuple[str, int]]
+TETRAGON_MAX_CHOICES: int
+TETRAGON_SCORES: list[str]
+TETRAGON_STATISTICS: list[str]
+
+def pairwise_distances(
+    left: NDArray[np.float64],
+    right: NDArray[np.float64] | None,
+    metric: str,
+    out: NDArray[np.float64],
+    threads: int | None,
+) -> None: ...
+def sample_truncated(
+    distr: str,
+    loc: NDArray[np.float64],
+    scale: NDArray[np.float64],
+    df: float,
+    seed: int,
+    out: NDArray[np.float64],
+    threads: int | None,
+) -> None: ...
+def tetragon_forecast(
+    search: object, panel: Panel, levels: Sequence[float], threads: int | None, progress: object
+) -> tuple[NDArray[np.float64], str | None]: ...
+
+class TetragonModel:
+    @staticmethod
+    def fit(search: object, panel: Panel, threads: int | None, progress: object) -> TetragonModel: ...
+    @staticmethod
+    def from_bytes(bytes: bytes, panel: Panel) -> TetragonModel: ...
+    def to_bytes(self) -> bytes: ...
+    def explore(self, setting: int, panel: Panel, threads: int | None) -> TetragonModel: ...
+    def predict(
+        self, panel: Panel, levels: Sequence[float], threads: int | None, progress: object
+    ) -> tuple[NDArray[np.float64], str | None]: ...
+    def summary(self, panel: Panel, index: int, probabilities: Sequence[float]) -> NDArray[np.float64]: ...
+    def shortfall(self, panel: Panel) -> str | None: ...
+    def memory(self, panel: Panel) -> int: ...
+    def settings(self) -> list[tuple[int, str, str, str, str, int]]: ...
+    def history(self) -> NDArray[np.float64]: ...
+    def series(self) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]: ...
+    def members(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]: ...
+
 # ChronoEpilogi

@@ -1,6 +1,9 @@
 //! `tercet._core`: arrays in, arrays out. Each module registers its own names.
 
 mod call;
+mod distance;
+mod sampling;
+mod tetragon;
 
 mod panel;
 
@@ -21,5 +24,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simd_paths, module)?)?;
     panel::register(module)?;
     zoo::register(module)?;
+    distance::register(module)?;
+    sampling::register(module)?;
+    tetragon::register(module)?;
     Ok(())
 }

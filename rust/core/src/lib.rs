@@ -4,17 +4,27 @@ pub mod buffer;
 
 pub mod chronoepilogi;
 
+pub mod distance;
+
+mod elementary;
+
 pub mod error;
 
 pub mod features;
+
+mod named;
 
 pub mod panel;
 
 pub mod regression;
 
+pub mod sampling;
+
 pub mod simd;
 
 pub mod storage;
+
+pub mod tetragon;
 
 pub mod threads;
 

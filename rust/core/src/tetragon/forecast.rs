@@ -1,0 +1,107 @@
+//! Forecasts of one setting and of a blend, before they get a band.
+
+use super::average::average;
+use super::columns::Columns;
+use super::past::Past;
+use super::record::Record;
+use super::segments::Segments;
+use super::setting::Setting;
+use crate::Result;
+use crate::threads::Job;
+use serde::{Deserialize, Serialize};
+
+/// A long horizon is forecast in at most this many pieces. Past them, the last season repeats.
+const MAX_PIECES: usize = 64;
+
+/// In the data's own units.
+pub struct Forecast {
+    pub path: Vec<f64>,
+    /// The likely size of each step's error, up to a factor that validation finds.
+    pub spread: Vec<f64>,
+}
+
+impl Forecast {
+    /// The last value, with the spread of a random walk.
+    pub fn naive(past: &Past, steps: usize) -> Self {
+        let spread = (1..=steps).map(|step| past.unit * (step as f64).sqrt());
+        Self { path: vec![past.last; steps], spread: spread.collect() }
+    }
+}
+
+/// A setting's part in a blend.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Member {
+    /// Indexes the settings tried.
+    pub setting: usize,
+    pub weight: f64,
+}
+
+/// What all series of a panel forecast with.
+#[derive(Clone, Copy)]
+pub struct Forecaster<'a> {
+    pub settings: &'a [Setting],
+    pub columns: &'a Columns,
+    pub job: &'a Job,
+}
+
+impl Forecaster<'_> {
+    /// The weighted mean of the members' forecasts; the naive forecast if there are none.
+    pub fn blend(&self, past: &Past, members: &[Member], reach: usize) -> Result<Forecast> {
+        /// Steps where all segments agree still get this share of the mean spread.
+        const LEAST_SPREAD: f64 = 0.1;
+        /// The share of the members' standard deviation that adds to the spread.
+        const DISAGREEMENT: f64 = 0.5;
+        if members.is_empty() || past.unit == 0.0 {
+            return Ok(Forecast::naive(past, reach));
+        }
+        // Around the last value, so that weights that miss 1 by a rounding error do no harm.
+        let (mut path, mut squares, mut spread) = (vec![0.0; reach], vec![0.0; reach], vec![0.0; reach]);
+        for member in members {
+            let own = self.single(past, &self.settings[member.setting], reach)?;
+            for step in 0..reach {
+                let change = (own.path[step] - past.last) / past.unit;
+                path[step] += member.weight * change;
+                squares[step] += member.weight * change * change;
+                spread[step] += member.weight * own.spread[step];
+            }
+        }
+        for step in 0..reach {
+            let disagreement = (squares[step] - path[step] * path[step]).max(0.0).sqrt();
+            spread[step] += DISAGREEMENT * past.unit * disagreement;
+            path[step] = past.last + past.unit * path[step];
+        }
+        let least = LEAST_SPREAD * spread.iter().sum::<f64>() / reach as f64;
+        spread.iter_mut().for_each(|spread| *spread += least);
+        Ok(Forecast { path, spread })
+    }
+
+    /// Forecasts the record's whole horizon, piece by piece, each from those before it.
+    pub fn onward(&self, record: &Record, members: &[Member]) -> Result<Forecast> {
+        let (known, horizon) = (record.filled.len(), record.horizon);
+        let mut whole = self.blend(&record.past(known), members, record.reach)?;
+        while whole.path.len() < horizon.min(MAX_PIECES * record.reach) {
+            record.habits(known).keep(&mut whole.path);
+            let values = [&record.filled[..], &whole.path[..]].concat();
+            let piece = self.blend(&Past::new(&values, &[], record.season), members, record.reach)?;
+            whole.path.extend(piece.path);
+        }
+        while whole.path.len() < horizon {
+            whole.path.push(whole.path[whole.path.len() - record.season.min(whole.path.len())]);
+        }
+        whole.path.truncate(horizon);
+        // Each piece adds its errors to those of the pieces before it.
+        let typical = whole.spread.iter().sum::<f64>() / record.reach as f64;
+        let later = |step: usize| {
+            whole.spread[step % record.reach].hypot(typical * ((step / record.reach) as f64).sqrt())
+        };
+        Ok(Forecast { spread: (0..horizon).map(later).collect(), path: whole.path })
+    }
+
+    fn single(&self, past: &Past, setting: &Setting, reach: usize) -> Result<Forecast> {
+        self.job.check()?;
+        Ok(match Segments::find(past, setting, reach, self.columns, self.job)? {
+            Some(segments) => average(past, &segments, reach),
+            None => Forecast::naive(past, reach),
+        })
+    }
+}

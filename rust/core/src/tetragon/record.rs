@@ -1,0 +1,163 @@
+//! A series as Tetragon keeps it: its recent values, their gaps filled, and where to validate.
+
+use super::habits::Habits;
+use super::options::Options;
+use super::past::Past;
+use super::segments::MAX_COMPARED;
+use std::ops::Range;
+
+/// The most steps that are forecast in one piece.
+const MAX_REACH: usize = 16_384;
+/// Validation starts from no fewer values than this.
+const MIN_TRAINING: usize = 4;
+
+/// How many of a series' last values a forecast of `horizon` steps reads.
+pub fn memory(options: &Options, season: usize, horizon: usize) -> usize {
+    let spacing = options.strides.iter().fold(season, |longest, &stride| longest.max(stride));
+    let length = options.seq_lens.iter().max().unwrap_or(&0);
+    spacing.saturating_mul(MAX_COMPARED).clamp(1 << 12, 1 << 19)
+        + (options.n_windows + 2) * horizon.min(MAX_REACH)
+        + 2 * length
+}
+
+/// The values needed for `windows` validation windows of `horizon` steps.
+pub fn values_needed(horizon: usize, windows: usize) -> usize {
+    let reach = horizon.min(MAX_REACH);
+    (windows * reach + MIN_TRAINING.max(2 * reach)).max(4 * reach)
+}
+
+pub struct Record<'a> {
+    /// NaN where a value is missing, but not at either end.
+    pub observed: &'a [f64],
+    pub filled: Vec<f64>,
+    /// How many values before each position are filled in; empty if none is.
+    gaps: Vec<u32>,
+    pub season: usize,
+    pub horizon: usize,
+    /// The steps forecast in one piece, which is also a validation window's length.
+    pub reach: usize,
+}
+
+impl<'a> Record<'a> {
+    /// `values` ends with one that is not missing.
+    pub fn new(values: &'a [f64], season: usize, horizon: usize) -> Self {
+        let observed = &values[values.iter().take_while(|value| value.is_nan()).count()..];
+        let (mut filled, mut gaps) = (observed.to_vec(), Vec::new());
+        if observed.iter().any(|value| value.is_nan()) {
+            fill_gaps(&mut filled, season);
+            gaps.push(0);
+            gaps.extend(observed.iter().scan(0, |count, value| {
+                *count += u32::from(value.is_nan());
+                Some(*count)
+            }));
+        }
+        let reach = horizon.min(observed.len() / 4).clamp(1, MAX_REACH);
+        Self { observed, filled, gaps, season, horizon, reach }
+    }
+
+    /// Whether the whole horizon is validated in each of `wanted` windows, given the `found` ones.
+    pub fn suffices(&self, found: usize, wanted: usize) -> bool {
+        found == wanted && self.reach == self.horizon.min(MAX_REACH)
+    }
+
+    /// What was known at `origin`, the position of a forecast's first step.
+    pub fn past(&self, origin: usize) -> Past<'_> {
+        Past::new(&self.filled[..origin], &self.gaps[..self.gaps.len().min(origin + 1)], self.season)
+    }
+
+    pub fn habits(&self, origin: usize) -> Habits {
+        Habits::of(&self.observed[..origin])
+    }
+
+    pub fn holdout(&self, origin: usize) -> &[f64] {
+        &self.observed[origin..origin + self.reach]
+    }
+
+    /// The origins of up to `count` windows that follow one another to the end, oldest first.
+    pub fn windows(&self, count: usize) -> Vec<usize> {
+        self.origins(count, self.reach)
+    }
+
+    /// Up to `count` origins in the later half of the record. Their windows overlap if they must.
+    pub fn rehearsals(&self, count: usize) -> Vec<usize> {
+        self.origins(
+            count,
+            ((self.observed.len() / 2).saturating_sub(self.reach) / count).clamp(1, self.reach),
+        )
+    }
+
+    /// Each origin follows an observed value, so no gap before it was filled from after it.
+    fn origins(&self, count: usize, spacing: usize) -> Vec<usize> {
+        let mut room: Range<usize> = MIN_TRAINING.max(2 * self.reach)..self.observed.len() + 1 - self.reach;
+        let usable = |&origin: &usize| {
+            !self.observed[origin - 1].is_nan() && self.holdout(origin).iter().any(|value| !value.is_nan())
+        };
+        let mut origins = Vec::new();
+        while origins.len() < count
+            && let Some(origin) = room.rfind(usable)
+        {
+            origins.push(origin);
+            room.end = origin + 1 - spacing;
+        }
+        origins.reverse();
+        origins
+    }
+}
+
+/// Bridges each gap with the season before it, tilted to meet both ends. It reads nothing past the
+/// value that ends the gap, and stays within the range seen by then.
+fn fill_gaps(values: &mut [f64], season: usize) {
+    let (mut before, mut low, mut high) = (0, values[0], values[0]);
+    for after in 1..values.len() {
+        if values[after].is_nan() {
+            continue;
+        }
+        (low, high) = (low.min(values[after]), high.max(values[after]));
+        if after > before + 1 {
+            let lag = if before >= season { season } else { 1 };
+            for position in before + 1..after {
+                values[position] = values[position - lag];
+            }
+            let start = if lag > 1 { values[before] - values[before - lag] } else { 0.0 };
+            let slope = (values[after] - values[after - lag] - start) / (after - before) as f64;
+            for (step, value) in values[before..after].iter_mut().enumerate().skip(1) {
+                *value = (*value + start + slope * step as f64).clamp(low, high);
+            }
+        }
+        before = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GAP: f64 = f64::NAN;
+
+    #[test]
+    fn gaps_follow_the_season_or_else_a_line() {
+        assert_eq!(Record::new(&[1.0, GAP, GAP, 4.0], 1, 1).filled, [1.0, 2.0, 3.0, 4.0]);
+        let seasonal = [1.0, 5.0, 2.0, 1.0, GAP, GAP, GAP, GAP, 2.0];
+        assert_eq!(Record::new(&seasonal, 3, 1).filled[4..8], [5.0, 2.0, 1.0, 5.0]);
+    }
+
+    #[test]
+    fn no_window_starts_inside_a_gap() {
+        let mut values = [1.0; 40];
+        values[33..37].fill(GAP);
+        assert_eq!(Record::new(&values, 1, 5).windows(3), [23, 28, 33]);
+    }
+
+    #[test]
+    fn the_stated_need_is_exact() {
+        for (horizon, windows) in [(1, 1), (1, 3), (10, 1), (10, 3), (7, 12)] {
+            let enough = |len| {
+                let values = vec![1.0; len];
+                let record = Record::new(&values, 1, horizon);
+                record.suffices(record.windows(windows).len(), windows)
+            };
+            let needed = values_needed(horizon, windows);
+            assert!(enough(needed) && !enough(needed - 1));
+        }
+    }
+}

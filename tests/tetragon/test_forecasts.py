@@ -1,0 +1,184 @@
+"""What the forecasts are."""
+
+import os
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import tetragon as twin
+
+import tercet
+from tercet import Tetragon, _core
+
+COLUMNS = ["forecast-lo-80", "forecast", "forecast-hi-80"]
+
+
+def forecast(data, horizon=7, **options):
+    """The low bound, the median and the high bound, as rows."""
+    table = tercet.forecast(data, horizon, model="tetragon", **options)
+    return np.array([table[name].to_numpy() for name in COLUMNS])
+
+
+def noise(count, seed=0):
+    return np.random.default_rng(seed).normal(size=count)
+
+
+@pytest.mark.parametrize(
+    ("method", "distr", "degree"),
+    [
+        ("euclidean", "exp", 1),
+        ("manhattan", "norm", 0),
+        ("lorentzian", "cauchy", 2),
+        ("dice", "logis", 3),
+        ("chebyshev", "t", 1),
+        ("jaccard", "empirical", 0),
+    ],
+)
+def test_centrality_follows_the_published_steps(method, distr, degree):
+    steps = np.arange(63)
+    values = noise(63) * np.where(steps % 20 < 5, 4, 1) + 10.0 ** (degree - 1) * steps**degree
+    assert twin.order(values) == degree
+    model = Tetragon(5, method, distr, "centrality", n_draws=100_000).fit(values)
+    assert model.best.testing_errors["order"][0] == degree
+    found, expected = model.predict()["forecast"].to_numpy(), twin.centrality(values, 5, method, distr, 100_000)
+    np.testing.assert_allclose(*(np.diff(np.r_[values[-3:], path], degree)[-5:] for path in (found, expected)), atol=0.03)
+
+
+@pytest.mark.parametrize("distr", ["norm", "cauchy", "logis", "t", "exp", "empirical"])
+def test_continuation_finds_what_followed_the_latest_sequence(distr):
+    # Each of four motifs has its own sequel, and they come in random order.
+    motifs, order = noise(40).reshape(4, 10), np.random.default_rng(0).integers(4, size=300)
+    values = motifs[order].ravel() + 0.01 * noise(3000, 1)
+    found = forecast(values[:-5], 5, seq_len=5, distr=distr, expansion="continuation", stride=10, n_sample=8)
+    np.testing.assert_allclose(found[1], values[-5:], atol=0.05)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [lambda t: 0.5 + 0.25 * t, lambda t: 0.5 + 0.01 * t**2, lambda t: np.sin(t % 7) - 0.1 * t],
+    ids=["line", "parabola", "falling season"],
+)
+def test_an_exact_rule_is_continued(rule):
+    series = pd.Series(rule(np.arange(107.0)), pd.date_range("2024", periods=107))
+    np.testing.assert_allclose(forecast(series[:100])[1], series[100:], atol=1e-6)
+
+
+@pytest.mark.parametrize("value", [0.0, -3.25, 1e12])
+def test_a_constant_series_forecasts_its_constant(value):
+    assert (forecast(np.full(60, value)) == value).all()
+
+
+def test_habits_are_kept():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(0.7, 200)
+    dying = np.exp(-np.arange(200) / 25) * rng.uniform(0.5, 1.5, 200)
+    assert (forecast(counts) % 1 == 0).all()
+    assert forecast(counts).min() == forecast(dying).min() == forecast(-dying).max() == 0
+    assert (np.diff(forecast(counts.cumsum()), prepend=counts.sum()) >= 0).all()
+    assert (np.diff(forecast(-counts.cumsum()), prepend=-counts.sum()) <= 0).all()
+
+
+def test_the_band_holds_its_share_of_random_walks():
+    walks = noise(150 * 126).reshape(150, 126).cumsum(axis=1)
+    panel = pl.DataFrame({"unique_id": np.repeat(range(150), 120), "y": walks[:, :120].ravel()})
+    (low, _, high), actual = forecast(panel, 6), walks[:, 120:].ravel()
+    assert 0.74 < np.mean((low <= actual) & (actual <= high)) < 0.86
+
+
+@pytest.mark.parametrize("factor", [1e-9, 1e12, 1e-150])
+def test_forecasts_scale_with_the_data(wide, factor):
+    load = wide.set_index("date")["load"]
+    np.testing.assert_allclose(forecast(load * factor) / factor, forecast(load), rtol=1e-6)
+
+
+def test_a_large_offset_costs_no_precision(wide):
+    load, options = wide.set_index("date")["load"], {"form": "centred", "method": "manhattan"}
+    np.testing.assert_allclose(forecast(load + 1e10, **options) - 1e10, forecast(load, **options), atol=1e-3)
+
+
+def test_gaps_do_little_harm(wide):
+    load = wide.set_index("date")["load"]
+    holed = load.mask((noise(200) > 1.3) | load.index.month.isin([3]))
+    holed.iloc[-1] = load.iloc[-1]
+    assert np.abs(forecast(holed)[1] - forecast(load)[1]).max() < 1.5
+
+
+def test_a_gap_skips_the_first_steps(wide):
+    np.testing.assert_array_equal(forecast(wide[["date", "load"]], 4, gap=3), forecast(wide[["date", "load"]])[:, 3:])
+
+
+def test_future_gives_the_stamps(wide):
+    future = pd.DataFrame({"date": pd.date_range("2024-07-19", periods=3)})
+    assert tercet.forecast(wide, future=future, model="tetragon")["date"].tolist() == future["date"].tolist() * 2
+
+
+def test_a_series_depends_on_nothing_but_itself(wide, long):
+    expected = forecast(wide, threads=1)
+    np.testing.assert_array_equal(forecast(long.sample(frac=1, random_state=0), threads=3), expected)
+    np.testing.assert_array_equal(forecast(pl.from_pandas(long)), expected)
+    np.testing.assert_array_equal(np.hstack([forecast(part) for _, part in long.groupby("unique_id")]), expected)
+    np.testing.assert_array_equal(Tetragon(horizon=7).fit(wide).predict()[COLUMNS].T, expected)
+    assert not np.array_equal(forecast(wide, seed=1), expected)
+
+
+def test_a_horizon_longer_than_the_history_is_forecast_in_pieces():
+    series = pd.Series(np.tile(noise(7), 500), pd.date_range("2024", periods=3500))
+    with pytest.warns(tercet.TercetWarning, match="only 2 of 21 steps"):
+        np.testing.assert_allclose(forecast(series[:84], 3000)[1], series[84:3084], atol=1e-6)
+
+
+def test_short_series_among_long_ones_forecast_their_last_value(long):
+    short = pd.DataFrame({"ds": long["ds"][[0, 0, 1]], "unique_id": ["x", "z", "z"], "y": [4.5, 1.5, 2.5]})
+    with pytest.warns(tercet.TercetWarning, match="'x' has 1 rows.* 1 more"):
+        model = Tetragon(7).fit(pd.concat([long, short]))
+    assert model.predict()["forecast"][14:].tolist() == [4.5] * 7 + [2.5] * 7
+    assert model.best.testing_errors["windows"].tolist() == [3, 3, 0, 0]
+    assert model.best.predictions["z"]["50%"].tolist() == [2.5] * 7
+
+
+@given(
+    values=st.lists(st.sampled_from([0, 1, np.nan, -1e99]) | st.floats(-1e6, 1e6), min_size=1, max_size=90),
+    horizon=st.integers(1, 40),
+    seq_len=st.none() | st.integers(1, 50),
+    expansion=st.sampled_from([None, "centrality"]),
+    freq=st.sampled_from(["D", "QS", "h"]),
+)
+def test_any_series_gets_finite_nested_bands(values, horizon, seq_len, expansion, freq):
+    series = pd.Series([*values, 1.0], pd.date_range("2000", periods=len(values) + 1, freq=freq))
+    options = {"seq_len": seq_len, "expansion": expansion, "n_draws": 20, "freq": freq}
+    with warnings.catch_warnings(action="ignore", category=tercet.TercetWarning):
+        table = tercet.forecast(series, horizon, level=[50, 99.9], model="tetragon", **options)
+    bands = table[[f"forecast{name}" for name in ("-lo-99.9", "-lo-50", "", "-hi-50", "-hi-99.9")]].to_numpy()
+    assert np.isfinite(bands).all()
+    assert (np.diff(bands) >= 0).all()
+
+
+EVERY_KERNEL = """
+import sys, numpy as np, tercet
+from tercet import _core, kernels
+assert _core.simd_paths()[0] == sys.argv[1]
+rows = np.random.default_rng(0).normal(size=(101, 23))
+distances = [kernels.pairwise_distances(rows, metric) for metric in _core.METRICS]
+draws = [kernels.sample_truncated(distr, [-40, -8, 1], 1, 333, df=3) for distr in _core.DISTRIBUTIONS]
+table = tercet.forecast(rows.ravel().cumsum(), 11, model="tetragon", n_sample=60)
+np.savez(sys.argv[2], distances=distances, draws=draws, forecast=table.to_numpy())
+"""
+
+
+def test_every_simd_path_agrees(tmp_path):
+    results = []
+    for path in _core.simd_paths()[1]:
+        file = tmp_path / f"{path}.npz"
+        subprocess.run([sys.executable, "-c", EVERY_KERNEL, path, file], env=os.environ | {"TERCET_SIMD": path}, check=True)
+        with np.load(file) as saved:
+            results.append(dict(saved))
+    for result in results[1:]:
+        np.testing.assert_allclose(result["distances"], results[0]["distances"], rtol=1e-13)
+        np.testing.assert_array_equal(result["draws"], results[0]["draws"])
+        np.testing.assert_allclose(result["forecast"], results[0]["forecast"], rtol=0, atol=1e-6)

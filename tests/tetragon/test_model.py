@@ -1,0 +1,116 @@
+"""Options, newer data, saving and stopping."""
+
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tercet
+from tercet import Tetragon, _core
+from tercet.tables import ingest
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"method": "cosine"}, tercet.OptionError, "'euclidean'.*'avg'"),
+        ({"distr": ["norm", "gamma"]}, tercet.OptionError, "'norm'.*'empirical'"),
+        ({"expansion": 1}, tercet.OptionError, "'continuation', 'centrality'"),
+        ({"method": []}, tercet.OptionError, "method is empty"),
+        ({"seq_len": 0}, tercet.OptionError, "seq_len"),
+        ({"seq_len": 2.5}, tercet.OptionError, "seq_len"),
+        ({"ci": 80}, tercet.OptionError, "ci must be .* below 1"),
+        ({"seed": None}, tercet.OptionError, "seed"),
+        ({"error_scale": None}, tercet.OptionError, "'deviation'"),
+        ({"seq_len": range(1, 10**12)}, tercet.LimitError, "at most 1000"),
+        ({"seq_len": 10**30}, tercet.LimitError, "seq_len"),
+        ({"n_draws": 10**6}, tercet.LimitError, "100,000"),
+        ({"n_sample": 10**6}, tercet.LimitError, "10,000"),
+        ({"n_windows": 101}, tercet.LimitError, "100"),
+    ],
+)
+def test_bad_options_are_named(options, error, message):
+    with pytest.raises(error, match=message):
+        Tetragon(**options)
+
+
+@pytest.mark.parametrize("name", ["best", "history", "exploration", "time_log"])
+def test_results_need_a_fit(name):
+    with pytest.raises(tercet.NotFittedError, match="fit"):
+        getattr(Tetragon(), name)
+
+
+def test_params_rebuild_the_model():
+    model = Tetragon(np.array([7, 5]), "dice", target="load", horizon=pd.Timedelta("2D"))
+    assert Tetragon(**json.loads(json.dumps(model.get_params()))).get_params() == model.get_params()
+    assert pickle.loads(pickle.dumps(model)).get_params() == model.get_params()
+    assert repr(Tetragon(5, seed=1)) == "Tetragon(seq_len=[5], seed=1)"
+
+
+def test_newer_data_moves_the_origin(wide):
+    model = Tetragon(7, n_sample=1).fit(wide[:150])
+    moved = model.predict(wide)
+    pd.testing.assert_frame_equal(model.predict(wide[150:]), moved)
+    pd.testing.assert_frame_equal(moved.iloc[:, :3], Tetragon(7, n_sample=1).fit(wide).predict().iloc[:, :3])
+
+
+def test_known_series_keep_their_blend_and_new_ones_are_searched(long):
+    moved = Tetragon(7).fit(long[:150]).predict(long)
+    fresh = Tetragon(7).fit(long).predict()
+    pd.testing.assert_frame_equal(moved[7:], fresh[7:])
+    assert not np.allclose(moved["forecast"][:7], fresh["forecast"][:7])
+
+
+def test_a_saved_model_gives_the_same_results(wide, tmp_path):
+    model = Tetragon(7, n_sample=9).fit(wide[:180])
+    model.save(tmp_path / "model.tercet")
+    for copy in (tercet.load(tmp_path / "model.tercet"), pickle.loads(pickle.dumps(model))):
+        for result in (
+            lambda each: each.predict(level=[50, 99]),
+            lambda each: each.predict(wide[180:]),
+            lambda each: each.history,
+            lambda each: each.best.predictions["load"],
+            lambda each: each.exploration[2].testing_errors,
+        ):
+            pd.testing.assert_frame_equal(result(copy), result(model), check_exact=True)
+
+
+def test_a_long_history_is_not_kept():
+    values = np.random.default_rng(0).normal(size=200_000).cumsum()
+    model = Tetragon().fit(values)
+    assert len(pickle.dumps(model)) < 50_000
+    assert model.predict().equals(tercet.forecast(values, 10, model="tetragon"))
+
+
+def test_a_damaged_model_is_refused_or_still_forecasts(wide):
+    header, payload = Tetragon(7, n_sample=3, n_draws=50).fit(wide[["date", "load"]])._state()
+    refused = 0
+    for place in range(header["split"]):
+        for byte in (0, 0x7F, 0xFF):
+            try:
+                model = Tetragon._from_state(header, payload[:place] + bytes([byte]) + payload[place + 1 :])
+            except tercet.FormatError:
+                refused += 1
+            else:
+                fit = model._fitted
+                assert np.isfinite(model._predict_values(fit.batch, [80])).all()
+    assert refused > 100
+    other = ingest(wide, None, Tetragon(7)._table_options).panel
+    with pytest.raises(tercet.FormatError, match="do not match"):
+        _core.TetragonModel.from_bytes(payload[: header["split"]], other)
+
+
+def test_progress_counts_series_and_can_stop_the_work():
+    values = np.random.default_rng(0).normal(size=(2000, 100))
+    model = Tetragon(5, n_sample=200, threads=1)
+    batch = ingest(pd.DataFrame(values.T), None, model._table_options)
+
+    def stop_after_the_first(done):
+        if done:
+            raise KeyboardInterrupt(done)
+
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        model._forecast_values(batch, [], stop_after_the_first)
+    assert stopped.value.args[0] < 2000
