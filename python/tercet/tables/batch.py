@@ -184,8 +184,9 @@ class Batch:
             raise
         except (KeyError, TypeError, TercetError):
             raise FormatError("the saved options of the table are damaged: fit again") from None
-        outline = len(ids.names), list(layout.targets), [each.name for each in layout.predictors]
-        if panel.outline() != outline or panel.grid != layout.grid or len(ids.values) != len(layout.ids):
+        outline = ids.names, list(layout.targets), [each.name for each in layout.predictors]
+        matches = panel.outline() == outline and panel.grid == layout.grid and len(ids.values) == len(layout.ids)
+        if not matches or len(panel) == 0:
             raise FormatError("the saved history does not match its description: fit again")
         return cls(panel, layout, options, ids)
 

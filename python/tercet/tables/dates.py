@@ -1,5 +1,6 @@
 """Time columns: text and whole numbers into ticks, and stamps back into the user's type."""
 
+import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 from tercet import _core
 from tercet.errors import DataError, LimitError
 from tercet.options import shown
-from tercet.tables.frame import BLANK, NANOS, Frame, Ints, TimeType, offset_name, value_text
+from tercet.tables.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_name, value_text
 from tercet.tables.kinds import open_table
 from tercet.tables.values import read_numbers
 
@@ -20,11 +21,14 @@ _ISO_UNITS = {7: "M", 10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
 
 
 def looks_like_dates(values: Sequence[Any]) -> bool:
-    """Whether these few values are all dates in text. Bare digits are not taken for dates."""
-    texts = [value_text(value) for value in values if not isinstance(value, str) or value.strip()]
-    if not texts or any(re.fullmatch(r"\s*[-+]?[\d]*[.,]?\d*\s*", text) for text in texts):
-        return False
-    return all(any(len(_core.parse_dates([text], first)) > 2 for first in (True, False)) for text in texts)
+    """Whether most of these few values are dates in text. Bare numbers are not taken for dates."""
+    texts = [text for text in map(value_text, values) if text.strip()]
+    return 2 * sum(map(_is_date, texts)) > len(texts)
+
+
+def _is_date(text: str) -> bool:
+    is_number = re.fullmatch(r"\s*[-+]?\d*[.,]?\d*\s*", text)
+    return not is_number and any(len(_core.parse_dates([text], first)) > 2 for first in (True, False, None))
 
 
 def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
@@ -67,7 +71,7 @@ def read_time(frame: Frame, name: str, dayfirst: bool | None, like: TimeType | N
         raise DataError(f"column '{name}' holds neither dates nor whole numbers: name another column with time=")
     if like is not None and not like.unit:
         return ticks, time
-    return _packed_dates(ticks) or (ticks, time)
+    return _packed_dates(ticks, like) or (ticks, time)
 
 
 def _whole(values: Any, name: str) -> Ints:
@@ -80,24 +84,29 @@ def _whole(values: Any, name: str) -> Ints:
     return np.where(blank, BLANK, np.where(blank, 0, values).astype(np.int64))
 
 
-def _packed_dates(numbers: Ints) -> tuple[Ints, TimeType] | None:
+def _packed_dates(numbers: Ints, like: TimeType | None) -> tuple[Ints, TimeType] | None:
     """Whole numbers such as 20240301 or 202403 as dates. Counting on from them would give 202413."""
-    blank = numbers == BLANK
-    given = numbers[~blank] if blank.any() else numbers
-    if not len(given) or not (190001 <= given[0] <= 219912 or 19000101 <= given[0] <= 21991231):
+    first = str(numbers[np.argmax(numbers != BLANK)]) if len(numbers) else ""
+    spellings = [like.spelling] if like is not None and like.kind == "digits" else list(PACKED)
+    spellings = [each for each in spellings if len(each) == len(first) and "1900" <= first[:4] < "2200"]
+    if not spellings:
         return None
-    has_days = given[0] > 10**6
-    year_month, day = np.divmod(given, 100) if has_days else (given, np.ones_like(given))
-    year, month = np.divmod(year_month, 100)
-    if year.min() < 1900 or year.max() > 2199 or month.min() < 1 or month.max() > 12:
-        return None
-    months = ((year - 1970) * 12 + month - 1).view("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
-    if (days.astype("datetime64[M]") != months).any():
-        return None
-    ticks = np.full(len(numbers), BLANK)
-    ticks[~blank] = days.view(np.int64)
-    return ticks, TimeType("digits", "D", spelling="00000000" if has_days else "000000")
+    distinct, rows = np.unique(numbers, return_inverse=True)
+    texts = ["" if number == BLANK else str(number) for number in distinct.tolist()]
+    for spelling in spellings:
+        if all(len(text) in (0, len(spelling)) for text in texts):
+            parsed = _core.parse_dates([text and PACKED[spelling].format(*text) for text in texts], None)
+            if len(parsed) > 2:
+                return parsed[0][rows], TimeType("digits", "us", spelling=spelling)
+    return None
+
+
+def _packed(stamp: datetime.datetime, spelling: str) -> int:
+    if spelling == "YYYYWW":
+        return 100 * stamp.isocalendar().year + stamp.isocalendar().week
+    if spelling == "YYYYQ":
+        return 10 * stamp.year + (stamp.month + 2) // 3
+    return int(f"{stamp:%Y%m%d%H%M%S}"[: len(spelling)])
 
 
 def _text_ticks(frame: Frame, name: str, dayfirst: bool | None) -> tuple[Ints, TimeType]:
@@ -132,6 +141,12 @@ def write_time(stamps: Ints, time: TimeType, frame: Any) -> Any:
         return narrow if np.array_equal(narrow, stamps) else stamps
     if time.kind == "text":
         return _text(stamps, time, frame)
+    if time.kind == "digits":
+        distinct, rows = np.unique(stamps, return_inverse=True)
+        moments = distinct.view("datetime64[us]").tolist()
+        return np.array([_packed(moment, time.spelling) for moment in moments], np.int64)[rows]
+    if time.unit == "us":
+        return frame.from_ticks(stamps, time)
     if time.unit == "ns":
         if len(stamps) and np.abs(stamps).max() > 2**63 // 1000:
             raise LimitError("stamps in nanoseconds end in the year 2262: convert the time column to microseconds")
@@ -140,12 +155,6 @@ def write_time(stamps: Ints, time: TimeType, frame: Any) -> Any:
     if rest.any():
         # The grid is finer than the column's type, as a `freq=` can make it.
         return frame.from_ticks(stamps, TimeType("datetime", "us", time.zone))
-    if time.kind == "digits":
-        days = ticks.view("datetime64[D]")
-        months = days.astype("datetime64[M]")
-        year, month = np.divmod(months.view(np.int64), 12)
-        year_month = (year + 1970) * 100 + month + 1
-        return year_month if len(time.spelling) == 6 else year_month * 100 + (days - months).view(np.int64) + 1
     return frame.from_ticks(ticks, time)
 
 

@@ -21,6 +21,17 @@ Content = Literal["float", "integer", "flag", "text", "category", "time", "other
 BLANK = np.iinfo(np.int64).min
 NANOS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
+# The ways to write a date as one number, each with a format that spreads its digits into date text.
+PACKED = {
+    "YYYYQ": "{}{}{}{}Q{}",
+    "YYYYMM": "{}{}{}{}-{}{}",
+    "YYYYWW": "{}{}{}{}W{}{}",
+    "YYYYMMDD": "{}" * 8,
+    "YYYYMMDDhh": "{}" * 8 + " {}{}:00",
+    "YYYYMMDDhhmm": "{}" * 8 + " {}{}:{}{}",
+    "YYYYMMDDhhmmss": "{}" * 8 + " {}{}:{}{}:{}{}",
+}
+
 
 @dataclass(frozen=True)
 class TimeType:
@@ -30,7 +41,7 @@ class TimeType:
         kind: "datetime", "date", "period", "text", "digits" (20240301), "integer", or "order" for none.
         unit: The length of a tick, a key of `NANOS`; empty for whole numbers.
         zone: The column's own zone.
-        spelling: A period's frequency, an integer type, or a pattern such as "0000-00-00 00:00".
+        spelling: A period's frequency, an integer type, a key of `PACKED`, or a pattern such as "0000-00-00 00:00".
         dayfirst: How text was read, where that was open to question.
     """
 

@@ -66,6 +66,8 @@ class Ids:
 
 def read_ids(frame: Frame, names: tuple[str, ...]) -> tuple[Ids, NDArray[np.uint32]]:
     """The sorted ids, and each row's place among them. A blank is an id like any other, and comes last."""
+    if lone := _lone_id(frame, names):
+        return lone, np.zeros(frame.rows, np.uint32)
     columns = [frame.distinct(name) for name in names]
     # Ids come in runs, so only the first row of each run takes part in the sort.
     changes = np.zeros(frame.rows, bool)
@@ -82,6 +84,17 @@ def read_ids(frame: Frame, names: tuple[str, ...]) -> tuple[Ids, NDArray[np.uint
     found = tuple(list(map([*values, None].__getitem__, codes[rows].tolist())) for codes, values in columns)
     ids = Ids(found, tuple(frame.take(frame.column(name), rows) for name in names))
     return ids, np.repeat(places.astype(np.uint32), np.diff(heads, append=frame.rows))
+
+
+def _lone_id(frame: Frame, names: tuple[str, ...]) -> Ids | None:
+    """The id of a table that has just one, which is much quicker to see than to look up."""
+    columns = [frame.column(name) for name in names]
+    native = tuple(column[:1] for column in columns)
+    for name, column, first in zip(names, columns, native, strict=True):
+        if frame.content(name) == "other" or not (first.equals(column[-1:]) and column[1:].equals(column[:-1])):
+            return None
+    values = tuple(frame.first_values(first, 1) for first in native)
+    return Ids(values, native) if all(value and isinstance(value[0], str | int) for value in values) else None
 
 
 def _ranks(values: list[Any]) -> tuple[Ints, int]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from tercet import _core
 from tercet.errors import FormatError
-from tercet.tables.frame import NANOS, TimeType, value_text
+from tercet.tables.frame import NANOS, PACKED, TimeType, value_text
 from tercet.tables.kinds import KINDS
 
 _SPELLINGS = {
@@ -16,7 +16,7 @@ _SPELLINGS = {
     "order": "",
     "period": r"\d{0,6}[A-Za-z]{1,3}(-[A-Z]{3})?",
     "text": r"[-0:.TZ ]{7,27}",
-    "digits": "0{6}|0{8}",
+    "digits": "|".join(PACKED),
     "integer": "u?int(8|16|32|64)|float64",
 }
 
@@ -110,7 +110,7 @@ class Layout(Roles):
         time, names = self.time_type, [predictor.name for predictor in self.predictors]
         columns = texts([*names, *self.ids, *self.targets, *([] if self.time is None else [self.time])])
         texts([*self.left_out.keys(), *self.left_out.values()])
-        units = {"integer": [""], "order": [""], "date": ["D"], "digits": ["D"]}.get(time.kind, list(NANOS)[1:])
+        units = {"integer": [""], "order": [""], "date": ["D"], "datetime": list(NANOS)[1:]}.get(time.kind, ["us"])
         zones = r"UTC|[+-]\d\d:\d\d" if time.kind == "text" else r"[\w+:/-]{1,64}"
         return (
             self.kind in KINDS

@@ -1,7 +1,9 @@
 """pandas tables. Only imported once the user has imported pandas."""
 
+import datetime
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -105,14 +107,10 @@ class PandasFrame(Frame):
                 converted = pd.to_datetime(values, utc=len(zones) > 1).array
         except (ValueError, TypeError, OverflowError) as cause:
             raise DataError(f"column '{name}' cannot be read as times ({cause}): give it one type") from None
+        if holds == "date" and not any(isinstance(value, datetime.datetime) for value in values[~pd.isna(values)]):
+            return np.asarray(converted).astype("datetime64[D]").view(np.int64), TimeType("date", "D")
         self._columns[name] = converted
-        ticks, time = self.ticks(name)
-        if (
-            holds == "date"
-            and not (days := np.asarray(converted).astype("datetime64[D]")).__ne__(converted)[ticks != BLANK].any()
-        ):
-            return days.view(np.int64), TimeType("date", "D")
-        return ticks, time
+        return self.ticks(name)
 
     def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
         column = self.column(name)
@@ -125,7 +123,8 @@ class PandasFrame(Frame):
     @staticmethod
     def first_values(column: Any, count: int) -> list[Any]:
         start = column[:1000]
-        return list(start[~np.asarray(start.isna())][:count])
+        values = (value for value, blank in zip(start, start.isna(), strict=True) if not blank)
+        return [value.item() if isinstance(value, np.generic) else value for value in islice(values, count)]
 
     @staticmethod
     def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:

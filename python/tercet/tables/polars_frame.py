@@ -1,6 +1,7 @@
 """polars tables."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ class PolarsFrame(Frame):
 
     @staticmethod
     def first_values(column: Any, count: int) -> list[Any]:
-        return list(column.head(1000).drop_nulls().head(count))
+        return list(islice((value for value in column[:1000] if value is not None), count))
 
     @staticmethod
     def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:

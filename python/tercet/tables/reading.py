@@ -46,6 +46,7 @@ class Settings:
     targets: tuple[str, ...]
     predictors: tuple[Predictor, ...]
     holiday: int | None
+    id_candidates: str
     grid: _core.Grid | None
     zone: str | None
     freq: str | None
@@ -69,6 +70,7 @@ def settings(roles: Roles, ids: Ids, options: TableOptions, zone: str | None, en
         targets=roles.targets,
         predictors=roles.predictors,
         holiday=None if roles.holiday is None else names.index(roles.holiday),
+        id_candidates=listed([*(each.name for each in roles.predictors if each.categories), *roles.left_out], 6),
         grid=roles.grid if isinstance(roles, Layout) else None,
         zone=zone,
         freq=span_text(options.freq),

@@ -11,7 +11,9 @@ from tercet.tables.layout import Predictor, Roles
 from tercet.tables.settings import TableOptions
 from tercet.tables.values import category_names, is_flag_text, is_mostly_numbers
 
-_TIME_NAMES = {"date", "datetime", "time", "timestamp", "period", "year"}
+_TIME_NAMES = {"date", "datetime", "time", "timestamp"}
+# These are the time only if no two rows of a series share a value. Otherwise they are predictors.
+_PERIOD_NAMES = {"period", "step", "year", "quarter", "month", "week", "day", "hour"}
 
 
 def require_columns(frame: Frame, names: Iterable[str], what: str, table: str = "the table") -> None:
@@ -24,7 +26,8 @@ def require_columns(frame: Frame, names: Iterable[str], what: str, table: str = 
 
 def find_roles(frame: Frame, options: TableOptions) -> Roles:
     named = _named_columns(frame, options)
-    ids = options.id if options.id is not None else ("unique_id",) * ("unique_id" in frame.places.keys() - named)
+    usual = ("unique_id",) if "unique_id" in frame.places and "unique_id" not in named else ()
+    ids = usual if options.id is None else options.id
     free = {name: frame.content(name) for name in frame.places if name not in named and name not in ids}
     dated = [name for name in free if holds_dates(frame, name, free[name])]
     time = options.time if options.time is not None else _find_time(frame, free, dated, ids, options)
@@ -78,12 +81,11 @@ def _find_time(
         return timed[0]
     if dated:
         return dated[0]
-    for name, content in free.items():
-        if name.lower() in _TIME_NAMES and content in ("integer", "text") and len(frame.places) > 1:
-            # A year that many rows of one series share is a predictor.
-            shared = content == "integer" and name.lower() in ("year", "period")
-            if not shared or _is_key(frame, name, ids):
-                return name
+    for name, content in free.items() if len(frame.places) > 1 else ():
+        if name.lower() in _TIME_NAMES and content in ("integer", "text"):
+            return name
+        if name.lower() in _PERIOD_NAMES and content == "integer" and _is_key(frame, name, ids):
+            return name
     return None
 
 

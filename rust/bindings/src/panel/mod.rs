@@ -79,11 +79,11 @@ impl PyPanel {
         PyGrid { grid: self.panel.schema().grid.clone() }
     }
 
-    /// The number of ids, the targets' names and the predictors' names.
-    fn outline(&self) -> (usize, Vec<String>, Vec<String>) {
+    /// The names of the ids, of the targets and of the predictors.
+    fn outline(&self) -> (Vec<String>, Vec<String>, Vec<String>) {
         let schema = self.panel.schema();
         (
-            self.panel.id_count(),
+            self.panel.names().to_vec(),
             schema.targets.clone(),
             schema.predictors.iter().map(|each| each.name.clone()).collect(),
         )

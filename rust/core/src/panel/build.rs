@@ -32,6 +32,8 @@ pub struct Request<'a> {
     pub targets: Vec<String>,
     pub predictors: Vec<Predictor>,
     pub holiday: Option<usize>,
+    /// The columns that an error may suggest for `id=`, as it should print them.
+    pub id_candidates: String,
     pub grid: Source,
     pub data: Option<Rows<'a>>,
     pub future: Option<Rows<'a>>,

@@ -85,7 +85,8 @@ impl Plan<'_> {
         }
         filler.write(&unit.data, unit.span.start, out).map_err(|flaw| self.explain(flaw, &filler, column))?;
         if is_target {
-            unit.partial.iter().flatten().for_each(|&position| out[at(position)] = f64::NAN);
+            let partial = unit.partial.iter().flatten().filter(|position| unit.span.contains(position));
+            partial.for_each(|&position| out[at(position)] = f64::NAN);
         }
         Ok(())
     }
@@ -102,7 +103,7 @@ impl Plan<'_> {
         Some((panel.entries[index].start, &panel.values[panel.extents(index)[extent].clone()]))
     }
 
-    /// `future` has the last word after the last row of `data`. Before that, it only fills blanks.
+    /// `future` has the last word about the time to come. In the past it only fills blanks.
     fn fill_future(&self, unit: &Unit, column: usize, out: &mut [f64]) -> std::result::Result<(), String> {
         let Some(filler) = self.filler(self.future, column).filter(|_| column >= self.schema.targets.len())
         else {
@@ -134,6 +135,10 @@ impl Plan<'_> {
                 )
             }
             Flaw::Conflict(first, second) => {
+                let candidates = match self.request.id_candidates.as_str() {
+                    "" => String::new(),
+                    names => format!(" (perhaps {names})"),
+                };
                 let stamp = sorted.stamps[first];
                 let small_hours = !(4 * HOUR..23 * HOUR).contains(&stamp.rem_euclid(DAY));
                 let doubled = grid.zone().is_none() && grid.per_day() >= Some(24) && small_hours;
@@ -141,7 +146,7 @@ impl Plan<'_> {
                     if doubled { "If the clocks went back then, name the zone with tz=. " } else { "" };
                 format!(
                     "rows {} and {} are both for {} but differ in column '{name}'. {clocks}If they belong to different \
-                     series, name the columns that tell them apart with id=; to merge them, pass aggregate='sum' or \
+                     series, name the columns that tell them apart with id={candidates}; to merge them, pass aggregate='sum' or \
                      'mean'",
                     sorted.row(first),
                     sorted.row(second),

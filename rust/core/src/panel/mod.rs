@@ -137,9 +137,9 @@ impl Panel {
         (self.entries[index].id, self.entries[index].target_index)
     }
 
-    /// How many ids `identity` counts through.
-    pub fn id_count(&self) -> usize {
-        self.names.len()
+    /// The ids that `identity` counts through, as text.
+    pub fn names(&self) -> &[String] {
+        &self.names
     }
 
     /// The grid that gives a series its stamps. It differs from the schema's in its anchor at most.

@@ -100,15 +100,6 @@ impl Placed {
         ))
     }
 
-    /// The first and the last period, where evenly spaced readings cover only a part of them.
-    /// Their sums would look like sudden falls.
-    pub fn partial_periods(&self, grid: &Grid, sorted: &Sorted) -> [Option<i64>; 2] {
-        let run = &sorted.stamps[self.places.clone()];
-        let (Some(span), Some(beyond)) = (self.span(), grid.readings_beyond(run)) else { return [None; 2] };
-        let partial = |stamp, position| (grid.cursor().position(stamp) == Some(position)).then_some(position);
-        [partial(beyond[0], span.start), partial(beyond[1], span.end - 1)]
-    }
-
     /// Finds a series with a coarser step than the panel's, which would be forecast on the wrong one.
     pub fn check_step(&self, grid: &Grid, sorted: &Sorted) -> Result<(), String> {
         let spaced = |positions: &[i64]| {
@@ -142,4 +133,14 @@ pub(super) fn off_grid(grid: &Grid, sorted: &Sorted, places: Range<usize>, stamp
         sorted.row(place),
         grid.describe()
     )
+}
+
+/// The first and the last period of a run of readings, where they are evenly spaced and cover only a
+/// part of them. Their sums would look like sudden falls.
+pub(super) fn partial_periods(grid: &Grid, run: &[i64]) -> [Option<i64>; 2] {
+    let Some([before, after]) = grid.readings_beyond(run) else { return [None; 2] };
+    let mut cursor = grid.cursor();
+    let mut shared =
+        |own: i64, beyond| cursor.position(own).filter(|&period| cursor.position(beyond) == Some(period));
+    [shared(run[0], before), shared(run[run.len() - 1], after)]
 }

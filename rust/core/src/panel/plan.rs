@@ -2,7 +2,7 @@
 
 use super::build::{MissingRows, Request, Source};
 use super::limits::{MAX_POSITIONS_PER_ROW, MAX_STEPS, grid_fits};
-use super::place::{Placed, off_grid};
+use super::place::{Placed, off_grid, partial_periods};
 use super::rows::{Sorted, Stamps};
 use super::{Schema, label};
 use crate::threads::Job;
@@ -91,6 +91,7 @@ impl<'a> Plan<'a> {
         }
         plan.end = plan.last_observed().max(request.end).unwrap_or(0);
         plan.check_absent_rows()?;
+        plan.find_partial_periods();
         for id in 0..plan.units.len() {
             let mut unit = std::mem::take(&mut plan.units[id]);
             if unit.faults.is_empty()
@@ -126,7 +127,7 @@ impl<'a> Plan<'a> {
             Some(last)
                 if last.faults.is_empty() && last.grid == unit.grid && data.run(id - 1) == data.run(id) =>
             {
-                return Ok(Unit { data: last.data.moved_to(places), partial: last.partial, ..unit });
+                return Ok(Unit { data: last.data.moved_to(places), ..unit });
             }
             _ => {}
         }
@@ -145,10 +146,23 @@ impl<'a> Plan<'a> {
         if !sparse && !grid.has_bins() {
             unit.data.check_step(grid, data)?;
         }
-        if grid.has_bins() && self.request.aggregate == Some(super::Aggregate::Sum) {
-            unit.partial = unit.data.partial_periods(grid, data);
-        }
         Ok(unit)
+    }
+
+    fn find_partial_periods(&mut self) {
+        let grid = &self.schema.grid;
+        let summed = grid.has_bins() && self.request.aggregate == Some(super::Aggregate::Sum);
+        let Some(data) = self.data.filter(|_| summed) else { return };
+        // Where absent rows are zeros, a series' own rows do not show how far the readings go.
+        let shared = (self.request.missing_rows == Some(MissingRows::Zero)).then(|| {
+            let mut stamps: Vec<i64> = (0..self.units.len()).flat_map(|id| data.run(id)).copied().collect();
+            stamps.sort_unstable();
+            stamps.dedup();
+            partial_periods(grid, &stamps)
+        });
+        for (id, unit) in self.units.iter_mut().enumerate() {
+            unit.partial = shared.unwrap_or_else(|| partial_periods(grid, data.run(id)));
+        }
     }
 
     fn last_observed(&self) -> Option<i64> {

@@ -52,8 +52,11 @@ impl Rows<'_> {
             Stamps::Numbers(ticks) | Stamps::Times { ticks, nanos: 1000, .. } => {
                 rows.map(|row| ticks[row]).collect()
             }
+            // Rounded, as stamps that were once floats are a few hundred nanoseconds off.
             Stamps::Times { ticks, nanos: 1, .. } => rows
-                .map(|row| if ticks[row] == BLANK { BLANK } else { ticks[row].div_euclid(1000) })
+                .map(|row| {
+                    if ticks[row] == BLANK { BLANK } else { ticks[row].saturating_add(500).div_euclid(1000) }
+                })
                 .collect(),
             Stamps::Times { ticks, nanos, .. } => {
                 rows.map(|row| ticks[row].saturating_mul(nanos / 1000)).collect()

@@ -92,12 +92,10 @@ impl Detected {
         // Of equals the last wins: days follow the local clock, and hours do not.
         let mut rivals = vec![Some(first)];
         rivals.insert(usize::from(daily), wall.flatten());
-        rivals.push(monthly.filter(|found| {
-            found.grid.misfits(runs) * 4 <= found.gaps || runs.len() > 1 || found.is_unbroken()
-        }));
+        rivals.push(monthly.filter(|found| found.grid.suits_each(runs)));
         let mut rivals: Vec<Self> = rivals.into_iter().flatten().collect();
         let most = rivals.iter().map(|rival| rival.single_steps).max()?;
-        rivals.retain(|rival| rival.single_steps == most);
+        rivals.retain(|rival| 4 * rival.single_steps >= 3 * most);
         if rivals.len() > 1 {
             rivals.sort_by_cached_key(|rival| std::cmp::Reverse(rival.grid.misfits(runs)));
         }
@@ -137,6 +135,13 @@ impl Grid {
     /// another day than the other series' do, or another fiscal year.
     pub fn shifted_to(&self, run: &[i64]) -> Option<Self> {
         Some(self.clone().anchored(&[run])).filter(|grid| grid.misfits(&[run]) == 0)
+    }
+
+    /// Whether most stamps keep to this step, each series on an anchor of its own.
+    fn suits_each(&self, runs: &[&[i64]]) -> bool {
+        let some = &runs[..runs.len().min(20)];
+        let misfits = some.iter().map(|&run| self.clone().anchored(&[run]).misfits(&[run]));
+        4 * misfits.sum::<usize>() <= some.iter().map(|run| run.len()).sum()
     }
 
     /// The step of a series that is plainly coarser than this grid, such as months among days.

@@ -59,7 +59,7 @@ pub fn infer(runs: &[&[i64]], clues: &Clues) -> Result<Grid> {
             Grid { axis: Axis::Wall, opening: Opening::monday_to_friday(day), ..grid }.on_wall_anchor(&runs);
     }
     match found {
-        Some(found) if clues.freq.is_none() && !is_believable(&found, &grid, &sample, clues) => {
+        Some(found) if clues.freq.is_none() && !is_believable(&found, &grid, clues) => {
             Err(irregular(&grid, &sample))
         }
         _ => Ok(grid),
@@ -98,16 +98,11 @@ impl Grid {
 }
 
 /// Any stamps lie on some fine grid. This says whether the data can be said to have that step.
-fn is_believable(found: &Detected, grid: &Grid, sample: &[&[i64]], clues: &Clues) -> bool {
+fn is_believable(found: &Detected, grid: &Grid, clues: &Clues) -> bool {
     let natural = grid.step_seconds().is_none_or(|step| step >= 3600.0);
     let open_share =
         grid.steps_in(WEEK).zip(grid.per_week()).map_or(1.0, |(all, open)| open as f64 / all as f64);
-    let scattered =
-        sample.len() == 1 && 2 * grid.misfits(sample) > found.gaps && grid.step_seconds() > Some(86_400.0);
-    !scattered
-        && (found.is_regular()
-            || found.length * open_share <= 2.0 * found.gaps as f64
-            || (clues.sparse && natural))
+    found.is_regular() || found.length * open_share <= 2.0 * found.gaps as f64 || (clues.sparse && natural)
 }
 
 fn irregular(grid: &Grid, sample: &[&[i64]]) -> Error {

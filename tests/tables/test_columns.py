@@ -1,0 +1,200 @@
+"""Which column is what, and the kinds of table that go in and come out."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+
+from tercet import DataError, OptionError
+from tercet.tables import Predictor, TableOptions, ingest
+
+from .samples import assert_stamps, days, noise, panel, series, shuffled, stamps
+
+
+def test_the_only_time_and_the_only_number(kind):
+    layout = kind.read(days(shop="a").rename(columns={"ds": "When", "y": "Sales"})).layout
+    assert (layout.time, layout.targets, layout.ids) == ("When", ("Sales",), ())
+
+
+def test_a_choice_is_listed(kind):
+    with pytest.raises(DataError, match=r"'sales', 'price'.*target="):
+        kind.read(days(price=1.0).rename(columns={"y": "sales"}))
+    with pytest.raises(DataError, match=r"'ordered', 'shipped'.*time="):
+        kind.read(days(shipped=days().ds).rename(columns={"ds": "ordered"}))
+    with pytest.raises(DataError, match=r"no column 'Price'.*did you mean 'price'"):
+        kind.read(days(price=1.0), target="Price")
+
+
+def test_a_column_of_dates_beside_timestamps(kind):
+    ds = stamps("2024-01-01", 100, "h")
+    layout = kind.read(series(ds, day=ds.normalize()).rename(columns={"ds": "at"})).layout
+    assert (layout.time, list(layout.left_out)) == ("at", ["day"])
+
+
+def test_a_year_is_the_time_only_if_it_tells_the_rows_apart(kind):
+    assert kind.read(pd.DataFrame({"Year": range(1990, 2020), "y": 1.0})).layout.time == "Year"
+    assert kind.read(pd.DataFrame({"Year": np.arange(30) // 12, "y": 1.0})).layout.time is None
+
+
+def test_kinds_of_predictor(kind):
+    cycle = np.arange(120) % 3
+    table = days(
+        open=cycle == 0,
+        said=np.array(["TRUE", "FALSE", "true"])[cycle],
+        sky=np.array(["sun", " rain ", None])[cycle],
+        code=np.array(["0", "a", "b"])[cycle],
+        price=np.array(["1.5", "", "2"])[cycle],
+        note=[f"note {row}" for row in range(120)],
+        nested=[[1]] * 120,
+        wait=pd.Timedelta("1h"),
+    )
+    batch = kind.read(table, known="open")
+    assert batch.layout.predictors == (
+        Predictor("code", "categorical", ("0", "a", "b")),
+        Predictor("open", "flag", known=True),
+        Predictor("price"),
+        Predictor("said", "flag"),
+        Predictor("sky", "categorical", ("rain", "sun")),
+    )
+    first_rows = [batch.panel.values(0, column)[:3] for column in range(5)]
+    assert_array_equal(first_rows, [[0, 1, 2], [1, 0, 0], [1.5, np.nan, 2], [1, 0, 1], [1, 0, np.nan]])
+    assert list(batch.layout.left_out) == ["nested", "note", "wait"]
+    assert "120 categories" in batch.layout.left_out["note"]
+    assert len(kind.read(table, max_categories=200).layout.predictors) == 6
+    with pytest.raises(DataError, match=r"known=.*'note'"):
+        kind.read(table, known="note")
+
+
+def test_a_type_can_be_overruled(kind):
+    table = days(store=np.arange(120) % 2 * 10)
+    assert kind.read(table, categorical="store").layout.predictors[0].categories == ("0", "10")
+
+
+@pytest.mark.parametrize("marks", [(True, False), (1, 0), (1.0, np.nan), ("Easter", None), ("Easter", ""), ("a", "0")])
+def test_spellings_of_a_holiday(kind, marks):
+    batch = kind.read(days(4, feast=[marks[1], marks[0], marks[1], marks[1]]), holiday="feast")
+    assert_array_equal(batch.panel.values(0, 0), [0, 1, 0, 0])
+
+
+def test_the_holidays_of_a_country_cover_the_forecast(pandas):
+    found = np.array(pandas.read(days(), horizon=400, country="AU-VIC").panel.holidays(), "datetime64[D]").astype(str)
+    assert {"2023-12-25", "2024-11-05", "2025-04-25"} <= set(found)
+    assert "2024-11-05" not in np.array(pandas.read(days(), country="au").panel.holidays(), "datetime64[D]").astype(str)
+
+
+@pytest.mark.parametrize(
+    ("country", "hint"), [("Narnia", "ISO code"), ("AU-XX", "'VIC'"), ("", "ISO code"), (49, "DE")]
+)
+def test_an_unknown_country(pandas, country, hint):
+    with pytest.raises(OptionError, match=hint):
+        pandas.read(days(), country=country)
+
+
+def test_several_ids_sort_by_value_and_keep_their_types(kind):
+    parts = [days(3, store=np.int16(store), item=item) for store, item in [(10, "b"), (9, "é"), (10, "a"), (9, "z")]]
+    keys = kind.keys(kind.read(shuffled(pd.concat(parts)), id=["store", "item"], horizon=1))
+    assert list(zip(keys.store, keys.item, strict=True)) == [(9, "z"), (9, "é"), (10, "a"), (10, "b")]
+    assert keys.store.dtype == np.int16
+
+
+def test_wide_targets_are_the_series_of_the_long_table(kind):
+    a, b = days(seed=1), days(seed=2)
+    wide = kind.read(pd.DataFrame({"ds": a.ds, "b": b.y, "a": a.y, "note": "x"}), columns="targets", horizon=2)
+    long = kind.read(panel(a=a, b=b), horizon=2)
+    assert_array_equal(wide.panel.keys(), long.panel.keys())
+    assert_array_equal(wide.panel.values(1), b.y)
+    assert kind.keys(wide).to_dict() == kind.keys(long).to_dict()
+
+
+def test_several_targets_with_ids(kind):
+    batch = kind.read(panel(a=days(z=1.0), b=days(z=2.0)), target=["z", "y"], horizon=1)
+    assert kind.keys(batch)[["unique_id", "target"]].to_numpy().tolist() == [
+        ["a", "y"],
+        ["a", "z"],
+        ["b", "y"],
+        ["b", "z"],
+    ]
+
+
+def test_times_and_ids_in_a_pandas_index(pandas):
+    table = panel(a=days())
+    following = stamps("2024-04-30", 2, "D")
+    for data in (
+        table.set_index("ds").y,
+        table.set_index("ds").rename_axis(None),
+        table.set_index(["unique_id", "ds"]),
+    ):
+        assert_stamps(pandas.keys(pandas.read(data, horizon=2)), following)
+    assert_stamps(pandas.keys(pandas.read(table.set_index("ds").y, following)), following)
+
+
+@pytest.mark.parametrize(
+    "wrap", [np.asarray, list, pd.Series, pl.Series, pa.array, lambda y: {"y": y}, lambda y: y[::-1].copy()[::-1]]
+)
+def test_a_bare_series_counts_its_rows(wrap):
+    batch = ingest(wrap(noise(10)), None, TableOptions(horizon=2))
+    assert_array_equal(batch.panel.values(0), noise(10))
+    assert np.asarray(batch.forecast_table(np.zeros((1, 2)), [])["ds"]).tolist() == [10, 11]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_block_with_two_level_columns(pandas, order):
+    block = np.asarray(noise((50, 4)), order=order)
+    table = pd.DataFrame(block, columns=pd.MultiIndex.from_product([["b", "a"], [0, 1]]), copy=False)[::-1]
+    batch = pandas.read(table, target="b/1")
+    assert [each.name for each in batch.layout.predictors] == ["a/0", "a/1", "b/0"]
+    assert_array_equal(batch.panel.values(0, 1), block[::-1, 3])
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (None, "None"),
+        ("sales.csv", "tercet.read"),
+        (np.zeros((2, 2, 2)), "3 dimensions"),
+        ([[1], [1, 2]], "cannot be made into a table"),
+        (days()[:0], "no rows"),
+        (pd.DataFrame([[1, 2]], columns=["y", "y"]), "several columns are called 'y'"),
+        (days().assign(ds=0.5), "holds 0.5 in row 0"),
+        (days().assign(ds=True), "neither dates nor whole numbers"),
+        (days().assign(y=1j), "does not hold numbers"),
+        (days().assign(y=10**400), "too large"),
+        (days().assign(unique_id=[[1]] * 120), "nested"),
+    ],
+)
+def test_what_is_not_a_table_of_series(data, message):
+    with pytest.raises(DataError, match=message):
+        ingest(data, None, TableOptions(horizon=1))
+
+
+def test_a_column_named_like_a_result(kind):
+    with pytest.raises(DataError, match="'forecast'"):
+        kind.keys(kind.read(days(forecast="a"), id="forecast", horizon=1))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"horizon": 0},
+        {"horizon": 1.5},
+        {"horizon": True},
+        {"horizon": "0d"},
+        {"horizon": np.timedelta64("NaT")},
+        {"gap": -1},
+        {"aggregate": np.sum},
+        {"missing_rows": 0},
+        {"on_error": "ignore"},
+        {"tz": "Mars/Olympus"},
+        {"tz": 1},
+        {"time": ["ds"]},
+        {"target": []},
+        {"dayfirst": "yes"},
+        {"target": "y", "id": "y"},
+    ],
+    ids=str,
+)
+def test_a_bad_option_is_named(pandas, option):
+    with pytest.raises(OptionError, match=f"{next(iter(option))}|time zone"):
+        pandas.read(days(), **option)
