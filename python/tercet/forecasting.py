@@ -31,6 +31,7 @@ def forecast(
     """
     levels, forecaster = checks.levels(level), make_model(model, horizon=horizon, **options)
     batch = ingest(data, future, forecaster._table_options, threads=forecaster._threads)
+    batch.check_output(levels)
     with progress_bar(len(batch.panel), forecaster._progress) as progress:
         return batch.forecast_table(forecaster._forecast_values(batch, levels, progress), levels)
 

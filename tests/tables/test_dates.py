@@ -50,7 +50,8 @@ def test_two_digit_years_stay_in_one_run():
 
 def test_offsets():
     ds = stamps("2024-10-27", 6, "h", "Europe/Berlin")
-    assert date_column(pl.Series([stamp.isoformat() for stamp in ds])).to_list() == list(ds.tz_convert("UTC"))
+    assert date_column(pl.Series([stamp.isoformat() for stamp in ds])).equals(pl.from_pandas(ds), check_dtypes=True)
+    assert date_column(pl.Series(["2024-01-01 00:00+01:00", "2024-01-02 00:00+09:00"])).dtype.time_zone == "UTC"
     assert date_column(pl.Series(["2024-01-01 00:00 +0100"])).dt.hour().to_list() == [0]
     with pytest.raises(DataError, match=r"row 1.*no offset"):
         date_column(pl.Series(["2024-01-01 00:00Z", "2024-01-01 01:00"]))
@@ -119,3 +120,9 @@ def test_other_numbers_count_on(kind, start, step):
 def test_iso_text_comes_back_as_it_was_written(kind, freq, zone, pattern):
     texts = list(stamps("2024-01-01", 40, freq, zone).strftime(pattern))
     assert list(kind.keys(kind.read(series(texts[:30]), horizon=10)).ds) == texts[30:]
+
+
+@pytest.mark.parametrize("zone", ["Europe/Madrid", "Europe/Dublin", "America/Toronto", "Australia/Melbourne"])
+def test_offsets_that_change_in_summer_keep_changing(kind, zone):
+    texts = [stamp.isoformat() for stamp in stamps("2024-01-01", 400, "D", zone)]
+    assert list(kind.keys(kind.read(series(texts[:150]), horizon=250)).ds) == texts[150:]

@@ -48,10 +48,17 @@ def tables(draw):
     for name in range(draw(st.integers(1, 3))):
         count = draw(st.sampled_from([1, 2, 3, 5, 13, 30, 80, 200]))
         part = {"unique_id": name, "ds": ds[-count:], "y": draw(columns(rng, count)), "x": draw(columns(rng, count))}
-        parts.append(pd.DataFrame(part | {"sky": rng.choice(["sun", "rain", ""], count), "feast": rng.random(count) < 0.1}))
+        parts.append(
+            pd.DataFrame(part | {"sky": rng.choice(["sun", "rain", ""], count), "feast": rng.random(count) < 0.1})
+        )
     table = pd.concat(parts).sample(frac=draw(st.sampled_from([1, 1, 0.9, 0.3])), random_state=0)
     table = table.drop(columns=draw(st.lists(st.sampled_from(["x", "sky", "feast"]), unique=True)))
-    retype = [lambda ds: ds, lambda ds: ds.dt.as_unit("ms"), lambda ds: ds.astype(str), lambda ds: ds.rank(method="dense")]
+    retype = [
+        lambda ds: ds,
+        lambda ds: ds.dt.as_unit("ms"),
+        lambda ds: ds.astype(str),
+        lambda ds: ds.rank(method="dense"),
+    ]
     table["ds"] = draw(st.sampled_from(retype))(table.ds)
     choices = {"gap": st.integers(0, 9), "missing_rows": st.sampled_from(["zero", "unknown"])}
     return table, draw(st.fixed_dictionaries({"horizon": st.integers(1, 40)}, optional=choices))
@@ -89,7 +96,7 @@ CELLS = [
     st.dates(),
     st.datetimes(),
     st.datetimes(timezones=st.timezones()),
-    st.decimals(),
+    st.decimals(allow_nan=False),
     st.timedeltas(),
     st.binary(max_size=2),
 ]

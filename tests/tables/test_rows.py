@@ -60,6 +60,17 @@ def test_zeros_run_to_the_end_of_the_panel_and_blanks_stay_blank(kind):
     assert len(batch.panel.values(1)) == 8
 
 
+def test_one_mistyped_year_does_not_move_the_end_of_the_panel(pandas):
+    table = panel(a=days(), b=series(stamps("2042-01-01", 1, "D")))
+    with pytest.raises(DataError, match=r"series 'b'.*2042-01-01 \(row 120\).*2024-04-29"):
+        pandas.read(table, missing_rows="zero")
+
+
+def test_slow_sellers_are_still_daily(pandas):
+    items = {str(seed): days(700).assign(y=1).sample(8, random_state=seed) for seed in range(40)}
+    assert str(pandas.read(panel(**items), missing_rows="zero").layout.grid) == "1 day"
+
+
 def test_a_very_sparse_export(pandas):
     table = days(700).assign(y=1).sample(25, random_state=1).sort_values("ds")
     batch = pandas.read(table, missing_rows="zero")

@@ -35,7 +35,9 @@ def test_local_stamps_without_a_zone(forecast):
 
 
 def test_utc_stamps_follow_the_clock_of_tz(forecast):
-    local = office_load(pd.date_range(end="2024-10-05 23:00", periods=5000, freq="h", tz="Australia/Melbourne", unit="us"))
+    local = office_load(
+        pd.date_range(end="2024-10-05 23:00", periods=5000, freq="h", tz="Australia/Melbourne", unit="us")
+    )
     result = forecast(local.assign(ds=local.ds.dt.tz_convert("UTC")), "1d", tz="Australia/Melbourne")
     expected = forecast(local, "1d")
     assert len(result) == 23
@@ -118,7 +120,7 @@ def test_two_rows_with_one_id_and_stamp(forecast):
     copies.loc[240, "y"] = 0
     with pytest.raises(DataError, match=r"series 'b': rows 130 and 240.*2024-01-11.*id=.*aggregate="):
         forecast(copies, 3)
-    with pytest.raises(DataError, match="id=.*'shop'"):
+    with pytest.raises(DataError, match=r"id=.*'shop'"):
         forecast(table.rename(columns={"unique_id": "shop"}), 3)
 
 

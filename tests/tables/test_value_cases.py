@@ -133,7 +133,11 @@ def plain_table():
 )
 def test_other_types_count_as_the_plain_ones(forecast, types):
     plain = plain_table()
-    typed = plain.assign(y=plain.y.map(Decimal), price=plain.price.map(Decimal)) if types == "decimal" else plain.astype(types)
+    typed = (
+        plain.assign(y=plain.y.map(Decimal), price=plain.price.map(Decimal))
+        if types == "decimal"
+        else plain.astype(types)
+    )
     result, expected = forecast(typed, 3), forecast(plain, 3)
     assert list(result.unique_id) == list(expected.unique_id)
     assert_array_equal(result.forecast, expected.forecast)
@@ -149,7 +153,9 @@ def test_enums_count_as_text():
 
 def stores():
     data, future, _ = weather_driven()
-    return (pd.concat([table.assign(unique_id=store) for store in (7, 12)], ignore_index=True) for table in (data, future))
+    return (
+        pd.concat([table.assign(unique_id=store) for store in (7, 12)], ignore_index=True) for table in (data, future)
+    )
 
 
 def test_future_is_joined_by_name_and_value(forecast):

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from tercet import _core
 from tercet import options as checks
-from tercet.errors import DataError, FormatError, TercetError, TercetWarning
+from tercet.errors import DataError, FormatError, LimitError, TercetError, TercetWarning
+from tercet.limits import MAX_FORECAST_VALUES
 from tercet.tables import reading
 from tercet.tables.calendars import with_holidays
 from tercet.tables.dates import read_time, write_time
@@ -120,6 +121,16 @@ class Batch:
             np.int64,
         )
 
+    def check_output(self, levels: Sequence[float]) -> None:
+        """Refuses a forecast that would be too large with these bands. Call it before making one."""
+        first, end = self.panel.steps()
+        size = int((end - first).sum()) * (1 + 2 * len(levels))
+        if size > MAX_FORECAST_VALUES:
+            raise LimitError(
+                f"the forecast would hold {size:,} values, and the limit is {MAX_FORECAST_VALUES:,}: ask for fewer "
+                "levels, steps or series in one call"
+            )
+
     def forecast_rows(self) -> tuple[Ints, Ints, Any]:
         """For all series' steps in turn: the series, the position, and a mask of those the user asked for."""
         return self.panel.forecast_rows()
@@ -226,16 +237,16 @@ def _read(
 ) -> Batch:
     roles: Roles
     if data is None and stored is not None:
-        roles, past, ids, time, kind = stored.layout, None, stored.ids, stored.layout.time_type, stored.layout.kind
+        roles, ids, kind = stored.layout, stored.ids, stored.layout.kind
+        past, time, first, zone = None, roles.time_type, roles.time_type, roles.grid.zone
     else:
         frame = open_table(data)
         if frame.rows == 0:
             raise DataError("data has no rows")
-        roles = layout or find_roles(frame, options)
+        roles, kind = layout or find_roles(frame, options), frame.kind
         past, ids = reading.read_data(frame, roles, options)
-        time, kind = past.time, frame.kind
-    first = layout.time_type if layout else time
-    zone = reading.calendar_zone(past, options) if layout is None and past else layout.grid.zone if layout else None
+        time = past.time
+        first, zone = (layout.time_type, layout.grid.zone) if layout else (time, reading.calendar_zone(past, options))
     ahead = None if future is None else reading.read_future(open_table(future, "future"), roles, options, ids, first)
     for table, role in ((past, "data"), (ahead, "future")):
         if table is not None:

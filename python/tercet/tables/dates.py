@@ -11,7 +11,7 @@ import numpy as np
 from tercet import _core
 from tercet.errors import DataError, LimitError
 from tercet.options import shown
-from tercet.tables.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_name, value_text
+from tercet.tables.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_text, value_text
 from tercet.tables.kinds import open_table
 from tercet.tables.values import read_numbers
 
@@ -35,7 +35,7 @@ def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
     """A polars column of text as dates or datetimes, or None if it does not start with dates.
 
     Day-first or month-first is settled by which reading gives a regular grid, unless `dayfirst` says.
-    Stamps with offsets come out in UTC, or in their zone if all have the same whole hours.
+    Stamps with offsets come out in a zone that has those offsets, or else in UTC.
 
     Raises:
         DataError: Both readings are regular, or a later value is not a date.
@@ -124,8 +124,7 @@ def _text_ticks(frame: Frame, name: str, dayfirst: bool | None) -> tuple[Ints, T
                 "no offset": f"{where} has no offset from UTC, but other rows have: write them all alike",
             }[trouble]
         )
-    stamps, offsets, has_days, has_times, dayfirst = parsed
-    zone = offset_name(offsets[0] if len(offsets) == 1 else 0) if offsets else None
+    stamps, zone, has_days, has_times, dayfirst = parsed
     longest = max(texts, key=len, default="").strip()
     if iso := _ISO.match(longest):
         spelling = re.sub(r"\d", "0", iso[0]) + ("Z" if longest.endswith("Z") else "")
@@ -161,15 +160,14 @@ def write_time(stamps: Ints, time: TimeType, frame: Any) -> Any:
 def _text(stamps: Ints, time: TimeType, frame: Any) -> Any:
     """ISO text, as precise as the user's was, or more so where the stamps need it."""
     distinct, rows = np.unique(stamps, return_inverse=True)
-    suffix = ""
-    if time.zone == "UTC":
-        suffix = "Z" if time.spelling.endswith("Z") else "+00:00"
-    elif time.zone:
-        suffix = time.zone
-        distinct = distinct + int(f"{suffix[0]}1") * (int(suffix[1:3]) * 60 + int(suffix[4:])) * 60 * 10**6
-    moments = distinct.view("datetime64[us]")
+    walls = distinct if time.zone is None else np.array(_core.wall_times(time.zone, distinct.tolist()), np.int64)
+    moments = walls.view("datetime64[us]")
     units = [unit for length, unit in _ISO_UNITS.items() if length >= len(time.spelling.rstrip("Z")) or unit == "us"]
     unit: Any = next(unit for unit in units if (moments.astype(f"datetime64[{unit}]") == moments).all())
     separator = "T" if "T" in time.spelling else " "
-    texts = [text.replace("T", separator) + suffix for text in np.datetime_as_string(moments, unit).tolist()]
+    texts = [text.replace("T", separator) for text in np.datetime_as_string(moments, unit).tolist()]
+    if time.zone is not None:
+        offsets = [offset_text(offset) for offset in ((walls - distinct) // 10**6).tolist()]
+        zulu = {"+00:00": "Z"} if time.spelling.endswith("Z") else {}
+        texts = [text + zulu.get(offset, offset) for text, offset in zip(texts, offsets, strict=True)]
     return frame.take(frame.from_values(texts), rows)

@@ -133,9 +133,9 @@ def value_text(value: object) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def offset_name(seconds: int) -> str:
+def offset_text(seconds: int) -> str:
     minutes = abs(seconds) // 60
-    return f"{'-' if seconds < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}" if seconds else "UTC"
+    return f"{'-' if seconds < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}"
 
 
 def zone_name(zone: object) -> str:
@@ -146,4 +146,4 @@ def zone_name(zone: object) -> str:
     offset = zone.utcoffset(None) if isinstance(zone, datetime.tzinfo) else None
     if offset is None:
         raise OptionError(f"the time zone {shown(zone)} has no name: use one such as 'Europe/Berlin'")
-    return offset_name(int(offset.total_seconds()))
+    return offset_text(int(offset.total_seconds())) if offset else "UTC"

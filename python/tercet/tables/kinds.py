@@ -60,7 +60,9 @@ def _from_arrays(table: Any, role: str) -> Any:
     try:
         if isinstance(table, dict):
             return make_table("polars", table)
-        values = table.astype(float).filled(np.nan) if isinstance(table, np.ma.MaskedArray) else np.asarray(table)
+        values = (
+            np.ma.filled(table.astype(float), np.nan) if isinstance(table, np.ma.MaskedArray) else np.asarray(table)
+        )
         if values.dtype.kind == "M":
             values = values.astype("datetime64[us]")
         if values.ndim == 1:

@@ -111,7 +111,6 @@ class Layout(Roles):
         columns = texts([*names, *self.ids, *self.targets, *([] if self.time is None else [self.time])])
         texts([*self.left_out.keys(), *self.left_out.values()])
         units = {"integer": [""], "order": [""], "date": ["D"], "datetime": list(NANOS)[1:]}.get(time.kind, ["us"])
-        zones = r"UTC|[+-]\d\d:\d\d" if time.kind == "text" else r"[\w+:/-]{1,64}"
         return (
             self.kind in KINDS
             and len(self.targets) > 0
@@ -125,7 +124,7 @@ class Layout(Roles):
             and bool(time.unit) == (self.grid.step_seconds is not None)
             and (time.kind == "order") == (self.time is None)
             and re.fullmatch(_SPELLINGS[time.kind], time.spelling) is not None
-            and (time.zone is None or (re.fullmatch(zones, time.zone) is not None and _core.is_zone(time.zone)))
+            and (time.zone is None or (time.zone.isascii() and _core.is_zone(time.zone)))
             and isinstance(time.dayfirst, bool | None)
         )
 

@@ -97,6 +97,7 @@ class PandasFrame(Frame):
 
     def _object_ticks(self, name: str, values: NDArray[Any]) -> tuple[Ints, TimeType]:
         holds = pd.api.types.infer_dtype(values)
+        converted: Any
         try:
             if holds in ("integer", "period"):
                 converted = pd.array(values, dtype="Int64" if holds == "integer" else None)
@@ -142,11 +143,8 @@ class PandasFrame(Frame):
         if time.kind == "period":
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
                 return pd.DatetimeIndex(stamps).to_period(time.spelling).array
-        return (
-            stamps
-            if time.zone is None
-            else pd.DatetimeIndex(ticks, dtype=pd.DatetimeTZDtype(time.unit, time.zone)).array
-        )  # type: ignore[arg-type]
+        unit: Any = time.unit
+        return stamps if time.zone is None else pd.DatetimeIndex(ticks, dtype=pd.DatetimeTZDtype(unit, time.zone)).array
 
     @staticmethod
     def table(columns: Mapping[str, Any]) -> Any:

@@ -148,7 +148,9 @@ def _read_stamps(
         name = dated[0]
     dayfirst = like.dayfirst if like is not None and options.dayfirst is None else options.dayfirst
     ticks, time = read_time(frame, name, dayfirst, like)
-    return np.require(ticks, np.int64, "CA"), time if time.dayfirst is not None else replace(time, dayfirst=dayfirst)
+    return np.require(ticks, np.int64, ["C", "A"]), time if time.dayfirst is not None else replace(
+        time, dayfirst=dayfirst
+    )
 
 
 def _read_predictors(frame: Frame, roles: Roles, options: TableOptions) -> list[Floats | None]:

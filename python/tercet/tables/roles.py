@@ -31,7 +31,7 @@ def find_roles(frame: Frame, options: TableOptions) -> Roles:
     free = {name: frame.content(name) for name in frame.places if name not in named and name not in ids}
     dated = [name for name in free if holds_dates(frame, name, free[name])]
     time = options.time if options.time is not None else _find_time(frame, free, dated, ids, options)
-    free.pop(time, None)
+    free = {name: content for name, content in free.items() if name != time}
     targets = options.target or _find_targets(frame, free, time == "ds" or bool(ids), options)
     predictors, left_out = [], {}
     chosen = {time, *ids, *targets}

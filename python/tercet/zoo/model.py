@@ -227,6 +227,7 @@ class Zoo(Saveable):
         return self
 
     def _predict_values(self, batch: Batch, levels: Sequence[float]) -> NDArray[np.float64]:
+        batch.check_output(levels)
         values, notices = self._fitted.core.predict(batch.panel, levels, self._threads)
         _warn(notices)
         return values.reshape(1 + 2 * len(levels), -1)

@@ -221,6 +221,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyGrid>()?;
     module.add_function(wrap_pyfunction!(ingest::build_panel, module)?)?;
     module.add_function(wrap_pyfunction!(time::is_zone, module)?)?;
+    module.add_function(wrap_pyfunction!(time::wall_times, module)?)?;
     module.add_function(wrap_pyfunction!(time::check_span, module)?)?;
     module.add_function(wrap_pyfunction!(time::parse_dates, module)?)
 }

@@ -109,10 +109,18 @@ pub fn is_zone(name: String) -> bool {
     Zone::try_from(name).is_ok()
 }
 
+/// Instants on the clock of a zone.
+#[pyfunction]
+pub fn wall_times(zone: String, instants: Vec<i64>) -> PyResult<Vec<i64>> {
+    let zone = Zone::try_from(zone).map_err(raise)?;
+    let mut clock = Clock::new(Some(&zone));
+    Ok(instants.into_iter().map(|instant| clock.wall(instant)).collect())
+}
+
 #[derive(IntoPyObject)]
 pub enum Parsed<'py> {
-    /// The stamps, the offsets from UTC, whether there were days and times, and whether the day came first.
-    Dates((Array<'py, i64>, Vec<i64>, bool, bool, Option<bool>)),
+    /// The stamps, their zone, whether there were days and times, and whether the day came first.
+    Dates((Array<'py, i64>, Option<String>, bool, bool, Option<bool>)),
     /// The kind of trouble, and the index of a text that shows it.
     Unreadable((&'static str, usize)),
 }
@@ -123,7 +131,7 @@ pub fn parse_dates<'py>(py: Python<'py>, texts: Vec<PyBackedStr>, dayfirst: Opti
     match time::parse_dates(&texts, dayfirst) {
         Ok(dates) => Parsed::Dates((
             dates.stamps.into_pyarray(py),
-            dates.offsets,
+            dates.zone,
             dates.has_days,
             dates.has_times,
             dates.dayfirst,

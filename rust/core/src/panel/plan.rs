@@ -1,13 +1,13 @@
 //! Where each id's rows go in the panel's buffer, settled and checked before that is allocated.
 
-use super::build::{MissingRows, Request, Source};
-use super::limits::{MAX_POSITIONS_PER_ROW, MAX_STEPS, grid_fits};
+use super::Schema;
+use super::build::{MissingRows, Request};
+use super::limits::MAX_STEPS;
 use super::place::{Placed, off_grid, partial_periods};
 use super::rows::{Sorted, Stamps};
-use super::{Schema, label};
+use crate::Result;
 use crate::threads::Job;
 use crate::time::Grid;
-use crate::{Error, Result};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -54,7 +54,7 @@ impl Unit {
         request.data.is_some() || request.history.is_some_and(stored)
     }
 
-    fn faulty(reason: String, history: Range<usize>) -> Self {
+    pub fn faulty(reason: String, history: Range<usize>) -> Self {
         Self { faults: vec![Fault { target: None, reason }], history, ..Self::default() }
     }
 }
@@ -89,6 +89,7 @@ impl<'a> Plan<'a> {
                 plan.place_data(id, history.clone()).unwrap_or_else(|reason| Unit::faulty(reason, history));
             plan.units.push(unit);
         }
+        plan.find_stray_end();
         plan.end = plan.last_observed().max(request.end).unwrap_or(0);
         plan.check_absent_rows()?;
         plan.find_partial_periods();
@@ -180,36 +181,6 @@ impl<'a> Plan<'a> {
         self.units.iter().filter_map(last).max()
     }
 
-    /// Counts with absent rows and no zeros are usually an export that left the zeros out.
-    fn check_absent_rows(&self) -> Result<()> {
-        let (Some(data), Source::Inferred(_), None) =
-            (self.data, &self.request.grid, self.request.missing_rows)
-        else {
-            return Ok(());
-        };
-        let gap = |(id, unit): (usize, &Unit)| {
-            unit.data.widest_gap().filter(|&(_, gap)| gap > 1).map(|(row, _)| (id, row))
-        };
-        let Some((id, row)) = self.units.iter().enumerate().find_map(gap) else { return Ok(()) };
-        let looks_like_counts = |column: &super::Column| {
-            let values = || (0..data.rows.len).map(|row| column.get(row)).filter(|value| !value.is_nan());
-            values().all(|value| value != 0.0 && value.fract() == 0.0)
-                && values().any(|value| (1.0..=3.0).contains(&value))
-                && 2 * values().filter(|value| value.abs() <= 50.0).count() > values().count()
-        };
-        let targets = data.rows.columns.iter().zip(&self.schema.targets);
-        match targets.into_iter().find(|(column, _)| column.as_ref().is_some_and(looks_like_counts)) {
-            None => Ok(()),
-            Some((_, name)) => Err(Error::Data(format!(
-                "rows are absent ({} has none for {}), and column '{name}' holds small whole numbers but never 0. \
-                 If an absent row means 0, as in a sales export, pass missing_rows='zero'; if its value is not \
-                 known, pass missing_rows='unknown'",
-                label(self.schema, &self.request.names[id], None),
-                self.schema.grid.position_text(self.units[id].data.position(row - 1) + 1)
-            ))),
-        }
-    }
-
     /// Widens a unit to its stored history, to the zeros up to the panel's end, and to `future`.
     fn extend(&self, id: usize, unit: &mut Unit) -> std::result::Result<(), String> {
         let mut span = unit.data.span();
@@ -263,34 +234,5 @@ impl<'a> Plan<'a> {
                 grid.position_text(unit.last_row + 1)
             )
         })
-    }
-
-    fn check_size(&self) -> Result<()> {
-        let stored = |unit: &Unit| match self.request.history {
-            Some(panel) if !unit.history.is_empty() => panel.extents(unit.history.start)[0].len(),
-            _ => 0,
-        };
-        let rows = |unit: &Unit| unit.data.len() + unit.future.len() + stored(unit);
-        let (columns, all_rows) =
-            (self.schema.targets.len() + self.schema.predictors.len(), self.units.iter().map(rows).sum());
-        if grid_fits(self.positions, columns, all_rows) {
-            return Ok(());
-        }
-        let emptiest = self
-            .units
-            .iter()
-            .enumerate()
-            .max_by_key(|(_, unit)| (unit.span.end - unit.span.start) / (1 + rows(unit) as i64));
-        let Some((id, unit)) = emptiest else { return Ok(()) };
-        let grid = &self.schema.grid;
-        Err(Error::Limit(format!(
-            "{all_rows} rows would be spread over {} steps of {}, and the limit is {MAX_POSITIONS_PER_ROW} steps a \
-             row. {} runs from {} to {}: correct any wrong stamps, or use a coarser freq= with aggregate=",
-            self.positions,
-            grid.step_text(),
-            label(self.schema, &self.request.names[id], None),
-            grid.position_text(unit.span.start),
-            grid.position_text(unit.span.end - 1)
-        )))
     }
 }

@@ -36,8 +36,7 @@ pub fn infer(runs: &[&[i64]], clues: &Clues) -> Result<Grid> {
     let found = Detected::find(clues.calendar, clues.zone.as_ref(), &sample);
 
     let grid = match (&clues.freq, &found) {
-        (Some(freq), None) => stated(freq, None, &runs, clues)?,
-        (Some(freq), Some(found)) => stated(freq, Some(found), &sample, clues)?,
+        (Some(freq), found) => stated(freq, found.as_ref(), &runs, clues)?,
         (None, Some(found)) => found.grid.clone().allowing_moved_days(&sample),
         (None, None) if !clues.calendar => Grid::counting(),
         (None, None) => {

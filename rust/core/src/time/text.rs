@@ -3,6 +3,7 @@
 use super::civil::day_of;
 use super::describe::{MONTHS, WEEKDAYS};
 use super::detect::Detected;
+use super::zone::name_zone;
 use super::{BLANK, DAY, HOUR, SECOND};
 use jiff::civil::{Date, ISOWeekDate, Weekday};
 
@@ -13,8 +14,8 @@ const CENTURY_PIVOT: i64 = 50;
 pub struct Dates {
     /// `BLANK` for empty text.
     pub stamps: Vec<i64>,
-    /// The distinct offsets from UTC, in seconds. If there are any, the stamps are in UTC.
-    pub offsets: Vec<i64>,
+    /// The zone that gives the texts' offsets, if they have any. The stamps are then in UTC.
+    pub zone: Option<String>,
     pub has_days: bool,
     pub has_times: bool,
     /// Whether the day came first, where that was open to question.
@@ -41,10 +42,10 @@ enum Token {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Order {
-    DayFirst,
-    MonthFirst,
-    YearFirst,
+enum First {
+    Day,
+    Month,
+    Year,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -59,13 +60,13 @@ struct Fields {
 }
 
 impl Fields {
-    fn ordered(&self, order: Order) -> Option<[i64; 3]> {
+    fn ordered(&self, order: First) -> Option<[i64; 3]> {
         let [a, b, c] = self.date;
         match order {
             _ if !self.open => Some(self.date),
-            Order::DayFirst => Some([c, b, a]),
-            Order::MonthFirst => Some([c, a, b]),
-            Order::YearFirst => self.short_year.then_some(self.date),
+            First::Day => Some([c, b, a]),
+            First::Month => Some([c, a, b]),
+            First::Year => self.short_year.then_some(self.date),
         }
     }
 }
@@ -79,27 +80,28 @@ pub fn parse_dates(texts: &[&str], dayfirst: Option<bool>) -> Result<Dates, Unre
     };
     let all: Vec<Option<Fields>> = texts.iter().enumerate().map(read).collect::<Result<_, _>>()?;
     let given = || all.iter().flatten();
-    let mut offsets: Vec<i64> = given().filter_map(|fields| fields.offset).collect();
-    offsets.sort_unstable();
-    offsets.dedup();
+    let zoned = given().any(|fields| fields.offset.is_some());
     let bare = |fields: &Option<Fields>| fields.is_some_and(|fields| fields.offset.is_none());
-    if let Some(index) = all.iter().position(bare).filter(|_| !offsets.is_empty()) {
+    if let Some(index) = all.iter().position(bare).filter(|_| zoned) {
         return Err(Unreadable::NoOffset(index));
     }
     let (stamps, dayfirst) = match dayfirst {
-        _ if !given().any(|fields| fields.open) => (stamps(&all, Order::YearFirst)?, None),
-        Some(true) => (stamps(&all, Order::DayFirst)?, dayfirst),
-        Some(false) => (stamps(&all, Order::MonthFirst)?, dayfirst),
+        _ if !given().any(|fields| fields.open) => (stamps(&all, First::Year)?, None),
+        Some(true) => (stamps(&all, First::Day)?, dayfirst),
+        Some(false) => (stamps(&all, First::Month)?, dayfirst),
         None => settle(&all)?,
     };
     let (has_days, has_times) =
         (given().any(|fields| fields.has_day), given().any(|fields| fields.time.is_some()));
-    Ok(Dates { stamps, offsets, has_days, has_times, dayfirst })
+    let offsets =
+        all.iter().zip(&stamps).filter_map(|(fields, &stamp)| Some((stamp, (*fields)?.offset? * SECOND)));
+    let zone = zoned.then(|| name_zone(&offsets.collect::<Vec<_>>()));
+    Ok(Dates { stamps, zone, has_days, has_times, dayfirst })
 }
 
 /// The one reading that gives a regular grid.
 fn settle(all: &[Option<Fields>]) -> Result<(Vec<i64>, Option<bool>), Unreadable> {
-    let [by_day, by_month, by_year] = [Order::DayFirst, Order::MonthFirst, Order::YearFirst]
+    let [by_day, by_month, by_year] = [First::Day, First::Month, First::Year]
         .map(|order| stamps(all, order).map(|stamps| (fullness(&stamps), stamps)));
     let share =
         |reading: &Result<(f64, Vec<i64>), Unreadable>| reading.as_ref().map_or(-1.0, |(share, _)| *share);
@@ -127,7 +129,7 @@ fn fullness(stamps: &[i64]) -> f64 {
     Detected::find(true, None, &[&run]).map_or(1.0, |found| (found.gaps as f64 / found.length).min(1.0))
 }
 
-fn stamps(all: &[Option<Fields>], order: Order) -> Result<Vec<i64>, Unreadable> {
+fn stamps(all: &[Option<Fields>], order: First) -> Result<Vec<i64>, Unreadable> {
     let short_years =
         all.iter().flatten().filter(|fields| fields.short_year).filter_map(|fields| fields.ordered(order));
     let latest = latest_year(short_years.map(|[year, ..]| year));

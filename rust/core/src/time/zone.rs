@@ -125,3 +125,42 @@ impl<'a> Clock<'a> {
             ..until.map_or(i64::MAX, |change| change.timestamp().as_microsecond());
     }
 }
+
+/// One zone for each set of summer-time rules that many people live by.
+const SUMMER_TIME_ZONES: [&str; 16] = [
+    "Europe/Berlin",
+    "Europe/London",
+    "Europe/Helsinki",
+    "America/New_York",
+    "America/Chicago",
+    "America/Denver",
+    "America/Los_Angeles",
+    "America/Anchorage",
+    "America/Halifax",
+    "America/St_Johns",
+    "America/Santiago",
+    "Australia/Sydney",
+    "Australia/Adelaide",
+    "Pacific/Auckland",
+    "Asia/Jerusalem",
+    "Africa/Cairo",
+];
+
+/// The zone in which each instant has its offset: a fixed one, or one with summer time. Else UTC.
+pub(super) fn name_zone(offsets: &[(i64, i64)]) -> String {
+    if let Some(&(_, offset)) =
+        offsets.first().filter(|first| first.1 != 0 && offsets.iter().all(|other| other.1 == first.1))
+    {
+        let minutes = offset.abs() / (60 * SECOND);
+        return format!("{}{:02}:{:02}", if offset < 0 { '-' } else { '+' }, minutes / 60, minutes % 60);
+    }
+    let fits = |zone: &Zone| {
+        let mut clock = Clock::new(Some(zone));
+        offsets.iter().all(|&(instant, offset)| clock.wall(instant) - instant == offset)
+    };
+    let names = std::iter::once("UTC").chain(SUMMER_TIME_ZONES);
+    names
+        .filter_map(|name| Zone::try_from(name.to_owned()).ok())
+        .find(fits)
+        .map_or("UTC".into(), String::from)
+}
