@@ -2,6 +2,7 @@
 
 from tercet import datasets
 from tercet._core import __version__
+from tercet.chronoepilogi import Association, ChronoEpilogi, LearningModel, PartialCorrelation
 from tercet.errors import (
     DataError,
     FileError,
@@ -18,12 +19,16 @@ from tercet.tetragon import Tetragon
 from tercet.zoo import Zoo
 
 __all__ = [
+    "Association",
+    "ChronoEpilogi",
     "DataError",
     "FileError",
     "FormatError",
+    "LearningModel",
     "LimitError",
     "NotFittedError",
     "OptionError",
+    "PartialCorrelation",
     "TercetError",
     "TercetWarning",
     "Tetragon",

@@ -5,7 +5,11 @@ mod distance;
 mod sampling;
 mod tetragon;
 
+mod chronoepilogi;
+
 mod panel;
+
+mod regression;
 
 mod zoo;
 
@@ -23,6 +27,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_paths, module)?)?;
     panel::register(module)?;
+    regression::register(module)?;
+    chronoepilogi::register(module)?;
     zoo::register(module)?;
     distance::register(module)?;
     sampling::register(module)?;

@@ -19,7 +19,7 @@ pub struct Residuals {
     values: Vec<f64>,
     /// 0 in gaps, else 1.
     present: Vec<f64>,
-    gaps: Vec<usize>,
+    gaps: Vec<Range<usize>>,
     sums: Sums,
     rows: usize,
     lags: Range<usize>,
@@ -60,7 +60,13 @@ impl Residuals {
         let mut present = vec![0.0; reach];
         present.extend(known.iter().map(|value| f64::from(!value.is_nan())));
         present.resize(rows + reach, 0.0);
-        let gaps = (0..rows + reach).filter(|&row| present[row] == 0.0).collect();
+        let (mut gaps, mut start) = (Vec::new(), 0);
+        for run in present.chunk_by(|a, b| a == b) {
+            if run[0] == 0.0 {
+                gaps.push(start..start + run.len());
+            }
+            start += run.len();
+        }
         let sums = Sums { count: moments.count as f64, ..Sums::of(&values, 0.0, 1.0) };
         Self { values, present, gaps, sums, rows, lags: table.lags.clone() }
     }
@@ -80,8 +86,8 @@ impl Residuals {
     }
 
     fn splits(&self, column: &Filled, products: &[f64]) -> Vec<Split> {
-        let split = |(lag, product): (usize, &f64)| {
-            let (x, y) = (self.column_sums(column, lag), self.residual_sums(column, lag));
+        let split = |((lag, product), x): ((usize, &f64), Sums)| {
+            let y = self.residual_sums(column, lag);
             let x = Sums { count: y.count, ..x };
             if x.variation() <= VANISHED * column.sums.squares
                 || y.variation() <= VANISHED * self.sums.squares
@@ -92,17 +98,28 @@ impl Residuals {
             let explained = covariation.powi(2) / x.variation();
             Split { explained, unexplained: y.variation() - explained, degrees: (1.0, y.count - 2.0) }
         };
-        self.lags.clone().zip(products).map(split).collect()
+        self.lags.clone().zip(products).zip(self.column_sums(column)).map(split).collect()
     }
 
-    /// Without the values that meet a gap in the residuals.
-    fn column_sums(&self, column: &Filled, lag: usize) -> Sums {
+    /// For each lag, the column's sums without the values that meet a gap in the residuals.
+    fn column_sums(&self, column: &Filled) -> Vec<Sums> {
         let (mut sums, values) = (column.sums, &*column.values);
-        for value in self.gaps.iter().filter_map(|gap| values.get(gap.wrapping_sub(lag))) {
-            sums.sum -= value - column.centre;
-            sums.squares -= (value - column.centre).powi(2);
+        let count = |sums: &mut Sums, row: usize, lag: usize, sign: f64| {
+            let deviation = values.get(row.wrapping_sub(lag)).map_or(0.0, |value| value - column.centre);
+            sums.sum += sign * deviation;
+            sums.squares += sign * deviation * deviation;
+        };
+        self.gaps.iter().cloned().flatten().for_each(|row| count(&mut sums, row, self.lags.start, -1.0));
+        let mut by_lag = vec![sums];
+        // One lag further, each gap hides one earlier value and frees its last.
+        for lag in self.lags.clone().skip(1) {
+            for gap in &self.gaps {
+                count(&mut sums, gap.start, lag, -1.0);
+                count(&mut sums, gap.end, lag, 1.0);
+            }
+            by_lag.push(sums);
         }
-        sums
+        by_lag
     }
 
     /// Without the residuals that meet a hole in the column.

@@ -42,6 +42,18 @@ impl Panel {
         Self { schema, ..self.with(self.entries.clone(), extents.collect()) }
     }
 
+    /// The same schema, with each predictor emptied where `emptied(series, predictor)` holds.
+    pub fn emptying(&self, emptied: impl Fn(usize, usize) -> bool) -> Self {
+        let width = 1 + self.schema.predictors.len();
+        let mut extents = self.extents.clone();
+        for (at, extent) in extents.iter_mut().enumerate() {
+            if at % width > 0 && emptied(at / width, at % width - 1) {
+                extent.end = extent.start;
+            }
+        }
+        self.with(self.entries.clone(), extents)
+    }
+
     /// A copy with the last `rows` positions up to each origin, and the predictors' values beyond.
     /// Where the target is missing at the first of them, it goes back to the value before.
     pub fn tail(&self, rows: usize) -> Self {

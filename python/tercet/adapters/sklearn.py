@@ -1,0 +1,84 @@
+"""ChronoEpilogi as a scikit-learn feature selector."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tercet import options
+from tercet.chronoepilogi import ChronoEpilogi
+from tercet.errors import DataError, OptionError
+
+
+class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keeps the columns of `X` whose lags forecast `y`. Rows are steps of time, in order, and may hold NaN.
+
+    `transform` only drops columns: taking their lags is the next step's job. With `default_max_lag=0` the rows are
+    independent cases, and each is used for its own `y`.
+
+    Args:
+        keep: The first "boundary", or "all" members of every class.
+        config: Any further options of `ChronoEpilogi`, as are the other arguments. Columns go by their position.
+
+    Attributes:
+        equivalence_classes_: Lists of the positions of columns that can stand in for each other.
+        support_: The mask of the columns that are kept.
+    """
+
+    def __init__(
+        self,
+        phases: str = "FB",
+        *,
+        default_max_lag: int = 1,
+        horizon: int = 1,
+        target_type: str = "continuous",
+        correction: str | None = "bonferroni",
+        forward_test_threshold: float = 0.05,
+        backward_test_threshold: float = 0.05,
+        equivalence_test_threshold: float = 0.05,
+        maximal_selected_size: int | None = None,
+        keep: str = "boundary",
+        config: dict[str, Any] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.phases = phases
+        self.default_max_lag = default_max_lag
+        self.horizon = horizon
+        self.target_type = target_type
+        self.correction = correction
+        self.forward_test_threshold = forward_test_threshold
+        self.backward_test_threshold = backward_test_threshold
+        self.equivalence_test_threshold = equivalence_test_threshold
+        self.maximal_selected_size = maximal_selected_size
+        self.keep = keep
+        self.config = config
+        self.threads = threads
+
+    def fit(self, X: Any, y: Any) -> Self:
+        chosen = self.get_params()
+        keep_all, config = options.choice("keep", chosen.pop("keep"), ("boundary", "all")) == "all", chosen.pop("config")
+        if config and "groups" in config:
+            raise OptionError("the selector keeps single columns: for groups=, use ChronoEpilogi itself")
+        checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "ensure_min_samples": 2}
+        X, y = validate_data(self, X, y, validate_separately=(checks, checks | {"ensure_2d": False}))
+        if y.size != len(X):
+            raise DataError(f"y must have one value for each of the {len(X):,} rows of X, but its shape is {y.shape}")
+        table = {str(place): column for place, column in enumerate(np.asfortranarray(X).T)} | {"y": y.ravel()}
+        classes = ChronoEpilogi(table, "y", **chosen).fit(config=config).get_equivalence_classes()
+        self.equivalence_classes_ = [list(map(int, members)) for members in classes if members != ["y"]]
+        kept = [column for members in self.equivalence_classes_ for column in (members if keep_all else members[:1])]
+        self.support_ = np.isin(np.arange(X.shape[1]), kept)
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
