@@ -59,7 +59,10 @@ class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         chosen = self.get_params()
-        keep_all, config = options.choice("keep", chosen.pop("keep"), ("boundary", "all")) == "all", chosen.pop("config")
+        keep_all, config = (
+            options.choice("keep", chosen.pop("keep"), ("boundary", "all")) == "all",
+            chosen.pop("config"),
+        )
         if config and "groups" in config:
             raise OptionError("the selector keeps single columns: for groups=, use ChronoEpilogi itself")
         checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "ensure_min_samples": 2}

@@ -101,7 +101,9 @@ class _Model:
 
     def compare(self, base: list[int], added: int) -> float:
         smaller, larger = (self._model(series, [*base, added])[0] for series in (base, [*base, added]))
-        p_value = _floats(answer := larger.stopping_metric(smaller, self._settings.model_test_method), "stopping_metric")
+        p_value = _floats(
+            answer := larger.stopping_metric(smaller, self._settings.model_test_method), "stopping_metric"
+        )
         if answer is None or p_value.size != 1:
             raise DataError(f"stopping_metric must return one p-value, not {shown(answer)}")
         return _log_p(p_value.item())
@@ -117,7 +119,9 @@ class _Association:
         tables = _residual_table(problem, residuals), _table(problem, _columns(problem, candidates))
         scores = _floats(self._module.association(*tables), "association").ravel()
         if len(scores) != len(candidates):
-            raise DataError(f"association must return one score for each of {len(candidates)} series, not {len(scores)}")
+            raise DataError(
+                f"association must return one score for each of {len(candidates)} series, not {len(scores)}"
+            )
         return scores
 
 

@@ -201,7 +201,9 @@ class ChronoEpilogi:
         """The target may be among them, as it is in a boundary."""
         problem = self._work.problem
         listed = labels if isinstance(labels, list | tuple | set) else [labels]
-        return sorted(set(problem.find([each for each in listed if column_name(each) != column_name(problem.labels[0])])))
+        return sorted(
+            set(problem.find([each for each in listed if column_name(each) != column_name(problem.labels[0])]))
+        )
 
     def _names(self, series: list[int]) -> Any:
         problem = self._work.problem

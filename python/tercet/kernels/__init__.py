@@ -1,9 +1,14 @@
 """The hot paths, on NumPy arrays."""
 
 from tercet.kernels.distance import pairwise_distances
+from tercet.kernels.regression import Dependence, IncrementalLeastSquares, mixed_type_test, partial_correlation
 from tercet.kernels.sampling import sample_truncated
 
 __all__ = [
+    "Dependence",
+    "IncrementalLeastSquares",
+    "mixed_type_test",
     "pairwise_distances",
+    "partial_correlation",
     "sample_truncated",
 ]

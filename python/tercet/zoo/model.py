@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tercet import _core, options
+from tercet.chronoepilogi.narrowing import Narrowing
 from tercet.errors import DataError, NotFittedError, OptionError, TercetWarning
 from tercet.progress import Progress, progress_bar
 from tercet.storage import Saveable
@@ -25,6 +26,7 @@ _SHOWN_NOTICES = 3
 class _Fit:
     core: _core.Zoo
     batch: Batch
+    narrowing: Narrowing | None
 
 
 class Zoo(Saveable):
@@ -46,6 +48,7 @@ class Zoo(Saveable):
         scale: "linear", "sqrt", "log" or "asinh". "auto" chooses per series.
         pool: Whether the short series of a panel learn from each other.
         point: "median", or "mean" for forecasts that will be added up.
+        select: Whether each series first narrows its past-only predictors to those that matter, by ChronoEpilogi.
         categorical, freq, tz, aggregate, missing_rows, dayfirst, on_error: See docs/input.md.
         threads: None means every core.
         progress: Whether long work shows a bar, on a terminal or in a notebook.
@@ -71,6 +74,7 @@ class Zoo(Saveable):
         scale: str = "auto",
         pool: bool = True,
         point: str = "median",
+        select: bool = False,
         categorical: Any = None,
         freq: Any = None,
         tz: Any = None,
@@ -101,6 +105,7 @@ class Zoo(Saveable):
         self._settings = Settings(
             daily_cycle, transformations, max_terms, max_lag, target_offsets, bounds, scale, pool, point
         )
+        self._select = options.flag("select", select)
         self._threads = options.threads(threads)
         self._progress = options.flag("progress", progress)
         self._fit: _Fit | None = None
@@ -108,7 +113,8 @@ class Zoo(Saveable):
     def get_params(self) -> dict[str, Any]:
         """The options, as plain values that build an equal `Zoo`."""
         table = {name: value for name, value in asdict(self._table_options).items() if name not in _FIXED_TABLE_OPTIONS}
-        return table | asdict(self._settings) | {"threads": self._threads, "progress": self._progress}
+        others = {"select": self._select, "threads": self._threads, "progress": self._progress}
+        return table | asdict(self._settings) | others
 
     def fit(self, data: Any, future: Any = None) -> Self:
         """Build the models for the steps after each series' last observed target."""
@@ -167,6 +173,12 @@ class Zoo(Saveable):
         """The series that `on_error="skip"` left out of the fit, each with its `reason`."""
         return self._fitted.batch.skipped_table()
 
+    def selected(self) -> Any:
+        """A row for each past-only `column` that a series kept under `select=True`."""
+        if self._fitted.narrowing is None:
+            raise OptionError("this Zoo selected nothing: build it with select=True")
+        return self._fitted.narrowing.table(self._fitted.batch)
+
     def __repr__(self) -> str:
         return summary.as_text(*self._summary())
 
@@ -200,9 +212,16 @@ class Zoo(Saveable):
             raise DataError(f"a loaded zoo holds only the end of its history: call {method}(data)")
         return self._fitted.batch
 
+    def _narrowed(self, batch: Batch, fit: _Fit | None = None) -> tuple[Batch, Narrowing | None]:
+        """The batch without the predictors that `select=True` drops, and that choice. That of a `fit` stands."""
+        if not self._select:
+            return batch, None
+        narrowing = Narrowing.of(batch, self._settings.uses_target, self._threads, fit.narrowing if fit else None)
+        return narrowing.applied(batch), narrowing
+
     def _table(self, name: str, batch: Batch | None = None, number: float = 0) -> Any:
         """A table from the core. One about a `batch` has a time column."""
-        about = batch or self._fitted.batch
+        about = self._narrowed(batch, self._fitted)[0] if batch else self._fitted.batch
         series, positions, columns, notices = self._fitted.core.report(name, about.panel, number, self._threads)
         _warn(notices)
         frame = frame_class(about.layout.kind)
@@ -213,22 +232,23 @@ class Zoo(Saveable):
 
     def _pool(self, batch: Batch) -> bytes:
         """The pooled models of a batch, for `_forecast_values` on each part of a larger panel."""
-        return _core.zoo_pool(batch.panel, self._settings, self._threads)
+        return _core.zoo_pool(self._narrowed(batch)[0].panel, self._settings, self._threads)
 
     def _forecast_values(
         self, batch: Batch, levels: Sequence[float], progress: Progress = None, pool: bytes | None = None
     ) -> NDArray[np.float64]:
         """Fit and forecast in one pass that keeps nothing."""
-        values = _core.zoo_forecast(batch.panel, self._settings, levels, pool, self._threads, progress)
+        values = _core.zoo_forecast(self._narrowed(batch)[0].panel, self._settings, levels, pool, self._threads, progress)
         return values.reshape(1 + 2 * len(levels), -1)
 
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
-        self._fit = _Fit(_core.Zoo.fit(batch.panel, self._settings, self._threads, progress), batch)
+        batch, narrowing = self._narrowed(batch)
+        self._fit = _Fit(_core.Zoo.fit(batch.panel, self._settings, self._threads, progress), batch, narrowing)
         return self
 
     def _predict_values(self, batch: Batch, levels: Sequence[float]) -> NDArray[np.float64]:
         batch.check_output(levels)
-        values, notices = self._fitted.core.predict(batch.panel, levels, self._threads)
+        values, notices = self._fitted.core.predict(self._narrowed(batch, self._fitted)[0].panel, levels, self._threads)
         _warn(notices)
         return values.reshape(1 + 2 * len(levels), -1)
 
@@ -236,13 +256,16 @@ class Zoo(Saveable):
         core, batch = self._fitted.core, self._fitted.batch
         models = core.to_bytes()
         header = {"params": self.get_params(), "batch": batch.to_json(), "split": len(models)}
+        if self._fitted.narrowing is not None:
+            header["selection"] = self._fitted.narrowing.to_text()
         return header, models + batch.tail(core.memory()).panel.to_bytes()
 
     @classmethod
     def _from_state(cls, header: dict[str, Any], payload: bytes) -> Self:
         self, split = cls(**header["params"]), header["split"]
         batch = Batch.from_json(header["batch"], _core.Panel(payload[split:]))
-        self._fit = _Fit(_core.Zoo.from_bytes(payload[:split], batch.panel), batch)
+        narrowing = Narrowing.from_text(header["selection"], batch) if self._select else None
+        self._fit = _Fit(_core.Zoo.from_bytes(payload[:split], batch.panel), batch, narrowing)
         return self
 
 

@@ -7,7 +7,7 @@ const LANES: usize = 16;
 
 /// The largest absolute value, NaN aside.
 pub fn magnitude(values: &[f64]) -> f64 {
-    simd::dispatch(
+    simd::vectorised(
         #[inline(always)]
         || {
             let larger =
@@ -35,7 +35,7 @@ pub struct Sums {
 impl Sums {
     /// Of `(value - origin) * unit`.
     pub fn of(values: &[f64], origin: f64, unit: f64) -> Self {
-        simd::dispatch(
+        simd::vectorised(
             #[inline(always)]
             || {
                 let (chunks, rest) = values.as_chunks::<LANES>();

@@ -37,7 +37,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// `total += factor * values`.
 pub fn add_scaled(total: &mut [f64], factor: f64, values: &[f64]) {
     assert_eq!(total.len(), values.len());
-    simd::dispatch(
+    simd::vectorised(
         #[inline(always)]
         || total.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value),
     );
