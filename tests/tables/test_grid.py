@@ -133,6 +133,18 @@ def test_an_outage_is_not_a_closing_time(pandas):
     assert str(pandas.read(days(12).drop(index=[2])).layout.grid) == "1 day"
 
 
+@pytest.mark.parametrize("length", [3, 5, 10, 40])
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.9])
+def test_rows_absent_at_random_close_nothing(pandas, length, share):
+    ds = stamps("2024-01-01", 1440 * length, "min")
+    assert str(pandas.read(series(ds).sample(frac=share, random_state=0)).layout.grid) == "1 minute"
+
+
+@pytest.mark.parametrize(("freq", "count"), [("B", 7), ("bh", 8 * 6)])
+def test_one_weekend_shows_business_days(pandas, freq, count):
+    assert "Monday to Friday" in str(pandas.read(series(stamps("2024-01-01 09:00", count, freq))).layout.grid)
+
+
 def test_weekly_and_monthly_prices_that_holidays_moved(pandas):
     for freq in ("W-FRI", "BME"):
         ds = stamps("2020-01-01", 60, freq)

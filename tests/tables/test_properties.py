@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -64,6 +65,7 @@ def tables(draw):
     return table, draw(st.fixed_dictionaries({"horizon": st.integers(1, 40)}, optional=choices))
 
 
+@pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
 @settings(max_examples=200)
 @given(tables(), kinds, st.sampled_from(["zoo", "tetragon"]))
 def test_a_forecast_is_finite_and_nested_or_refused(case, kind, model):

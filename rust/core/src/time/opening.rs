@@ -136,41 +136,60 @@ impl Census {
         Some(Self { day, rows, chances, longest })
     }
 
+    /// How often these steps lack a row. The first row of each of `proven` groups is not counted,
+    /// as it is why the group is among them.
+    fn absence(&self, steps: impl Iterator<Item = usize>, proven: usize) -> f64 {
+        let (rows, chances) = self.totals(steps);
+        (chances - rows + 1) as f64 / (chances + 2 - proven as u64) as f64
+    }
+
+    fn totals(&self, steps: impl Iterator<Item = usize>) -> (u64, u64) {
+        steps.fold((0, 0), |(rows, chances), step| (rows + self.rows[step], chances + self.chances[step]))
+    }
+
+    /// The chances that these steps had, if they never had a row.
+    fn missed(&self, steps: impl Iterator<Item = usize>) -> Option<f64> {
+        let (rows, chances) = self.totals(steps);
+        (rows == 0).then_some(chances as f64)
+    }
+
     fn opening(&self) -> Option<Opening> {
         let (day, week) = (self.day, 7 * self.day);
-        let rows: u64 = self.rows.iter().sum();
-        let chances: u64 = (0..week).filter(|&step| self.rows[step] > 0).map(|step| self.chances[step]).sum();
-        let absent = (chances - rows + 1) as f64 / (chances + 2) as f64;
-        let never = |steps: &mut dyn Iterator<Item = usize>| {
-            let (rows, chances) =
-                steps.fold((0, 0), |sum, step| (sum.0 + self.rows[step], sum.1 + self.chances[step]));
-            (rows == 0).then_some(chances as f64)
-        };
-        let beyond_luck = |chances: f64| absent.powf(chances) < LUCK;
+        let times: Vec<_> = (0..day).map(|time| self.missed((time..week).step_by(day))).collect();
+        // One outage takes out a whole day, so a day is one chance, however many steps it has.
+        let days: Vec<_> =
+            (0..7).map(|at| Some(self.missed(at * day..(at + 1) * day)? / day as f64)).collect();
+        let usual = (0..week).filter(|step| times[step % day].is_none() && days[step / day].is_none());
+        let absent = self.absence(usual, times.iter().filter(|missed| missed.is_none()).count());
 
-        let nightly =
-            |time| never(&mut (time..week).step_by(day)).is_some_and(|n| n >= 2.0 && beyond_luck(n));
-        let closed_times: Vec<bool> = (0..day).map(|time| self.longest > 2 * day && nightly(time)).collect();
-        // One outage takes out a whole day, so a day counts as one chance, however many steps it has.
-        let empty_days: Vec<_> =
-            (0..7).map(|at| never(&mut (at * day..(at + 1) * day)).map(|n| n / day as f64)).collect();
-        let weekend = match empty_days[5 - THURSDAY..7 - THURSDAY] {
+        // Among many steps, some will be empty by luck.
+        let nightly_luck = LUCK * (24.0 / day as f64).min(1.0);
+        let closed_time = |time: usize| {
+            self.longest > 2 * day && times[time].is_some_and(|n| absent.powf(n) < nightly_luck)
+        };
+        // Weekends are so often closed that they need less proof.
+        let weekend = match days[5 - THURSDAY..7 - THURSDAY] {
             [Some(saturdays), Some(sundays)] if saturdays.min(sundays) >= 1.0 => {
                 absent.powf(saturdays + sundays) < 30.0 * LUCK
             }
             _ => false,
         };
-        let closed_days: Vec<bool> = (0..7)
-            .map(|at| {
-                (weekend && (at + THURSDAY) % 7 >= 5)
-                    || (self.longest > 2 * week && empty_days[at].is_some_and(beyond_luck))
-            })
-            .collect();
-        // Hours that differ by day, such as a short Saturday, need a few weeks of nearly full data.
-        let by_day = self.longest > 3 * week
-            && absent.powi((self.longest / week) as i32) * (week as f64) < 50.0 * LUCK;
+        let closed_day = |at: usize| {
+            (weekend && (at + THURSDAY) % 7 >= 5)
+                || (self.longest > 2 * week && days[at].is_some_and(|n| absent.powf(n) < LUCK))
+        };
+        let by_day = self.hours_differ_by_day();
         Opening::new(day, |step| {
-            !(closed_times[step % day] || closed_days[step / day] || (by_day && self.rows[step] == 0))
+            self.rows[step] > 0 || !(by_day || closed_day(step / day) || closed_time(step % day))
         })
+    }
+
+    /// Whether any empty step can be taken as closed, as a short Saturday needs: after a few weeks of
+    /// nearly full data.
+    fn hours_differ_by_day(&self) -> bool {
+        let week = 7 * self.day;
+        let seen = || (0..week).filter(|&step| self.rows[step] > 0);
+        let absent = self.absence(seen(), seen().count());
+        self.longest > 3 * week && absent.powi((self.longest / week) as i32) * (week as f64) < 50.0 * LUCK
     }
 }
