@@ -22,18 +22,9 @@ from tercet.kernels import pairwise_distances, sample_truncated
 
 TWIN = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "reference" / "distance.py"))
 ROWS = 2000
-# Vector operations per pair and column: subtract, then fused multiply-add, absolute value, add, maximum.
-OPERATIONS = {
-    "euclidean": 2,
-    "squared_euclidean": 2,
-    "jaccard": 2,
-    "dice": 2,
-    "manhattan": 3,
-    "gower": 3,
-    "chebyshev": 3,
-    "avg": 4,
-    "lorentzian": 4,
-}
+# Floating-point operations per pair and column. The two metrics that divide are bound by that.
+OPERATIONS = dict.fromkeys(["euclidean", "squared_euclidean", "jaccard", "dice", "manhattan", "gower", "chebyshev"], 3)
+OPERATIONS |= {"avg": 4, "lorentzian": 5}
 SCIPY_NAMES = {
     "euclidean": "euclidean",
     "squared_euclidean": "sqeuclidean",
@@ -71,19 +62,19 @@ def distance_peers(metric, rows):
 
 def distances():
     square = np.ones((1500, 1500))
-    peak = 1500**3 / seconds(partial(np.matmul, square, square.copy()))
-    print(f"Distances among {ROWS:,} rows. Peak: {peak / 1e9:.1f} G multiply-adds a second, in a BLAS product.")
-    print(f"{'metric':18} values   ours ms  {'fastest peer':14} peer ms    ratio  G operations/s  of peak")
+    peak = 2 * 1500**3 / seconds(partial(np.matmul, square, square.copy()))
+    writing = seconds(lambda: np.empty((ROWS, ROWS)).fill(1), 0.1)
+    print(f"\nDistances among {ROWS:,} rows. The peak is a BLAS product's {peak / 1e9:.0f} GFLOP/s.")
+    print(f"Merely writing the result takes {writing * 1e3:.1f} ms, which the last column leaves out.")
+    print(f"{'metric':18} values  ours ms  {'fastest peer':13} peer ms   ratio  of peak  net of writing")
     for width in (24, 168):
         rows = np.random.default_rng(0).lognormal(size=(ROWS, width))
         for metric in TWIN["METRICS"]:
             ours = seconds(partial(pairwise_distances, rows, metric, threads=1))
             theirs, peer = min((seconds(work, 0.2), peer) for peer, work in distance_peers(metric, rows).items())
-            rate = OPERATIONS.get(metric, 0) * ROWS * ROWS / 2 * width / ours
-            share = f"{rate / 1e9:14.1f} {rate / peak:8.0%}" if rate else "  bound by division"
-            print(
-                f"{metric:18} {width:6} {ours * 1e3:9.1f}  {peer:14} {theirs * 1e3:7.1f} {theirs / ours:8.1f}  {share}"
-            )
+            at_peak = OPERATIONS.get(metric, 0) * ROWS * ROWS / 2 * width / peak
+            shares = f"{at_peak / ours:8.0%} {at_peak / (ours - writing):15.0%}" if at_peak else ""
+            print(f"{metric:18} {width:6} {ours * 1e3:8.1f}  {peer:13} {theirs * 1e3:7.1f} {theirs / ours:7.1f} {shares}")
 
 
 def inverse_cdf_draws(law, shape, rng):

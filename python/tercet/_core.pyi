@@ -124,7 +124,7 @@ class Zoo:
 METRICS: list[str]
 DISTRIBUTIONS: list[str]
 TETRAGON_CHOICES: list[tuple[str, list[str]]]
-TETRAGON_LIMITS: list[tuple[str, int]]
+TETRAGON_LIMITS: list[tuple[str, int, int]]
 TETRAGON_MAX_CHOICES: int
 TETRAGON_SCORES: list[str]
 TETRAGON_STATISTICS: list[str]

@@ -102,6 +102,12 @@ def test_a_large_offset_costs_no_precision(wide):
     np.testing.assert_allclose(forecast(load + 1e10, **options) - 1e10, forecast(load, **options), atol=1e-3)
 
 
+def test_a_season_is_found_without_dates(wide):
+    dated, undated = forecast(wide[["date", "price"]])[1], forecast(wide["price"].to_numpy())[1]
+    np.testing.assert_allclose(undated, dated, atol=400)
+    assert Tetragon().fit(wide["price"].to_numpy()).history["stride"][0] == 0
+
+
 def test_gaps_do_little_harm(wide):
     load = wide.set_index("date")["load"]
     holed = load.mask((noise(200) > 1.3) | load.index.month.isin([3]))

@@ -54,7 +54,7 @@ class Tetragon(Saveable):
             or "empirical".
         expansion: "continuation" favours what followed sequences like the latest; "centrality", typical ones.
         form: How continuation compares sequences: "centred", "level", "scaled" or "differenced".
-        stride: The steps between two sequences that continuation compares.
+        stride: The steps between two sequences that continuation compares. 0 stands for the series' season.
         n_best: The most settings in a blend.
         n_draws: The columns drawn for each expansion.
         ci: The share of outcomes within the band of `best.predictions` and `best.plots`.

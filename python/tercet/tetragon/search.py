@@ -34,8 +34,8 @@ class Search:
 
     def __post_init__(self) -> None:
         checks: dict[str, Callable[[Any], Any]] = {"seed": partial(options.whole_number, "seed", low=0, high=2**64 - 1)}
-        for name, most in _core.TETRAGON_LIMITS:
-            checks[name] = partial(options.whole_number, name, high=most, limit=True)
+        for name, least, most in _core.TETRAGON_LIMITS:
+            checks[name] = partial(options.whole_number, name, low=least, high=most, limit=True)
         for name, names in _core.TETRAGON_CHOICES:
             checks[name] = partial(options.choice, name, choices=names)
         for name, check in checks.items():

@@ -78,15 +78,16 @@ impl Forecaster<'_> {
     /// Forecasts the record's whole horizon, piece by piece, each from those before it.
     pub fn onward(&self, record: &Record, members: &[Member]) -> Result<Forecast> {
         let (known, horizon) = (record.filled.len(), record.horizon);
-        let mut whole = self.blend(&record.past(known), members, record.reach)?;
+        let past = record.past(known);
+        let mut whole = self.blend(&past, members, record.reach)?;
         while whole.path.len() < horizon.min(MAX_PIECES * record.reach) {
             record.habits(known).keep(&mut whole.path);
             let values = [&record.filled[..], &whole.path[..]].concat();
-            let piece = self.blend(&Past::new(&values, &[], record.season), members, record.reach)?;
+            let piece = self.blend(&Past::new(&values, &[], Some(past.season)), members, record.reach)?;
             whole.path.extend(piece.path);
         }
         while whole.path.len() < horizon {
-            whole.path.push(whole.path[whole.path.len() - record.season.min(whole.path.len())]);
+            whole.path.push(whole.path[whole.path.len() - past.season.min(whole.path.len())]);
         }
         whole.path.truncate(horizon);
         // Each piece adds its errors to those of the pieces before it.

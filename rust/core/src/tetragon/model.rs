@@ -113,9 +113,8 @@ impl Model {
     pub fn from_bytes(bytes: &[u8], panel: &Panel) -> Result<Self> {
         let model: Self = storage::decode(bytes)?;
         model.options.check().map_err(|_| storage::damaged("an option is out of range"))?;
-        let in_range = |setting: &Setting| {
-            [setting.seq_len, setting.stride].iter().all(|n| (1..=MAX_LENGTH).contains(n))
-        };
+        let in_range =
+            |setting: &Setting| (1..=MAX_LENGTH).contains(&setting.seq_len) && setting.stride <= MAX_LENGTH;
         let count = model.settings.len();
         if !(1..=model.options.n_sample).contains(&count)
             || model.history.len() != count
@@ -208,9 +207,9 @@ impl<'a> Run<'a> {
 }
 
 fn record<'a>(options: &Options, panel: &'a Panel, index: usize) -> Record<'a> {
-    let (season, horizon) = (panel.schema().grid.season(), horizon(panel, index));
-    let target = panel.series(index).target;
-    Record::new(&target[target.len().saturating_sub(memory(options, season, horizon))..], season, horizon)
+    let (grid, target, horizon) = (&panel.schema().grid, panel.series(index).target, horizon(panel, index));
+    let recent = &target[target.len().saturating_sub(memory(options, grid.season(), horizon))..];
+    Record::new(recent, grid.has_calendar().then(|| grid.season()), horizon)
 }
 
 /// The last step to forecast.

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 pub const MAX_LENGTH: usize = 100_000;
 /// The most values in a list to search.
 pub const MAX_CHOICES: usize = 1000;
-/// The largest value of each whole-number option.
-pub const LIMITS: [(&str, usize); 6] = [
-    ("seq_len", MAX_LENGTH),
-    ("stride", MAX_LENGTH),
-    ("n_windows", 100),
-    ("n_sample", 10_000),
-    ("n_best", 10_000),
-    ("n_draws", 100_000),
+/// The least and the largest value of each whole-number option.
+pub const LIMITS: [(&str, usize, usize); 6] = [
+    ("seq_len", 1, MAX_LENGTH),
+    ("stride", 0, MAX_LENGTH),
+    ("n_windows", 1, 100),
+    ("n_sample", 1, 10_000),
+    ("n_best", 1, 10_000),
+    ("n_draws", 1, 100_000),
 ];
 
 /// An empty list leaves that choice open to the search.
@@ -41,9 +41,9 @@ impl Options {
     pub fn check(&self) -> Result<()> {
         let counts = [self.n_windows, self.n_sample, self.n_best, self.n_draws];
         let values = [&self.seq_lens[..], &self.strides].into_iter().chain(counts.chunks(1));
-        for ((name, most), values) in LIMITS.into_iter().zip(values) {
-            if values.len() > MAX_CHOICES || !values.iter().all(|value| (1..=most).contains(value)) {
-                return Err(Error::Option(format!("{name} must be from 1 to {most}")));
+        for ((name, least, most), values) in LIMITS.into_iter().zip(values) {
+            if values.len() > MAX_CHOICES || !values.iter().all(|value| (least..=most).contains(value)) {
+                return Err(Error::Option(format!("{name} must be from {least} to {most}")));
             }
         }
         Ok(())

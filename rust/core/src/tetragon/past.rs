@@ -4,6 +4,7 @@
 //! from it can see its holdout.
 
 use super::steps::WIDTH;
+use crate::zoo::cycles::repeating_lag;
 use statrs::function::beta::beta_reg;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -29,15 +30,16 @@ pub struct Past<'a> {
 
 impl<'a> Past<'a> {
     /// `gaps` counts the filled-in values before each position, as far as there are any.
-    pub fn new(values: &[f64], gaps: &'a [u32], season: usize) -> Self {
+    pub fn new(values: &[f64], gaps: &'a [u32], season: Option<usize>) -> Self {
         let last = values[values.len() - 1];
         let changes = values.windows(2).map(|pair| (pair[1] - pair[0]).abs());
         let unit = changes.sum::<f64>() / (values.len() - 1).max(1) as f64;
         let divisor = if unit > 0.0 { unit } else { 1.0 };
         let mut padded = Vec::with_capacity(values.len() + WIDTH);
         padded.extend(values.iter().map(|value| (value - last) / divisor));
-        let mut total = 0.0;
+        let season = season.unwrap_or_else(|| repeating_lag(&padded));
         padded.extend([0.0; WIDTH]);
+        let mut total = 0.0;
         let sums = padded.iter().map(|value| {
             let before = total;
             total += value;

@@ -32,7 +32,8 @@ pub struct Record<'a> {
     pub filled: Vec<f64>,
     /// How many values before each position are filled in; empty if none is.
     gaps: Vec<u32>,
-    pub season: usize,
+    /// `None` without a calendar: each past then has the season that its own values show.
+    pub season: Option<usize>,
     pub horizon: usize,
     /// The steps forecast in one piece, which is also a validation window's length.
     pub reach: usize,
@@ -40,11 +41,11 @@ pub struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// `values` ends with one that is not missing.
-    pub fn new(values: &'a [f64], season: usize, horizon: usize) -> Self {
+    pub fn new(values: &'a [f64], season: Option<usize>, horizon: usize) -> Self {
         let observed = &values[values.iter().take_while(|value| value.is_nan()).count()..];
         let (mut filled, mut gaps) = (observed.to_vec(), Vec::new());
         if observed.iter().any(|value| value.is_nan()) {
-            fill_gaps(&mut filled, season);
+            fill_gaps(&mut filled, season.unwrap_or(1));
             gaps.push(0);
             gaps.extend(observed.iter().scan(0, |count, value| {
                 *count += u32::from(value.is_nan());
@@ -136,16 +137,16 @@ mod tests {
 
     #[test]
     fn gaps_follow_the_season_or_else_a_line() {
-        assert_eq!(Record::new(&[1.0, GAP, GAP, 4.0], 1, 1).filled, [1.0, 2.0, 3.0, 4.0]);
+        assert_eq!(Record::new(&[1.0, GAP, GAP, 4.0], None, 1).filled, [1.0, 2.0, 3.0, 4.0]);
         let seasonal = [1.0, 5.0, 2.0, 1.0, GAP, GAP, GAP, GAP, 2.0];
-        assert_eq!(Record::new(&seasonal, 3, 1).filled[4..8], [5.0, 2.0, 1.0, 5.0]);
+        assert_eq!(Record::new(&seasonal, Some(3), 1).filled[4..8], [5.0, 2.0, 1.0, 5.0]);
     }
 
     #[test]
     fn no_window_starts_inside_a_gap() {
         let mut values = [1.0; 40];
         values[33..37].fill(GAP);
-        assert_eq!(Record::new(&values, 1, 5).windows(3), [23, 28, 33]);
+        assert_eq!(Record::new(&values, None, 5).windows(3), [23, 28, 33]);
     }
 
     #[test]
@@ -153,7 +154,7 @@ mod tests {
         for (horizon, windows) in [(1, 1), (1, 3), (10, 1), (10, 3), (7, 12)] {
             let enough = |len| {
                 let values = vec![1.0; len];
-                let record = Record::new(&values, 1, horizon);
+                let record = Record::new(&values, None, horizon);
                 record.suffices(record.windows(windows).len(), windows)
             };
             let needed = values_needed(horizon, windows);

@@ -2,7 +2,7 @@
 
 use super::columns::{Columns, NEAREST};
 use super::past::Past;
-use super::setting::{Expansion, Form, Setting};
+use super::setting::{Expansion, Form, OWN_SEASON, Setting};
 use crate::Result;
 use crate::distance::{Adjustment, Rows, distances_to, pairwise};
 use crate::threads::Job;
@@ -90,7 +90,8 @@ fn continuation(past: &Past, setting: &Setting, reach: usize, columns: &Columns)
     let seasonal = order == 0 && past.season > 1 && room >= 2 * past.season;
     let earliest = (length + order).max(if seasonal { past.season } else { 0 });
     let every = |stride| Starts::new(past, earliest, reach, stride, MAX_COMPARED);
-    let starts = every(setting.stride).or_else(|| every(1))?;
+    let stride = if setting.stride == OWN_SEASON { past.season } else { setting.stride };
+    let starts = every(stride).or_else(|| every(1))?;
 
     let form = if setting.form == Form::Scaled && !past.one_signed { Form::Centred } else { setting.form };
     let latest_mean = past.mean_before(past.origin(), length);

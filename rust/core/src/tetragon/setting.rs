@@ -57,9 +57,12 @@ pub struct Setting {
     pub distr: Distr,
     pub expansion: Expansion,
     pub form: Form,
-    /// The steps between the starts of two segments.
+    /// The steps between the starts of two segments, or `OWN_SEASON`.
     pub stride: usize,
 }
+
+/// The stride that stands for the series' season, which without a calendar is found in its values.
+pub const OWN_SEASON: usize = 0;
 
 /// The search's stream, apart from those of the drawn columns.
 const STREAM: u64 = u64::MAX;
@@ -137,6 +140,9 @@ fn natural_lengths(grid: &Grid) -> [usize; 4] {
 
 /// The season, the cycle above it (a week of days, or 52 weeks), and every step.
 fn natural_strides(grid: &Grid) -> [usize; 3] {
+    if !grid.has_calendar() {
+        return [OWN_SEASON, 1, 1];
+    }
     let season = grid.season();
     let above = match grid.per_week() {
         Some(week) if week > season => week,

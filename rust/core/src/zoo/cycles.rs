@@ -63,7 +63,7 @@ pub fn has_daily_cycle(grid: &Grid, values: &[f64]) -> bool {
 }
 
 /// The season of a series with no calendar: the lag at which its changes repeat best, or 1.
-fn repeating_lag(values: &[f64]) -> usize {
+pub fn repeating_lag(values: &[f64]) -> usize {
     let values = &values[values.len().saturating_sub(2048)..];
     let longest = (values.len() / 3).min(400);
     // Short changes show sharp seasons, and longer ones show smooth seasons under noise.

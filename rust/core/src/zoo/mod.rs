@@ -8,7 +8,7 @@ mod tune;
 mod batch;
 mod builder;
 mod counts;
-mod cycles;
+pub(crate) mod cycles;
 mod ensemble;
 mod expansion;
 mod explain;
