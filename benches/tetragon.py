@@ -74,7 +74,9 @@ def distances():
             theirs, peer = min((seconds(work, 0.2), peer) for peer, work in distance_peers(metric, rows).items())
             at_peak = OPERATIONS.get(metric, 0) * ROWS * ROWS / 2 * width / peak
             shares = f"{at_peak / ours:8.0%} {at_peak / (ours - writing):15.0%}" if at_peak else ""
-            print(f"{metric:18} {width:6} {ours * 1e3:8.1f}  {peer:13} {theirs * 1e3:7.1f} {theirs / ours:7.1f} {shares}")
+            print(
+                f"{metric:18} {width:6} {ours * 1e3:8.1f}  {peer:13} {theirs * 1e3:7.1f} {theirs / ours:7.1f} {shares}"
+            )
 
 
 def inverse_cdf_draws(law, shape, rng):

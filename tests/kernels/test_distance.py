@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import distance as twin
 from scipy.spatial.distance import cdist
 
 import tercet
+from reference import distance as twin
 from tercet.kernels import pairwise_distances
 
 each_metric = pytest.mark.parametrize("metric", twin.METRICS)

@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import tetragon as twin
 
 import tercet
+from reference import tetragon as twin
 from tercet import Tetragon, _core
 
 COLUMNS = ["forecast-lo-80", "forecast", "forecast-hi-80"]
@@ -47,7 +47,9 @@ def test_centrality_follows_the_published_steps(method, distr, degree):
     model = Tetragon(5, method, distr, "centrality", n_draws=100_000).fit(values)
     assert model.best.testing_errors["order"][0] == degree
     found, expected = model.predict()["forecast"].to_numpy(), twin.centrality(values, 5, method, distr, 100_000)
-    np.testing.assert_allclose(*(np.diff(np.r_[values[-3:], path], degree)[-5:] for path in (found, expected)), atol=0.03)
+    np.testing.assert_allclose(
+        *(np.diff(np.r_[values[-3:], path], degree)[-5:] for path in (found, expected)), atol=0.03
+    )
 
 
 @pytest.mark.parametrize("distr", ["norm", "cauchy", "logis", "t", "exp", "empirical"])
@@ -181,7 +183,9 @@ def test_every_simd_path_agrees(tmp_path):
     results = []
     for path in _core.simd_paths()[1]:
         file = tmp_path / f"{path}.npz"
-        subprocess.run([sys.executable, "-c", EVERY_KERNEL, path, file], env=os.environ | {"TERCET_SIMD": path}, check=True)
+        subprocess.run(
+            [sys.executable, "-c", EVERY_KERNEL, path, file], env=os.environ | {"TERCET_SIMD": path}, check=True
+        )
         with np.load(file) as saved:
             results.append(dict(saved))
     for result in results[1:]:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from reference import tetragon as twin
 
 import tercet
+from reference import tetragon as twin
 from tercet import Tetragon
 
 SETTING = ["seq_len", "method", "distr", "expansion", "form", "stride"]
@@ -58,13 +58,20 @@ def test_the_search_tries_different_settings_and_ranks_them(wide):
     assert history["mase"].is_monotonic_increasing
     assert set(history["expansion"]) == {"centrality", "continuation"}
     assert history["weight"].sum() == pytest.approx(1)
-    assert blends.groupby("unique_id")["weight"].agg(["sum", "size"]).to_numpy() == pytest.approx(np.array([[1, 5]] * 2))
+    assert blends.groupby("unique_id")["weight"].agg(["sum", "size"]).to_numpy() == pytest.approx(
+        np.array([[1, 5]] * 2)
+    )
     assert isinstance(model.time_log, datetime.timedelta)
 
 
 def test_lists_narrow_the_search(wide):
     model = Tetragon([5, 7], ["dice", "avg"], "exp", "centrality").fit(wide)
-    assert sorted(model.history[SETTING[:2]].itertuples(index=False)) == [(5, "avg"), (5, "dice"), (7, "avg"), (7, "dice")]
+    assert sorted(model.history[SETTING[:2]].itertuples(index=False)) == [
+        (5, "avg"),
+        (5, "dice"),
+        (7, "avg"),
+        (7, "dice"),
+    ]
     assert len(model.predict()) == 2 * 7
 
 

@@ -11,10 +11,10 @@ MAX_CELLS = 1_000_000_000
 def floats(name: str, values: ArrayLike, dimensions: int) -> NDArray[np.float64]:
     """`values` as doubles in C order, copied only if they must be. A number will do for one dimension."""
     try:
-        array = np.atleast_1d(np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else values)  # type: ignore[union-attr]
+        array = np.atleast_1d(np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else values)
         if array.dtype.kind not in "biufO":
             raise TypeError
-        array = np.require(array, np.float64, "CA")
+        array = np.require(array, np.float64, ["C", "A"])
     except (TypeError, ValueError, OverflowError):
         raise DataError(f"{name} must be an array of real numbers") from None
     if array.ndim != dimensions:

@@ -23,7 +23,6 @@ DEFAULT_HORIZON = 10
 _TABLE_OPTIONS = ("time", "target", "id", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error", "gap")
 
 
-
 @dataclass
 class _Fit:
     model: _core.TetragonModel
