@@ -1,0 +1,68 @@
+"""From a grid of text to a typed table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import polars as pl
+
+from tercet.errors import DataError
+from tercet.reading import extent
+from tercet.reading.values import Typing
+
+
+def table_of(
+    grid: pl.DataFrame,
+    decimal: str | None,
+    default_decimal: str | None,
+    native: Callable[[pl.Series], pl.DataFrame] | None = None,
+) -> pl.DataFrame:
+    """The table in `grid`. `native` gives a workbook's rows in their own types, which then count."""
+    grid, lines = _filled_rows(grid)
+    found = extent.locate(grid) if grid.height else None
+    if found is None or not found.rows:
+        raise DataError("there are no rows of data")
+    rows = slice(found.rows.start, found.rows.stop)
+    texts, lines = grid[rows].get_columns(), lines[rows]
+    sources = texts
+    if native:
+        pairs = zip(texts, native(lines).get_columns(), strict=True)
+        sources = [text if cells.dtype in (pl.String, pl.Null) else cells for text, cells in pairs]
+    columns = [
+        column.alias(name or "column_1")
+        for place, (name, column) in enumerate(zip(found.names, sources, strict=True))
+        if name or _keep_unnamed(place, texts, lines)
+    ]
+    typing = Typing([column for column in columns if column.dtype == pl.String], lines, decimal, default_decimal)
+    return pl.DataFrame([typing.typed(column) if column.dtype == pl.String else _whole(column) for column in columns])
+
+
+def _filled_rows(grid: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The stripped cells of the rows that hold anything, and those rows' numbers in the file."""
+    if not grid.width:
+        return grid, pl.Series(dtype=pl.UInt32)
+    grid = grid.select(pl.all().str.strip_chars()).select(pl.when(pl.all() != "").then(pl.all()).name.keep())
+    filled = grid.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    return grid.filter(filled), filled.arg_true() + 1
+
+
+def _keep_unnamed(place: int, texts: list[pl.Series], lines: pl.Series) -> bool:
+    """An unnamed first column is an index: kept if it holds stamps or names, and dropped if it counts the rows."""
+    column = texts[place]
+    if column.null_count() == len(column):
+        return False
+    if all(earlier.null_count() == len(earlier) for earlier in texts[:place]):
+        numbers = column.cast(pl.Int64, strict=False)
+        return numbers.has_nulls() or numbers[0] not in (0, 1)
+    row = column.is_not_null().arg_true()[0]
+    raise DataError(
+        f"column {place + 1} has no name, but row {lines[row]} has '{column[row][:40]}' in it: "
+        "name the column, or put values that hold the separator in quotes"
+    )
+
+
+def _whole(column: pl.Series) -> pl.Series:
+    """A workbook holds every number as a float, ids too."""
+    if column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < 2**53)).all():
+        return column.cast(pl.Int64)
+    return column

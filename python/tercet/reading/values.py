@@ -1,0 +1,116 @@
+"""Columns of text as the numbers and flags that they spell."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from tercet.errors import DataError
+
+# Only a column of numbers, flags or dates loses these: among names, NA may be North America.
+_MISSING = r"(?i)^(#?n/?a|n\.a\.|<na>|nan|nat|null|none|\?|-+|\.+|\\N|#(div/0|value|ref|num|null|name)[!?])$"
+_UNITS = r"^[$€£¥]\s*|\s*[$€£¥%]$"
+_SPACERS = "[ \u00a0\u202f\u2009'\u2019]"
+_PATTERNS = {
+    mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}({group}\d{{2,3}})*{group}\d{{3}})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    for mark, group in ((".", f"(,|{_SPACERS})"), (",", rf"(\.|{_SPACERS})"))
+}
+_EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_MOSTLY = 0.9
+_PROBE_ROWS = 1000
+
+
+def without_missing(column: pl.Series) -> pl.Series:
+    missing = column.str.contains(_MISSING)
+    return column.clone().scatter(missing.arg_true(), None) if missing.any() else column
+
+
+class Typing:
+    """Types the columns of one file, which share one decimal mark."""
+
+    def __init__(self, columns: list[pl.Series], lines: pl.Series, decimal: str | None, default: str | None) -> None:
+        """`default` is the mark that the kind of file implies, for when no number settles it."""
+        self._columns, self._lines, self._default = columns, lines, default
+        self._stated = self._decimal = decimal
+
+    def typed(self, column: pl.Series) -> pl.Series:
+        """The column as whole numbers, numbers or flags if all its cells allow, and otherwise as it is."""
+        whole = column.cast(pl.Int64, strict=False)
+        if whole.null_count() == column.null_count() < len(column):
+            return column if _are_codes(column) else whole
+        if self._default == "." and self._stated != ",":
+            plain = column.cast(pl.Float64, strict=False)
+            if plain.null_count() == column.null_count() and not _all_match(column, rf"{_EITHER_WAY}|^[-+]?\d+$"):
+                return plain.fill_nan(None)
+        probe = without_missing(column.drop_nulls().head(_PROBE_ROWS)).drop_nulls()
+        if len(probe) and _all_match(probe, "(?i)^(true|false)$"):
+            flags = without_missing(column)
+            return flags.str.to_lowercase() == "true" if _all_match(flags, "(?i)^(true|false)$") else column
+        if len(probe) and 2 * _numeric(_bare(probe)).sum() < len(probe):
+            return column
+        return self._numbers(column)
+
+    def _numbers(self, column: pl.Series) -> pl.Series:
+        cells = _bare(without_missing(column))
+        if cells.null_count() == len(cells):
+            return cells.cast(pl.Float64)
+        if _all_match(cells, r"^[-+]?\d+$"):
+            whole = cells.cast(pl.Int64, strict=False)
+            return column if _are_codes(cells) or whole.null_count() > cells.null_count() else whole
+        fits = {mark: _fits(cells, mark) for mark in self._stated or ".,"}
+        marks = [mark for mark, fit in fits.items() if fit.all()]
+        if not marks:
+            self._refuse_stray_text(column, cells, max(fits.values(), key=pl.Series.sum))
+            return column
+        mark = marks[0] if len(marks) == 1 or not cells.str.contains("[.,]").any() else self._file_mark(cells)
+        digits = cells.str.replace_all(f"{_SPACERS}|[{'.' if mark == ',' else ','}]", "").str.replace(",", ".")
+        return digits.cast(pl.Int64 if _all_match(digits, r"^[-+]?\d{1,18}$") else pl.Float64)
+
+    def _file_mark(self, ambiguous: pl.Series) -> str:
+        """The decimal mark that the file's other columns show."""
+        if self._decimal is None:
+            shown = {_only_mark(_bare(without_missing(column.head(_PROBE_ROWS)))) for column in self._columns} - {None}
+            self._decimal = shown.pop() if len(shown) == 1 else self._default
+        if self._decimal is None:
+            row = ambiguous.str.contains("[.,]").arg_true()[0]
+            raise DataError(
+                f"'{ambiguous[row]}' in column '{ambiguous.name}', row {self._lines[row]}, may have a decimal mark "
+                "or a thousands separator: pass decimal='.' or decimal=','"
+            )
+        return self._decimal
+
+    def _refuse_stray_text(self, column: pl.Series, cells: pl.Series, fit: pl.Series) -> None:
+        """A column of numbers with a few words in it must not pass for categories. Ids may mix digits and letters."""
+        if fit.sum() >= _MOSTLY * fit.count() and cells.filter(fit).str.contains(r"\D").any():
+            row = (~fit).arg_true()[0]
+            raise DataError(
+                f"column '{column.name}' holds numbers, but row {self._lines[row]} has '{column[row][:40]}': "
+                "correct or empty that cell"
+            )
+
+
+def _all_match(cells: pl.Series, pattern: str) -> bool:
+    return all(part.str.contains(pattern).all() for part in (cells.head(_PROBE_ROWS), cells))
+
+
+def _are_codes(cells: pl.Series) -> bool:
+    """Whether the zeros in front matter, as in postcodes. Hours and months are padded too, but to two digits."""
+    return bool((cells.str.starts_with("0") & (cells.str.len_bytes() > 2)).any())
+
+
+def _bare(cells: pl.Series) -> pl.Series:
+    """Without currency and percent signs, and with a plain minus for the typographic and the accountant's."""
+    signed = cells.str.replace(r"^\((.*\d.*)\)$|^−(.*)", "-$1$2").str.replace(r"^-[$€£¥]\s*", "-")
+    return signed.str.replace_all(_UNITS, "")
+
+
+def _fits(cells: pl.Series, mark: str) -> pl.Series:
+    return cells.str.contains(rf"{_PATTERNS[mark]}|^[-+]?(?i:inf|infinity)$")
+
+
+def _numeric(cells: pl.Series) -> pl.Series:
+    return _fits(cells, ".") | _fits(cells, ",")
+
+
+def _only_mark(cells: pl.Series) -> str | None:
+    marks = [mark for mark in ".," if _fits(cells, mark).all()]
+    return marks[0] if len(marks) == 1 else None
