@@ -1,5 +1,7 @@
 //! `tercet._core`: arrays in, arrays out. Each module registers its own names.
 
+mod backtest;
+
 mod call;
 mod distance;
 mod sampling;
@@ -26,6 +28,7 @@ fn simd_paths() -> (&'static str, Vec<&'static str>) {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_paths, module)?)?;
+    backtest::register(module)?;
     panel::register(module)?;
     regression::register(module)?;
     chronoepilogi::register(module)?;

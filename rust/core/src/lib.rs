@@ -11,6 +11,7 @@ mod elementary;
 pub mod error;
 
 pub mod features;
+pub mod naive;
 
 mod named;
 

@@ -1,6 +1,7 @@
 //! Many series on one grid: what every algorithm takes.
 
 mod build;
+mod categories;
 mod checks;
 mod fill;
 pub mod limits;

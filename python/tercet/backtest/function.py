@@ -1,0 +1,100 @@
+"""A user's own function as a model: tables in, and its answer matched to the steps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tercet.errors import DataError
+from tercet.options import listed
+from tercet.tables import Batch, Predictor, band_names, open_table
+from tercet.tables.frame import Floats, Frame, Ints, value_text
+from tercet.tables.values import read_numbers
+
+Function = Callable[[Any, Any], Any]
+
+
+def call(name: str, function: Function, batch: Batch, levels: Sequence[float]) -> Floats:
+    """The function's forecast in the shape of `Batch.forecast_table`, with NaN for bands that it does not give."""
+    series, positions, _ = batch.forecast_rows()
+    future = _table(batch, series, positions, with_target=False)
+    answer = open_table(function(_history(batch), future), f"the result of model '{name}'")
+    if answer.rows != len(series):
+        raise DataError(f"model '{name}' gave {answer.rows} values: give one for each of future's {len(series)} rows")
+    order = _order(name, answer, batch, open_table(future), positions)
+    values = np.full((1 + 2 * len(levels), len(series)), np.nan)
+    for row, column in enumerate(band_names(levels, _point_column(name, answer, batch))):
+        if column in answer.places:
+            values[row] = read_numbers(answer, column)[order]
+            if not np.isfinite(values[row]).all():
+                raise DataError(f"model '{name}' gave blank or infinite values: give a finite forecast for every row")
+    return values
+
+
+def _history(batch: Batch) -> Any:
+    starts = batch.panel.starts()
+    lengths = batch.panel.origins() + 1 - starts
+    series = np.repeat(np.arange(len(lengths)), lengths)
+    positions = np.arange(len(series)) - (lengths.cumsum() - lengths - starts)[series]
+    return _table(batch, series, positions, with_target=True)
+
+
+def _table(batch: Batch, series: Ints, positions: Ints, *, with_target: bool) -> Any:
+    """These rows of the panel. A predictor with no value in them is left out."""
+    columns = {target_name(batch): _values(batch, None, series, positions)} if with_target else {}
+    for index, predictor in enumerate(batch.layout.predictors):
+        values = _values(batch, index, series, positions)
+        if not np.isnan(values).all():
+            columns[predictor.name] = _decoded(values, predictor)
+    return batch.table(series, positions, columns)
+
+
+def _values(batch: Batch, predictor: int | None, series: Ints, positions: Ints) -> Floats:
+    parts = [batch.panel.values(index, predictor) for index in range(len(batch.panel))]
+    lengths = np.array([len(part) for part in parts])
+    rows = positions - batch.panel.starts()[series]
+    cells = np.where(rows < lengths[series], (lengths.cumsum() - lengths)[series] + rows, -1)
+    return np.concatenate([*parts, [np.nan]])[cells]
+
+
+def _decoded(values: Floats, predictor: Predictor) -> Any:
+    if predictor.kind != "categorical":
+        return values
+    return np.array([*predictor.categories, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
+
+
+def _point_column(name: str, answer: Frame, batch: Batch) -> str:
+    keys = {*batch.layout.key_names, batch.layout.time_name, *(each.name for each in batch.layout.predictors)}
+    columns = [column for column in answer.places if column not in keys and not re.search(r"-(lo|hi)-[\d.]+$", column)]
+    if "forecast" in columns or len(answer.places) == 1:
+        return "forecast" if "forecast" in columns else next(iter(answer.places))
+    if len(columns) != 1:
+        raise DataError(f"model '{name}' gave the columns {listed(answer.places)}: call the forecast 'forecast'")
+    return columns[0]
+
+
+def _order(name: str, answer: Frame, batch: Batch, future: Frame, positions: Ints) -> Ints:
+    """The answer's row for each row of `future`: by id and time if it has them, and otherwise in turn."""
+    ids, time = batch.layout.key_names, batch.layout.time_name
+    if not {*ids, time} <= answer.places.keys():
+        return np.arange(answer.rows)
+
+    def keys(frame: Frame, at: Ints) -> list[tuple[Any, ...]]:
+        texts = [np.array([*map(value_text, values), ""])[codes] for codes, values in map(frame.distinct, ids)]
+        return list(zip(at.tolist(), *texts, strict=True))
+
+    given = batch.positions(answer.table({time: answer.column(time)}), f"the times of model '{name}'")
+    rows = {key: row for row, key in enumerate(keys(answer, given))}
+    order = np.array([rows.get(key, -1) for key in keys(future, positions)])
+    if (order < 0).any():
+        stamp = batch.layout.grid.position_text(positions[np.argmin(order)])
+        raise DataError(f"model '{name}' gave no forecast for {stamp}: give the ids and stamps of future")
+    return order
+
+
+def target_name(batch: Batch) -> str:
+    """The name of the observed values in a long table."""
+    return batch.layout.targets[0] if len(batch.layout.targets) == 1 else "y"
