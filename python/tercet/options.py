@@ -30,6 +30,11 @@ def listed(values: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown(item) for item in items[:most]) + more
 
 
+def printable(text: str) -> str:
+    """One line, with none of the control characters that a user's text may hold."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def whole_number(name: str, value: object, low: int = 1, high: int = 2**63 - 1, *, limit: bool = False) -> int:
     """An integer from `low` to `high`. With `limit`, one above `high` is a `LimitError`."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
