@@ -79,7 +79,7 @@ def _forecaster(spec: str, threads: int) -> Prepare:
 def _warm_up(forecasters: dict[str, Prepare]) -> None:
     """One small call each, so that no lazy import or compilation is timed."""
     stamps = pd.date_range("2020-01-01", periods=120, freq="D")
-    frame = pd.DataFrame({"unique_id": "a", "ds": stamps, "y": 10.5 + stamps.dayofweek + stamps.day % 3})
+    frame = pd.DataFrame({"unique_id": "a", "ds": stamps, "y": 10.5 + stamps.day_of_week + stamps.day % 3})
     task = Task(frame.copy, "D", horizon=7, season=7, country="US")
     window = next(protocol.windows(task, 1))
     for prepare in forecasters.values():

@@ -1,7 +1,11 @@
 """Forecast time series, explain each forecast, and find the series that matter."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from tercet import datasets
 from tercet._core import __version__
+from tercet.backtest import Backtest, backtest
 from tercet.chronoepilogi import Association, ChronoEpilogi, LearningModel, PartialCorrelation
 from tercet.errors import (
     DataError,
@@ -14,12 +18,25 @@ from tercet.errors import (
     TercetWarning,
 )
 from tercet.forecasting import forecast
+from tercet.reading import read
 from tercet.storage import load
 from tercet.tetragon import Tetragon
 from tercet.zoo import Zoo
 
+if TYPE_CHECKING:
+    from tercet import plot
+else:
+
+    def __getattr__(name: str) -> object:
+        # matplotlib is slow to import.
+        if name == "plot":
+            return importlib.import_module("tercet.plot")
+        raise AttributeError(f"module 'tercet' has no attribute '{name}'")
+
+
 __all__ = [
     "Association",
+    "Backtest",
     "ChronoEpilogi",
     "DataError",
     "FileError",
@@ -34,7 +51,10 @@ __all__ = [
     "Tetragon",
     "Zoo",
     "__version__",
+    "backtest",
     "datasets",
     "forecast",
     "load",
+    "plot",
+    "read",
 ]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from tercet.errors import LimitError, OptionError
+from tercet.errors import LimitError
+from tercet.options import whole_number
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,10 +26,9 @@ def synthetic_load(days: int = 730, *, ahead: int = 24, series: int = 1, seed: i
     """
     import polars as pl
 
-    for name, value, least in (("days", days, 1), ("ahead", ahead, 0), ("series", series, 1), ("seed", seed, 0)):
-        if not isinstance(value, int | np.integer) or value < least:
-            raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    if (24 * int(days) + int(ahead)) * int(series) > MAX_ROWS:
+    days, series = whole_number("days", days), whole_number("series", series)
+    ahead, seed = whole_number("ahead", ahead, 0), whole_number("seed", seed, 0)
+    if (24 * days + ahead) * series > MAX_ROWS:
         raise LimitError(f"synthetic_load makes at most {MAX_ROWS:,} rows: ask for fewer days or series")
     stamps = _FIRST_BLANK_HOUR + np.arange(-24 * days, ahead)
     dates, months = stamps.astype("M8[D]"), stamps.astype("M8[M]")
@@ -56,14 +56,14 @@ def _temperature(hours: NDArray[np.int64], series: int, rng: np.random.Generator
     yearly = -9 * np.cos(2 * np.pi * (hours - 480) / 8766)
     daily = 3.5 * np.cos(2 * np.pi * (hours - 15) / 24)
     weather = 3.5 * _wander((series, len(hours)), 60, rng)
-    return np.asarray(12 + yearly + daily + weather).round(1)
+    return np.asarray((12 + yearly + daily + weather).round(1))
 
 
 def _load(
     hours: NDArray[np.int64], day_off: NDArray[np.bool_], temperature: NDArray[np.float64], rng: np.random.Generator
 ) -> NDArray[np.float64]:
     def peak(hour: float, width: float) -> NDArray[np.float64]:
-        return np.exp(-0.5 * ((hours % 24 - hour) / width) ** 2)
+        return np.asarray(np.exp(-0.5 * ((hours % 24 - hour) / width) ** 2))
 
     homes = 620 + 70 * peak(8, 1.8) + 90 * peak(13, 4) + 170 * peak(19, 2.2)
     work = ~day_off * (30 + 110 * peak(9, 2) + 150 * peak(14, 3))

@@ -38,7 +38,10 @@ def forecast(
 
 def make_model(name: str, **options: Any) -> Any:
     """The forecaster called `name`. An option that it lacks is an `OptionError`, unless its value is None."""
-    model = getattr(tercet, MODELS[checks.choice("model", name, MODELS)])
+    return construct(getattr(tercet, MODELS[checks.choice("model", name, MODELS)]), options)
+
+
+def construct(model: Any, options: dict[str, Any]) -> Any:
     code = model.__init__.__code__
     valid = inspect.getargs(code).args[1:]
     for option in options.keys() - set(valid):

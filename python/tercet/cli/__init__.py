@@ -1,0 +1,38 @@
+"""The `tercet` command. Results go to standard output, and all else to standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from tercet.cli import arguments, commands
+from tercet.errors import OptionError, TercetError, TercetWarning
+from tercet.options import printable
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return the exit status."""
+    try:
+        with warnings.catch_warnings(action="default", category=TercetWarning):
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            given = arguments.parse(argv)
+            getattr(commands, given.command)(given)
+        sys.stdout.flush()
+    except (TercetError, MemoryError) as error:
+        _say(f"error: {str(error) or 'there is too little memory'}")
+        return 2 if isinstance(error, OptionError) else 1
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        # Python flushes standard output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            _say(f"error: cannot write the result: {error.strerror}")
+        return 1
+    return 0
+
+
+def _say(message: str) -> None:
+    print(f"tercet: {printable(arguments.in_flags(message))}", file=sys.stderr)

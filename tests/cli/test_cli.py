@@ -1,0 +1,205 @@
+import base64
+import csv
+import io
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import tercet
+from tercet.cli import main
+
+DATA = tercet.datasets.synthetic_load(30).rename({"ds": "time", "y": "load"})
+LOAD = ("load.csv", "--target", "load")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    DATA.write_csv("load.csv")
+
+    def run(*words, status=0):
+        found, streams = main([str(word) for word in words]), capsys.readouterr()
+        assert found == status, streams.err
+        return streams
+
+    return run
+
+
+def table(streams):
+    return pl.read_csv(streams.out.encode(), try_parse_dates=True)
+
+
+def test_forecast_gives_what_python_gives(run):
+    streams = run("forecast", *LOAD, "--level", "80,95", "--set", "max_terms=5", "--country", "DE")
+    assert_frame_equal(table(streams), tercet.forecast(DATA, level=[80, 95], target="load", max_terms=5, country="DE"))
+    assert streams.err == ""
+
+
+def test_the_file_may_come_after_the_options(run):
+    assert run("forecast", "--target", "load", "load.csv", "--level", 80).out == run("forecast", *LOAD).out
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.parquet"])
+def test_output_files(run, name):
+    assert run("forecast", *LOAD, "-o", name).out == ""
+    assert_frame_equal(tercet.read(name), tercet.forecast(DATA, target="load"))
+
+
+def test_a_terminal_gets_an_aligned_table(run, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    lines = run("forecast", *LOAD).out.splitlines()
+    assert len(lines) == 25
+    assert len(set(map(len, lines))) == 1
+
+
+def test_a_future_file_and_contributions(run):
+    DATA[:-24].write_csv("past.csv")
+    DATA[-24:].drop("load").write_parquet("future.parquet")
+    parts = table(run("forecast", "past.csv", "--target", "load", "--future", "future.parquet", "--explain", "column"))
+    sums = parts.group_by("time").agg(pl.sum("contribution")).sort("time")["contribution"]
+    np.testing.assert_allclose(sums, table(run("forecast", *LOAD))["forecast"])
+
+
+@pytest.mark.parametrize("model", ["zoo", "tetragon"])
+def test_fit_then_predict_on_newer_rows(run, model):
+    DATA[:-48].write_csv("old.csv")
+    options = ("--target", "load", "--horizon", 6, "--model", model)
+    assert model in run("fit", "old.csv", *options, "-o", "saved").err.lower()
+    assert_frame_equal(table(run("predict", "saved")), table(run("forecast", "old.csv", *options)))
+    DATA[:-24].write_csv("new.csv")
+    assert table(run("predict", "saved", "new.csv"))["time"][0] == DATA["time"][-24]
+
+
+def test_predict_with_a_model_fitted_on_pandas(run):
+    tercet.Zoo(2).fit(pd.Series(np.arange(30.0), pd.period_range("2020-01", periods=30, freq="M"))).save("saved")
+    assert table(run("predict", "saved"))["ds"].to_list() == ["2022-07", "2022-08"]
+
+
+def test_backtest_compares_models_and_states_the_reach(run):
+    words = ("backtest", *LOAD, "--horizon", 24, "--windows", 2)
+    streams = run(*words, "--model", "zoo", "tetragon", "--holiday", "holiday", "--delay", "temperature=3h")
+    assert table(streams)["model"].to_list() == ["zoo", "tetragon", "seasonal_naive"]
+    assert "Known 3 steps behind: 'temperature'" in streams.err
+    assert table(run(*words, "--show", "forecasts")).height == 48
+
+
+def test_select_names_the_driver_and_its_copy(run):
+    driver, other, noise = np.random.default_rng(0).normal(size=(3, 400))
+    pl.DataFrame({"y": np.roll(driver, 2) + noise, "a": driver, "b": 2 * driver, "c": other}).write_csv("wide.csv")
+    assert set(table(run("select", "wide.csv"))["member"]) - {"y"} == {"a", "b"}
+
+
+def test_the_demo_says_that_it_is_synthetic_and_beats_the_naive_forecast(run):
+    page = run("demo").out
+    assert "synthetic" in page
+    assert "temperature(t)" in page
+    zoo, naive = (float(re.search(rf"^{name} +(\S+)", page, re.MULTILINE)[1]) for name in ("zoo", "seasonal_naive"))
+    assert zoo < naive / 3
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["forecast", "load.csv"], 1, "choose with --target"),
+        (["forecast", "absent.csv"], 1, "cannot read 'absent.csv'"),
+        (["forecast"], 2, "needs the FILE"),
+        ([], 2, "COMMAND"),
+        (["forecast", *LOAD, "--level", "high"], 2, "--level takes"),
+        (["forecast", *LOAD, "--horizon", "soon"], 2, "horizon"),
+        (["forecast", *LOAD, "--set", "max_term=3"], 2, "did you mean max_terms"),
+        (["forecast", *LOAD, "--colour"], 2, "does not take --colour"),
+        (["forecast", *LOAD, "-o", "out.xlsx"], 2, "must end in"),
+        (["forecast", *LOAD, "-o", "absent/out.csv"], 1, "folder that exists"),
+        (["backtest", *LOAD], 2, "needs --horizon"),
+        (["predict", "load.csv"], 1, "not a tercet model"),
+    ],
+)
+def test_a_failure_is_one_line(run, words, status, message):
+    streams = run(*words, status=status)
+    assert streams.out == ""
+    assert re.fullmatch(rf"tercet: error: .*{message}.*\n", streams.err)
+
+
+@pytest.mark.parametrize("flag", ["--output", "--report"])
+@pytest.mark.parametrize("name", ["./load.csv", "link.csv"])
+def test_an_output_never_replaces_the_input(run, flag, name):
+    Path("link.csv").hardlink_to("load.csv")
+    assert "would replace" in run("forecast", *LOAD, flag, name, status=2).err
+    assert_frame_equal(tercet.read("load.csv"), DATA)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text, self.images = set(), "", []
+        self.feed(Path(path).read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        for address in (value for name, value in attributes if name in ("src", "href")):
+            assert address.startswith("data:image/svg+xml;base64,")
+            self.images.append("".join(ElementTree.fromstring(base64.b64decode(address.split(",")[1])).itertext()))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_users_text_stays_text_in_the_csv_and_the_page(run):
+    name, column = "=1+1 <b>$x$ 東京", "<i>temperature"
+    DATA.rename({"temperature": column}).with_columns(pl.lit(name).alias("@id")).write_csv("odd.csv")
+    streams = run("forecast", "odd.csv", "--target", "load", "--id", "@id", "--report", "page.html")
+    header, first, *_ = csv.reader(io.StringIO(streams.out))
+    assert (header[0], first[0], streams.err) == ("'@id", f"'{name}", "")
+    page = Page("page.html")
+    assert not page.tags & {"b", "i", "script", "link"}
+    assert all(text in page.text for text in (name, column, "seasonal_naive", "coefficient"))
+    assert name in page.images[0]
+    assert len(page.images) >= 4
+
+
+def test_a_report_on_tetragon_with_too_little_to_backtest(run):
+    DATA[:24].write_csv("day.csv")
+    run("forecast", "day.csv", "--model", "tetragon", "--horizon", 2, "--report", "page.html")
+    assert "temperature" in Page("page.html").images[0]
+    run("forecast", "day.csv", "--target", "load", "--horizon", 30, "--report", "page.html")
+    assert "There is none" in Page("page.html").text
+
+
+def test_a_plain_forecast_imports_nothing_heavy(run):
+    words = [sys.executable, "-X", "importtime", "-m", "tercet", "forecast", *LOAD]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert done.stdout == run("forecast", *LOAD).out
+    assert not re.search(r"\| +(pandas|matplotlib|holidays|pyarrow|fastexcel|tqdm)$", done.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "first"),
+    [
+        ("AirPassengers", "", "1961-01-01"),
+        ("australia_tourism", "--id Region State Purpose", "2018-01-01"),
+        ("belgian_electricity_grid", "--target Quantity", "2022-01-17 00:00:00"),
+        ("monthly-milk-incomplete", "", "1976-01-01"),
+        ("uk_daily_flights", "", "2022-01-24"),
+        ("us_gasoline", "", "2021-05-07"),
+        ("vic_electricity", "--target Demand", "2012-03-03 00:30:00+00:00"),
+        ("visitas_por_dia_web_cienciadedatos", "", "2021-08-26"),
+        ("wikipedia_visits", "", "2016-01-21"),
+    ],
+)
+def test_real_files_are_continued(run, shared, name, options, first):
+    rows = list(
+        csv.reader(
+            io.StringIO(run("forecast", shared / "inputs" / f"{name}.csv", "--horizon", 3, *options.split()).out)
+        )
+    )
+    assert rows[1][-4] == first
+    assert np.isfinite([float(row[-3]) for row in rows[1:]]).all()
