@@ -26,7 +26,7 @@ def _measure_table(scores: Scores, names: list[str], measure: str) -> str:
     rows = [[task, *(_number(column.get(task)) for column in columns.values())] for task in scores]
     label, summary = ("Mean miss of 0.8", _miss) if measure == "coverage80" else ("Geometric mean", geometric_mean)
     totals = [summary(list(column.values())) if len(column) == len(scores) else None for column in columns.values()]
-    return _table(TITLES[measure], ["Task", *columns], [*rows, [f"**{label}**", *map(_number, totals)]])
+    return markdown_table(TITLES[measure], ["Task", *columns], [*rows, [f"**{label}**", *map(_number, totals)]])
 
 
 def _miss(coverages: list[float]) -> float:
@@ -47,14 +47,14 @@ def _comparison(scores: Scores, names: list[str], subject: str) -> str:
             notes = [task and f"{r[task]:.3f} ({task})" for r, task in zip((mase, speed), worst, strict=True)]
             rows.append([other, str(len(mase)), *map(_number, means), *notes])
     header = ["Against", "Tasks", "MASE ratio", "Loss ratio", "Times faster", "Worst MASE ratio", "Least times faster"]
-    return _table(f"{subject}, as geometric means over tasks", header, rows)
+    return markdown_table(f"{subject}, as geometric means over tasks", header, rows)
 
 
 def _number(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}"
 
 
-def _table(title: str, header: list[str], rows: list[list[str]]) -> str:
+def markdown_table(title: str, header: list[str], rows: list[list[str]]) -> str:
     first, *others = (max(map(len, column)) for column in zip(header, *rows, strict=True))
     rule = ["-" * first, *("-" * (width - 1) + ":" for width in others)]
     lines = [[row[0].ljust(first), *map(str.rjust, row[1:], others)] for row in (header, rule, *rows)]

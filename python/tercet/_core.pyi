@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,6 +76,14 @@ def parse_dates(
     texts: list[str], dayfirst: bool | None
 ) -> tuple[NDArray[np.int64], str | None, bool, bool, bool | None] | tuple[str, int]: ...
 
+# Tables in parts
+
+def survey_spacing(settings: object, data: object, future: object, threads: int) -> bytes: ...
+def settle_grid(settings: object, data: object, surveys: Iterable[bytes]) -> Grid: ...
+def survey_coverage(settings: object, data: object, threads: int) -> bytes: ...
+def settle_coverage(settings: object, surveys: Iterable[bytes]) -> tuple[int, bytes]: ...
+def join_panels(parts: Sequence[Panel]) -> Panel: ...
+
 # Regression
 
 MAX_CATEGORIES: int
@@ -97,6 +105,7 @@ def contribution(
 
 DICTIONARIES: list[str]
 SCALES: list[str]
+POOLED_ROWS: int
 POOLED_SERIES: int
 
 def zoo_pool(panel: Panel, settings: object, threads: int | None) -> bytes: ...

@@ -2,10 +2,12 @@
 
 import difflib
 import inspect
+from dataclasses import replace
 from typing import Any
 
 import tercet
 from tercet import options as checks
+from tercet.cluster import engine_for
 from tercet.errors import OptionError
 from tercet.progress import progress_bar
 from tercet.tables import ingest
@@ -19,9 +21,10 @@ def forecast(
     """Forecast every series of a table. Models are dropped as it goes, so memory stays flat.
 
     Args:
-        data: A pandas, polars or pyarrow table, a Series, or an array.
-        horizon: Steps, or a span such as "1d". With none, the stamps of `future` or the blank rows are forecast.
-        future: Predictors' values after the last target, joined by id and time.
+        data: A pandas, polars or pyarrow table, a Series, an array, or a Spark or Dask DataFrame.
+        horizon: Steps, or a span such as "1d". With none, the stamps of `future` are forecast. With neither, the Zoo
+            forecasts the blank rows at each series' end, and Tetragon one sequence.
+        future: Predictors' values after the last target, joined by id and time. On a cluster if `data` is.
         level: The bands, in percent.
         model: "zoo" or "tetragon".
         options: Those of `Zoo` or `Tetragon`.
@@ -30,7 +33,14 @@ def forecast(
         A table of the same kind: the ids, the time, `forecast`, and `forecast-lo-80` and so on for each level.
     """
     levels, forecaster = checks.levels(level), make_model(model, horizon=horizon, **options)
-    batch = ingest(data, future, forecaster._table_options, threads=forecaster._threads)
+    table_options = forecaster._table_options
+    if horizon is None and future is not None:
+        table_options = replace(table_options, horizon=None)
+    if engine := engine_for(data, future):
+        from tercet.cluster import job
+
+        return job.forecast(engine, forecaster, table_options, levels)
+    batch = ingest(data, future, table_options, threads=forecaster._threads)
     batch.check_output(levels)
     with progress_bar(len(batch.panel), forecaster._progress) as progress:
         return batch.forecast_table(forecaster._forecast_values(batch, levels, progress), levels)

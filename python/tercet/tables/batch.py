@@ -210,6 +210,7 @@ def ingest(
     threads: int | None = None,
     *,
     partition: bool = False,
+    whole: bytes | None = None,
 ) -> Batch:
     """Check a table, and put its series on one grid.
 
@@ -220,10 +221,11 @@ def ingest(
             categories and order of predictors, of which an absent one is empty.
         partition: `data` holds some of the series of the table that `layout` describes. Absent rows that
             mean zero then run to that table's end, and it is no error if every series is skipped.
+        whole: For a partition, what `_core.settle_coverage` found of that table's last rows.
     """
     if data is None:
         raise DataError("data is None: pass a table")
-    return _read(data, future, options, layout, None, layout.end if layout and partition else None, threads)
+    return _read(data, future, options, layout, None, layout.end if layout and partition else None, threads, whole)
 
 
 def _read(
@@ -234,6 +236,7 @@ def _read(
     stored: Batch | None,
     end: int | None,
     threads: int | None,
+    whole: bytes | None = None,
 ) -> Batch:
     roles: Roles
     if data is None and stored is not None:
@@ -252,7 +255,7 @@ def _read(
         if table is not None:
             reading.check_clock(table, role, first, zone)
 
-    settings = reading.settings(roles, ids, options, zone, end)
+    settings = replace(reading.settings(roles, ids, options, zone, end), whole=whole)
     history = None if stored is None else stored.panel
     panel, faults, last = _core.build_panel(settings, past, ahead, history, checks.threads(threads))
     described = {field.name: getattr(roles, field.name) for field in fields(Roles)}

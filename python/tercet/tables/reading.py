@@ -57,6 +57,7 @@ class Settings:
     gap: str | None
     needs_steps: bool
     skip: bool
+    whole: bytes | None = None
 
 
 def span_text(span: int | str | None) -> str | None:

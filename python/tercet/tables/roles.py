@@ -24,10 +24,15 @@ def require_columns(frame: Frame, names: Iterable[str], what: str, table: str = 
             raise DataError(f"{table} has no column '{name}' ({what}): {hint}its columns are {listed(frame.places)}")
 
 
-def find_roles(frame: Frame, options: TableOptions) -> Roles:
+def find_ids(frame: Frame, options: TableOptions) -> tuple[str, ...]:
+    """The id columns, which go by names alone."""
     named = _named_columns(frame, options)
     usual = ("unique_id",) if "unique_id" in frame.places and "unique_id" not in named else ()
-    ids = usual if options.id is None else options.id
+    return usual if options.id is None else options.id
+
+
+def find_roles(frame: Frame, options: TableOptions) -> Roles:
+    named, ids = _named_columns(frame, options), find_ids(frame, options)
     free = {name: frame.content(name) for name in frame.places if name not in named and name not in ids}
     dated = [name for name in free if holds_dates(frame, name, free[name])]
     time = options.time if options.time is not None else _find_time(frame, free, dated, ids, options)

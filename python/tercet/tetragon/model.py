@@ -179,10 +179,12 @@ class Tetragon(Saveable):
             raise NotFittedError("this Tetragon is not fitted yet: call fit(data) first")
         return self._fit
 
-    def _forecast_values(self, batch: Batch, levels: Sequence[float], progress: Progress = None) -> NDArray[np.float64]:
-        """Search and forecast in one pass that keeps nothing."""
+    def _forecast_values(
+        self, batch: Batch, levels: Sequence[float], progress: Progress = None, warn: Any = None
+    ) -> NDArray[np.float64]:
+        """Search and forecast in one pass that keeps nothing. On a cluster, `warn` takes the warning's text."""
         values, shortfall = _core.tetragon_forecast(self._search, batch.panel, levels, self._threads, progress)
-        _warn(shortfall)
+        (warn or _warn)(shortfall)
         return values.reshape(1 + 2 * len(levels), -1)
 
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:

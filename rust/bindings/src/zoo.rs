@@ -181,6 +181,7 @@ impl PyZoo {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("DICTIONARIES", Dictionary::ALL.map(|(_, name)| name))?;
     module.add("SCALES", ScaleKind::ALL.map(|(_, name)| name))?;
+    module.add("POOLED_ROWS", zoo::SHORT_ROWS)?;
     module.add("POOLED_SERIES", zoo::SAMPLED_SERIES)?;
     module.add_class::<PyZoo>()?;
     module.add_function(wrap_pyfunction!(zoo_pool, module)?)?;

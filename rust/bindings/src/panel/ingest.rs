@@ -9,6 +9,7 @@ use std::sync::Arc;
 use tercet_core::panel::{
     self, Aggregate, Column, Kind, MissingRows, Predictor, Request, Rows, Source, Stamps,
 };
+use tercet_core::storage;
 use tercet_core::time::{Clues, Zone};
 
 /// `tercet.tables.reading.Arrays`.
@@ -46,6 +47,7 @@ pub struct Settings<'py> {
     aggregate: Option<String>,
     missing_rows: Option<String>,
     end: Option<i64>,
+    whole: Option<Vec<u8>>,
     horizon: Option<String>,
     gap: Option<String>,
     needs_steps: bool,
@@ -108,6 +110,18 @@ pub fn build_panel(
     history: Option<&PyPanel>,
     threads: Option<usize>,
 ) -> PyResult<Built> {
+    let request = request(settings, data.as_ref(), future.as_ref(), history)?;
+    let built = run(py, threads, None, |job| panel::build(&request, job))?;
+    let skipped = built.skipped.into_iter().map(|each| (each.id, each.target_index, each.reason)).collect();
+    Ok((built.panel.into(), skipped, built.end))
+}
+
+pub fn request<'a>(
+    settings: Settings<'_>,
+    data: Option<&'a Arrays<'_>>,
+    future: Option<&'a Arrays<'_>>,
+    history: Option<&'a PyPanel>,
+) -> PyResult<Request<'a>> {
     let width = settings.targets.len() + settings.predictors.len();
     let missing_rows = settings
         .missing_rows
@@ -115,7 +129,7 @@ pub fn build_panel(
     let grid = match settings.grid {
         Some(given) => Source::Given(given.get().grid.clone()),
         None => Source::Inferred(Clues {
-            calendar: data.as_ref().is_some_and(|data| data.nanos.is_some()),
+            calendar: data.is_some_and(|data| data.nanos.is_some()),
             zone: settings.zone.map(Zone::try_from).transpose().map_err(raise)?,
             freq: span("freq", settings.freq.as_deref())?,
             aggregate: settings.aggregate.is_some(),
@@ -123,24 +137,22 @@ pub fn build_panel(
             zeros: missing_rows == Some(MissingRows::Zero),
         }),
     };
-    let request = Request {
+    Ok(Request {
         names: Arc::new(settings.names),
         targets: settings.targets,
         predictors: settings.predictors.into_iter().map(Predictor::from).collect(),
         holiday: settings.holiday,
         id_candidates: settings.id_candidates,
         grid,
-        data: data.as_ref().map(|arrays| arrays.as_rows(width)).transpose()?,
-        future: future.as_ref().map(|arrays| arrays.as_rows(width)).transpose()?,
+        data: data.map(|arrays| arrays.as_rows(width)).transpose()?,
+        future: future.map(|arrays| arrays.as_rows(width)).transpose()?,
         history: history.map(|stored| &stored.panel),
         aggregate: settings.aggregate.as_deref().map(Aggregate::parse).transpose().map_err(raise)?,
         missing_rows,
         end: settings.end,
+        whole: settings.whole.as_deref().map(storage::decode).transpose().map_err(raise)?,
         horizon: horizon(settings.horizon.as_deref(), settings.gap.as_deref())?,
         needs_steps: settings.needs_steps,
         skip: settings.skip,
-    };
-    let built = run(py, threads, None, |job| panel::build(&request, job))?;
-    let skipped = built.skipped.into_iter().map(|each| (each.id, each.target_index, each.reason)).collect();
-    Ok((built.panel.into(), skipped, built.end))
+    })
 }

@@ -1,6 +1,7 @@
 //! Panels for Python. Other bindings take a `&PyPanel` and read its `panel`.
 
 mod ingest;
+mod survey;
 mod time;
 
 use crate::call::raise;
@@ -217,6 +218,7 @@ impl PyPanel {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_STEPS", limits::MAX_STEPS)?;
     module.add("MAX_FORECAST_ROWS", limits::MAX_FORECAST_ROWS)?;
+    survey::register(module)?;
     module.add_class::<PyPanel>()?;
     module.add_class::<PyGrid>()?;
     module.add_function(wrap_pyfunction!(ingest::build_panel, module)?)?;

@@ -1,13 +1,15 @@
 //! From a table's rows to a panel: stored history first, then `data`, then `future`.
 
+use super::coverage::Whole;
 use super::limits::check_forecast_rows;
 use super::merge::Aggregate;
 use super::plan::{Plan, Unit};
-use super::rows::{Rows, Sorted, Stamps};
+use super::rows::{Rows, Sorted};
+use super::spacing::Spacing;
 use super::steps::{Edge, Horizon};
 use super::{Entry, Panel, Predictor, Schema, label, trim_end};
 use crate::threads::Job;
-use crate::time::{Clues, Grid, infer};
+use crate::time::{Clues, Grid};
 use crate::{Error, Result};
 use std::sync::Arc;
 
@@ -43,6 +45,8 @@ pub struct Request<'a> {
     pub missing_rows: Option<MissingRows>,
     /// The last observed position of the whole table, where `data` is only a part of it.
     pub end: Option<i64>,
+    /// What else that table's rows have settled.
+    pub whole: Option<Whole>,
     pub horizon: Horizon,
     /// Whether a series with nothing to forecast is a fault.
     pub needs_steps: bool,
@@ -65,25 +69,36 @@ pub struct Built {
     pub end: i64,
 }
 
+impl Request<'_> {
+    /// `data` and `future`, by series and time.
+    pub(super) fn sorted(&self) -> (Option<Sorted<'_>>, Option<Sorted<'_>>) {
+        let zone = match &self.grid {
+            Source::Inferred(clues) => clues.zone.as_ref(),
+            Source::Given(grid) => grid.zone(),
+        };
+        let sort = |rows| Sorted::new(rows, self.names.len(), self.targets.len(), zone);
+        (self.data.as_ref().map(sort), self.future.as_ref().map(sort))
+    }
+
+    pub(super) fn schema(&self, grid: Grid) -> Schema {
+        Schema {
+            grid,
+            targets: self.targets.clone(),
+            predictors: self.predictors.clone(),
+            holiday: self.holiday,
+        }
+    }
+}
+
 pub fn build(request: &Request, job: &Job) -> Result<Built> {
-    let zone = match &request.grid {
-        Source::Inferred(clues) => clues.zone.as_ref(),
-        Source::Given(grid) => grid.zone(),
-    };
-    let sort = |rows| Sorted::new(rows, request.names.len(), request.targets.len(), zone);
-    let (data, future) = (request.data.as_ref().map(sort), request.future.as_ref().map(sort));
+    let (data, future) = request.sorted();
     job.check()?;
-    let mut schema = Schema {
-        grid: Grid::counting(),
-        targets: request.targets.clone(),
-        predictors: request.predictors.clone(),
-        holiday: request.holiday,
-    };
-    schema.grid = match (&request.grid, &data) {
-        (Source::Given(grid), _) => grid.clone(),
-        (Source::Inferred(clues), Some(data)) => infer_grid(request, &schema, clues, data, future.as_ref())?,
-        (Source::Inferred(_), None) => return Err(Error::Data("there is no data".into())),
-    };
+    let schema = request.schema(match &request.grid {
+        Source::Given(grid) => grid.clone(),
+        Source::Inferred(clues) => {
+            Spacing::of(request, clues, data.as_ref(), future.as_ref())?.grid(clues, request.skip)?
+        }
+    });
     let mut plan = Plan::new(request, &schema, data.as_ref(), future.as_ref(), job)?;
     let values = plan.fill(job)?;
     let Plan { units, positions, end, .. } = plan;
@@ -96,31 +111,6 @@ pub fn build(request: &Request, job: &Job) -> Result<Built> {
     }
     check_forecast_rows(built.panel.entries.iter().map(|entry| entry.steps.len()).sum())?;
     Ok(built)
-}
-
-fn infer_grid(
-    request: &Request,
-    schema: &Schema,
-    clues: &Clues,
-    data: &Sorted,
-    future: Option<&Sorted>,
-) -> Result<Grid> {
-    let ids = 0..request.names.len();
-    let runs: Vec<&[i64]> = ids.clone().map(|id| data.run(id)).collect();
-    if let Some((id, reason)) =
-        data.faults.first().filter(|_| !request.skip || runs.iter().all(|run| run.is_empty()))
-    {
-        return Err(Error::Data(format!("{}: {reason}", label(schema, &request.names[*id], None))));
-    }
-    match future.filter(|future| !matches!(future.rows.stamps, Stamps::InOrder)) {
-        // With one stamp a series, only `future` can tell the step.
-        Some(future) if runs.iter().all(|run| run.first() == run.last()) => {
-            let mut joined: Vec<Vec<i64>> = ids.map(|id| [data.run(id), future.run(id)].concat()).collect();
-            joined.iter_mut().for_each(|run| run.sort_unstable());
-            infer(&joined.iter().map(Vec::as_slice).collect::<Vec<_>>(), clues)
-        }
-        _ => infer(&runs, clues),
-    }
 }
 
 impl Built {

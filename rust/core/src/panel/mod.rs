@@ -3,7 +3,9 @@
 mod build;
 mod categories;
 mod checks;
+mod coverage;
 mod fill;
+mod join;
 pub mod limits;
 mod merge;
 mod place;
@@ -11,13 +13,16 @@ mod plan;
 mod rows;
 mod schema;
 mod slice;
+mod spacing;
 mod steps;
 
 pub use build::{Built, MissingRows, Request, Skipped, Source, build};
+pub use coverage::{Coverage, Whole};
 pub use merge::Aggregate;
 pub use rows::{Column, NO_SERIES, Rows, Stamps};
 pub use schema::{Kind, Predictor, Schema};
 pub use slice::Cut;
+pub use spacing::Spacing;
 pub use steps::{Horizon, count_steps};
 
 use crate::time::{Cursor, Grid, NUMBERS};

@@ -1,9 +1,9 @@
 //! Where each id's rows go in the panel's buffer, settled and checked before that is allocated.
 
 use super::Schema;
-use super::build::{MissingRows, Request};
+use super::build::{MissingRows, Request, Source};
 use super::limits::MAX_STEPS;
-use super::place::{Placed, off_grid, partial_periods};
+use super::place::{Placed, off_grid};
 use super::rows::{Sorted, Stamps};
 use crate::Result;
 use crate::threads::Job;
@@ -40,6 +40,12 @@ pub(super) struct Unit {
 impl Unit {
     pub fn cells(&self) -> Range<usize> {
         self.base..self.base + (self.span.end - self.span.start) as usize
+    }
+
+    /// The last position at which `data` has any of its targets.
+    pub fn last_observed(&self, data: &Sorted, targets: usize) -> Option<i64> {
+        let observed = |&row: &usize| data.has_target(self.data.places.start + row, targets);
+        (0..self.data.len()).rev().find(observed).map(|row| self.data.position(row))
     }
 
     pub fn fault_of(&self, target: usize) -> Option<&Fault> {
@@ -91,7 +97,9 @@ impl<'a> Plan<'a> {
         }
         plan.find_stray_end();
         plan.end = plan.last_observed().max(request.end).unwrap_or(0);
-        plan.check_absent_rows()?;
+        if let Source::Inferred(_) = request.grid {
+            plan.check_absent_rows()?;
+        }
         plan.find_partial_periods();
         for id in 0..plan.units.len() {
             let mut unit = std::mem::take(&mut plan.units[id]);
@@ -150,22 +158,6 @@ impl<'a> Plan<'a> {
         Ok(unit)
     }
 
-    fn find_partial_periods(&mut self) {
-        let grid = &self.schema.grid;
-        let summed = grid.has_bins() && self.request.aggregate == Some(super::Aggregate::Sum);
-        let Some(data) = self.data.filter(|_| summed) else { return };
-        // Where absent rows are zeros, a series' own rows do not show how far the readings go.
-        let shared = (self.request.missing_rows == Some(MissingRows::Zero)).then(|| {
-            let mut stamps: Vec<i64> = (0..self.units.len()).flat_map(|id| data.run(id)).copied().collect();
-            stamps.sort_unstable();
-            stamps.dedup();
-            partial_periods(grid, &stamps)
-        });
-        for (id, unit) in self.units.iter_mut().enumerate() {
-            unit.partial = shared.unwrap_or_else(|| partial_periods(grid, data.run(id)));
-        }
-    }
-
     fn last_observed(&self) -> Option<i64> {
         let Some(data) = self.data else {
             return self
@@ -173,12 +165,7 @@ impl<'a> Plan<'a> {
                 .history
                 .and_then(|panel| (0..panel.len()).map(|index| panel.series(index).origin()).max());
         };
-        let last = |Unit { data: placed, .. }: &Unit| {
-            let observed =
-                |&row: &usize| data.has_target(placed.places.start + row, self.schema.targets.len());
-            (0..placed.len()).rev().find(observed).map(|row| placed.position(row))
-        };
-        self.units.iter().filter_map(last).max()
+        self.units.iter().filter_map(|unit| unit.last_observed(data, self.schema.targets.len())).max()
     }
 
     /// Widens a unit to its stored history, to the zeros up to the panel's end, and to `future`.

@@ -13,6 +13,7 @@ mod infer;
 mod opening;
 mod span;
 mod text;
+mod witness;
 mod zone;
 
 pub use cursor::Cursor;
@@ -20,6 +21,7 @@ pub use grid::Grid;
 pub use infer::{Clues, infer};
 pub use span::Span;
 pub use text::{Dates, Unreadable, parse_dates};
+pub use witness::witnesses;
 pub use zone::{Clock, Reading, Zone};
 
 pub const SECOND: i64 = 1_000_000;

@@ -40,6 +40,7 @@ pub use batch::{fit_pool, forecast};
 pub use fitted::{Noticed, Zoo};
 pub use options::Options;
 pub use pool::{Pool, SAMPLED_SERIES};
+pub use profile::SHORT_ROWS;
 pub use report::Grouping;
 pub use scale::ScaleKind;
 pub use set::Levels;

@@ -1,0 +1,63 @@
+"""A few rows that say as much about a table's columns as all of it does."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tercet.cluster.parts import take
+from tercet.errors import DataError
+from tercet.tables import TableOptions, open_table
+from tercet.tables.dates import looks_like_dates
+from tercet.tables.frame import BLANK, NANOS, Frame, Ints
+from tercet.tables.ids import read_ids
+from tercet.tables.roles import _PERIOD_NAMES, _TIME_NAMES
+
+# A column's role is judged on this many of its distinct values at most.
+_VALUES = 1000
+# Local midnights lie at two times of day in UTC, so a third shows that the stamps are not plain days.
+_TIMES_OF_DAY = 3
+
+
+def digest(table: Any, ids: tuple[str, ...], options: TableOptions) -> Any:
+    """Rows that show each column's categories, and each way in which its dates are written."""
+    if table is None:
+        return None
+    frame = open_table(table)
+    telling = [rows for name in frame.places if name not in ids for rows in _telling_rows(frame, name, ids, options)]
+    return take(open_table(table), np.unique(np.concatenate([[0], *telling])))
+
+
+def _telling_rows(frame: Frame, name: str, ids: tuple[str, ...], options: TableOptions) -> Iterator[Ints]:
+    content = frame.content(name)
+    stated_time = options.time or ("ds" if "ds" in frame.places else None)
+    is_period = stated_time is None and content == "integer" and name.lower() in _PERIOD_NAMES
+    may_be_time = name == stated_time or is_period or (stated_time is None and name.lower() in _TIME_NAMES)
+    # A column that cannot be read is reported by the driver, and only if it has a role.
+    with suppress(DataError):
+        if content == "time":
+            yield from _times_of_day(frame, name)
+        elif may_be_time or content in ("text", "category") or name in options.categorical:
+            codes, values = frame.distinct(name)
+            firsts = np.zeros(len(values) + 1, np.int64)
+            firsts[codes[::-1]] = np.arange(frame.rows)[::-1]
+            is_time = may_be_time or (stated_time is None and looks_like_dates(values[:5]))
+            yield firsts[:-1] if is_time else np.sort(firsts[:-1])[: max(_VALUES, 2 * options.max_categories)]
+        if is_period:
+            yield _rows_that_share_a_value(frame, (name, *ids))
+
+
+def _times_of_day(frame: Frame, name: str) -> Iterator[Ints]:
+    ticks, time = frame.ticks(name)
+    times, unseen = ticks % (NANOS["D"] // NANOS[time.unit]), ticks != BLANK
+    for _ in range(_TIMES_OF_DAY):
+        row = np.argmax(unseen, keepdims=True)
+        unseen &= times != times[row]
+        yield row
+
+
+def _rows_that_share_a_value(frame: Frame, names: tuple[str, ...]) -> Ints:
+    """Two rows that show, if any can, that a column such as `month` is not the time."""
+    codes = read_ids(frame, names)[1]
+    return np.flatnonzero(codes == np.bincount(codes).argmax())[:2]

@@ -1,0 +1,146 @@
+"""What holds for a whole table, settled from small summaries of its parts."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from tercet import _core
+from tercet.cluster.digest import digest
+from tercet.cluster.parts import Part, concat, take
+from tercet.cluster.tasks import Parts
+from tercet.errors import DataError
+from tercet.tables import Batch, Ids, Layout, TableOptions, ingest, make_table, open_table, reading
+from tercet.tables.frame import BLANK, Frame, TimeType
+from tercet.tables.roles import find_roles, holds_dates
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of a table that are read, and the stamp of each of its dates if they are text.
+
+    Text is read once, for the whole table: only all of it may tell the day from the month, or the century.
+    """
+
+    names: dict[str, str]
+    time: str | None
+    stamps: dict[Any, int] | None
+    zoned: bool
+
+    @classmethod
+    def of(cls, frame: Frame, read: reading.Arrays, layout: Layout) -> "Columns":
+        roles = [*layout.ids, *layout.targets, *(each.name for each in layout.predictors)]
+        names = {name: name for name in roles if name in frame.places}
+        if layout.time is None or read.ticks is None:
+            return cls(names or {name: name for name in list(frame.places)[:1]}, None, None, False)
+        dated = (name for name in frame.places if holds_dates(frame, name, frame.content(name)))
+        names[layout.time] = layout.time if layout.time in frame.places else next(dated)
+        stamps = None
+        if read.time.kind == "text":
+            codes, texts = frame.distinct(names[layout.time])
+            stamps = dict(zip(map([*texts, None].__getitem__, codes.tolist()), read.ticks.tolist(), strict=True))
+        return cls(names, layout.time, stamps, read.zoned)
+
+    def select(self, table: Any) -> Any:
+        frame = open_table(table)
+        columns = {name: frame.column(source) for name, source in self.names.items()}
+        if self.time is not None and self.stamps is not None:
+            codes, texts = frame.distinct(self.names[self.time])
+            ticks = np.array([*map(self.stamps.__getitem__, texts), BLANK])[codes]
+            columns[self.time] = frame.from_ticks(ticks, TimeType("datetime", "us", "UTC" if self.zoned else None))
+        return make_table(frame.kind, columns)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads a part just as its series would be read within the whole table.
+
+    Attributes:
+        zone: That of the calendar.
+        spare_future: Stands in for a part with no rows in `future`: a row of another part, which joins nothing.
+        whole: What the core must know of the table's last rows.
+    """
+
+    options: TableOptions
+    layout: Layout
+    zone: str | None
+    data: Columns
+    future: Columns | None
+    spare_future: Any
+    whole: bytes | None = None
+
+    def batch(self, part: Part, cores: int) -> Batch | None:
+        data, future = self._tables(part)
+        if data is None:
+            return None
+        batch = ingest(data, future, self.options, self.layout, cores, partition=True, whole=self.whole)
+        return replace(batch, layout=self.layout)
+
+    def spacing(self, part: Part, cores: int) -> bytes | None:
+        arguments = self._arguments(*self._tables(part))
+        return None if arguments is None else _core.survey_spacing(arguments[0], arguments[1], arguments[2], cores)
+
+    def coverage(self, part: Part, cores: int) -> bytes | None:
+        arguments = self._arguments(self._tables(part)[0], None)
+        return None if arguments is None else _core.survey_coverage(arguments[0], arguments[1], cores)
+
+    def settings(self, ids: Ids) -> reading.Settings:
+        return reading.settings(self.layout, ids, self.options, self.zone, None)
+
+    def _tables(self, part: Part) -> Part:
+        if part.data is None or self._is_only_empty_rows(part.data):
+            return Part(None, None)
+        future = self.spare_future if part.future is None else part.future
+        return Part(self.data.select(part.data), self.future.select(future) if self.future else None)
+
+    def _is_only_empty_rows(self, data: Any) -> bool:
+        """Rows with no id and no target are no series, even where they are all that a part has."""
+        frame, layout = open_table(data), self.layout
+        if not layout.ids or any(map(frame.head, layout.ids)):
+            return False
+        return not any(frame.distinct(name)[1] for name in (*layout.ids, *layout.targets))
+
+    def _arguments(self, data: Any, future: Any) -> Any:
+        if data is None:
+            return None
+        past, ids = reading.read_data(open_table(data), self.layout, self.options)
+        if future is not None:
+            future = reading.read_future(open_table(future), self.layout, self.options, ids, self.layout.time_type)
+        return self.settings(ids), past, future
+
+
+def survey(parts: Parts, ids: tuple[str, ...], options: TableOptions) -> Reader:
+    """Three passes, as each needs the one before: the columns' roles, the grid, and where the table ends."""
+    reader, past = _settle_roles(parts, ids, options)
+    settings = reader.settings(Ids(()))
+    grid = _core.settle_grid(settings, past, parts.ask(reader.spacing))
+    reader = replace(reader, layout=replace(reader.layout, grid=grid))
+    end, whole = _core.settle_coverage(reader.settings(Ids(())), parts.ask(reader.coverage))
+    return replace(reader, layout=replace(reader.layout, end=end), whole=whole)
+
+
+def _digests(ids: tuple[str, ...], options: TableOptions, part: Part, _cores: int) -> Part:
+    return Part(*(digest(table, ids, options) for table in part))
+
+
+def _settle_roles(parts: Parts, ids: tuple[str, ...], options: TableOptions) -> tuple[Reader, reading.Arrays]:
+    digests = list(parts.ask(partial(_digests, ids, options)))
+    data, future = concat([each.data for each in digests]), concat([each.future for each in digests])
+    if data is None:
+        raise DataError("data has no rows")
+    frame = open_table(data)
+    roles = find_roles(frame, options)
+    past, found_ids = reading.read_data(frame, roles, options)
+    zone = reading.calendar_zone(past, options)
+    reading.check_clock(past, "data", past.time, zone)
+    # The grid and the end are still to be found.
+    layout = Layout(**vars(roles), kind=frame.kind, time_type=past.time, grid=cast(_core.Grid, None), end=0)
+    reader = Reader(options, layout, zone, Columns.of(frame, past, layout), None, None)
+    if parts.engine.future is None:
+        return reader, past
+    later = open_table(parts.engine.outline(parts.engine.future) if future is None else future)
+    ahead = reading.read_future(later, roles, options, found_ids, past.time)
+    reading.check_clock(ahead, "future", past.time, zone)
+    spare = take(later, range(min(later.rows, 1)))
+    return replace(reader, future=Columns.of(later, ahead, layout), spare_future=spare), past

@@ -1,0 +1,92 @@
+import os
+import shutil
+import sys
+
+import pyarrow as pa
+import pytest
+
+import tercet
+from cluster import cases
+
+pyspark = pytest.importorskip("pyspark.sql")
+
+pytestmark = [
+    pytest.mark.skipif(not (shutil.which("java") or os.environ.get("JAVA_HOME")), reason="Spark needs Java"),
+    # PySpark leaves its sockets to the garbage collector, and warns of pandas 3.
+    pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore:PySpark does not yet fully support pandas"),
+]
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+        "spark.sql.session.timeZone": "Europe/Berlin",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setattr("tercet.cluster.spark.FEWEST_VALUES", 1)
+        with pyspark.SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
+            yield session
+
+
+@pytest.fixture
+def spread(spark, tmp_path_factory):
+    def spread(table, parts):
+        if table is None:
+            return None
+        spark.conf.set("spark.sql.shuffle.partitions", parts)
+        path = str(tmp_path_factory.mktemp("table") / "rows.parquet")
+        table.to_parquet(path, index=False)
+        return spark.read.parquet(path).repartition(parts)
+
+    return spread
+
+
+def local(table, like):
+    return table.toArrow().to_pandas().astype(dict(like.dtypes))
+
+
+@pytest.mark.parametrize(
+    ("name", "parts", "model"),
+    [("ragged", 1, "zoo"), ("predictors", 3, "zoo"), ("skipped", 2, "zoo"), ("several_ids", 2, "tetragon")],
+)
+def test_it_equals_one_machine(spread, name, parts, model):
+    data, future, options = cases.FORECASTS[name]()
+    expected, warned = cases.forecast(data, future, options | {"model": model})
+    found, warned_on_spark = cases.forecast(spread(data, parts), spread(future, parts), options | {"model": model})
+    assert found.schema["ds"].dataType.typeName() == "timestamp_ntz"
+    cases.assert_same(local(found, expected), expected)
+    assert warned_on_spark == warned
+
+
+def test_timestamps_follow_the_sessions_zone_and_names_may_have_dots(spread):
+    data, _, options = cases.zoned()
+    data, options = data.rename(columns={"unique_id": "site.id"}), options | {"id": "site.id", "level": 99.5}
+    expected = tercet.forecast(data, **options)
+    assert len(expected) == 4 * 23
+    cases.assert_same(local(tercet.forecast(spread(data, 5), **options), expected), expected)
+
+
+def test_dates_stay_dates_and_only_the_forecast_stays_cached(spark, spread):
+    spark.catalog.clearCache()
+    data, _, options = cases.sales()
+    data = data.assign(ds=data["ds"].dt.date)
+    found = tercet.forecast(spread(data, 2), **options)
+    assert found.toArrow().schema.field("ds").type == pa.date32()
+    expected = tercet.forecast(data, **options)
+    cases.assert_same(local(found, expected), expected)
+    assert spark.sparkContext._jsc.getPersistentRDDs().size() == 1
+
+
+def test_errors_are_tercets_own(spark, spread):
+    with pytest.raises(tercet.DataError, match="a row has 'n/a\\?'"):
+        tercet.forecast(spread(cases.text_in_the_target()[0], 2), 2)
+    with pytest.raises(tercet.DataError, match="foreachBatch"):
+        tercet.forecast(spark.readStream.format("rate").load(), 2)
