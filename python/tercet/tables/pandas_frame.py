@@ -34,6 +34,7 @@ class PandasFrame(Frame):
         elif isinstance(data, pd.Series):
             data = data.to_frame("y" if data.name is None else data.name)
         self._data = data
+        self._stored = getattr(data, "_get_column_array", None)
         self._columns: dict[str, Any] = {}
         labels = data.columns.tolist()
         self._add_index(labels)
@@ -60,10 +61,20 @@ class PandasFrame(Frame):
             self._columns[name] = self._data[self._data.columns[self.places[name]]].array
         return self._columns[name]
 
+    def _plain_numbers(self, name: str) -> NDArray[Any] | None:
+        """A column that NumPy holds as numbers. The public way builds a Series, which costs most of a wide read."""
+        if name in self._columns or self._stored is None:
+            return None
+        values = self._stored(self.places[name])
+        return values if type(values) is np.ndarray and values.dtype.kind in "fiub" else None
+
     def content(self, name: str) -> Content:
-        return _content(self.column(name))
+        plain = self._plain_numbers(name)
+        return _content(self.column(name)) if plain is None else _BY_KIND[plain.dtype.kind]
 
     def numbers(self, name: str) -> Floats:
+        if (plain := self._plain_numbers(name)) is not None:
+            return plain.astype(np.float64, copy=False)
         column = self.column(name)
         if isinstance(column.dtype, pd.ArrowDtype) or not _is_plain(column):
             return np.asarray(column.to_numpy(np.float64, na_value=np.nan))

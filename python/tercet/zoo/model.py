@@ -238,7 +238,9 @@ class Zoo(Saveable):
         self, batch: Batch, levels: Sequence[float], progress: Progress = None, pool: bytes | None = None
     ) -> NDArray[np.float64]:
         """Fit and forecast in one pass that keeps nothing."""
-        values = _core.zoo_forecast(self._narrowed(batch)[0].panel, self._settings, levels, pool, self._threads, progress)
+        values = _core.zoo_forecast(
+            self._narrowed(batch)[0].panel, self._settings, levels, pool, self._threads, progress
+        )
         return values.reshape(1 + 2 * len(levels), -1)
 
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:

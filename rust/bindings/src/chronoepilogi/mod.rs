@@ -82,11 +82,13 @@ impl Selection {
     ) -> PyResult<T> {
         let (table, memo) = (&problem.table()?, &mut self.0);
         let scan = Scan { table, measures: settings.measures() };
+        let published = settings.correction.is_none().then(|| table.as_published_for_ranking());
+        let mut ranking = Scan { table: published.as_ref().unwrap_or(table), ..scan };
         let mut model = Regression::new(table, settings.model());
         let mut partial = LagPairs { scan, strongest: settings.paired_lags };
         if replacements.iter().all(Option::is_none) {
             return run(py, settings.threads, None, |job| {
-                let (model, association, partial) = (&mut model, &mut { scan }, &mut partial);
+                let (model, association, partial) = (&mut model, &mut ranking, &mut partial);
                 work(&mut Search { table, model, association, partial, memo, job })
             });
         }
@@ -94,7 +96,7 @@ impl Selection {
         let mut search = Search {
             table,
             model: &mut Hosted { host, built_in: model, replacement: replacements[0].as_ref() },
-            association: &mut Hosted { host, built_in: scan, replacement: replacements[1].as_ref() },
+            association: &mut Hosted { host, built_in: ranking, replacement: replacements[1].as_ref() },
             partial: &mut Hosted { host, built_in: partial, replacement: replacements[2].as_ref() },
             memo,
             job: &Job::default(),

@@ -18,7 +18,7 @@ pub struct Settings {
     equivalence_heuristic: String,
     backward_removal_strategy: String,
     built_in_test_method: String,
-    correction: Option<String>,
+    pub correction: Option<String>,
     maximal_selected_size: Option<usize>,
     spearman: bool,
     kruskal: bool,

@@ -33,7 +33,8 @@ pub fn narrow(panel: &Panel, candidates: &[bool], autoregressive: bool, job: &Jo
             let predictors: Vec<usize> = (0..width).filter(|&column| candidates[column]).collect();
             let values: Vec<_> = predictors.iter().map(|&column| as_available(&series, column)).collect();
             let kinds = predictors.iter().map(|&column| &panel.schema().predictors[column].kind);
-            let columns: Vec<_> = kinds.zip(&values).map(|(kind, values)| vec![column(kind, values)]).collect();
+            let columns: Vec<_> =
+                kinds.zip(&values).map(|(kind, values)| vec![column(kind, values)]).collect();
             let season = panel.schema().grid.season().clamp(FEWEST_LAGS, MOST_LAGS);
             let lags = season.min(series.target.len() / ROWS_PER_LAG).max(1);
             let mut ends =

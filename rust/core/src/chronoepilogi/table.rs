@@ -81,6 +81,14 @@ impl<'a> Table<'a> {
         Ok(table)
     }
 
+    /// With one lag more at the near end, which is the target's own step if that is one step ahead.
+    ///
+    /// The authors' package ranks its candidates on these lags, though no model can use the nearest.
+    /// A series that only moves with the target then ends the forward phase early.
+    pub fn as_published_for_ranking(&self) -> Self {
+        Self { lags: self.lags.start.saturating_sub(1)..self.lags.end, ..self.clone() }
+    }
+
     /// The number of rows.
     pub(super) fn len(&self) -> usize {
         self.target.values.len()
