@@ -3,12 +3,12 @@ import sys
 
 import numpy as np
 import pytest
-from reference.selection import as_sets, known_classes
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from reference.selection import as_sets, known_classes
 from tercet.adapters.sklearn import ChronoEpilogiSelector
 
 

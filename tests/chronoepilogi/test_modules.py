@@ -5,9 +5,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from reference.selection import as_sets, fit, known_classes, lagged
 from scipy import stats
 
+from reference.selection import as_sets, fit, known_classes, lagged
 from tercet import Association, ChronoEpilogi, DataError, LearningModel, PartialCorrelation
 from tercet.kernels import partial_correlation
 

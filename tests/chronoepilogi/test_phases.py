@@ -6,9 +6,9 @@ import runpy
 import numpy as np
 import pandas as pd
 import pytest
-from reference.selection import Baseline, as_sets, known_classes
 from scipy.signal import lfilter
 
+from reference.selection import Baseline, as_sets, known_classes
 from tercet import ChronoEpilogi
 
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference.selection import as_sets, known_classes
 
+from reference.selection import as_sets, known_classes
 from tercet import ChronoEpilogi, DataError, LimitError, NotFittedError, OptionError, TercetWarning
 
 TABLE, CLASSES = known_classes(800, 18, 3, 4, seed=3)

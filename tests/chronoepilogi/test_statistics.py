@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from reference.selection import fit, known_classes, lagged, model_test
 from scipy import stats
 
+from reference.selection import fit, known_classes, lagged, model_test
 from tercet import ChronoEpilogi, _core
 
 

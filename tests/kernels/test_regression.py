@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from reference import selection
-from reference.least_squares import RefittedLeastSquares
 from scipy import stats
 
+from reference import selection
+from reference.least_squares import RefittedLeastSquares
 from tercet import DataError, LimitError, OptionError
 from tercet.kernels import IncrementalLeastSquares, mixed_type_test, partial_correlation
 
