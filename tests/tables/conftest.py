@@ -61,9 +61,10 @@ def kind(request):
     return Kind(request.param)
 
 
-@pytest.fixture(params=["zoo", "tetragon"])
-def forecast(request, kind):
-    return Forecaster(request.param, kind)
+@pytest.fixture(params=["zoo-pandas", "zoo-polars", "zoo-pyarrow", "tetragon-pandas", "tetragon-polars"])
+def forecast(request):
+    model, kind = request.param.split("-")
+    return Forecaster(model, Kind(kind))
 
 
 @pytest.fixture

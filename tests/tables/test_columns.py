@@ -36,6 +36,12 @@ def test_a_column_of_dates_beside_timestamps(kind):
 def test_a_year_is_the_time_only_if_it_tells_the_rows_apart(kind):
     assert kind.read(pd.DataFrame({"Year": range(1990, 2020), "y": 1.0})).layout.time == "Year"
     assert kind.read(pd.DataFrame({"Year": np.arange(30) // 12, "y": 1.0})).layout.time is None
+    with pytest.raises(DataError, match="not in the order of 'Year'"):
+        kind.read(pd.DataFrame({"Year": -np.arange(30) // 12, "y": 1.0}))
+
+
+def test_the_years_of_a_series_index(pandas):
+    assert list(pandas.keys(pandas.read(pd.Series(noise(30), range(1990, 2020)), horizon=1)).ds) == [2020]
 
 
 def test_kinds_of_predictor(kind):

@@ -22,6 +22,7 @@ from .samples import assert_stamps, series, stamps
         *(("D", each) for each in ["%d %b %Y", "%B %d, %Y", "%a, %d-%b-%y", "%G-W%V-%u", "%Y年%m月%d日"]),
         *(("MS", each) for each in ["%d/%m/%Y", "%m/%d/%Y", "%Y-%m", "%m/%Y", "%b %Y", "%b-%y", "%Y %B", "%YM%m"]),
         *(("h", each) for each in ["%d.%m.%Y %H:%M", "%m/%d/%y %I:%M:%S %p", "%Y%m%dT%H%M%S", "%Y-%m-%d %H:%M:%S,%f"]),
+        ("h", "%d.%m.%Y %H:%M - 01.01.2030 00:00"),
         ("W-MON", "%G-W%V"),
         ("QS", "%d/%m/%Y"),
     ],

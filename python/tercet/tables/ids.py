@@ -69,21 +69,25 @@ def read_ids(frame: Frame, names: tuple[str, ...]) -> tuple[Ids, NDArray[np.uint
     if lone := _lone_id(frame, names):
         return lone, np.zeros(frame.rows, np.uint32)
     columns = [frame.distinct(name) for name in names]
-    # Ids come in runs, so only the first row of each run takes part in the sort.
-    changes = np.zeros(frame.rows, bool)
-    changes[:1] = True
-    for codes, _ in columns:
-        changes[1:] |= codes[1:] != codes[:-1]
-    heads = np.flatnonzero(changes)
-    places, count = np.zeros(len(heads), np.int64), 1
+    heads = _run_starts([codes for codes, _ in columns])
+    places, count = np.zeros(1, np.uint32), 1
     for codes, values in columns:
         ranks, distinct = _ranks(values)
-        places, count = _renumber(places * distinct + ranks[codes[heads]], count * distinct)
-    rows = np.zeros(count, np.int64)
-    rows[places] = heads
+        own = ranks.astype(np.uint32)[codes[heads]]
+        keys = own if count == 1 else places.astype(np.int64) * distinct + own
+        places, count = _renumber(keys, count * distinct)
+    rows = np.zeros(count, np.uint32)
+    rows[places] = np.arange(frame.rows, dtype=np.uint32) if isinstance(heads, slice) else heads
     found = tuple(list(map([*values, None].__getitem__, codes[rows].tolist())) for codes, values in columns)
     ids = Ids(found, tuple(frame.take(frame.column(name), rows) for name in names))
-    return ids, np.repeat(places.astype(np.uint32), np.diff(heads, append=frame.rows))
+    return ids, places if isinstance(heads, slice) else np.repeat(places, np.diff(heads, append=frame.rows))
+
+
+def _run_starts(columns: list[Any]) -> Any:
+    """Where ids come in runs, the first row of each, which alone need be sorted. Else a slice of all rows."""
+    changes = np.ones(len(columns[0]), bool)
+    changes[1:] = np.logical_or.reduce([codes[1:] != codes[:-1] for codes in columns])
+    return np.flatnonzero(changes) if 2 * np.count_nonzero(changes) < len(changes) else slice(None)
 
 
 def _lone_id(frame: Frame, names: tuple[str, ...]) -> Ids | None:
@@ -110,14 +114,15 @@ def _ranks(values: list[Any]) -> tuple[Ints, int]:
     return ranks, len(values) + 1
 
 
-def _renumber(keys: Ints, bound: int) -> tuple[Ints, int]:
+def _renumber(keys: NDArray[Any], bound: int) -> tuple[NDArray[np.uint32], int]:
     """Keys below `bound` as their ranks among the keys that occur, and how many do."""
     if bound > 4 * len(keys) + 1024:
         distinct, ranks = np.unique(keys, return_inverse=True)
-        return ranks, len(distinct)
+        return ranks.astype(np.uint32), len(distinct)
     used = np.zeros(bound, bool)
     used[keys] = True
-    return (np.cumsum(used) - 1)[keys], int(used.sum())
+    count = int(used.sum())
+    return (keys if used[:count].all() else (np.cumsum(used) - 1)[keys]).astype(np.uint32, copy=False), count
 
 
 def _texts(values: list[Any]) -> list[str]:

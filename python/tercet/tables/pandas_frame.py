@@ -33,6 +33,8 @@ class PandasFrame(Frame):
             data = pd.DataFrame(index=data)
         elif isinstance(data, pd.Series):
             data = data.to_frame("y" if data.name is None else data.name)
+            if data.index.name is None and _counts_evenly(data.index):
+                data = data.rename_axis("ds")
         self._data = data
         self._stored = getattr(data, "_get_column_array", None)
         self._columns: dict[str, Any] = {}
@@ -162,6 +164,14 @@ class PandasFrame(Frame):
         return pd.DataFrame(dict(columns), copy=False)
 
 
+def _counts_evenly(index: Any) -> bool:
+    """Whether a Series' index is its time, as years are, and neither the default nor what a filter left."""
+    if not isinstance(index.dtype, np.dtype) or index.dtype.kind != "i" or len(index) < 2 or index[0] == 0:
+        return False
+    gaps = np.diff(index)
+    return bool(gaps[0] != 0 and (gaps == gaps[0]).all())
+
+
 def _is_plain(column: Any) -> bool:
     return type(column) is pd.arrays.NumpyExtensionArray
 
@@ -187,4 +197,4 @@ def _period_ticks(column: Any) -> tuple[Ints, TimeType]:
     # pandas warns that business-day periods are on their way out.
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         starts = column.to_timestamp(how="start")
-    return starts.as_unit("us").asi8, TimeType("period", "us", spelling=column.freqstr)
+        return starts.as_unit("us").asi8, TimeType("period", "us", spelling=column.freqstr)

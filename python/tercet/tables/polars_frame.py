@@ -66,12 +66,14 @@ class PolarsFrame(Frame):
             column = column.fill_nan(None)
         if column.null_count() == len(column):
             return np.full(len(column), -1), []
-        # Ids come in runs, so only the first of each run is looked up.
-        starts = np.flatnonzero(np.append(True, column[1:].ne_missing(column[:-1]).to_numpy()))
-        heads = column.gather(starts)
-        values = heads.drop_nulls().unique(maintain_order=True)
-        codes = heads.replace_strict(values, np.arange(len(values), dtype=np.int32), default=-1, return_dtype=pl.Int32)
-        return np.repeat(codes.to_numpy(), np.diff(starts, append=len(column))), values.to_list()
+        # Where values come in runs, only the first of each is looked up.
+        changes = np.append(True, column[1:].ne_missing(column[:-1]).to_numpy())
+        starts = np.flatnonzero(changes) if 2 * np.count_nonzero(changes) < len(changes) else None
+        heads = column if starts is None else column.gather(starts)
+        values = heads.unique(maintain_order=True).drop_nulls()
+        places = np.arange(len(values), dtype=np.int32)
+        codes = heads.replace_strict(values, places, default=-1, return_dtype=pl.Int32).to_numpy()
+        return codes if starts is None else np.repeat(codes, np.diff(starts, append=len(column))), values.to_list()
 
     @staticmethod
     def first_values(column: Any, count: int) -> list[Any]:

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+import numpy as np
+
 from tercet.errors import DataError, OptionError
 from tercet.options import listed
 from tercet.tables.dates import looks_like_dates, read_time
@@ -91,6 +93,11 @@ def _find_time(
             return name
         if name.lower() in _PERIOD_NAMES and content == "integer" and _is_key(frame, name, ids):
             return name
+    # With no time column the rows are taken in order, which a column of years can show to be wrong.
+    years = (name for name, content in free.items() if name.lower() == "year" and content == "integer")
+    for name in years if not ids else ():
+        if (np.diff(frame.numbers(name)) < 0).any():
+            raise DataError(f"there is no time column, and the rows are not in the order of '{name}': add one of dates")
     return None
 
 

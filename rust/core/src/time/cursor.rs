@@ -9,11 +9,13 @@ use super::{CALENDAR, Clock, DAY, Grid, NUMBERS, Span};
 pub struct Cursor<'a> {
     grid: &'a Grid,
     clock: Clock<'a>,
+    /// The index after the last one found, which the next stamp usually has.
+    next: i64,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(grid: &'a Grid) -> Self {
-        Self { grid, clock: Clock::new(grid.zone()) }
+        Self { grid, clock: Clock::new(grid.zone()), next: 0 }
     }
 
     #[inline]
@@ -86,8 +88,13 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn position(&mut self, stamp: i64) -> Option<i64> {
         let point = self.point_of(stamp);
-        let below = self.floor(point);
-        let index = if self.point(below) == point { below } else { self.snap(stamp, point, below)? };
+        let index = if self.point(self.next) == point {
+            self.next
+        } else {
+            let below = self.floor(point);
+            if self.point(below) == point { below } else { self.snap(stamp, point, below)? }
+        };
+        self.next = index + 1;
         self.grid.opening.as_ref().map_or(Some(index), |opening| opening.position(index).ok())
     }
 

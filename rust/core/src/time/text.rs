@@ -155,6 +155,12 @@ fn latest_year(years: impl Iterator<Item = i64>) -> i64 {
 }
 
 fn fields(text: &str) -> Option<Fields> {
+    // Grid operators label a period with both its ends.
+    let start = || text.split_once(" - ").and_then(|(start, end)| stamp_fields(end).and(stamp_fields(start)));
+    stamp_fields(text).or_else(start)
+}
+
+fn stamp_fields(text: &str) -> Option<Fields> {
     let Some(colon) = text.find(':') else { return date_fields(text) };
     let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
     let (time, offset) = time_fields(&text[date.len()..])?;
