@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import signal, stats
+from scipy import linalg, signal, stats
 from threadpoolctl import threadpool_limits
 
 import tercet
+from tercet.kernels import IncrementalLeastSquares, partial_correlation
 
 ROOT = Path(__file__).parents[1]
 TWIN = runpy.run_path(str(ROOT / "tests" / "reference" / "selection.py"))
@@ -136,8 +137,39 @@ def narrowing(shared):
         print(f"| {name} | {chosen} | {scores['mase']} | {scores['sql']} | {time.process_time() - start:.1f} |")
 
 
+def kernels(_):
+    """The regression kernels beside NumPy and SciPy, and the rate of the scan of all lags."""
+    columns = np.random.default_rng(0).standard_normal((1001, 9000))
+
+    def grow():
+        fit = IncrementalLeastSquares(columns[0])
+        return [fit.add(column) for column in columns[1:51]]
+
+    def grow_with_scipy():
+        q, r = linalg.qr(columns[1:2].T, mode="economic")
+        for place, column in enumerate(columns[2:51], 1):
+            q, r = linalg.qr_insert(q, r, column, place, "col", check_finite=False)
+
+    inputs = columns[0], columns[1], columns[2:5].T
+    print("| Kernel, on 9,000 rows | ms | × peer |\n" + "|---" * 3 + "|")
+    for name, ours, peer in (
+        ("Add 50 columns; scipy.linalg.qr_insert", grow, grow_with_scipy),
+        (
+            "Partial correlation given 3; NumPy",
+            *(partial(f, *inputs) for f in (partial_correlation, TWIN["partial_correlation"])),
+        ),
+    ):
+        seconds = least_seconds(ours, 9)
+        print(f"| {name} | {1000 * seconds:.2f} | {least_seconds(peer, 9) / seconds:.1f} |")
+    for lags in (1, 10, 50):
+        selector = tercet.ChronoEpilogi(pd.DataFrame(columns.T), 0, default_max_lag=lags, threads=1)
+        seconds = least_seconds(selector.associations, 5)
+        rates = f"{columns.nbytes / seconds / 1e9:.0f} GB/s, {2 * lags * columns.size / seconds / 1e9:.0f} GFLOP/s"
+        print(f"| Scan of 1,000 series at {lags} lags: {rates} | {1000 * seconds:.2f} | |")
+
+
 def main():
-    parts = {part.__name__: part for part in (speed, recovery, scale, narrowing)}
+    parts = {part.__name__: part for part in (speed, recovery, scale, narrowing, kernels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="holds selection/ and suite/")

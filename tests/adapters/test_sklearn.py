@@ -38,3 +38,10 @@ def test_it_can_be_tuned_in_a_pipeline():
 def test_the_core_does_not_import_scikit_learn():
     script = "import sys, tercet; tercet.ChronoEpilogi([1.0, 3, 2] * 9).fit(); sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_codes_count_as_categories_and_the_first_copy_is_kept():
+    X = np.random.default_rng(0).integers(0, 3, (500, 12))
+    X[:, 10] = X[:, 2]
+    selector = ChronoEpilogiSelector(categorical=range(12)).fit(X, np.roll(X[:, 2] == 1, 1))
+    assert selector.get_support(indices=True).tolist() == [2]

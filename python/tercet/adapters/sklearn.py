@@ -1,5 +1,6 @@
 """ChronoEpilogi as a scikit-learn feature selector."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tercet import options
 from tercet.chronoepilogi import ChronoEpilogi
-from tercet.errors import DataError, OptionError
+from tercet.errors import DataError
 
 
 class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -21,7 +22,8 @@ class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     Args:
         keep: The first "boundary", or "all" members of every class.
-        config: Any further options of `ChronoEpilogi`, as are the other arguments. Columns go by their position.
+        categorical: The positions of the columns whose values are codes of categories.
+        phases, default_max_lag, horizon and the rest: As for `ChronoEpilogi`.
 
     Attributes:
         equivalence_classes_: Lists of the positions of columns that can stand in for each other.
@@ -41,7 +43,7 @@ class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         equivalence_test_threshold: float = 0.05,
         maximal_selected_size: int | None = None,
         keep: str = "boundary",
-        config: dict[str, Any] | None = None,
+        categorical: Sequence[int] | None = None,
         threads: int | None = None,
     ) -> None:
         self.phases = phases
@@ -54,23 +56,25 @@ class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.equivalence_test_threshold = equivalence_test_threshold
         self.maximal_selected_size = maximal_selected_size
         self.keep = keep
-        self.config = config
+        self.categorical = categorical
         self.threads = threads
 
     def fit(self, X: Any, y: Any) -> Self:
         chosen = self.get_params()
-        keep_all, config = (
-            options.choice("keep", chosen.pop("keep"), ("boundary", "all")) == "all",
-            chosen.pop("config"),
-        )
-        if config and "groups" in config:
-            raise OptionError("the selector keeps single columns: for groups=, use ChronoEpilogi itself")
+        keep_all = options.choice("keep", chosen.pop("keep"), ("boundary", "all")) == "all"
+        coded = chosen.pop("categorical")
         checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "ensure_min_samples": 2}
         X, y = validate_data(self, X, y, validate_separately=(checks, checks | {"ensure_2d": False}))
         if y.size != len(X):
             raise DataError(f"y must have one value for each of the {len(X):,} rows of X, but its shape is {y.shape}")
-        table = {str(place): column for place, column in enumerate(np.asfortranarray(X).T)} | {"y": y.ravel()}
-        classes = ChronoEpilogi(table, "y", **chosen).fit(config=config).get_equivalence_classes()
+        # Ties between copies go by name, so names sort as the positions do.
+        names = [str(place).zfill(len(str(X.shape[1]))) for place in range(X.shape[1])]
+        places = [] if coded is None else np.ravel(coded).tolist()
+        kinds = {
+            names[options.whole_number("each of categorical", at, 0, len(names) - 1)]: "categorical" for at in places
+        }
+        table = dict(zip(names, np.asfortranarray(X).T, strict=True)) | {"y": y.ravel()}
+        classes = ChronoEpilogi(table, "y", variable_types=kinds, **chosen).fit().get_equivalence_classes()
         self.equivalence_classes_ = [list(map(int, members)) for members in classes if members != ["y"]]
         kept = [column for members in self.equivalence_classes_ for column in (members if keep_all else members[:1])]
         self.support_ = np.isin(np.arange(X.shape[1]), kept)

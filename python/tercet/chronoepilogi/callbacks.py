@@ -97,7 +97,7 @@ class _Model:
         fitted = _floats(answer, "fittedvalues").ravel()
         if len(fitted) > len(target) or np.isinf(fitted).any() or np.isnan(fitted).all():
             raise DataError(f"fittedvalues must return finite predictions, one at most for each of {len(target)} rows")
-        return target - np.concatenate([np.full(len(target) - len(fitted), np.nan), fitted])
+        return target - np.pad(fitted, (len(target) - len(fitted), 0), constant_values=np.nan)
 
     def compare(self, base: list[int], added: int) -> float:
         smaller, larger = (self._model(series, [*base, added])[0] for series in (base, [*base, added]))
@@ -136,10 +136,10 @@ class _PartialCorrelation:
         tables = [_table(problem, problem.members[series]) for series in (candidate, condition)]
         answer = self._module.partial_corr(_residual_table(problem, residuals), *tables)
         try:
-            first_given, second_given, first, second = (np.asarray(part, np.float64).ravel() for part in answer)
-            first_given, second_given = first_given.reshape(len(first), -1), second_given.reshape(len(second), -1)
-            if first_given.shape != second_given.shape[::-1]:
-                raise ValueError
+            first_given, second_given, first, second = (np.asarray(part, np.float64) for part in answer)
+            first, second = first.ravel(), second.ravel()
+            first_given = first_given.reshape(len(first), len(second))
+            second_given = second_given.reshape(len(second), len(first))
         except (TypeError, ValueError):
             raise DataError("partial_corr must return four arrays, shaped [a, b], [b, a], [a] and [b]") from None
         return [

@@ -46,6 +46,8 @@ pub fn narrow(panel: &Panel, candidates: &[bool], autoregressive: bool, job: &Jo
                     Ok(selected) => selected.into_iter().for_each(|place| kept[predictors[place]] = true),
                     // Too few rows show no predictor to matter.
                     Err(Error::Data(_)) => {}
+                    // So much matters that no model holds it all: nothing can be ruled out.
+                    Err(Error::Limit(_)) => kept.copy_from_slice(candidates),
                     Err(error) => return Err(error),
                 }
             }
