@@ -25,7 +25,7 @@ def backtest(result: Any, score: str = "mae") -> Figure:
     scores = Rows.of(ask(result, "scores_by_step", "what tercet.backtest returns"))
     score = options.choice("score", score, scores.names[2:])
     picture = canvas.figure(3.8)
-    axes = canvas.add_axes(picture, f"Backtest: {score if '-' in score or len(score) == 7 else score.upper()} by step")
+    axes = canvas.add_axes(picture, f"Backtest: {score} by step")
     lines = {}
     for (model,), colour in zip(scores.keys(["model"]), cycle(COLOURS)):
         own = scores.where(["model"], [model])
@@ -66,14 +66,18 @@ def classes(selection: Any) -> Figure:
     if not len(members):
         raise DataError("no series was selected, so there are no classes to draw")
     groups = [members.where(["class"], key) for key in members.keys(["class"])]
-    names, strengths, colours, notes = [], [], [], []
+    names, strengths, notes = [], [], []
+    colours: list[str] = []
     for group, colour in zip(groups[:_MOST_ROWS], cycle(COLOURS)):
         shown = group.take(np.arange(min(len(group), _MOST_MEMBERS)))
         names += shown.text("member")
         strengths += (-shown["log_p_value"] / np.log(10)).tolist()
-        colours += [colour] * len(shown)
         notes += [f"lag {lag}" if lag else "" for lag in shown.text("best_lag")]
-        notes[-1] += f"   and {len(group) - len(shown)} more in this class" if len(group) > len(shown) else ""
+        if len(group) > len(shown):
+            names.append(f"and {len(group) - len(shown):,} more in this class")
+            strengths.append(0.0)
+            notes.append("")
+        colours += [colour] * (len(names) - len(colours))
     picture, axes = canvas.row_axes(f"{len(groups)} classes of series that can stand in for each other", names)
     bars = axes.barh(range(len(names)), np.nan_to_num(strengths, posinf=0), 0.7, color=colours)
     axes.bar_label(bars, notes, padding=3, size=9, color=INK)
