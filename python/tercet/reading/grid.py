@@ -34,7 +34,9 @@ def table_of(
         if name or _keep_unnamed(place, texts, lines)
     ]
     typing = Typing([column for column in columns if column.dtype == pl.String], lines, decimal, default_decimal)
-    return pl.DataFrame([typing.typed(column) if column.dtype == pl.String else _whole(column) for column in columns])
+    return pl.DataFrame(
+        [_tidy(typing.typed(column)) if column.dtype == pl.String else _whole(column) for column in columns]
+    )
 
 
 def _filled_rows(grid: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
@@ -59,6 +61,13 @@ def _keep_unnamed(place: int, texts: list[pl.Series], lines: pl.Series) -> bool:
         f"column {place + 1} has no name, but row {lines[row]} has '{column[row][:40]}' in it: "
         "name the column, or put values that hold the separator in quotes"
     )
+
+
+def _tidy(column: pl.Series) -> pl.Series:
+    """Names that look the same are the same, or one series would split in two."""
+    if column.dtype != pl.String or column.str.len_bytes().sum() == column.str.len_chars().sum():
+        return column
+    return column.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
 
 
 def _whole(column: pl.Series) -> pl.Series:

@@ -98,8 +98,8 @@ def _are_codes(cells: pl.Series) -> bool:
 
 
 def _bare(cells: pl.Series) -> pl.Series:
-    """Without currency and percent signs, and with a plain minus for the typographic and the accountant's."""
-    signed = cells.str.replace(r"^\((.*\d.*)\)$|^−(.*)", "-$1$2").str.replace(r"^-[$€£¥]\s*", "-")
+    """Without currency and percent signs, and with a plain minus for the typographic and the accountants'."""
+    signed = cells.str.replace(r"^\((.*\d.*)\)$|^−(.*)|^(.*\d)-$", "-$1$2$3").str.replace(r"^-[$€£¥]\s*", "-")
     return signed.str.replace_all(_UNITS, "")
 
 

@@ -212,7 +212,8 @@ impl Panel {
             && self.extents.iter().all(|extent| self.values.get(extent.clone()).is_some())
             // Overlapping extents would let a small file stand for a vast panel.
             && self.extents.iter().map(Range::len).sum::<usize>() <= self.values.len().saturating_mul(self.schema.targets.len())
-            && !self.values.iter().any(|value| value.is_infinite())
+            // A value may be the sum of all of a table's rows, but no larger.
+            && !self.values.iter().any(|value| value.abs() > limits::MAX_MAGNITUDE * f64::from(u32::MAX))
             && self.holidays.is_sorted()
             && self.entries.is_sorted_by(|a, b| (a.id, a.target_index) < (b.id, b.target_index))
             && (0..self.len()).all(|index| self.is_sound(index))
