@@ -5,13 +5,14 @@ use crate::buffer::Buffer;
 use crate::simd::vectorised;
 use crate::time::Moment;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
 /// Signals of fewer rows are not worth a thread each.
 const THREADED_ROWS: usize = 4096;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {
     Target,
     Predictor(u32),
@@ -29,7 +30,7 @@ pub enum Source {
     Position,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signal {
     pub source: Source,
     pub smooth: Smooth,
@@ -137,13 +138,22 @@ pub struct Signals<'a> {
     stride: usize,
     depth: usize,
     signals: Vec<Signal>,
+    /// Each signal's place in `signals`.
+    places: FxHashMap<Signal, usize>,
     values: Vec<Buffer<f64>>,
 }
 
 impl<'a> Signals<'a> {
     pub fn new(frame: Frame<'a>, stride: usize) -> Self {
         let depth = frame.calendar.moments.len().div_ceil(stride);
-        Self { frame, stride, depth, signals: Vec::new(), values: Vec::new() }
+        Self {
+            frame,
+            stride,
+            depth,
+            signals: Vec::new(),
+            places: FxHashMap::with_capacity_and_hasher(64, Default::default()),
+            values: Vec::new(),
+        }
     }
 
     pub fn stride(&self) -> usize {
@@ -155,6 +165,8 @@ impl<'a> Signals<'a> {
         let mut kept = self.signals.iter().map(|signal| signal.source != Source::Target);
         self.values.retain(|_| kept.next() == Some(true));
         self.signals.retain(|signal| signal.source != Source::Target);
+        self.places.clear();
+        self.places.extend(self.signals.iter().copied().zip(0..));
         self.frame.target = target;
     }
 
@@ -162,7 +174,7 @@ impl<'a> Signals<'a> {
     pub fn prepare<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>) {
         let known = self.signals.len();
         for signal in terms.into_iter().flat_map(Term::factors).map(|factor| factor.signal) {
-            if !self.signals.iter().rev().any(|known| *known == signal) {
+            if *self.places.entry(signal).or_insert(self.signals.len()) == self.signals.len() {
                 self.signals.push(signal);
             }
         }
@@ -199,25 +211,22 @@ impl<'a> Signals<'a> {
 
     /// All of a prepared signal, to be read with `read`.
     pub(super) fn values(&self, signal: Signal) -> &[f64] {
-        let index = self.signals.iter().position(|known| *known == signal);
-        &self.values[index.expect("terms are prepared before they are filled")]
+        &self.values[*self.places.get(&signal).expect("terms are prepared before they are filled")]
     }
 
-    /// Writes `shape` of the values from `row` on, a stride apart. The first value stands in for
-    /// rows before it, and rows past the end are missing.
+    /// Copies the values from `row` on, a stride apart. The first value stands in for rows before
+    /// it, and rows past the end are missing.
     #[inline(always)]
-    pub(super) fn read(&self, values: &[f64], row: i64, out: &mut [f64], shape: impl Fn(f64) -> f64) {
+    pub(super) fn read(&self, values: &[f64], row: i64, out: &mut [f64]) {
         let stride = self.stride as i64;
         let (turn, place) =
             if stride == 1 { (row, 0) } else { (row.div_euclid(stride), row.rem_euclid(stride)) };
         let values = &values[place as usize * self.depth..][..self.depth];
-        let (before, out) = out.split_at_mut(((-turn).max(0) as usize).min(out.len()));
-        if !before.is_empty() {
-            before.fill(shape(values[0]));
+        if let Some(inside) = usize::try_from(turn).ok().and_then(|turn| values.get(turn..turn + out.len())) {
+            return out.copy_from_slice(inside);
         }
-        let values = values.get(turn.max(0) as usize..).unwrap_or_default();
-        let (out, after) = out.split_at_mut(values.len().min(out.len()));
-        out.iter_mut().zip(values).for_each(|(out, &value)| *out = shape(value));
-        after.fill(f64::NAN);
+        for (out, turn) in out.iter_mut().zip(turn..) {
+            *out = values.get(turn.max(0) as usize).copied().unwrap_or(f64::NAN);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Windows count steps, but for `seasons`, which counts whole periods.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Smooth {
     Raw,
     Sma(u32),

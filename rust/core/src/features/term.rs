@@ -114,50 +114,49 @@ impl Factor {
     }
 
     /// Writes a value per row of the runs. A missing input gives NaN.
-    pub fn fill(&self, signals: &Signals, runs: &[Run], mut out: &mut [f64]) {
-        let values = signals.values(self.signal);
+    pub fn fill(&self, signals: &Signals, runs: &[Run], out: &mut [f64]) {
+        let (values, mut rest) = (signals.values(self.signal), &mut *out);
+        for run in runs {
+            let out = rest.split_off_mut(..run.count).expect("a place per row");
+            signals.read(values, run.row as i64 - self.lag.at(run.step), out);
+            if let Shape::Carried(keep) = self.shape {
+                let step = f64::from(run.step);
+                let steps =
+                    if keep < 1.0 { keep * (1.0 - keep.powi(run.step as i32)) / (1.0 - keep) } else { step };
+                out.iter_mut().for_each(|value| *value *= steps);
+            }
+        }
         vectorised(
             #[inline(always)]
-            || {
-                for run in runs {
-                    let out = out.split_off_mut(..run.count).expect("a place per row");
-                    self.fill_run(signals, values, run, out);
-                }
-            },
+            || self.shape.apply(out),
         );
     }
+}
 
+impl Shape {
     #[inline(always)]
-    fn fill_run(&self, signals: &Signals, values: &[f64], run: &Run, out: &mut [f64]) {
-        let row = run.row as i64 - self.lag.at(run.step);
+    fn apply(self, values: &mut [f64]) {
+        #[inline(always)]
+        fn map(values: &mut [f64], each: impl Fn(f64) -> f64) {
+            for value in values {
+                *value = each(*value);
+            }
+        }
         let hinge = |excess: f64| if excess < 0.0 { 0.0 } else { excess };
         let flag = |value: f64, holds: bool| if value.is_nan() { value } else { f64::from(u8::from(holds)) };
-        match self.shape {
-            Shape::Linear => signals.read(values, row, out, |value| value),
-            Shape::Above(knot) => signals.read(values, row, out, |value| hinge(value - knot)),
-            Shape::Below(knot) => signals.read(values, row, out, |value| hinge(knot - value)),
-            Shape::Equals(level) => signals.read(values, row, out, |value| flag(value, value == level)),
-            Shape::AtMost(level) => signals.read(values, row, out, |value| flag(value, value <= level)),
-            Shape::Sin(period) | Shape::Cos(period) => {
-                let shift = if matches!(self.shape, Shape::Cos(_)) { 0.25 } else { 0.0 };
-                let rate = period.recip();
-                signals.read(
-                    values,
-                    row,
-                    out,
-                    #[inline(always)]
-                    |value| sine_of_turns(value * rate + shift),
-                );
+        match self {
+            Self::Linear | Self::Carried(_) => {}
+            Self::Above(knot) => map(values, |value| hinge(value - knot)),
+            Self::Below(knot) => map(values, |value| hinge(knot - value)),
+            Self::Equals(level) => map(values, |value| flag(value, value == level)),
+            Self::AtMost(level) => map(values, |value| flag(value, value <= level)),
+            Self::Sin(period) | Self::Cos(period) => {
+                let (rate, shift) = (period.recip(), if matches!(self, Self::Cos(_)) { 0.25 } else { 0.0 });
+                for value in values {
+                    *value = sine_of_turns(*value * rate + shift);
+                }
             }
-            Shape::Since { origin, unit } => signals.read(values, row, out, |value| (value - origin) / unit),
-            Shape::Carried(keep) => {
-                let steps = if keep < 1.0 {
-                    keep * (1.0 - keep.powi(run.step as i32)) / (1.0 - keep)
-                } else {
-                    f64::from(run.step)
-                };
-                signals.read(values, row, out, |value| value * steps);
-            }
+            Self::Since { origin, unit } => map(values, |value| (value - origin) / unit),
         }
     }
 }

@@ -1,22 +1,88 @@
 //! A single-precision design matrix, stored the way its Gram product reads it.
 
 use super::gram::Gram;
+use super::lines::{self, ZERO, on_lines};
 use super::path::Products;
 use crate::buffer::{Buffer, LANES, Line};
-use crate::simd::{dispatch, vectorised};
+use pulp::Simd;
 use std::ops::Range;
 
 /// Columns lie in panels of `LANES`. Within a panel, each row is one cache line.
 pub struct Design {
     rows: usize,
+    /// The lines of a panel: the rows, padded to whole tiles.
+    height: usize,
     columns: usize,
     lines: Buffer<Line>,
+}
+
+/// Appends columns to a design. They are in it once this is dropped.
+pub struct Appender<'a> {
+    design: &'a mut Design,
+    /// The open panel, column by column.
+    staged: Buffer<Line>,
+    is_open: bool,
+}
+
+impl Appender<'_> {
+    /// A new column, a value for each row, to be written.
+    pub fn next(&mut self) -> &mut [f32] {
+        let (lane, tiles) = (self.design.columns % LANES, self.design.height / LANES);
+        if lane == 0 {
+            self.flush();
+        }
+        self.is_open = true;
+        self.design.columns += 1;
+        &mut bytemuck::cast_slice_mut(&mut self.staged[lane * tiles..][..tiles])[..self.design.rows]
+    }
+
+    fn flush(&mut self) {
+        if !std::mem::take(&mut self.is_open) {
+            return;
+        }
+        let (last, height) = (self.design.columns - 1, self.design.height);
+        self.staged[(last % LANES + 1) * (height / LANES)..].fill(ZERO);
+        let (staged, panel) = (&*self.staged, &mut self.design.lines[last / LANES * height..][..height]);
+        on_lines!(|_simd: S, staged: &'a [Line], panel: &'a mut [Line]| {
+            let tiles = staged.len() / LANES;
+            for (at, tile) in panel.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                let mut columns = [ZERO; LANES];
+                columns.iter_mut().enumerate().for_each(|(lane, column)| *column = staged[lane * tiles + at]);
+                *tile = lines::transposed::<S>(columns);
+            }
+        });
+    }
+}
+
+impl Drop for Appender<'_> {
+    fn drop(&mut self) {
+        self.flush();
+    }
 }
 
 impl Design {
     /// Has no columns yet, and room for `capacity`.
     pub fn new(rows: usize, capacity: usize) -> Self {
-        Self { rows, columns: 0, lines: Buffer::new(rows * capacity.div_ceil(LANES)) }
+        let height = rows.next_multiple_of(LANES);
+        Self { rows, height, columns: 0, lines: Buffer::new(height * capacity.div_ceil(LANES)) }
+    }
+
+    pub fn append(&mut self) -> Appender<'_> {
+        let mut staged: Buffer<Line> = Buffer::new(self.height);
+        let open = self.columns / LANES * self.height;
+        if !self.columns.is_multiple_of(LANES) {
+            let (panel, staged) = (&self.lines[open..][..self.height], &mut *staged);
+            on_lines!(|_simd: S, panel: &'a [Line], staged: &'a mut [Line]| {
+                let tiles = panel.len() / LANES;
+                for (at, tile) in panel.as_chunks::<LANES>().0.iter().enumerate() {
+                    lines::transposed::<S>(*tile)
+                        .iter()
+                        .enumerate()
+                        .for_each(|(lane, column)| staged[lane * tiles + at] = *column);
+                }
+            });
+        }
+        Appender { design: self, staged, is_open: false }
     }
 
     pub fn rows(&self) -> usize {
@@ -30,76 +96,55 @@ impl Design {
 
     #[inline(always)]
     pub(super) fn panel(&self, index: usize) -> &[Line] {
-        &self.lines[index * self.rows..][..self.rows]
+        &self.lines[index * self.height..][..self.rows]
     }
 
-    #[inline(always)]
-    pub fn push(&mut self, values: &[f32]) {
-        let lane = self.columns % LANES;
-        let panel = &mut self.lines[self.columns / LANES * self.rows..][..self.rows];
-        if lane == 0 {
-            panel.fill(Line([0.0; LANES]));
-        }
-        for (line, &value) in panel.iter_mut().zip(values) {
-            line.0[lane] = value;
-        }
-        self.columns += 1;
-    }
-
-    #[inline(always)]
     pub fn column(&self, index: usize) -> impl Iterator<Item = f32> {
         self.panel(index / LANES).iter().map(move |line| line.0[index % LANES])
     }
 
-    /// For each column, the sum over the rows of `each(value, factor of the row)`.
-    #[inline(always)]
-    fn column_sums(&self, factors: &[f32], out: &mut [f32], each: impl Fn(f32, f32) -> f32) {
-        const STREAMS: usize = 4;
-        let (factors, last_factors) = factors.as_chunks::<STREAMS>();
-        for (index, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-            let (lines, last_lines) = self.panel(index).as_chunks::<STREAMS>();
-            let mut sums = [[0.0; LANES]; STREAMS];
-            for (lines, factors) in lines.iter().zip(factors) {
-                for stream in 0..STREAMS {
-                    sums[stream] =
-                        add_lanes(sums[stream], &lines[stream], |value| each(value, factors[stream]));
-                }
-            }
-            for (line, &factor) in last_lines.iter().zip(last_factors) {
-                sums[0] = add_lanes(sums[0], line, |value| each(value, factor));
-            }
-            *out = std::array::from_fn(|lane| sums[0][lane] + sums[1][lane] + sums[2][lane] + sums[3][lane]);
-        }
-    }
-
     /// Writes the combination of the columns with these coefficients, for the given rows.
     pub fn combine(&self, coefficients: &[f32], rows: Range<usize>, out: &mut [f32]) {
-        let used = coefficients.as_chunks::<LANES>().0.iter().enumerate();
-        let used: Vec<_> = used
-            .filter(|(_, factors)| factors.iter().any(|&factor| factor != 0.0))
-            .map(|(index, factors)| (&self.panel(index)[rows.clone()], factors))
-            .collect();
-        dispatch(Combine { used: &used, out });
+        let design = self;
+        on_lines!(|simd: S,
+                   design: &'a Design,
+                   coefficients: &'a [f32],
+                   rows: Range<usize>,
+                   out: &'a mut [f32]| {
+            for (first, out) in rows.step_by(LANES).zip(out.chunks_mut(LANES)) {
+                let mut sums = [ZERO; LANES];
+                for (index, factors) in coefficients.as_chunks::<LANES>().0.iter().enumerate() {
+                    for (sum, line) in sums.iter_mut().zip(&design.panel(index)[first..]) {
+                        *sum =
+                            lines::add_scaled(simd, sum, 1.0, &lines::product(simd, line, &Line(*factors)));
+                    }
+                }
+                let mut total = ZERO;
+                for lane in &lines::transposed::<S>(sums) {
+                    total = lines::add_scaled(simd, &total, 1.0, lane);
+                }
+                out.copy_from_slice(&total.0[..out.len()]);
+            }
+        });
     }
 
     /// Takes each column's weighted mean out, and returns those means.
     pub fn centre(&mut self, weights: &[f32]) -> Vec<f32> {
-        let mut means = vec![0.0; self.width()];
-        let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        vectorised(
-            #[inline(always)]
-            || {
-                self.column_sums(weights, &mut means, |value, weight| value * weight);
-                means.iter_mut().for_each(|mean| *mean /= total);
-                for (panel, means) in self.lines.chunks_exact_mut(self.rows).zip(means.as_chunks::<LANES>().0)
-                {
-                    for line in panel {
-                        line.0 = std::array::from_fn(|lane| line.0[lane] - means[lane]);
-                    }
+        let mut all_means = vec![0.0; self.width()];
+        let share = weights.iter().sum::<f32>().max(1e-30).recip();
+        let (design, means) = (self, &mut all_means[..]);
+        on_lines!(|simd: S, design: &'a mut Design, weights: &'a [f32], share: f32, means: &'a mut [f32]| {
+            for (index, means) in means.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                let panel = &mut design.lines[index * design.height..][..design.rows];
+                let mean =
+                    lines::add_scaled(simd, &ZERO, share, &weighted_sum::<S, false>(simd, panel, weights));
+                for line in panel {
+                    *line = lines::add_scaled(simd, line, -1.0, &mean);
                 }
-            },
-        );
-        means
+                *means = mean.0;
+            }
+        });
+        all_means
     }
 
     /// The weighted products of all pairs of columns, over the given rows.
@@ -109,60 +154,66 @@ impl Design {
 
     /// The same products, each column of them computed only when it is asked for.
     pub fn lazy_gram<'a>(&'a self, weights: &'a [f32]) -> impl Products + 'a {
-        LazyGram { design: self, weights }
+        LazyGram { design: self, weights, weighted: Vec::new() }
+    }
+
+    /// For each column, the sum over the rows of a factor times its value, or its square.
+    fn column_sums(&self, factors: &[f32], squared: bool, out: &mut [f32]) {
+        let design = self;
+        on_lines!(|simd: S, design: &'a Design, factors: &'a [f32], squared: bool, out: &'a mut [f32]| {
+            for (index, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                *out = match squared {
+                    true => weighted_sum::<S, true>(simd, design.panel(index), factors).0,
+                    false => weighted_sum::<S, false>(simd, design.panel(index), factors).0,
+                };
+            }
+        });
     }
 }
 
 #[inline(always)]
-fn add_lanes(sums: [f32; LANES], line: &Line, each: impl Fn(f32) -> f32) -> [f32; LANES] {
-    std::array::from_fn(|lane| sums[lane] + each(line.0[lane]))
-}
-
-struct Combine<'a> {
-    used: &'a [(&'a [Line], &'a [f32; LANES])],
-    out: &'a mut [f32],
-}
-
-impl pulp::WithSimd for Combine<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, simd: S) {
-        for (row, out) in self.out.iter_mut().enumerate() {
-            let mut sum = simd.splat_f32s(0.0);
-            for (panel, factors) in self.used {
-                for (&values, &factors) in
-                    S::as_simd_f32s(&panel[row].0).0.iter().zip(S::as_simd_f32s(*factors).0)
-                {
-                    sum = simd.mul_add_e_f32s(values, factors, sum);
-                }
-            }
-            *out = simd.reduce_sum_f32s(sum);
+fn weighted_sum<S: Simd, const SQUARED: bool>(simd: S, panel: &[Line], factors: &[f32]) -> Line {
+    const STREAMS: usize = 4;
+    let ((panel, last_lines), (factors, last_factors)) =
+        (panel.as_chunks::<STREAMS>(), factors.as_chunks::<STREAMS>());
+    let mut sums = [ZERO; STREAMS];
+    for (lines, factors) in panel.iter().zip(factors) {
+        for stream in 0..STREAMS {
+            sums[stream] = add_row::<S, SQUARED>(simd, &sums[stream], factors[stream], &lines[stream]);
         }
     }
+    let mut total = ZERO;
+    for (line, &factor) in last_lines.iter().zip(last_factors) {
+        total = add_row::<S, SQUARED>(simd, &total, factor, line);
+    }
+    for sum in &sums {
+        total = lines::add_scaled(simd, &total, 1.0, sum);
+    }
+    total
+}
+
+#[inline(always)]
+fn add_row<S: Simd, const SQUARED: bool>(simd: S, sum: &Line, factor: f32, line: &Line) -> Line {
+    lines::add_scaled(simd, sum, factor, &if SQUARED { lines::product(simd, line, line) } else { *line })
 }
 
 struct LazyGram<'a> {
     design: &'a Design,
     weights: &'a [f32],
+    weighted: Vec<f32>,
 }
 
 impl Products for LazyGram<'_> {
     fn diagonal(&self) -> Vec<f32> {
         let mut out = vec![0.0; self.design.width()];
-        vectorised(
-            #[inline(always)]
-            || self.design.column_sums(self.weights, &mut out, |value, weight| value * value * weight),
-        );
+        self.design.column_sums(self.weights, true, &mut out);
         out
     }
 
     fn column(&mut self, index: usize, out: &mut [f32]) {
-        let weighted: Vec<f32> =
-            self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight).collect();
-        vectorised(
-            #[inline(always)]
-            || self.design.column_sums(&weighted, out, |value, factor| value * factor),
-        );
+        self.weighted.clear();
+        self.weighted
+            .extend(self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight));
+        self.design.column_sums(&self.weighted, false, out);
     }
 }

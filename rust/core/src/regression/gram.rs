@@ -1,6 +1,7 @@
 //! Gram matrices, and weighted sums of them.
 
 use super::design::Design;
+use super::lines::{self, ZERO, on_lines};
 use super::path::Products;
 use crate::buffer::{Buffer, LANES, Line};
 use crate::simd::{dispatch, vectorised};
@@ -87,17 +88,17 @@ impl Kernel<'_> {
     fn run<S: Simd, const HEIGHT: usize, const VECTORS: usize>(self, simd: S) {
         let Self { design, weights, rows, out } = self;
         let panels = design.width() / LANES;
-        let mut weighted = [Line([0.0; LANES]); PASS_ROWS];
+        let mut weighted = [ZERO; PASS_ROWS];
         let pass_rows = rows.len().div_ceil(rows.len().div_ceil(PASS_ROWS).max(1)).max(1);
         for first in rows.clone().step_by(pass_rows) {
             let pass = first..rows.end.min(first + pass_rows);
             for left in 0..panels {
                 let lines = design.panel(left)[pass.clone()].iter().zip(&weights[pass.clone()]);
                 for (weighted, (line, weight)) in weighted.iter_mut().zip(lines) {
-                    weighted.0 = line.0.map(|value| value * weight);
+                    *weighted = lines::product(simd, line, &Line([*weight; LANES]));
                 }
                 for right in 0..=left {
-                    let mut tile = [Line([0.0; LANES]); LANES];
+                    let mut tile = [ZERO; LANES];
                     if first > rows.start {
                         tile = std::array::from_fn(|lane| out[(left * LANES + lane) * panels + right]);
                     }
@@ -111,9 +112,8 @@ impl Kernel<'_> {
                         out[(left * LANES + lane) * panels + right] = tile[lane];
                     }
                     if pass.end == rows.end && right < left {
-                        for lane in 0..LANES {
-                            out[(right * LANES + lane) * panels + left].0 =
-                                std::array::from_fn(|at| tile[at].0[lane]);
+                        for (lane, line) in lines::transposed::<S>(tile).iter().enumerate() {
+                            out[(right * LANES + lane) * panels + left] = *line;
                         }
                     }
                 }
@@ -172,8 +172,16 @@ impl Products for Mixture<'_> {
         if let Some(place) = self.places[index] {
             return out.copy_from_slice(&self.summed[place as usize..][..out.len()]);
         }
-        out.fill(0.0);
-        self.parts.iter().for_each(|(weight, gram)| add_scaled(out, *weight, gram.column(index)));
+        let (parts, sums) = (&self.parts[..], &mut *out);
+        on_lines!(|simd: S, parts: &'a [(f32, &'a Gram)], index: usize, sums: &'a mut [f32]| {
+            sums.fill(0.0);
+            for (weight, gram) in parts {
+                let column: &[Line] = bytemuck::cast_slice(gram.column(index));
+                for (sum, line) in sums.as_chunks_mut::<LANES>().0.iter_mut().zip(column) {
+                    *sum = lines::add_scaled(simd, &Line(*sum), *weight, line).0;
+                }
+            }
+        });
         self.places[index] = Some(self.summed.len() as u32);
         self.summed.extend_from_slice(out);
     }

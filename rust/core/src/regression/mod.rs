@@ -15,4 +15,5 @@ pub mod partial;
 
 pub mod tails;
 
+mod lines;
 pub mod triangle;

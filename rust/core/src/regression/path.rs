@@ -1,7 +1,8 @@
 //! Forward selection on a Gram matrix: incremental least squares with no pass over the rows.
 
 use super::gram::add_scaled;
-use crate::buffer::LANES;
+use super::lines::{self, on_lines};
+use crate::buffer::{LANES, Line};
 use crate::simd::vectorised;
 
 /// A candidate with less than this share of its norm left is collinear with those chosen.
@@ -124,13 +125,15 @@ impl Path {
         self.factor.resize(known + width, 0.0);
         let (earlier, direction) = self.factor.split_at_mut(known);
         gram.column(best, direction);
-        for row in earlier.chunks_exact(width) {
-            let overlap = row[best];
-            for (own, row) in direction.as_chunks_mut::<LANES>().0.iter_mut().zip(row.as_chunks::<LANES>().0)
-            {
-                *own = std::array::from_fn(|lane| own[lane] - overlap * row[lane]);
+        let (earlier, own) = (&*earlier, &mut *direction);
+        on_lines!(|simd: S, earlier: &'a [f32], best: usize, own: &'a mut [f32]| {
+            for row in earlier.chunks_exact(own.len()) {
+                let overlap = row[best];
+                for (own, row) in own.as_chunks_mut::<LANES>().0.iter_mut().zip(row.as_chunks::<LANES>().0) {
+                    *own = lines::add_scaled(simd, &Line(*own), -overlap, &Line(*row)).0;
+                }
             }
-        }
+        });
         let inverse_length = self.norms[best].sqrt().recip();
         let coordinate = self.products[best] * inverse_length;
         direction[best] = self.norms[best];

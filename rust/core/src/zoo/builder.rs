@@ -103,7 +103,10 @@ impl<'a> Builder<'a> {
         for block in &self.plan.blocks {
             let (mut situations, mut rows) = (Vec::new(), Vec::new());
             for situation in block {
-                let own_rows = self.finder.rows(situation, usize::MAX);
+                let own_rows = self.finder.rows(
+                    situation,
+                    if prior.is_some() { tune!("srows", 5000.0) as usize } else { usize::MAX },
+                );
                 match self.without_search(situation, &own_rows) {
                     Some(draft) => drafts.push(draft),
                     None => {

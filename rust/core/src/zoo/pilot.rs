@@ -40,9 +40,15 @@ impl Pilot {
             path.walk(&mut gram, &goal, &problem.choices(), stop);
         }
         let mut narrow = Design::new(given.len(), 1 + MOST_TERMS);
+        let mut appender = narrow.append();
         for column in [TARGET].into_iter().chain(path.chosen.iter().copied()) {
-            narrow.push(&problem.design.column(column).collect::<Vec<_>>());
+            appender
+                .next()
+                .iter_mut()
+                .zip(problem.design.column(column))
+                .for_each(|(out, value)| *out = value);
         }
+        drop(appender);
         let mut left = path.left;
         let gain = |(&column, coordinate): (&usize, &f32)| {
             let after = left.max(f32::MIN_POSITIVE);
@@ -56,7 +62,7 @@ impl Pilot {
             solve(&mut narrow, &weights, 0.0).residuals(&narrow, &mut residuals);
             weights =
                 if robust { huber(&residuals, given, tune!("huber", 1.0) as f32) } else { given.to_vec() };
-            discount_incomplete(&mut weights, &residuals, &problem.incomplete);
+            discount_incomplete(&mut weights, &residuals, problem.incomplete());
         }
         let squares: f32 =
             residuals.iter().zip(&weights).map(|(residual, weight)| weight * residual * residual).sum();

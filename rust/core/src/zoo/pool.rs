@@ -99,7 +99,7 @@ impl Pupil<'_> {
             let overlap = rows.repeats as f64 * f64::from(rows.longest_step()).powf(tune!("poolover", 0.5));
             let mut problem =
                 Problem::new(self.material, rows, Some(self.prior.sum(situation.last)), terms.len(), false);
-            terms.iter().for_each(|term| problem.push(self.material, term, true));
+            problem.push(self.material, terms, |_| true);
             let misses: Vec<f32> = problem
                 .design
                 .column(TARGET)

@@ -3,6 +3,7 @@
 use super::rows::Rows;
 use super::stats::{deviation, mean};
 use super::sum::Sum;
+use crate::buffer::Buffer;
 use crate::features::{Factor, Shape, Signals, Source, Term};
 use crate::regression::design::Design;
 use crate::simd::vectorised;
@@ -64,95 +65,113 @@ fn unit_of(values: &[f64]) -> f64 {
 pub struct Problem {
     pub rows: Rows,
     pub actual: Vec<f64>,
-    pub anchor: Vec<f64>,
     pub design: Design,
-    pub allowed: Vec<bool>,
-    /// Rows in which some candidate is missing.
-    pub incomplete: Vec<bool>,
-    /// A column holds `(value - shift) / unit`.
+    columns: Columns,
+}
+
+/// How values become the design's columns: a column holds `(value - shift) / unit`.
+struct Columns {
+    anchor: Vec<f64>,
+    centred: bool,
     shifts: Vec<f64>,
     units: Vec<f64>,
-    centred: bool,
-    values: Vec<f64>,
-    spare: Vec<f64>,
-    narrowed: Vec<f32>,
+    allowed: Vec<bool>,
+    incomplete: Vec<bool>,
+}
+
+impl Columns {
+    fn write(&mut self, values: &mut [f64], anchored: bool, unit: f64, allowed: bool, out: &mut [f32]) {
+        const LARGEST: f32 = 1e8;
+        // Any typical value keeps single precision exact enough until the design is centred.
+        let mut typical = [1, 3, 5]
+            .map(|sixth| values.len() * sixth / 6)
+            .map(|at| values[at] - if anchored { self.anchor[at] } else { 0.0 });
+        typical.sort_unstable_by(f64::total_cmp);
+        let (mut shift, factor, anchor) =
+            (if self.centred { typical[1] } else { 0.0 }, unit.recip(), &self.anchor[..]);
+        // The bits of NaN are above those of any number.
+        let mut largest = vectorised(
+            #[inline(always)]
+            || {
+                let (mut largest, level) = (0, f64::from(u8::from(anchored)));
+                for ((out, value), anchor) in out.iter_mut().zip(&*values).zip(anchor) {
+                    *out = ((value - level * anchor - shift) * factor) as f32;
+                    largest = largest.max(out.abs().to_bits());
+                }
+                largest
+            },
+        );
+        if largest > LARGEST.to_bits() {
+            values.iter_mut().zip(anchor).filter(|_| anchored).for_each(|(value, anchor)| *value -= anchor);
+            let fence = shift.abs() + f64::from(LARGEST) * unit;
+            let tame: Vec<f64> =
+                values.iter().map(|&value| if value.abs() > fence { f64::NAN } else { value }).collect();
+            (shift, largest) = (if self.centred { mean(&tame).0 } else { 0.0 }, 0);
+            for ((out, value), incomplete) in out.iter_mut().zip(&*values).zip(&mut self.incomplete) {
+                *out = if value.is_nan() {
+                    0.0
+                } else {
+                    (((value - shift) * factor) as f32).clamp(-LARGEST, LARGEST)
+                };
+                *incomplete |= allowed && value.is_nan();
+                largest = largest.max(out.abs().to_bits());
+            }
+        }
+        self.shifts.push(shift);
+        self.units.push(unit);
+        self.allowed.push(allowed && f32::from_bits(largest) > 1e-7);
+    }
 }
 
 impl Problem {
     /// Has its first two columns, and room for `terms` more.
     pub fn new(material: &Material, rows: Rows, base: Option<&Sum>, terms: usize, centred: bool) -> Self {
-        let count = rows.len();
-        let mut problem = Self {
-            actual: rows.iter().map(|(row, _)| material.actual[row]).collect(),
-            anchor: vec![0.0; count],
-            design: Design::new(count, FIRST_TERM + terms),
-            allowed: Vec::new(),
-            incomplete: vec![false; count],
-            shifts: Vec::new(),
-            units: Vec::new(),
-            centred,
-            values: vec![0.0; count],
-            spare: vec![0.0; count],
-            narrowed: vec![0.0; count],
-            rows,
-        };
-        if let Some(anchor) = &material.anchor {
-            anchor.fill(&material.signals, &problem.rows.runs, &mut problem.anchor, &mut problem.spare);
-        }
-        // A glitch must neither shift the column nor overflow it.
-        let tamed: Vec<f64> =
-            problem.rows.iter().map(|(row, _)| material.signals.frame.target[row]).collect();
-        let shift = if centred { mean(&tamed).0 - mean(&problem.anchor).0 } else { 0.0 };
-        problem.values.copy_from_slice(&problem.actual);
-        problem.push_values(true, Some(shift), material.unit, false);
-        problem.incomplete.fill(false);
-        match base {
-            Some(base) => problem.values = base.evaluate(&material.signals, &problem.rows.runs),
-            None => problem.values.copy_from_slice(&problem.anchor),
-        }
-        problem.push_values(true, None, material.unit, base.is_some());
-        problem
+        let (count, room) = (rows.len(), FIRST_TERM + terms);
+        let mut actual = Vec::with_capacity(count);
+        rows.iter().for_each(|(row, _)| actual.push(material.actual[row]));
+        let mut anchor = vec![0.0; count];
+        material
+            .anchor
+            .iter()
+            .flat_map(Term::factors)
+            .for_each(|factor| factor.fill(&material.signals, &rows.runs, &mut anchor));
+        let mut base_values =
+            base.map_or_else(|| anchor.clone(), |base| base.evaluate(&material.signals, &rows.runs));
+        let (shifts, units, allowed) =
+            (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(room));
+        let mut columns = Columns { anchor, centred, shifts, units, allowed, incomplete: vec![false; count] };
+        let mut design = Design::new(count, room);
+        let mut appender = design.append();
+        columns.write(&mut actual.clone(), true, material.unit, false, appender.next());
+        columns.write(&mut base_values, true, material.unit, base.is_some(), appender.next());
+        drop(appender);
+        Self { rows, actual, design, columns }
     }
 
-    pub fn push(&mut self, material: &Material, term: &Term, allowed: bool) {
-        term.fill(&material.signals, &self.rows.runs, &mut self.values, &mut self.spare);
-        self.push_values(is_anchored(material, term), None, material.unit(term), allowed);
+    pub fn push(&mut self, material: &Material, terms: &[Term], allowed: impl Fn(&Term) -> bool) {
+        let mut scratch: Buffer<f64> = Buffer::new(2 * self.rows.len());
+        let (values, spare) = scratch.split_at_mut(self.rows.len());
+        let mut appender = self.design.append();
+        for term in terms {
+            term.fill(&material.signals, &self.rows.runs, values, spare);
+            self.columns.write(
+                values,
+                is_anchored(material, term),
+                material.unit(term),
+                allowed(term),
+                appender.next(),
+            );
+        }
     }
 
-    fn push_values(&mut self, anchored: bool, shift: Option<f64>, unit: f64, allowed: bool) {
-        const LARGEST: f32 = 1e8;
-        let (shift, varies) = vectorised(
-            #[inline(always)]
-            || {
-                if anchored {
-                    self.values.iter_mut().zip(&self.anchor).for_each(|(value, anchor)| *value -= anchor);
-                }
-                let (mean, present) = mean(&self.values);
-                if present < self.values.len() && allowed {
-                    self.incomplete
-                        .iter_mut()
-                        .zip(&self.values)
-                        .for_each(|(flag, value)| *flag |= value.is_nan());
-                }
-                let (shift, factor) = (shift.unwrap_or(if self.centred { mean } else { 0.0 }), unit.recip());
-                let mut largest = 0;
-                for (narrowed, value) in self.narrowed.iter_mut().zip(&self.values) {
-                    let scaled = ((value - shift) * factor) as f32;
-                    *narrowed = if scaled.is_nan() { 0.0 } else { scaled.clamp(-LARGEST, LARGEST) };
-                    largest = largest.max(narrowed.abs().to_bits());
-                }
-                self.design.push(&self.narrowed);
-                (shift, f32::from_bits(largest) > 1e-7)
-            },
-        );
-        self.shifts.push(shift);
-        self.units.push(unit);
-        self.allowed.push(allowed && varies);
+    /// The rows in which some candidate is missing.
+    pub fn incomplete(&self) -> &[bool] {
+        &self.columns.incomplete
     }
 
     /// Whether a path may choose each column, padded to the design's width.
     pub fn choices(&self) -> Vec<bool> {
-        let mut choices = self.allowed.clone();
+        let mut choices = self.columns.allowed.clone();
         choices.resize(self.design.width(), false);
         choices
     }
@@ -164,19 +183,19 @@ impl Problem {
 
     pub fn centre(&mut self, weights: &[f32]) {
         let means = self.design.centre(weights);
-        for ((shift, unit), mean) in self.shifts.iter_mut().zip(&self.units).zip(means) {
+        for ((shift, unit), mean) in self.columns.shifts.iter_mut().zip(&self.columns.units).zip(means) {
             *shift += unit * f64::from(mean);
         }
     }
 
     /// How far the base model's mean lies from the target's, in the design's units.
     pub fn base_bias(&self) -> f32 {
-        ((self.shifts[BASE] - self.shifts[TARGET]) / self.units[TARGET]) as f32
+        ((self.columns.shifts[BASE] - self.columns.shifts[TARGET]) / self.columns.units[TARGET]) as f32
     }
 
     /// A row's value of the target column, back on the models' scale.
     pub fn restore(&self, row: usize, value: f32) -> f64 {
-        self.anchor[row] + self.shifts[TARGET] + self.units[TARGET] * f64::from(value)
+        self.columns.anchor[row] + self.columns.shifts[TARGET] + self.columns.units[TARGET] * f64::from(value)
     }
 
     /// The model with these coefficients and this intercept in the design's units, in the terms' own.
@@ -190,13 +209,14 @@ impl Problem {
     ) -> Sum {
         let mut sum = Sum::default();
         let (mut constant, mut level) =
-            (self.shifts[TARGET] + self.units[TARGET] * f64::from(intercept), 1.0);
+            (self.columns.shifts[TARGET] + self.columns.units[TARGET] * f64::from(intercept), 1.0);
         for (column, &coefficient) in coefficients.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            let coefficient = f64::from(coefficient) * self.units[TARGET] / self.units[column];
-            constant -= coefficient * self.shifts[column];
+            let coefficient =
+                f64::from(coefficient) * self.columns.units[TARGET] / self.columns.units[column];
+            constant -= coefficient * self.columns.shifts[column];
             match base.filter(|_| column == BASE) {
                 Some(base) => sum.add_sum(base, coefficient),
-                None => sum.add(terms[column - FIRST_TERM].clone(), coefficient, self.shifts[column]),
+                None => sum.add(terms[column - FIRST_TERM].clone(), coefficient, self.columns.shifts[column]),
             }
             if column == BASE || is_anchored(material, &terms[column - FIRST_TERM]) {
                 level -= coefficient;

@@ -61,7 +61,15 @@ impl Reduction<'_> {
         base: Option<&Sum>,
     ) -> Result<Vec<Draft>> {
         let multiplies = self.options.uses(Dictionary::Polynomial)
-            && self.history.rows() >= tune!("prodrows", 250.0) as usize;
+            && self.history.rows()
+                >= if self.profile.is_short()
+                    && self.history.predictors.is_empty()
+                    && !self.history.has_holidays()
+                {
+                    tune!("sprodrows", 250.0)
+                } else {
+                    tune!("prodrows", 250.0)
+                } as usize;
         let room = terms.len() + if multiplies { MOST_PRODUCTS } else { 0 };
         let start =
             |(situation, rows)| self.job.check().map(|()| self.cell(situation, rows, &terms, base, room));
@@ -119,10 +127,9 @@ impl Reduction<'_> {
     }
 
     fn push(&self, problem: &mut Problem, situation: &Situation, terms: &[Term]) {
-        for term in terms {
-            let allowed = self.options.allows(term, situation.last) && self.availability.has(term, situation);
-            problem.push(self.material, term, allowed);
-        }
+        problem.push(self.material, terms, |term| {
+            self.options.allows(term, situation.last) && self.availability.has(term, situation)
+        });
     }
 
     fn days_off(&self, cell: &Cell) -> Vec<bool> {
