@@ -108,6 +108,17 @@ SCALES: list[str]
 POOLED_ROWS: int
 POOLED_SERIES: int
 
+def feature_matrix(
+    terms: str,
+    columns: Sequence[NDArray[np.float64]],
+    calendar: tuple[NDArray[np.int64], NDArray[np.bool_]],
+    step: int,
+    out: NDArray[np.float64],
+    threads: int | None,
+) -> None: ...
+def gram_matrix(
+    rows: NDArray[np.float64], weights: NDArray[np.float64], out: NDArray[np.float64], threads: int | None
+) -> None: ...
 def zoo_pool(panel: Panel, settings: object, threads: int | None) -> bytes: ...
 def zoo_forecast(
     panel: Panel,

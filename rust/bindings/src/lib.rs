@@ -4,6 +4,7 @@ mod backtest;
 
 mod call;
 mod distance;
+mod features;
 mod sampling;
 mod tetragon;
 
@@ -32,6 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     panel::register(module)?;
     regression::register(module)?;
     chronoepilogi::register(module)?;
+    features::register(module)?;
     zoo::register(module)?;
     distance::register(module)?;
     sampling::register(module)?;

@@ -1,10 +1,12 @@
 //! Terms: what a model is a sum of, and how each is computed, named and stored.
 
+mod matrix;
 mod name;
 mod signals;
 mod smooth;
 mod term;
 
+pub use matrix::fill_matrix;
 pub use name::{Dictionary, Names, number};
 pub use signals::{Calendar, Frame, Run, Signal, Signals, Source, fill_short_holes};
 pub use smooth::Smooth;

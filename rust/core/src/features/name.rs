@@ -162,7 +162,7 @@ impl Names<'_> {
             }
             Smooth::Season { .. } => format!("Season_{column}(t, w={seasons}×{period})"),
             Smooth::Level { .. } => format!("Level_{column}({time}, w={window}, less={seasons}×{period})"),
-            Smooth::Slope { .. } => format!("Slope_{column}({time}, w={window})"),
+            Smooth::Slope { .. } => format!("Slope_{column}({time}, w={window}, of={period})"),
             Smooth::Swing { .. } => format!("Swing_{column}({time}, w={window}, over={period})"),
         }
     }

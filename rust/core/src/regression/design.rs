@@ -4,6 +4,7 @@ use super::gram::Gram;
 use super::lines::{self, ZERO, on_lines};
 use super::path::Products;
 use crate::buffer::{Buffer, LANES, Line};
+use crate::simd::vectorised;
 use pulp::Simd;
 use std::ops::Range;
 
@@ -65,6 +66,30 @@ impl Design {
     pub fn new(rows: usize, capacity: usize) -> Self {
         let height = rows.next_multiple_of(LANES);
         Self { rows, height, columns: 0, lines: Buffer::new(height * capacity.div_ceil(LANES)) }
+    }
+
+    /// From a matrix in C order.
+    pub fn from_rows(values: &[f64], columns: usize) -> Self {
+        let mut design = Self::new(values.len() / columns, columns);
+        design.columns = columns;
+        let (lines, height) = (&mut *design.lines, design.height);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, values) in values.chunks_exact(columns).enumerate() {
+                    let (whole, rest) = values.as_chunks::<LANES>();
+                    for (panel, values) in whole.iter().enumerate() {
+                        lines[panel * height + row] = Line(std::array::from_fn(|lane| values[lane] as f32));
+                    }
+                    if !rest.is_empty() {
+                        lines[whole.len() * height + row] = Line(std::array::from_fn(|lane| {
+                            rest.get(lane).map_or(0.0, |&value| value as f32)
+                        }));
+                    }
+                }
+            },
+        );
+        design
     }
 
     pub fn append(&mut self) -> Appender<'_> {

@@ -3,9 +3,12 @@
 use super::design::Design;
 use super::lines::{self, ZERO, on_lines};
 use super::path::Products;
+use crate::Result;
 use crate::buffer::{Buffer, LANES, Line};
 use crate::simd::{dispatch, vectorised};
+use crate::threads::Job;
 use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// Rows per pass: a panel's share stays in the first-level cache, and sums stay accurate.
@@ -52,6 +55,30 @@ impl Gram {
     pub fn column(&self, index: usize) -> &[f32] {
         &self.values[index * self.width..][..self.width]
     }
+}
+
+/// The weighted products of the columns of a matrix in C order, which has a row for each weight.
+pub fn gram_matrix(values: &[f64], weights: &[f64], out: &mut [f64], job: &Job) -> Result<()> {
+    const TASK_ROWS: usize = 3 * PASS_ROWS;
+    let columns = out.len().isqrt();
+    out.fill(0.0);
+    let part = |(values, weights): (&[f64], &[f64])| {
+        let weights: Vec<f32> = weights.iter().map(|&weight| weight as f32).collect();
+        Design::from_rows(values, columns).gram(&weights, 0..weights.len())
+    };
+    // A round at a time, so that memory stays flat and the parts are added in order.
+    let round = TASK_ROWS * rayon::current_num_threads();
+    for (values, weights) in values.chunks((round * columns).max(1)).zip(weights.chunks(round)) {
+        job.check()?;
+        let parts: Vec<Gram> =
+            values.par_chunks(TASK_ROWS * columns).zip(weights.par_chunks(TASK_ROWS)).map(part).collect();
+        for (index, sums) in out.chunks_exact_mut(columns).enumerate() {
+            for part in &parts {
+                sums.iter_mut().zip(part.column(index)).for_each(|(sum, &value)| *sum += f64::from(value));
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {

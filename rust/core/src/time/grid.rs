@@ -179,3 +179,15 @@ fn midnight(day: i64) -> Moment {
         ..Moment::default()
     }
 }
+
+impl Moment {
+    /// The moments of stamps on no grid, given as seconds since 1970 on the local clock.
+    pub fn of_seconds(stamps: &[i64]) -> Vec<Self> {
+        let day = |stamp: &i64| stamp.div_euclid(DAY / SECOND);
+        let days = stamps
+            .chunk_by(|one, next| day(one) == day(next))
+            .map(|stamps| (midnight(day(&stamps[0])), stamps));
+        let at = |start: Self, stamp: &i64| Self { second: stamp.rem_euclid(DAY / SECOND) as u32, ..start };
+        days.flat_map(|(start, stamps)| stamps.iter().map(move |stamp| at(start, stamp))).collect()
+    }
+}

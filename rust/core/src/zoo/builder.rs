@@ -98,6 +98,7 @@ impl<'a> Builder<'a> {
     /// With `kept`, the models also get the figures that only reports need.
     pub fn build(mut self, pool: &Pool, kept: bool) -> Result<(Profile, ModelSet)> {
         let prior = self.prior();
+        self.material.signals.prepare(&gauges(self.profile.seasons));
         let mut drafts = Vec::new();
         let mut searches = Vec::new();
         for block in &self.plan.blocks {
@@ -105,8 +106,14 @@ impl<'a> Builder<'a> {
             for situation in block {
                 let own_rows = self.finder.rows(
                     situation,
-                    if prior.is_some() { tune!("srows", 5000.0) as usize } else { usize::MAX },
+                    if prior.is_some() { tune!("srows", 500.0) as usize } else { usize::MAX },
                 );
+                let base = prior.as_ref().map(|prior| self.base(prior, pool, situation));
+                if let Some((kind, sum)) = base.filter(|_| !self.search_pays(&own_rows)) {
+                    self.material.signals.prepare(sum.terms());
+                    drafts.push(self.unsearched(situation, kind, sum, own_rows));
+                    continue;
+                }
                 match self.without_search(situation, &own_rows) {
                     Some(draft) => drafts.push(draft),
                     None => {
@@ -152,6 +159,37 @@ impl<'a> Builder<'a> {
             .map(|(draft, errors)| self.model(draft, errors, kept))
             .collect();
         Ok((self.profile, ModelSet { plan: self.plan, models, noise }))
+    }
+
+    /// Whether a short series' own rows could show more than its base model knows.
+    fn search_pays(&self, rows: &Rows) -> bool {
+        let has_more = !self.screening.predictors.is_empty()
+            || !self.profile.periods.is_empty()
+            || self.history.has_holidays();
+        let is_constant = self.profile.range[0] == self.profile.range[1];
+        is_constant
+            || rows.independent()
+                >= if has_more {
+                    3.0
+                } else if self.profile.rows < tune!("ownrows", 200.0) as usize {
+                    f64::INFINITY
+                } else {
+                    tune!("minown", 20.0)
+                }
+    }
+
+    /// The prior's members have no fitted coefficients, and the pool's owe little to any one series,
+    /// so their past errors count as held out.
+    fn unsearched(&self, situation: &Situation, kind: Kind, sum: Sum, rows: Rows) -> Draft {
+        Draft {
+            situation: *situation,
+            kind,
+            actual: rows.iter().map(|(row, _)| self.material.actual[row]).collect(),
+            held_out: sum.evaluate(&self.material.signals, &rows.runs),
+            sum: sum.settled(situation.first, situation.last),
+            redundancy: rows.len() as f64 / rows.independent().max(1.0),
+            runs: rows.runs,
+        }
     }
 
     /// A constant or a simple model, where a search could find nothing.

@@ -1,7 +1,7 @@
 //! The cycles of a series: those of its calendar, and those found in its values.
 
 use super::stats::{deviation, mean};
-use crate::regression::products::dot;
+use crate::regression::products::{add_scaled, dot};
 use crate::time::Grid;
 use realfft::RealFftPlanner;
 use serde::{Deserialize, Serialize};
@@ -59,7 +59,23 @@ pub fn has_daily_cycle(grid: &Grid, values: &[f64]) -> bool {
     let between =
         autocovariance(&changes, day + day / 2).min(autocovariance(&changes, day + day.div_ceil(4)));
     let spike = (autocovariance(&changes, day) - between) / autocovariance(&changes, 0);
-    spike > 0.02 + 3.0 * (day as f64 / 4.0 / changes.len() as f64).sqrt()
+    // A fixed daily shape shows in the means by time of day long before it does in a correlation.
+    let mut sums = vec![0.0; day];
+    changes.chunks_exact(day).for_each(|changes| add_scaled(&mut sums, 1.0, changes));
+    let shape = dot(&sums, &sums) / autocovariance(&changes, 0);
+    spike > 0.02 + 3.0 * (day as f64 / 4.0 / changes.len() as f64).sqrt() || shape > 3.5 + 16.0 / day as f64
+}
+
+/// Whether the means of equal parts of the history lie on a line. Each part is a whole number of
+/// the first of `cycles` that is short enough.
+pub fn has_steady_trend(values: &[f64], cycles: [usize; 2]) -> bool {
+    let cycle = cycles.into_iter().find(|&cycle| cycle > 1 && 3 * cycle <= values.len()).unwrap_or(1);
+    let part = (values.len() / 8 / cycle).max(1) * cycle;
+    let means: Vec<f64> = values.rchunks_exact(part).map(|part| mean(part).0).collect();
+    let (centre, unit, middle) = (mean(&means).0, deviation(&means), (means.len() - 1) as f64 / 2.0);
+    let means: Vec<f64> = means.iter().map(|mean| (mean - centre) / unit).collect();
+    let times: Vec<f64> = (0..means.len()).map(|at| at as f64 - middle).collect();
+    dot(&means, &times).powi(2) > 0.97 * dot(&means, &means) * dot(&times, &times)
 }
 
 /// The season of a series with no calendar: the lag at which its changes repeat best, or 1.

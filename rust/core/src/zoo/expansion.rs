@@ -32,7 +32,26 @@ impl Expansion<'_> {
             self.predictor(column, &block[0], rows, &mut terms);
         }
         self.calendar(&mut terms);
-        let mut factors = if self.profile.is_short() { short_target(seasons) } else { long_target(seasons) };
+        let mut factors = if self.profile.is_short() && tune!("slong", 0.0) == 0.0 {
+            short_target(seasons)
+        } else {
+            long_target(seasons)
+        };
+        if !self.profile.is_short()
+            && !self.profile.daily_cycle
+            && seasons.main > 1
+            && tune!("lvl", 1.0) > 0.0
+        {
+            let (period, seasons) = (seasons.main, 24);
+            factors.extend(
+                [1, 3, 9, 24]
+                    .map(|window| Factor::target(Smooth::Level { period, seasons, window }, Lag::ORIGIN)),
+            );
+            factors.push(Factor::target(
+                Smooth::Season { period, seasons },
+                Lag::seasonal(period, -(period as i32 / 2)),
+            ));
+        }
         factors.retain(|factor| 3 * factor.lag.at(1) < self.history.rows() as i64);
         factors.extend(
             self.screening.target_lags.iter().map(|&lag| Factor::target(Smooth::Raw, Lag::fixed(lag))),
@@ -42,8 +61,24 @@ impl Expansion<'_> {
             let week = seasons.longest();
             factors.push(Factor::target(Smooth::Sma(week), Lag::seasonal(year, -(week as i32) / 2)));
             factors.push(Factor::target(Smooth::Sma(week), Lag::recent(year as i32)));
+            if tune!("ysema", 0.0) > 0.0 {
+                let s = Smooth::SeasonalEma { period: year, seasons: 7 };
+                factors.extend(
+                    [
+                        Lag::seasonal(year, 0),
+                        Lag::seasonal(year, -1),
+                        Lag::seasonal(year, 1),
+                        Lag::seasonal(year, 7),
+                        Lag::seasonal(year, -7),
+                    ]
+                    .map(|lag| Factor::target(s, lag)),
+                );
+                factors.extend([7, 28, 120].map(|window| {
+                    Factor::target(Smooth::Surprise { period: year, seasons: 7, window }, Lag::ORIGIN)
+                }));
+            }
         }
-        if !self.profile.is_short() && tune!("yhinge", 1.0) > 0.0 {
+        if !self.profile.is_short() && tune!("yhinge", 0.0) > 0.0 {
             let knots = knots(target, rows, &[0.1, 0.5, 0.9]);
             for lag in [Lag::ORIGIN, Lag::seasonal(seasons.main, 0)] {
                 factors.extend(outward_hinges(Factor::target(Smooth::Raw, lag), &knots));
@@ -134,6 +169,15 @@ impl Expansion<'_> {
                 let now = factors[0];
                 if is_known {
                     factors.extend(hinges.map(|shape| now.shaped(shape)));
+                    let around = read(Smooth::Sma(2 * (span / 8) + 1), Lag::fixed(-(span as i32) / 8));
+                    let near = read(Smooth::Sma(3), Lag::fixed(-1));
+                    if tune!("around", 1.0) > 1.0 {
+                        factors.push(near);
+                        factors.extend(outward_hinges(near, &fine));
+                    }
+                    if tune!("around", 1.0) > 0.0 {
+                        factors.extend(outward_hinges(around, &coarse));
+                    }
                     let bent = [read(quick, Lag::NOW), read(slow, Lag::NOW)].into_iter();
                     let bent = bent.chain(
                         echoes
@@ -179,16 +223,24 @@ impl Expansion<'_> {
                 (1..12).map(|month| at(Source::Month, Lag::NOW).shaped(Shape::AtMost(f64::from(month)))),
             );
         }
+        // A line through a wandering level would only mislead, where recent values can give the level.
+        let has_level = self.options.target_offsets && self.options.uses(Dictionary::TimeOffsets);
+        factors.extend((self.profile.steady_trend || !has_level).then(|| self.trend()));
+        terms.extend(factors.into_iter().map(Term::Single));
+    }
+
+    fn trend(&self) -> Factor {
+        let at = |source: Source| Factor::new(source, Smooth::Raw, Lag::NOW);
         let origin = self.history.calendar.moments[self.history.origin()];
-        factors.push(match grid.step_seconds() {
+        match self.history.schema.grid.step_seconds() {
             Some(_) => {
                 let origin = 24.0 * f64::from(origin.day) + f64::from(origin.second) / 3600.0;
-                at(Source::Clock, Lag::NOW).shaped(Shape::Since { origin, unit: 24.0 })
+                at(Source::Clock).shaped(Shape::Since { origin, unit: 24.0 })
             }
-            None => at(Source::Position, Lag::NOW)
-                .shaped(Shape::Since { origin: self.profile.origin as f64, unit: 1.0 }),
-        });
-        terms.extend(factors.into_iter().map(Term::Single));
+            None => {
+                at(Source::Position).shaped(Shape::Since { origin: self.profile.origin as f64, unit: 1.0 })
+            }
+        }
     }
 
     /// Yearly terms that were fitted on much less than this extrapolate wildly.
@@ -274,6 +326,16 @@ fn outward_hinges(factor: Factor, knots: &[f64]) -> impl Iterator<Item = Factor>
 
 /// The level that targets and terms are measured from, so that a model follows a level it never saw.
 pub fn anchor(seasons: Seasons) -> Term {
+    if tune!("anchor", 1.0) == 2.0 && seasons.long.is_some() {
+        return Factor::target(Smooth::Ema(seasons.longest()), Lag::ORIGIN).into();
+    }
+    if tune!("anchor", 1.0) == 3.0 && seasons.long.is_some() {
+        return Factor::target(
+            Smooth::SeasonalEma { period: seasons.main, seasons: 7 },
+            Lag::seasonal(seasons.main, 0),
+        )
+        .into();
+    }
     Factor::target(Smooth::Sma(seasons.main), Lag::ORIGIN).into()
 }
 

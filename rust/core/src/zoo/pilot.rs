@@ -61,7 +61,7 @@ impl Pilot {
         for _ in 0..tune!("irls", 2.0) as usize {
             solve(&mut narrow, &weights, 0.0).residuals(&narrow, &mut residuals);
             weights =
-                if robust { huber(&residuals, given, tune!("huber", 1.0) as f32) } else { given.to_vec() };
+                if robust { huber(&residuals, given, tune!("huber", 0.7) as f32) } else { given.to_vec() };
             discount_incomplete(&mut weights, &residuals, problem.incomplete());
         }
         let squares: f32 =
@@ -176,5 +176,5 @@ fn persistence(residuals: &[f32], weights: &[f32], overlap: u32) -> f64 {
     let squares: f32 = bounded.iter().map(|value| value * value).sum();
     let lagged: f32 = bounded.iter().zip(&bounded[1..]).map(|(one, next)| one * next).sum();
     let correlation = f64::from(lagged / squares.max(f32::MIN_POSITIVE)).clamp(0.0, 0.99);
-    ((1.0 + correlation) / (1.0 - correlation)).min(f64::from(overlap)).powf(tune!("pers", 0.7))
+    ((1.0 + correlation) / (1.0 - correlation)).min(f64::from(overlap)).powf(tune!("pers", 0.3))
 }

@@ -113,7 +113,7 @@ impl Pupil<'_> {
             let rows = effective_rows(&weights);
             let size = misses.iter().zip(&weights).map(|(miss, weight)| weight * miss.abs()).sum::<f32>()
                 / rows.max(1.0) as f32;
-            weights.iter_mut().for_each(|weight| *weight /= size.max(0.3).powf(tune!("psize", 1.0) as f32));
+            weights.iter_mut().for_each(|weight| *weight /= size.max(0.3).powf(tune!("psize", 2.0) as f32));
             let mut grams = [const { None }; FOLDS];
             grams[fold] = Some(problem.design.gram(&weights, 0..weights.len()));
             (grams, rows / overlap)

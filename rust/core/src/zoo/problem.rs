@@ -143,7 +143,13 @@ impl Problem {
         let mut design = Design::new(count, room);
         let mut appender = design.append();
         columns.write(&mut actual.clone(), true, material.unit, false, appender.next());
-        columns.write(&mut base_values, true, material.unit, base.is_some(), appender.next());
+        columns.write(
+            &mut base_values,
+            true,
+            material.unit,
+            base.is_some() && (tune!("basecol", 1.0) > 0.0 || !centred),
+            appender.next(),
+        );
         drop(appender);
         Self { rows, actual, design, columns }
     }

@@ -1,7 +1,7 @@
 //! What is found out once about a series, and holds for all of its models.
 
 use super::counts;
-use super::cycles::{Seasons, find_periods, has_daily_cycle};
+use super::cycles::{Seasons, find_periods, has_daily_cycle, has_steady_trend};
 use super::history::{History, TRAINING_ROWS, cleaned};
 use super::options::Options;
 use super::scale::Scale;
@@ -17,6 +17,8 @@ pub struct Profile {
     pub seasons: Seasons,
     pub daily_cycle: bool,
     pub periods: Vec<f64>,
+    /// Whether the whole history lies along one sloping line.
+    pub steady_trend: bool,
     pub scale: Scale,
     /// For intermittent demand, the size of one unit. Its models are of the mean.
     pub count_unit: Option<f64>,
@@ -42,6 +44,10 @@ impl Profile {
             daily_cycle: has_times_of_day
                 && options.daily_cycle.unwrap_or_else(|| has_daily_cycle(grid, &values)),
             periods: find_periods(&values, &known.into_iter().flatten().collect::<Vec<_>>(), grid.per_year()),
+            steady_trend: has_steady_trend(
+                &values,
+                [grid.per_year().unwrap_or(1.0).round() as usize, seasons.longest() as usize],
+            ),
             scale: Scale::Linear,
             count_unit: counts::unit(history.observed, seasons.main as usize),
             rows: history.rows(),
@@ -52,7 +58,9 @@ impl Profile {
     }
 
     pub fn is_short(&self) -> bool {
-        !self.daily_cycle && self.rows <= SHORT_ROWS
+        !self.daily_cycle
+            && self.rows
+                <= if self.count_unit.is_some() { SHORT_ROWS } else { tune!("short", 1200.0) as usize }
     }
 
     /// The rows that prediction reads: enough for the longest lag, and to warm up every average.

@@ -66,7 +66,7 @@ impl Reduction<'_> {
                     && self.history.predictors.is_empty()
                     && !self.history.has_holidays()
                 {
-                    tune!("sprodrows", 250.0)
+                    tune!("sprodrows", 1000000000.0)
                 } else {
                     tune!("prodrows", 250.0)
                 } as usize;
@@ -122,7 +122,17 @@ impl Reduction<'_> {
                 .zip(problem.rows.iter())
                 .for_each(|(w, (row, _))| *w *= 1.0 + tune!("rec", 0.0) as f32 * (row as f32 / n - 0.5));
         }
-        let pilot = Pilot::fit(&mut problem, &observed, self.profile.count_unit.is_none(), overlap);
+        let mut pilot = Pilot::fit(&mut problem, &observed, self.profile.count_unit.is_none(), overlap);
+        if tune!("vol", 0.0) != 0.0 && room > terms.len() {
+            let gauge = &super::spread::gauges(self.profile.seasons)[tune!("volg", 2.0) as usize];
+            let v = Sum::of(gauge.clone(), 1.0).evaluate(&self.material.signals, &problem.rows.runs);
+            let m = super::stats::mean(&v).0;
+            pilot
+                .weights
+                .iter_mut()
+                .zip(v)
+                .for_each(|(w, v)| *w *= ((v / m + 0.2) / 1.2).powf(-tune!("vol", 0.0)) as f32);
+        }
         Cell { situation, problem, pilot }
     }
 
@@ -177,9 +187,9 @@ impl Reduction<'_> {
         let rows = effective_rows(weights) / pilot.redundancy;
         let (allowed, target) = (problem.choices(), problem.design.column(TARGET).collect::<Vec<_>>());
         let effort = Effort {
-            paths_per_fold: if rows < 100.0 { tune!("spaths", 2.0) } else { tune!("paths", 3.0) } as usize,
+            paths_per_fold: if rows < 100.0 { tune!("spaths", 2.0) } else { tune!("paths", 2.0) } as usize,
             most_terms: self.options.max_terms.max(30),
-            penalty: if base.is_some() { tune!("spen", 1.0) } else { tune!("pen", 0.7) },
+            penalty: if base.is_some() { tune!("spen", 0.5) } else { tune!("pen", 0.5) },
             share: tune!("share", 0.5),
         };
         let expert = |evidence: &Evidence, seed: u64| {
@@ -199,14 +209,25 @@ impl Reduction<'_> {
         }
         if base.is_some() {
             let base = base_expert(problem);
-            let independent = effective_rows(weights)
-                / problem.rows.repeats as f64
-                / f64::from(problem.rows.longest_step()).powf(tune!("hpow", 0.7));
+            let independent = problem.rows.independent() * effective_rows(weights) / weights.len() as f64;
             let belief = Belief {
-                share: (independent / (independent + tune!("n0", 60.0))) as f32,
+                share: (independent
+                    / (independent
+                        + if self.profile.count_unit.is_some() {
+                            tune!("cn0", 600.0)
+                        } else {
+                            tune!("n0", 30.0)
+                        })) as f32,
                 doubt: tune!("doubt", 0.15) as f32,
             };
-            let share = belief.update(&blend.held_out, &base.held_out, &target, weights, rows);
+            let share = belief.update(
+                &blend.held_out,
+                &base.held_out,
+                &target,
+                weights,
+                rows.min(tune!("ev", 1.0) * independent),
+            );
+            let share = if share > tune!("snap", 1.0) as f32 { 1.0 } else { share };
             blend = blend.blend(share, &base);
         }
         let sum = self.distil(&evidence, problem, &blend, terms, base, situation);
@@ -251,7 +272,7 @@ impl Reduction<'_> {
         let most_terms = self.options.max_terms.saturating_sub(reserved) + usize::from(base.is_some());
         let base_share = if allowed[BASE] { 0.0 } else { std::mem::take(&mut many[BASE]) };
         allowed[BASE] &= base.is_some();
-        let mut few = evidence.distil(&many, &allowed, most_terms, tune!("tol", 0.003) as f32);
+        let mut few = evidence.distil(&many, &allowed, most_terms, tune!("tol", 0.002) as f32);
         few[BASE] += base_share;
         problem
             .sum(self.material, terms, base, &few, blend.intercept)

@@ -38,6 +38,11 @@ impl Rows {
         self.runs.iter().flat_map(sample)
     }
 
+    /// What the rows are worth, as they repeat and their errors overlap.
+    pub fn independent(&self) -> f64 {
+        (self.len() / self.repeats) as f64 / f64::from(self.longest_step()).powf(tune!("hpow", 0.7))
+    }
+
     pub fn longest_step(&self) -> u32 {
         self.runs.iter().map(|run| run.step).max().unwrap_or(1)
     }
@@ -80,9 +85,12 @@ impl RowFinder {
         let steps = self.training_steps(situation, (origins / 2).max(1) as u32);
         let few = origins < tune!("few", 150.0) as usize;
         let repeats = if few { steps.len() } else { 1 };
-        let spans = FOLDS * (origins / self.stride / tune!("span", 60.0) as usize).clamp(1, 6);
+        let spans = FOLDS
+            * (origins / self.stride / tune!("span", 60.0) as usize).clamp(1, tune!("spans", 3.0) as usize);
         let usable = if few { origins - steps[0] as usize } else { origins };
-        let longest_span = (most_rows.min(MOST_ROWS) * self.stride / repeats).div_ceil(spans);
+        let longest_span = (most_rows.min(tune!("mostrows", MOST_ROWS as f64) as usize) * self.stride
+            / repeats)
+            .div_ceil(spans);
         let (mut runs, mut count) = (Vec::new(), 0);
         let folds = std::array::from_fn(|fold| {
             let start = count;

@@ -175,7 +175,7 @@ impl<'a> Forecaster<'a> {
                         &model.errors,
                         sum,
                         runs[at].step,
-                        self.history.calendar.is_day_off(runs[at].row),
+                        (self.history.position(runs[at].row), self.history.calendar.is_day_off(runs[at].row)),
                     )
                 };
                 let (unscaled, central) = self.distribute(model, sum, size, levels, quantiles);

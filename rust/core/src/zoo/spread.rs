@@ -27,6 +27,8 @@ pub struct Spread {
     /// Added to each volatility, so that a calm spell never promises certainty.
     floors: [f64; 3],
     effects: Conditions,
+    /// What the errors just before the fit's origin add to the score, that origin, and the steps over which it fades.
+    lately: (f64, i64, f64),
     shape: [f64; KNOTS],
 }
 
@@ -43,6 +45,8 @@ struct Sample {
     conditions: Conditions,
     /// In units of its model's mean absolute error.
     error: f64,
+    /// The rows since.
+    age: f64,
 }
 
 impl Spread {
@@ -53,7 +57,14 @@ impl Spread {
         gauges: Vec<Term>,
         drafts: &[Draft],
     ) -> (Self, Vec<Errors>) {
-        let mut spread = Self { gauges, floors: [0.0; 3], effects: EXPECTED_EFFECTS, shape: [0.0; KNOTS] };
+        let span = (tune!("lspan", 14.0) * signals.stride() as f64).max(tune!("lmin", 20.0));
+        let mut spread = Self {
+            gauges,
+            floors: [0.0; 3],
+            effects: EXPECTED_EFFECTS,
+            lately: (0.0, history.position(history.origin()), span),
+            shape: [0.0; KNOTS],
+        };
         let target = &signals.frame.target;
         for (floor, gauge) in spread.floors.iter_mut().zip(spread.gauges.iter().flat_map(Term::factors)) {
             let changes = target
@@ -74,7 +85,7 @@ impl Spread {
         let centres: Vec<Conditions> = samples.iter_mut().map(|samples| centre(samples)).collect();
         spread.fit_effects(&samples, rows);
 
-        let mut standard = Vec::new();
+        let (mut standard, mut lately) = (Vec::new(), [0.0; 2]);
         for ((errors, samples), centre) in errors.iter_mut().zip(&samples).zip(&centres) {
             let own: Vec<f64> = samples
                 .iter()
@@ -86,8 +97,15 @@ impl Spread {
                 if before > 0.0 { own.iter().map(|error| error.abs()).sum::<f64>() / before } else { 1.0 };
             errors.usual_score = spread.score(centre);
             errors.size *= correction;
+            for (sample, error) in samples.iter().zip(&own).filter(|(sample, _)| sample.age < 3.0 * span) {
+                let weight = (1.0 - sample.age / (3.0 * span)).powi(2);
+                lately = [lately[0] + weight * (error / correction).abs().min(5.0), lately[1] + weight];
+            }
             standard.extend(own.iter().map(|error| error / correction));
         }
+        let usual = mean(&standard.iter().map(|error| error.abs().min(5.0)).collect::<Vec<_>>()).0;
+        spread.lately.0 =
+            tune!("lately", 0.6) * ((lately[0] / usual.max(0.1) + 5.0) / (lately[1] + 5.0)).ln();
         spread.shape = shape(standard, rows);
         (spread, errors)
     }
@@ -127,6 +145,7 @@ impl Spread {
                 step,
                 history.calendar.is_day_off(row),
             ),
+            age: (history.origin() - row) as f64,
             error: (misses[at] / errors.size).clamp(-WILD, WILD),
         };
         (errors, counted.map(sample).collect())
@@ -215,13 +234,19 @@ impl Spread {
         errors: &Errors,
         forecast: f64,
         step: u32,
-        day_off: bool,
+        (position, day_off): (i64, bool),
     ) -> f64 {
         // Past the steps that the history could show, errors grow as a random walk's do.
         let shown = (step as f64).min(1.5 * errors.step);
         let beyond = if self.gauges.is_empty() { 1.0 } else { (f64::from(step) / shown).sqrt() };
         let conditions = self.conditions(readings, at, errors, forecast, shown as u32, day_off);
-        errors.size * beyond * factor(self.score(&conditions) - errors.usual_score)
+        let (lately, origin, span) = self.lately;
+        let since = position as f64 - f64::from(step) - origin as f64;
+        let lately = if since < 0.0 { 0.0 } else { lately * (-since / (3.0 * span)).exp() };
+        tune!("wider", 1.0)
+            * errors.size
+            * beyond
+            * factor(self.score(&conditions) - errors.usual_score + lately)
     }
 
     /// The error, in units of its size, at a normal score. It is 0 at 0 and never falls.

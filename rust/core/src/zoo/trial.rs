@@ -46,7 +46,7 @@ impl Builder<'_> {
             &[ScaleKind::Log]
         };
         let Some(linear) = self.loss(&trials) else { return Ok(()) };
-        let margin = if by_regression { tune!("margin", 0.005) } else { tune!("smargin", 0.0) };
+        let margin = if by_regression { tune!("margin", 0.012) } else { tune!("smargin", 0.0) };
         let mut best = (linear * (1.0 - margin), Scale::Linear);
         for scale in kinds.iter().filter_map(|&kind| Scale::fit(kind, observed, extremes)) {
             self.job.check()?;
@@ -131,8 +131,10 @@ impl Builder<'_> {
 
     /// The absolute error of forecasts on the current scale, in the target's units. Later rows count more.
     fn miss(&self, forecasts: impl Iterator<Item = (usize, f64)>) -> f64 {
+        let [low, high] = self.profile.range;
         let miss = |(row, forecast): (usize, f64)| {
-            row as f64 * (self.history.observed[row] - self.profile.scale.inverse(forecast)).abs()
+            row as f64
+                * (self.history.observed[row] - self.profile.scale.inverse(forecast).max(low).min(high)).abs()
         };
         forecasts.map(miss).filter(|miss| !miss.is_nan()).sum()
     }
