@@ -75,8 +75,19 @@ def test_an_update_moves_the_origin_and_refits_only_if_asked(forecaster, model):
     pd.testing.assert_series_equal(fitted.predict(), forecaster().fit(y, fh=[1]).predict())
 
 
+@forecasters
+def test_weekdays_with_a_gap_need_no_frequency(forecaster, model):
+    stamps = pd.bdate_range("2024-01-01", periods=103)
+    y = pd.Series(stamps.day_of_week.to_numpy(float), stamps)
+    result = forecaster().fit(y[:100].drop(stamps[40]), fh=[1, 3]).predict()
+    pd.testing.assert_series_equal(result, y.iloc[[100, 102]], atol=0.1, check_freq=False)
+
+
+# sktime counts the steps to absolute stamps in periods, which have no zone.
+@pytest.mark.filterwarnings("ignore:Converting to PeriodArray")
 def test_an_absolute_horizon_in_a_zone():
     stamps = days(24 * 8, "2024-03-24", freq="h", tz="Europe/Berlin")
     y = pd.Series(stamps.hour.to_numpy(float), stamps)
     result = ZooForecaster().fit(y[:-6]).predict(ForecastingHorizon(stamps[-6:], is_relative=False))
-    pd.testing.assert_series_equal(result, y[-6:], atol=0.5, check_freq=False)
+    assert result.index.equals(stamps[-6:])
+    np.testing.assert_array_equal(result, tercet.forecast(y[:-6], 6)["forecast"])

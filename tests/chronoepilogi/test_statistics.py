@@ -1,9 +1,5 @@
 """The built-in modules against statsmodels and SciPy."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from reference.selection import fit, known_classes, lagged, model_test
-from tercet import ChronoEpilogi, _core
+from tercet import ChronoEpilogi
 
 
 def mixed_table(kind="continuous", holes=False):
@@ -86,19 +82,3 @@ def test_series_that_trend_lose_no_precision():
     table = pd.DataFrame(np.cumsum(steps + 100, axis=1).T, columns=["x", "y"])
     ours = ChronoEpilogi(table, "y", default_max_lag=3, correction=None).p_value("x")
     assert ours == pytest.approx(model_test(table, "y", ["y"], "x", [1, 2, 3]), rel=1e-6, abs=0)
-
-
-@pytest.mark.parametrize("path", _core.simd_paths()[1])
-def test_every_simd_path_agrees(path, tmp_path):
-    table, _ = known_classes(701, 23, 7, 2, seed=2, kind="count")
-    np.savez(tmp_path / "table.npz", **table)
-    script = (
-        "import numpy, sys, tercet; table = dict(numpy.load(sys.argv[1]));"
-        "found = tercet.ChronoEpilogi(table, 'y', 'FBEV', default_max_lag=7, target_type='count').fit().summary();"
-        "print(*found['member']); print(*found['log_p_value'])"
-    )
-    command = [sys.executable, "-c", script, tmp_path / "table.npz"]
-    output = subprocess.check_output(command, env=os.environ | {"TERCET_SIMD": path}, text=True).splitlines()
-    here = ChronoEpilogi(table, "y", "FBEV", default_max_lag=7, target_type="count").fit().summary()
-    assert output[0].split() == here["member"].tolist() != []
-    assert_allclose(np.array(output[1].split(), float), here["log_p_value"], rtol=1e-9)

@@ -72,12 +72,14 @@ def test_errors_are_tercets_own(client):
 
 def test_it_needs_no_cluster():
     table = cases.panel().assign(ds=lambda rows: rows["ds"].dt.date)
-    with dask.config.set({"scheduler": "threads", "dataframe.convert-string": False}):
+    # Dask would take its way of shuffling from the other tests' client.
+    alone = {"scheduler": "threads", "dataframe.shuffle.method": "disk"}
+    with dask.config.set(alone | {"dataframe.convert-string": False}):
         assert_same_on_dask(table, None, {"horizon": 2})
 
 
 def test_a_worker_killed_in_mid_run_changes_nothing(client):
-    table = cases.panel(24).sample(frac=1, random_state=0)
+    table = spread(cases.panel(24).sample(frac=1, random_state=0), 12)
     victim = min(client.run(os.getpid).values())
 
     def die_at_the_second_forecast():
@@ -92,6 +94,6 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client):
         tercet._core.zoo_forecast = forecast
 
     client.run(die_at_the_second_forecast)
-    found = tercet.forecast(spread(table, 12), 3).compute()
-    cases.assert_same(found, tercet.forecast(table, 3))
+    found = tercet.forecast(table, 3).compute()
+    cases.assert_same(found, tercet.forecast(table.compute(), 3))
     assert victim not in client.run(os.getpid, on_error="ignore").values()

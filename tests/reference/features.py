@@ -42,7 +42,9 @@ def season(values, seasons, period):
         weights[[0, -1]] = 0.5
     windows = [values[row - 2 * half : row + 1] for row in range(2 * half, len(values))]
     out = np.zeros(len(values))
-    out[2 * half :] = seasonal_ema(np.array([each[half] - each @ weights / period for each in windows]), seasons, period)
+    out[2 * half :] = seasonal_ema(
+        np.array([each[half] - each @ weights / period for each in windows]), seasons, period
+    )
     return out
 
 

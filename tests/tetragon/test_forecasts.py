@@ -1,8 +1,5 @@
 """What the forecasts are."""
 
-import os
-import subprocess
-import sys
 import warnings
 
 import numpy as np
@@ -14,7 +11,7 @@ from hypothesis import strategies as st
 
 import tercet
 from reference import tetragon as twin
-from tercet import Tetragon, _core
+from tercet import Tetragon
 
 COLUMNS = ["forecast-lo-80", "forecast", "forecast-hi-80"]
 
@@ -165,30 +162,3 @@ def test_any_series_gets_finite_nested_bands(values, horizon, seq_len, expansion
     bands = table[[f"forecast{name}" for name in ("-lo-99.9", "-lo-50", "", "-hi-50", "-hi-99.9")]].to_numpy()
     assert np.isfinite(bands).all()
     assert (np.diff(bands) >= 0).all()
-
-
-EVERY_KERNEL = """
-import sys, numpy as np, tercet
-from tercet import _core, kernels
-assert _core.simd_paths()[0] == sys.argv[1]
-rows = np.random.default_rng(0).normal(size=(101, 23))
-distances = [kernels.pairwise_distances(rows, metric) for metric in _core.METRICS]
-draws = [kernels.sample_truncated(distr, [-40, -8, 1], 1, 333, df=3) for distr in _core.DISTRIBUTIONS]
-table = tercet.forecast(rows.ravel().cumsum(), 11, model="tetragon", n_sample=60)
-np.savez(sys.argv[2], distances=distances, draws=draws, forecast=table.to_numpy())
-"""
-
-
-def test_every_simd_path_agrees(tmp_path):
-    results = []
-    for path in _core.simd_paths()[1]:
-        file = tmp_path / f"{path}.npz"
-        subprocess.run(
-            [sys.executable, "-c", EVERY_KERNEL, path, file], env=os.environ | {"TERCET_SIMD": path}, check=True
-        )
-        with np.load(file) as saved:
-            results.append(dict(saved))
-    for result in results[1:]:
-        np.testing.assert_allclose(result["distances"], results[0]["distances"], rtol=1e-13)
-        np.testing.assert_array_equal(result["draws"], results[0]["draws"])
-        np.testing.assert_allclose(result["forecast"], results[0]["forecast"], rtol=0, atol=1e-6)

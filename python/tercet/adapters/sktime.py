@@ -1,4 +1,4 @@
-"""The Zoo and Tetragon as sktime forecasters. They need `tercet[sktime]`."""
+"""The Zoo and Tetragon as sktime forecasters. They need the extra `sktime`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pandas as pd
 from sktime.forecasting.base import BaseForecaster
 
 from tercet.forecasting import make_model
-from tercet.tables import band_names, column_name, ingest
+from tercet.tables import TableOptions, band_names, column_name, ingest
 
 _TIME = "(time)"
 # The band, in percent, whose bounds are the median where the point forecast is the mean.
@@ -84,7 +84,7 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
         """A frame like `y` for each of `band_names`."""
         X = None if self._predictors is None else X
         is_ready = set(self._steps(fh)) <= set(self._fitted_steps) and (X is None) == (self._predictors is None)
-        model = self.model_ if is_ready else self._fitted_model(fh, X is not None)
+        model: Any = self.model_ if is_ready else self._fitted_model(fh, X is not None)
         future = self._future(fh, X)
         batch = model._fitted.batch.updated(self._history(), future, model._threads, horizon=None)
         table = batch.forecast_table(model._predict_values(batch, levels), levels)
@@ -108,9 +108,19 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
     def _target_names(self) -> list[str]:
         return [column_name(label) for label in self._targets.columns]
 
+    def _stamps(self, fh: Any) -> Any:
+        """The horizon's stamps. Where pandas knows no frequency, as in a panel or with gaps, tercet finds it."""
+        if not (fh.is_relative and fh.freq is None and isinstance(self.cutoff, pd.DatetimeIndex)):
+            return fh.to_absolute_index(self.cutoff)
+        times, steps = self._targets.index.get_level_values(-1).unique(), np.array(self._steps(fh))
+        past = pd.Series(0.0, times[times <= self.cutoff[-1]])
+        batch = ingest(past, None, TableOptions(horizon=steps[-1], missing_rows="unknown"))
+        series, positions, _ = batch.forecast_rows()
+        return pd.DatetimeIndex(batch.time_column(series, positions))[steps - 1]
+
     def _index(self, fh: Any) -> Any:
         """Every series at each stamp of the horizon."""
-        stamps, past = fh.to_absolute_index(self.cutoff), self._targets.index
+        stamps, past = self._stamps(fh), self._targets.index
         if past.nlevels == 1:
             return stamps.rename(past.name)
         series = past.droplevel(-1).unique().sort_values()
@@ -149,7 +159,9 @@ class ZooForecaster(_Forecaster):
     Attributes:
         model_: The fitted `tercet.Zoo`, or None if `fit` was given no `fh`.
 
-    >>> y = pd.Series(np.tile([1.0, 5, 2, 8], 20), pd.period_range("2000Q1", periods=80, freq="Q"))
+    >>> import pandas as pd
+    >>> from tercet.adapters.sktime import ZooForecaster
+    >>> y = pd.Series([1.0, 5, 2, 8] * 20, pd.period_range("2000Q1", periods=80, freq="Q"))
     >>> ZooForecaster().fit(y, fh=[1, 2]).predict().round().tolist()
     [1.0, 5.0]
     """
@@ -190,6 +202,12 @@ class TetragonForecaster(_Forecaster):
 
     Attributes:
         model_: The fitted `tercet.Tetragon`, or None if `fit` was given no `fh`.
+
+    >>> import pandas as pd
+    >>> from tercet.adapters.sktime import TetragonForecaster
+    >>> y = pd.Series([1.0, 5, 2, 8] * 20, pd.period_range("2000Q1", periods=80, freq="Q"))
+    >>> TetragonForecaster().fit(y, fh=[1, 2]).predict().round().tolist()
+    [1.0, 5.0]
     """
 
     _model = "tetragon"
