@@ -90,10 +90,20 @@ def test_tiles_fill_the_room_and_do_not_overlap(sizes):
 
 
 @pytest.mark.parametrize("by", ["term", "column"])
-def test_a_waterfall_ends_at_the_forecast(zoo, by):
+def test_a_waterfall_ends_at_the_forecast(data, by):
+    zoo = tercet.Zoo(24, scale="linear").fit(data)
     *parts, total = plot.waterfall(zoo, 5, by=by).axes[0].patches
     expected = zoo.predict()["forecast"][4]
     assert (sum(bar.get_width() for bar in parts), total.get_width()) == pytest.approx((expected, expected))
+
+
+@pytest.mark.parametrize("by", ["term", "column"])
+def test_a_model_of_logarithms_is_drawn_on_that_scale(data, by):
+    zoo = tercet.Zoo(24, scale="log").fit(data)
+    figure, expected = plot.waterfall(zoo, 5, by=by), zoo.predict()["forecast"][4]
+    assert figure.axes[0].patches[-1].get_width() == pytest.approx(np.log(expected), abs=0.02)
+    assert f"is {expected:,.0f}" in drawn_text(figure)
+    assert all("on the log scale" in drawn_text(each) for each in (figure, plot.treemap(zoo)))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from tercet.forecasting import construct, make_model
 if TYPE_CHECKING:
     import polars as pl
 
-_DEMO_DAYS = 14
+_DEMO_DAYS, _DEMO_TERMS = 14, 10
 
 
 def forecast(given: Namespace) -> None:
@@ -85,7 +85,9 @@ def demo(given: Namespace) -> None:
     terms = zoo.terms().filter(time_of_day="14:00").sort("share", descending=True, maintain_order=True)
     sections = {
         "The next 24 hours, with an 80% band": zoo.predict(),
-        "Each hour of the day has its own model. The terms of the one for 14:00": terms["term", "coefficient", "share"],
+        f"Each hour of the day has its own model. The largest of the {terms.height} terms of the one for 14:00": (
+            terms["term", "coefficient", "share"].head(_DEMO_TERMS)
+        ),
         f"The error on {_DEMO_DAYS} held-out days, each forecast from the day before": (
             tercet.backtest(zoo, data, windows=_DEMO_DAYS).scores["model", "mae", "smape", "coverage-80"]
         ),

@@ -115,6 +115,8 @@ def cells(column: pl.Series) -> list[str]:
         whole_minutes = not any(getattr(value, "second", 0) or getattr(value, "microsecond", 0) for value in values)
         return [_cell(value, "minutes" if whole_minutes else "auto") for value in values]
     values = [value if value is not None and math.isfinite(value) else None for value in values]
+    if column.name == "share":
+        return ["" if value is None else f"{value:.1%}" for value in values]
     sizes = sorted(abs(value) for value in values if value) or [1.0]
     decimals = max(0, 3 - math.floor(math.log10(sizes[len(sizes) // 4])))
     alike = decimals <= 6 and sizes[0] >= 10.0 ** (1 - decimals) and sizes[-1] < 1e15

@@ -131,8 +131,7 @@ def _table(table: pl.DataFrame) -> str:
     columns = []
     for column in table.head(_MOST_ROWS):
         kind = " class=number" if column.dtype.is_numeric() else ""
-        texts = [f"{share:.1%}" for share in column] if column.name == "share" else cells(column)
-        columns.append([f"<th{kind}>{escape(column.name)}", *(f"<td{kind}>{escape(text)}" for text in texts)])
+        columns.append([f"<th{kind}>{escape(column.name)}", *(f"<td{kind}>{escape(text)}" for text in cells(column))])
     rows = "\n".join(f"<tr>{''.join(row)}" for row in zip(*columns, strict=True))
     more = f"<p class=note>The first {_MOST_ROWS} of {table.height:,} rows.</p>" if table.height > _MOST_ROWS else ""
     return f"<div class=scroll><table>{rows}</table></div>{more}"

@@ -47,7 +47,7 @@ def forecast(
     last = None if last is None else options.whole_number("last", last, 0)
     across = 1 if len(keys) <= 3 else 2
     down = -(-len(keys) // across)
-    picture = canvas.figure(1.6 + 2.3 * down)
+    picture = canvas.figure(1.4 + 2.3 * down)
     for place, key in enumerate(keys):
         ahead = rows.where(ids, key)
         name, times, values = ("", None, None) if past is None else _history(past, ids, key, time, target)

@@ -15,6 +15,7 @@ COLOURS = ("#2563a8", "#e08a2e", "#3d9970", "#c2484d", "#8566b3", "#2fa3b5", "#a
 BLUE, ORANGE, GREEN, RED = COLOURS[:4]
 INK, GREY, FAINT = "#22272e", "#8b939e", "#e4e7eb"
 WIDTH = 9.0
+_LEGEND_ROW = 0.2
 
 
 class Picture(Figure):
@@ -55,6 +56,8 @@ def row_axes(title: str, names: Sequence[object]) -> tuple[Picture, Axes]:
 def legend(picture: Figure, handles: Sequence[Any], names: Iterable[object]) -> None:
     texts = [label(name, 36) for name in names]
     columns = max(1, 110 // (max(map(len, texts), default=0) + 8))
+    # The plot keeps its height, however many rows the legend takes.
+    picture.set_figheight(picture.get_figheight() + _LEGEND_ROW * -(-len(texts) // columns))
     picture.legend(handles, texts, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
 
 

@@ -24,6 +24,7 @@ from tercet.plot.tiles import Tile, squarify
 
 _MOST_BARS = 20
 _OTHERS = "all others"
+_ADJUSTMENTS = ("(scale)", "(mean)", "(median)", "(bound)")
 _MAP = Tile(0, 0, 630, 330)  # in points, which the axes come close to, so that text can be fitted to a tile
 
 
@@ -34,8 +35,9 @@ def treemap(zoo: Any, model: int | None = None, *, series: object = None) -> Fig
     default the first.
     """
     name, terms = one_model(Rows.of(ask(zoo, "terms")()), model, series)
-    picture = canvas.figure(5.3)
-    axes = canvas.add_axes(picture, _titled(name, f"Model {terms['model'][0]:.0f}: {situation(terms)}"))
+    picture = canvas.figure(5.1)
+    title = f"Model {terms['model'][0]:.0f}: {situation(terms)}"
+    axes = canvas.add_axes(picture, _titled(name, ", ".join(filter(None, [title, _on_scale(zoo, series)]))))
     axes.set(xlim=(0, _MAP.width), ylim=(_MAP.height, 0))
     axes.set_axis_off()
     if not _varying(terms).any():
@@ -83,6 +85,13 @@ def situation(terms: Rows) -> str:
     )
 
 
+def _on_scale(zoo: Any, series: object) -> str:
+    """Such as "on the log scale", or nothing where a series' terms are in the target's own units."""
+    models = Rows.of(zoo.situations())
+    scale = models.one_series(models.before("model"), series)[1].text("scale")[0]
+    return "" if scale == "linear" else f"on the {scale} scale"
+
+
 def _titled(series: str, title: str) -> str:
     return f"{series}  ·  {title}" if series else title
 
@@ -99,7 +108,7 @@ def _draw_tile(axes: Axes, tile: Tile, colour: str, term: str, figures: list[str
 def _fit_text(tile: Tile, term: str, figures: list[str]) -> tuple[float, list[str]] | None:
     """The largest type in which the term fits unbroken, with as many of its figures as there is room for."""
     for count, size in product((2, 1, 0), (11, 9.5, 8, 7)):
-        letters, room = int((tile.width - 7) / (0.6 * size)), int((tile.height - 6) / (1.3 * size))
+        letters, room = int((tile.width - 7) / (0.6 * size)), int((tile.height - 6) / (1.4 * size))
         lines = [*_wrap(term, letters), *figures[:count]]
         if len(lines) <= room and max(map(len, lines)) <= letters:
             return size, lines
@@ -180,7 +189,10 @@ def _shares_across(name: str, shares: Rows, by: str) -> Figure:
 def waterfall(
     zoo: Any, step: int = 1, *, by: str = "term", series: object = None, data: Any = None, future: Any = None
 ) -> Figure:
-    """How the forecast's `step`-th point adds up, by `"term"` or `"column"`. `data` and `future` go to `explain`."""
+    """How the forecast's `step`-th point adds up, by `"term"` or `"column"`. `data` and `future` go to `explain`.
+
+    A model on another scale than the target's, such as its logarithm, is drawn on that scale.
+    """
     parts = Rows.of(ask(zoo, "explain")(data=data, future=future, by=by))
     *ids, time = parts.before("model" if by == "term" else "column")
     name, parts = parts.one_series(ids, series)
@@ -188,9 +200,15 @@ def waterfall(
     if not isinstance(step, int | np.integer) or not 1 <= step <= len(stamps):
         raise OptionError(f"step={step!r} must be a whole number from 1 to {len(stamps)}")
     parts = parts.take(np.array(parts.text(time)) == stamps[step - 1])
+    stamp = stamps[step - 1].removesuffix(" 00:00:00")
+    title, total = f"The forecast for {stamp}", "Forecast"
+    if "(scale)" in parts.text("column"):
+        # The step back to the target's units would dwarf every term.
+        title, total = f"{title} is {canvas.number(parts['contribution'].sum())}", f"Sum, {_on_scale(zoo, series)}"
+        parts = parts.take(~np.isin(parts.text("column"), _ADJUSTMENTS))
     names, values = _with_rest(*totals(parts.text(by), parts["contribution"]))
     ends = np.cumsum(values)
-    picture, axes = canvas.row_axes(_titled(name, f"The forecast for {stamps[step - 1]}"), [*names, "Forecast"])
+    picture, axes = canvas.row_axes(_titled(name, title), [*names, total])
     colours = [*(GREEN if value >= 0 else RED for value in values), BLUE]
     bars = axes.barh(range(len(names) + 1), [*values, ends[-1]], 0.7, left=[*(ends - values), 0], color=colours)
     texts = [*(canvas.number(value, "+") for value in values), canvas.number(ends[-1])]
@@ -206,6 +224,8 @@ def response(zoo: Any, column: str, *, series: object = None) -> Figure:
     curve = Rows.of(ask(zoo, "response")(column))
     name, curve = curve.one_series(curve.before("value"), series)
     title = _titled(name, f"Effect of {column} on the forecast")
+    if not curve["effect"].any():
+        title = _titled(name, f"No model uses {column}")
     if curve.frame.content("value") not in ("float", "integer"):
         picture, axes = canvas.row_axes(title, curve.text("value"))
         axes.barh(range(len(curve)), curve["effect"], color=BLUE, height=0.7)
