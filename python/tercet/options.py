@@ -3,6 +3,7 @@
 import datetime
 import math
 import numbers
+import re
 from collections.abc import Collection, Iterable
 from typing import TypeVar
 
@@ -33,6 +34,11 @@ def listed(values: Iterable[object], most: int = 12) -> str:
 def printable(text: str) -> str:
     """One line, with none of the control characters that a user's text may hold."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def with_row_origin(message: str) -> str:
+    """A message on a table's rows, for someone who looks at the file that it came from."""
+    return f"{message} (rows count from 0, below the header)" if re.search(r"\brows? \d", message) else message
 
 
 def whole_number(name: str, value: object, low: int = 1, high: int = 2**63 - 1, *, limit: bool = False) -> int:
@@ -85,7 +91,7 @@ def levels(value: object) -> list[float]:
         raise LimitError(f"level has {len(given):,} entries, and the limit is {MAX_LEVELS}")
     found = sorted({number("level", each, 0, 100) for each in given})
     if found and found[-1] < 1:
-        raise OptionError(f"level is in percent: for an {found[-1]:.0%} band, pass {100 * found[-1]:g}")
+        raise OptionError(f"level is in percent: for a band of {found[-1]:.0%}, pass {100 * found[-1]:g}")
     return found
 
 

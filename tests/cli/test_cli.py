@@ -98,6 +98,12 @@ def test_select_names_the_driver_and_its_copy(run):
     assert set(table(run("select", "wide.csv"))["member"]) - {"y"} == {"a", "b"}
 
 
+def test_a_time_column_is_not_missed_in_silence(run):
+    Path("years.csv").write_text("Jahr,y\n" + "".join(f"{2020 - age},{50 - age}\n" for age in range(30)))
+    assert "--time" in run("forecast", "years.csv", "--horizon", 1).err
+    assert not run("forecast", "years.csv", "--horizon", 1, "--time", "Jahr").err
+
+
 def test_the_demo_says_that_it_is_synthetic_and_beats_the_naive_forecast(run):
     page = run("demo").out
     assert "synthetic" in page

@@ -248,3 +248,30 @@ def test_real_files(shared, name, rows, first):
     table = tercet.read(shared / "inputs" / f"{name}.csv")
     assert (table.height, table[0, 0]) == (rows, first)
     assert pl.String not in table.dtypes
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "expected"),
+    [
+        ("Year,Month", ["2023,December", "2024,Jan"], ["2023-12-01", "2024-01-01"]),
+        ("year,quarter", ["2023,Q4", "2024,Q1"], ["2023-10-01", "2024-01-01"]),
+        ("year,month,day,hour", ["2024,2,29,22", "2024,2,29,23"], ["2024-02-29 22:00:00", "2024-02-29 23:00:00"]),
+        ("date,Hour", ["2024-02-29,23", "2024-02-29,24"], ["2024-02-29 23:00:00", "2024-03-01 00:00:00"]),
+        ("date,at", ["2024-02-29,12:30 AM", "2024-02-29,1:00 PM"], ["2024-02-29 00:30:00", "2024-02-29 13:00:00"]),
+        ("date", ["12.2023", "01.2024"], ["2023-12-01", "2024-01-01"]),
+    ],
+)
+def test_a_time_in_parts_becomes_one_column(read, header, rows, expected):
+    table = read("\n".join([f"{header},y", *(f"{row},5" for row in rows)]))
+    assert table.columns == ["date", "y"]
+    assert list(map(str, table["date"])) == expected
+
+
+@pytest.mark.parametrize("text", ["Year,Month,y\n2024,12,5\n2024,1,5", "ds,year,month\n1,2024,1\n2,2024,2"])
+def test_years_and_months_stay_where_they_are_fiscal_or_not_the_time(read, text):
+    assert read(text).columns == text.split()[0].split(",")
+
+
+def test_an_empty_line_among_lone_numbers_is_a_blank(read):
+    assert read("y\n1\n2\n\n4\n\n")["y"].to_list() == [1, 2, None, 4]
+    assert read("y\n\n1\n\n2\n\n4\n")["y"].to_list() == [1, 2, 4]

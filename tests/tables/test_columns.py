@@ -40,6 +40,38 @@ def test_a_year_is_the_time_only_if_it_tells_the_rows_apart(kind):
         kind.read(pd.DataFrame({"Year": -np.arange(30) // 12, "y": 1.0}))
 
 
+def test_years_and_months_must_be_in_order(kind):
+    table = pd.DataFrame({"year": 2020 + np.arange(30) // 12, "month": 1 + np.arange(30) % 12, "y": 1.0})
+    both = pd.concat([table.assign(unique_id=name) for name in "ab"], ignore_index=True)
+    assert kind.read(both).layout.time is None
+    with pytest.raises(DataError, match="not in the order of 'year', 'month'"):
+        kind.read(both.sort_values(["year", "month"], ascending=[True, False]))
+    with pytest.raises(DataError, match="spread over the columns 'year', 'month'"):
+        kind.read(table.assign(month=stamps("2020-01-01", 30, "MS").month_name()))
+
+
+def test_dates_in_digits_are_found_by_their_name(kind):
+    table = days().assign(ds=lambda rows: rows.ds.dt.strftime("%Y%m%d").astype(int))
+    assert kind.read(table.rename(columns={"ds": "order_date", "y": "sales"})).layout.time == "order_date"
+
+
+def test_an_unnamed_index_of_dates_in_text_is_the_time(pandas):
+    newest_first = pd.Series([3.0, 2, 1], ["2024-01-03", "2024-01-02", "2024-01-01"])
+    assert_array_equal(pandas.read(newest_first).panel.values(0), [1, 2, 3])
+
+
+def test_old_row_numbers_are_neither_an_id_nor_a_predictor():
+    table = shuffled(days(shop="a")).sort_values("ds")
+    for data in (table.set_index("shop", append=True).swaplevel(), pa.Table.from_pandas(table)):
+        layout = ingest(data, None, TableOptions(horizon=1)).layout
+        assert (layout.ids, [each.name for each in layout.predictors]) == ((), ["shop"])
+
+
+def test_records_are_rows():
+    for data in (days().to_dict("records"), days().to_records(index=False)):
+        assert_array_equal(ingest(data, None, TableOptions(horizon=1)).panel.values(0), days().y)
+
+
 def test_the_years_of_a_series_index(pandas):
     assert list(pandas.keys(pandas.read(pd.Series(noise(30), range(1990, 2020)), horizon=1)).ds) == [2020]
 

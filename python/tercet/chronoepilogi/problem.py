@@ -65,9 +65,9 @@ def read_problem(data: Any, settings: Settings) -> Problem:
     labels = {name: own[place] if place < len(own) else name for name, place in frame.places.items()}
     groups = _group_of_each(frame, labels, settings)
     options = _table_options(frame, groups, settings)
-    roles = find_roles(frame, options)
-    _warn_of_left_out(roles)
     lagged = groups is None and settings.default_max_lag > 0
+    roles = find_roles(frame, options, sequential=lagged)
+    _warn_of_left_out(roles)
     columns, batch = _read_columns(data, frame, roles, options, lagged, settings.threads)
     names = [roles.targets[0], *(predictor.name for predictor in roles.predictors)]
     owners = [(groups or {}).get(name, labels[name]) for name in names]

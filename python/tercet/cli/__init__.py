@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from tercet.cli import arguments, commands
 from tercet.errors import OptionError, TercetError, TercetWarning
-from tercet.options import printable
+from tercet.options import printable, with_row_origin
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,7 +21,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             getattr(commands, given.command)(given)
         sys.stdout.flush()
     except (TercetError, MemoryError) as error:
-        _say(f"error: {str(error) or 'there is too little memory'}")
+        message = str(error) or "there is too little memory"
+        # The reader's own errors start with the file's name, and count its lines.
+        _say(f"error: {message if message.startswith('in ') else with_row_origin(message)}")
         return 2 if isinstance(error, OptionError) else 1
     except KeyboardInterrupt:
         return 130

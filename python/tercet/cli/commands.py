@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import tercet
 from tercet import options as checks
 from tercet.cli import arguments, output
-from tercet.errors import OptionError
+from tercet.errors import OptionError, TercetWarning
 from tercet.forecasting import construct, make_model
 
 if TYPE_CHECKING:
@@ -26,10 +27,10 @@ def forecast(given: Namespace) -> None:
     options = _model_options(given, data)
     if not (given.report or given.explain):
         table = tercet.forecast(data, options.pop("horizon", None), future, levels, given.model, **options)
-        return output.write(table, given.output)
+        return output.write(_noting_order(table, data), given.output)
     model = make_model(given.model, **options)
     model.fit(data, **_future(model, future))
-    output.write(_answer(given, model, levels), given.output)
+    output.write(_noting_order(_answer(given, model, levels), data), given.output)
     _report(given.report, given.file, model, data, levels)
 
 
@@ -75,7 +76,10 @@ def select(given: Namespace) -> None:
     data = _read(given, given.file)
     options = _options(given, [*arguments.ONE_SERIES, *arguments.SELECTION], data)
     selection = construct(tercet.ChronoEpilogi, {"data": data, "default_max_lag": options.pop("max_lag"), **options})
-    output.write(selection.fit().summary(), given.output)
+    summary = selection.fit().summary()
+    output.write(summary, given.output)
+    if summary.is_empty():
+        print("No other column helps to forecast the target.", file=sys.stderr)
 
 
 def demo(given: Namespace) -> None:
@@ -147,6 +151,14 @@ def _answer(given: Namespace, model: Any, levels: list[float], **tables: Any) ->
     if not isinstance(model, tercet.Zoo):
         raise OptionError("only the zoo's forecasts are sums of terms: leave out --explain")
     return model.explain(by=given.explain, **tables)
+
+
+def _noting_order(result: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
+    """A file with several columns usually has a time among them, which should not be missed in silence."""
+    if data.width > 1 and "ds" in result and "ds" not in data:
+        message = "no column holds dates, so the rows are taken in their order: if one is the time, name it with time="
+        warnings.warn(message, TercetWarning, stacklevel=1)
+    return result
 
 
 def _report(path: str | None, title: str, model: Any, data: pl.DataFrame, levels: list[float]) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tercet import options
 from tercet.errors import DataError, OptionError
 from tercet.files import PathLike, as_path, reading
+from tercet.tables.frame import PANDAS_INDEX
 
 if TYPE_CHECKING:
     import polars as pl
@@ -52,9 +53,7 @@ def _parquet(content: bytes) -> pl.DataFrame:
         table = pl.read_parquet(content)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise DataError(f"the Parquet data is damaged ({str(error).splitlines()[0]}): save it again") from error
-    # pandas stores an unnamed index so. Row numbers would pass for a predictor.
-    index = "__index_level_0__"
-    return table.drop(index) if index in table and table[index].dtype.is_integer() else table
+    return table.drop(PANDAS_INDEX) if PANDAS_INDEX in table and table[PANDAS_INDEX].dtype.is_integer() else table
 
 
 def _workbook(content: bytes, name: str | None, decimal: str | None, dayfirst: bool | None) -> pl.DataFrame:

@@ -34,9 +34,15 @@ def table_of(
         if name or _keep_unnamed(place, texts, lines)
     ]
     typing = Typing([column for column in columns if column.dtype == pl.String], lines, decimal, default_decimal)
-    return pl.DataFrame(
-        [_tidy(typing.typed(column)) if column.dtype == pl.String else _whole(column) for column in columns]
-    )
+    typed = [_tidy(typing.typed(column)) if column.dtype == pl.String else _whole(column) for column in columns]
+    return pl.DataFrame(_with_blanks(typed[0], lines) if len(typed) == 1 and typed[0].dtype.is_numeric() else typed)
+
+
+def _with_blanks(column: pl.Series, lines: pl.Series) -> pl.Series:
+    """In a lone column of numbers the line is the time, so an empty one is a blank, unless all lines stand apart."""
+    if not (lines.diff() == 1).any():
+        return column
+    return column.clear(lines[-1] - lines[0] + 1).scatter(lines - lines[0], column)
 
 
 def _filled_rows(grid: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:

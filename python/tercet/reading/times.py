@@ -8,13 +8,14 @@ import re
 import polars as pl
 
 from tercet.errors import DataError
+from tercet.options import with_row_origin
+from tercet.reading.split_time import with_calendar, with_clock
 from tercet.reading.values import without_missing
 from tercet.tables import date_column
 
 _NAMES_A_DATE = re.compile(r"(?i)([a-z]+[ _])?(date|datum|fecha|date.?time|timestamp)|week|month")
 _SERIAL_DAYS = (10_000, 80_000)  # 1927 to 2119, as spreadsheets count
 _SERIAL_EPOCH = 25_569
-_CLOCK = r"^(\d\d?):([0-5]\d)(?::([0-5]\d))?$"
 
 
 def with_dates(table: pl.DataFrame, dayfirst: bool | None) -> pl.DataFrame:
@@ -27,22 +28,19 @@ def with_dates(table: pl.DataFrame, dayfirst: bool | None) -> pl.DataFrame:
     found = [column for column in dates if column is not None]
     # Beside a sound column of dates, a faulty one may not matter. It stays text, and is refused if it is used.
     if faults and not found:
-        raise faults[0]
-    table = table.with_columns(found)
-    return _with_clock(table, found[0]) if len(found) == 1 and found[0].dtype == pl.Date else table
+        raise DataError(with_row_origin(str(faults[0])))
+    if not found:
+        return with_clock(with_calendar(table))
+    return with_clock(table.with_columns(found)) if len(found) == 1 else table.with_columns(found)
 
 
 def _as_dates(column: pl.Series, dayfirst: bool | None) -> pl.Series | None:
     if _is_serial(column):
         return _from_serial(column)
     if column.dtype == pl.Datetime:
-        return (
-            None
-            if _is_clock(column)
-            else column.cast(pl.Date)
-            if (column.dt.time() == datetime.time()).all()
-            else column
-        )
+        if _is_clock(column):
+            return None
+        return column.cast(pl.Date) if (column.dt.time() == datetime.time()).all() else column
     if column.dtype != pl.String or not column.head(100).str.contains(r"\d").any():
         return None
     dates: pl.Series | None = date_column(without_missing(column), dayfirst)
@@ -63,21 +61,3 @@ def _from_serial(column: pl.Series) -> pl.Series:
     if column.dtype.is_integer():
         return (column - _SERIAL_EPOCH).cast(pl.Date)
     return (((column - _SERIAL_EPOCH) * 86_400).round().cast(pl.Int64) * 10**6).cast(pl.Datetime("us"))
-
-
-def _with_clock(table: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
-    """Where days repeat, a column of times of day beside them is the rest of the stamp."""
-    clocks = [seconds for column in table.iter_columns() if (seconds := _seconds(column)) is not None]
-    if len(clocks) != 1 or days.n_unique() == len(days):
-        return table
-    stamps = (days.cast(pl.Int64) * 86_400 + clocks[0]) * 10**6
-    return table.with_columns(stamps.cast(pl.Datetime("us"))).drop(clocks[0].name)
-
-
-def _seconds(column: pl.Series) -> pl.Series | None:
-    if column.dtype == pl.Datetime:
-        column = column.dt.to_string("%T")
-    if column.dtype != pl.String or not all(part.str.contains(_CLOCK).all() for part in (column.head(), column)):
-        return None
-    hours, minutes, seconds = column.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Int64)
-    return (hours * 3600 + minutes * 60 + seconds.fill_null(0)).alias(column.name)

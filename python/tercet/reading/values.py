@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import re
+
 import polars as pl
 
 from tercet.errors import DataError
@@ -15,8 +18,11 @@ _PATTERNS = {
     for mark, group in ((".", f"(,|{_SPACERS})"), (",", rf"(\.|{_SPACERS})"))
 }
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_WHOLE = re.compile(r"[-+]?\d+")
+_FRACTION = re.compile(r"[-+]?\d+([.,])\d+")
+_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
 _MOSTLY = 0.9
-_PROBE_ROWS = 1000
+_GLANCE_ROWS, _PROBE_ROWS = 100, 1000
 
 
 def without_missing(column: pl.Series) -> pl.Series:
@@ -34,13 +40,16 @@ class Typing:
 
     def typed(self, column: pl.Series) -> pl.Series:
         """The column as whole numbers, numbers or flags if all its cells allow, and otherwise as it is."""
-        whole = column.cast(pl.Int64, strict=False)
-        if whole.null_count() == column.null_count() < len(column):
-            return column if _are_codes(column) else whole
-        if self._default == "." and self._stated != ",":
-            plain = column.cast(pl.Float64, strict=False)
-            if plain.null_count() == column.null_count() and not _all_match(column, rf"{_EITHER_WAY}|^[-+]?\d+$"):
-                return plain.fill_nan(None)
+        # A look at the first cells spares the whole column the readings that cannot fit.
+        first = [cell for cell in column.head(_GLANCE_ROWS).to_list() if cell is not None]
+        if all(map(_WHOLE.fullmatch, first)):
+            whole = column.cast(pl.Int64, strict=False)
+            if whole.null_count() == column.null_count() < len(column):
+                return column if _are_codes(column) else whole
+        if all(map(_MONTH.fullmatch, first)) and _are_months(column):
+            return column.str.replace(".", "/", literal=True)
+        if (plain := self._plain_numbers(column, first)) is not None:
+            return plain
         probe = without_missing(column.drop_nulls().head(_PROBE_ROWS)).drop_nulls()
         if len(probe) and _all_match(probe, "(?i)^(true|false)$"):
             flags = without_missing(column)
@@ -48,6 +57,21 @@ class Typing:
         if len(probe) and 2 * _numeric(_bare(probe)).sum() < len(probe):
             return column
         return self._numbers(column)
+
+    def _plain_numbers(self, column: pl.Series, first: list[str]) -> pl.Series | None:
+        """The column as numbers, if its first cells show its decimal mark and no cell has another sign."""
+        fractions = (_FRACTION.fullmatch(cell) for cell in first if not re.match(_EITHER_WAY, cell))
+        mark = next((found[1] for found in fractions if found), None)
+        if mark is None or self._stated not in (None, mark):
+            return None
+        if mark == ",":
+            if column.str.contains(".", literal=True).any():
+                return None
+            column = column.str.replace(",", ".", literal=True)
+        plain = column.cast(pl.Float64, strict=False)
+        if plain.null_count() > column.null_count():
+            return None
+        return plain.fill_nan(None) if math.isnan(plain.sum()) else plain
 
     def _numbers(self, column: pl.Series) -> pl.Series:
         cells = _bare(without_missing(column))
@@ -95,6 +119,11 @@ def _all_match(cells: pl.Series, pattern: str) -> bool:
 def _are_codes(cells: pl.Series) -> bool:
     """Whether the zeros in front matter, as in postcodes. Hours and months are padded too, but to two digits."""
     return bool((cells.str.starts_with("0") & (cells.str.len_bytes() > 2)).any())
+
+
+def _are_months(cells: pl.Series) -> bool:
+    """Whether they are like 03.2024, which no number is."""
+    return _all_match(cells, f"^{_MONTH.pattern}$") and bool(cells.str.starts_with("0").any())
 
 
 def _bare(cells: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.tables.frame import BLANK, Content, Floats, Frame, Ints, TimeType
+from tercet.tables.frame import BLANK, PANDAS_INDEX, Content, Floats, Frame, Ints, TimeType
 
 
 class ArrowFrame(Frame):
@@ -16,6 +16,8 @@ class ArrowFrame(Frame):
 
     def __init__(self, data: Any) -> None:
         self._data = pa.table({"y": data}) if isinstance(data, pa.Array | pa.ChunkedArray) else pa.table(data)
+        if PANDAS_INDEX in self._data.column_names and pa.types.is_integer(self._data[PANDAS_INDEX].type):
+            self._data = self._data.drop_columns(PANDAS_INDEX)
         super().__init__(self._data.column_names, self._data.num_rows)
 
     def column(self, name: str) -> Any:

@@ -38,7 +38,9 @@ def _days(code: str, year: int) -> tuple[int, ...]:
         with warnings.catch_warnings(action="ignore"):
             if not (country.isalpha() and 2 <= len(country) <= 4):
                 raise NotImplementedError
-            found = holidays.country_holidays(country.upper(), subdiv=region.upper() or None, years=year)
+            # Codes have up to three letters. A few cities go by their names.
+            subdiv = region.upper() if len(region) <= 3 else region
+            found = holidays.country_holidays(country.upper(), subdiv=subdiv or None, years=year)
     except (NotImplementedError, TypeError):
         regions = holidays.list_supported_countries().get(country.upper())
         hint = f"the regions of {country.upper()} are {listed(regions, 60)}" if regions else "use an ISO code"

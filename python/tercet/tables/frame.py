@@ -20,6 +20,8 @@ Content = Literal["float", "integer", "flag", "text", "category", "time", "other
 
 BLANK = np.iinfo(np.int64).min
 NANOS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+# pandas gives Arrow and Parquet an unnamed index under this name. Row numbers would pass for a predictor.
+PANDAS_INDEX = "__index_level_0__"
 
 # The ways to write a date as one number, each with a format that spreads its digits into date text.
 PACKED = {
@@ -127,6 +129,8 @@ def column_name(label: object) -> str:
 
 def value_text(value: object) -> str:
     """An id or a category as text, such that 7, 7.0 and "7" are the same."""
+    if type(value) is str and value.isascii():
+        return value
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     text = str(value)

@@ -37,7 +37,7 @@ def frame_class(kind: str) -> Any:
 
 
 def open_table(table: Any, role: str = "data") -> Frame:
-    """Read access to any table. Plain arrays, lists and dicts of columns count as polars tables."""
+    """Read access to any table. Plain arrays, lists, records and dicts of columns count as polars tables."""
     for kind, names in _CLASSES.items():
         module = sys.modules.get(kind)
         if module and isinstance(table, tuple(getattr(module, name) for name in names)):
@@ -60,6 +60,10 @@ def _from_arrays(table: Any, role: str) -> Any:
     try:
         if isinstance(table, dict):
             return make_table("polars", table)
+        if isinstance(table, list) and table and isinstance(table[0], dict):
+            return pl.DataFrame(table, strict=False, infer_schema_length=None)
+        if isinstance(table, np.ndarray) and table.dtype.names:
+            return make_table("polars", {name: table[name] for name in table.dtype.names})
         values = (
             np.ma.filled(table.astype(float), np.nan) if isinstance(table, np.ma.MaskedArray) else np.asarray(table)
         )

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
+from tercet.tables.dates import looks_like_dates
 from tercet.tables.frame import BLANK, Content, Floats, Frame, Ints, TimeType, column_name, zone_name
 
 _BY_KIND: dict[str, Content] = {"f": "float", "i": "integer", "u": "integer", "b": "flag", "M": "time", "U": "text"}
@@ -47,11 +48,13 @@ class PandasFrame(Frame):
         if isinstance(index, pd.RangeIndex) and index.name is None:
             return
         taken = set(map(column_name, labels))
-        for level, label in enumerate(index.names):
-            values = index.get_level_values(level)
-            if label is None and _content(values.array) == "time":
+        levels = [index.get_level_values(level) for level in range(index.nlevels)]
+        dated = [_holds_times(values.array) for values in levels]
+        for place, (label, values) in enumerate(zip(index.names, levels, strict=True)):
+            if label is None and dated[place]:
                 label = "ds"
-            elif label is None and index.nlevels > 1:
+            # The last level may be only the old row numbers, which a groupby leaves there.
+            elif label is None and len(levels) > 1 and (place == 0 or (any(dated) and not values.is_unique)):
                 label = "unique_id"
             if label is not None and column_name(label) not in taken:
                 taken.add(column_name(label))
@@ -110,6 +113,10 @@ class PandasFrame(Frame):
 
     def _object_ticks(self, name: str, values: NDArray[Any]) -> tuple[Ints, TimeType]:
         holds = pd.api.types.infer_dtype(values)
+        if holds == "date":
+            codes, days = pd.factorize(values)
+            if not any(isinstance(day, datetime.datetime) for day in days):
+                return np.append(days.astype("datetime64[D]").view(np.int64), BLANK)[codes], TimeType("date", "D")
         converted: Any
         try:
             if holds in ("integer", "period"):
@@ -121,8 +128,6 @@ class PandasFrame(Frame):
                 converted = pd.to_datetime(values, utc=len(zones) > 1).array
         except (ValueError, TypeError, OverflowError) as cause:
             raise DataError(f"column '{name}' cannot be read as times ({cause}): give it one type") from None
-        if holds == "date" and not any(isinstance(value, datetime.datetime) for value in values[~pd.isna(values)]):
-            return np.asarray(converted).astype("datetime64[D]").view(np.int64), TimeType("date", "D")
         self._columns[name] = converted
         return self.ticks(name)
 
@@ -170,6 +175,11 @@ def _counts_evenly(index: Any) -> bool:
         return False
     gaps = np.diff(index)
     return bool(gaps[0] != 0 and (gaps == gaps[0]).all())
+
+
+def _holds_times(column: Any) -> bool:
+    content = _content(column)
+    return content == "time" or (content == "text" and looks_like_dates(PandasFrame.first_values(column, 5)))
 
 
 def _is_plain(column: Any) -> bool:

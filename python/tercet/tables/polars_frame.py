@@ -50,8 +50,9 @@ class PolarsFrame(Frame):
         column = self.column(name)
         dtype = column.dtype
         if dtype == pl.Datetime:
-            time = TimeType("datetime", dtype.time_unit, dtype.time_zone)
-        elif dtype == pl.Date:
+            # NumPy's NaT is `BLANK`.
+            return column.to_numpy().view(np.int64), TimeType("datetime", dtype.time_unit, dtype.time_zone)
+        if dtype == pl.Date:
             time = TimeType("date", "D")
         else:
             time = TimeType("integer", spelling=str(dtype).lower().replace("128", "64"))
@@ -72,7 +73,9 @@ class PolarsFrame(Frame):
         heads = column if starts is None else column.gather(starts)
         values = heads.unique(maintain_order=True).drop_nulls()
         places = np.arange(len(values), dtype=np.int32)
-        codes = heads.replace_strict(values, places, default=-1, return_dtype=pl.Int32).to_numpy()
+        codes = places
+        if len(values) < len(heads):
+            codes = heads.replace_strict(values, places, default=-1, return_dtype=pl.Int32).to_numpy()
         return codes if starts is None else np.repeat(codes, np.diff(starts, append=len(column))), values.to_list()
 
     @staticmethod

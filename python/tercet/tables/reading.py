@@ -104,7 +104,8 @@ def read_future(frame: Frame, roles: Roles, options: TableOptions, ids: Ids, lik
         codes = ids.match(frame, roles.ids)
     expected = {roles.time, *roles.ids, *roles.targets, *roles.left_out, *(each.name for each in roles.predictors)}
     strangers = [name for name in frame.places if name not in expected and frame.content(name) != "time"]
-    if strangers and options.columns == "predictors" and len(frame.places) > 1:
+    # A lone column is the stamps, whatever its name.
+    if strangers and options.columns == "predictors" and (len(frame.places) > 1 or roles.time is None):
         message = f"future has columns that data lacks, so nothing was learnt of them: {listed(strangers)}"
         warnings.warn(message, TercetWarning, stacklevel=5)
     blanks: list[Floats | None] = [None] * len(roles.targets)
@@ -120,8 +121,9 @@ def calendar_zone(data: Arrays, options: TableOptions) -> str | None:
     if data.ticks is None or data.nanos is None:
         raise OptionError("tz= needs dates, but the rows have none: name a column of dates with time=")
     # Plain days are local days already, even where the clocks jump over midnight.
-    plain_days = not data.zoned and not (data.ticks[data.ticks != BLANK] % (NANOS["D"] // data.nanos)).any()
-    return None if plain_days else options.tz
+    day = NANOS["D"] // data.nanos
+    timed = data.zoned or any((ticks[ticks != BLANK] % day).any() for ticks in (data.ticks[:100], data.ticks))
+    return options.tz if timed else None
 
 
 def check_clock(table: Arrays, role: str, first: TimeType, zone: str | None) -> None:

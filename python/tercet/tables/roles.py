@@ -9,6 +9,7 @@ from tercet.errors import DataError, OptionError
 from tercet.options import listed
 from tercet.tables.dates import looks_like_dates, read_time
 from tercet.tables.frame import BLANK, NANOS, Content, Frame
+from tercet.tables.ids import read_ids
 from tercet.tables.layout import Predictor, Roles
 from tercet.tables.settings import TableOptions
 from tercet.tables.values import category_names, is_flag_text, is_mostly_numbers
@@ -33,11 +34,14 @@ def find_ids(frame: Frame, options: TableOptions) -> tuple[str, ...]:
     return usual if options.id is None else options.id
 
 
-def find_roles(frame: Frame, options: TableOptions) -> Roles:
+def find_roles(frame: Frame, options: TableOptions, *, sequential: bool = True) -> Roles:
+    """Unless the rows are `sequential`, they are independent cases, whose order does not matter."""
     named, ids = _named_columns(frame, options), find_ids(frame, options)
     free = {name: frame.content(name) for name in frame.places if name not in named and name not in ids}
     dated = [name for name in free if holds_dates(frame, name, free[name])]
     time = options.time if options.time is not None else _find_time(frame, free, dated, ids, options)
+    if time is None and sequential:
+        _check_order(frame, free, ids)
     free = {name: content for name, content in free.items() if name != time}
     targets = options.target or _find_targets(frame, free, time == "ds" or bool(ids), options)
     predictors, left_out = [], {}
@@ -93,12 +97,28 @@ def _find_time(
             return name
         if name.lower() in _PERIOD_NAMES and content == "integer" and _is_key(frame, name, ids):
             return name
-    # With no time column the rows are taken in order, which a column of years can show to be wrong.
-    years = (name for name, content in free.items() if name.lower() == "year" and content == "integer")
-    for name in years if not ids else ():
-        if (np.diff(frame.numbers(name)) < 0).any():
-            raise DataError(f"there is no time column, and the rows are not in the order of '{name}': add one of dates")
+        if "date" in name.lower() and content == "integer" and read_time(frame, name, None)[1].kind == "digits":
+            return name
     return None
+
+
+def _check_order(frame: Frame, free: dict[str, Content], ids: tuple[str, ...]) -> None:
+    """With no time column the rows are taken in order, which years, months and so on can show to be wrong."""
+    columns = {name.lower(): name for name in free}
+    if "year" not in columns or free[columns["year"]] != "integer":
+        return
+    finer: list[str] = [name for name in ("month", "quarter", "week") if name in columns][:1]
+    finer += ["day"] if finer == ["month"] and "day" in columns else []
+    names = [columns[name] for name in ("year", *finer)]
+    if all(free[name] == "integer" for name in names):
+        series = read_ids(frame, ids)[1] if ids else np.zeros(frame.rows)
+        by_time = np.lexsort([*map(frame.numbers, reversed(names)), series])
+        if np.array_equal(by_time, np.argsort(series, kind="stable")):
+            return
+        raise DataError(
+            f"there is no time column, and the rows are not in the order of {listed(names)}: add one of dates"
+        )
+    raise DataError(f"the time is spread over the columns {listed(names)}: make them into one column of dates")
 
 
 def _is_key(frame: Frame, name: str, ids: tuple[str, ...]) -> bool:
