@@ -4,7 +4,7 @@ import datetime
 import math
 import numbers
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -29,6 +29,12 @@ def listed(values: Iterable[object], most: int = 12) -> str:
     items = list(values)
     more = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(shown(item) for item in items[:most]) + more
+
+
+def first_few(sentences: Sequence[str], most: int = 3) -> str:
+    """Findings for one message: the first few, and how many more there are."""
+    more = [f"and {len(sentences) - most:,} more"] if len(sentences) > most else []
+    return "; ".join([*sentences[:most], *more])
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,7 @@
 """Random tables give a sound forecast or a clear error, and nothing else."""
 
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,7 +34,9 @@ generators = st.integers(0, 2**32).map(np.random.default_rng)
 @st.composite
 def calendars(draw, count):
     start = draw(st.sampled_from(["2023-10-28 09:00", "2024-03-29 10:00", "1999-12-31 12:00"]))
-    return stamps(start, count, draw(st.sampled_from(FREQS)), draw(st.sampled_from(ZONES)))
+    # pandas 2 would look a name up in pytz, whose summer times end in 2037.
+    zone = draw(st.sampled_from(ZONES))
+    return stamps(start, count, draw(st.sampled_from(FREQS)), zone and ZoneInfo(zone))
 
 
 @st.composite

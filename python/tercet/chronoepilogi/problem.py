@@ -9,7 +9,7 @@ import numpy as np
 from tercet import _core
 from tercet.chronoepilogi.settings import Settings
 from tercet.errors import DataError, OptionError, TercetWarning
-from tercet.options import listed, shown
+from tercet.options import first_few, listed, shown
 from tercet.tables import Batch, Predictor, TableOptions, column_name, ingest, open_table
 from tercet.tables.frame import Floats, Frame
 from tercet.tables.layout import Roles
@@ -129,9 +129,8 @@ def _table_options(frame: Frame, groups: dict[str, Any] | None, settings: Settin
 
 def _warn_of_left_out(roles: Roles) -> None:
     if roles.left_out:
-        reasons = "; ".join(f"'{name}', as {reason}" for name, reason in list(roles.left_out.items())[:3])
-        more = f"; and {len(roles.left_out) - 3:,} more" if len(roles.left_out) > 3 else ""
-        warnings.warn(f"these columns cannot be selected: {reasons}{more}", TercetWarning, stacklevel=5)
+        reasons = first_few([f"'{name}', as {reason}" for name, reason in roles.left_out.items()])
+        warnings.warn(f"these columns cannot be selected: {reasons}", TercetWarning, stacklevel=5)
 
 
 def _read_columns(

@@ -16,7 +16,7 @@ from tercet.cluster.survey import Reader, survey
 from tercet.cluster.tasks import Parts, without_row_numbers
 from tercet.errors import TercetError, TercetWarning
 from tercet.tables import Batch, Ids, Skipped, TableOptions, open_table
-from tercet.tables.batch import _report
+from tercet.tables.batch import report_skipped
 from tercet.tables.roles import find_ids
 from tercet.zoo import Zoo
 
@@ -111,7 +111,7 @@ def _forecast_part(
 def _warn(notes: list[Note], any_forecast: bool) -> None:
     skipped = [Skipped(each.key, without_row_numbers(each.reason)) for note in notes for each in note.skipped]
     if skipped or not any_forecast:
-        _report(tuple(sorted(skipped, key=_id_order)), any_forecast)
+        report_skipped(tuple(sorted(skipped, key=_id_order)), any_forecast)
     if notices := sorted(notice for note in notes for notice in note.notices):
         more = f" (and likewise in {len(notices) - 1:,} more of the table's parts)" if len(notices) > 1 else ""
         warnings.warn(notices[0] + more, TercetWarning, stacklevel=4)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from tercet.tables import make_table, open_table
 from tercet.tables.frame import Frame, Ints
-from tercet.tables.ids import _join, _loose_texts, read_ids
+from tercet.tables.ids import read_ids
 
 
 class Part(NamedTuple):
@@ -43,7 +43,7 @@ def split(
 def _part_of_each_row(frame: Frame, names: tuple[str, ...], count: int) -> Ints:
     """Ids that can match, as "007" in `future` does 7 in `data`, fall in the same part."""
     ids, codes = read_ids(frame, names)
-    texts = _join([_loose_texts(column) for column in ids.values])
+    texts = ids.loose_names()
     hashes = np.fromiter(map(zlib.crc32, map(str.encode, texts)), np.uint64, len(texts))
     # A checksum is linear, so ids with a pattern would crowd into a few parts.
     mixed = (hashes * np.uint64(0x9E37_79B9_7F4A_7C15)) >> np.uint64(32)

@@ -262,7 +262,7 @@ def _read(
     layout = Layout(**described, kind=kind, time_type=time, grid=panel.grid, end=last)
     skipped = tuple(Skipped(_key(layout, ids, id_, target), reason) for id_, target, reason in faults)
     if skipped and end is None:
-        _report(skipped, len(panel))
+        report_skipped(skipped, len(panel) > 0)
     return Batch(with_holidays(panel, options.country), layout, options, ids, skipped)
 
 
@@ -270,11 +270,10 @@ def _key(layout: Layout, ids: Ids, id_: int, target: int) -> tuple[Any, ...]:
     return (*(column[id_] for column in ids.values), layout.targets[target])[: len(layout.key_names)]
 
 
-def _report(skipped: tuple[Skipped, ...], kept: int) -> None:
-    first = "; ".join(f"{checks.listed(each.key) or 'the only one'}: {each.reason}" for each in skipped[:3])
-    if not kept:
-        raise DataError(f"no series can be used. {first}")
-    more = f"; and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
-    warning = TercetWarning(f"{len(skipped):,} series left out. {first}{more}")
+def report_skipped(skipped: tuple[Skipped, ...], any_kept: bool) -> None:
+    reasons = checks.first_few([f"{checks.listed(each.key) or 'the only one'}: {each.reason}" for each in skipped])
+    if not any_kept:
+        raise DataError(f"no series can be used. {reasons}")
+    warning = TercetWarning(f"{len(skipped):,} series left out. {reasons}")
     warning.skipped = skipped  # type: ignore[attr-defined]
     warnings.warn(warning, stacklevel=5)

@@ -32,6 +32,10 @@ class Ids:
         """Each id as text."""
         return _join([_texts(column) for column in self.values]) if self.values else [""]
 
+    def loose_names(self) -> list[str]:
+        """Text that is the same for any two ids that `match` could pair."""
+        return _join([_loose_texts(column) for column in self.values])
+
     def to_json(self) -> list[list[Any]]:
         """Plain values, ready for `json.dumps`. Ids that JSON has no type for become text."""
         plain = (str, int, float, type(None))
@@ -126,10 +130,7 @@ def _renumber(keys: NDArray[Any], bound: int) -> tuple[NDArray[np.uint32], int]:
 
 
 def _texts(values: list[Any]) -> list[str]:
-    return [
-        value if type(value) is str and value.isascii() else _MISSING if value is None else value_text(value)
-        for value in values
-    ]
+    return [_MISSING if value is None else value_text(value) for value in values]
 
 
 def _loose_texts(values: list[Any]) -> list[str]:

@@ -58,11 +58,6 @@ impl PyGrid {
     }
 
     #[getter]
-    fn per_year(&self) -> Option<f64> {
-        self.grid.per_year()
-    }
-
-    #[getter]
     fn season(&self) -> usize {
         self.grid.season()
     }
