@@ -23,7 +23,7 @@ class ArrowFrame(Frame):
     def column(self, name: str) -> Any:
         column = self._data.column(self.places[name])
         # pyarrow cannot take rows from string views.
-        return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+        return column.cast(pa.large_string()) if _is_string_view(column.type) else column
 
     def content(self, name: str) -> Content:
         return arrow_content(self._data.column(self.places[name]).type)
@@ -76,6 +76,11 @@ class ArrowFrame(Frame):
         return pa.table(dict(columns))
 
 
+def _is_string_view(dtype: Any) -> bool:
+    """By name, since pyarrow 15 has no test for it."""
+    return str(dtype) == "string_view"
+
+
 def arrow_content(dtype: Any) -> Content:
     types = pa.types
     tests: dict[Content, tuple[Any, ...]] = {
@@ -83,7 +88,7 @@ def arrow_content(dtype: Any) -> Content:
         "integer": (types.is_integer,),
         "time": (types.is_timestamp, types.is_date),
         "flag": (types.is_boolean,),
-        "text": (types.is_string, types.is_large_string, types.is_string_view),
+        "text": (types.is_string, types.is_large_string, _is_string_view),
         "category": (types.is_dictionary,),
     }
     return next((content for content, checks in tests.items() if any(check(dtype) for check in checks)), "other")
