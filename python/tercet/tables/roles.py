@@ -107,9 +107,8 @@ def _check_order(frame: Frame, free: dict[str, Content], ids: tuple[str, ...]) -
     columns = {name.lower(): name for name in free}
     if "year" not in columns or free[columns["year"]] != "integer":
         return
-    finer: list[str] = [name for name in ("month", "quarter", "week") if name in columns][:1]
-    finer += ["day"] if finer == ["month"] and "day" in columns else []
-    names = [columns[name] for name in ("year", *finer)]
+    finer = ("month", "day") if "month" in columns else ("week",) if "week" in columns else ("quarter",)
+    names = [columns[name] for name in ("year", *finer) if name in columns]
     if all(free[name] == "integer" for name in names):
         series = read_ids(frame, ids)[1] if ids else np.zeros(frame.rows)
         by_time = np.lexsort([*map(frame.numbers, reversed(names)), series])
