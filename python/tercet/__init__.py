@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from tercet import datasets
+from tercet import datasets, kernels
 from tercet._core import __version__
 from tercet.backtest import Backtest, backtest
 from tercet.chronoepilogi import Association, ChronoEpilogi, LearningModel, PartialCorrelation
@@ -54,6 +54,7 @@ __all__ = [
     "backtest",
     "datasets",
     "forecast",
+    "kernels",
     "load",
     "plot",
     "read",

@@ -64,6 +64,8 @@ class TermReader:
             return self._calendar(source) | {"shape": {"Since": {"origin": self._origin[source], "unit": unit}}}
         if found := re.fullmatch(rf"(?:h|Damped\(h, ({_NUMBER})\)) · (.+)", text):
             return self._signal(found[2]) | {"shape": {"Carried": float(found[1] or 1)}}
+        if found := re.fullmatch(r"(\d+)⌊\(h-1\)/\1⌋ · (.+)", text):
+            return self._signal(found[2]) | {"shape": {"Beyond": int(found[1])}}
         if found := re.fullmatch(r"(Month|(.+?)\(t[^ ]*\)) ([=≤]) (.+)", text):
             factor = self._signal(found[1])
             is_calendar = found[2] in (None, "DoW")

@@ -66,7 +66,7 @@ impl Term {
             (Source::Month, ..) => Dictionary::Month,
             (Source::DayOff | Source::Holiday | Source::YearEnd, ..) => Dictionary::PublicHoliday,
             (_, Shape::Sin(_) | Shape::Cos(_), _) => Dictionary::Periodic,
-            (_, Shape::Since { .. } | Shape::Carried(_), _) => Dictionary::Trend,
+            (_, Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_), _) => Dictionary::Trend,
             (_, Shape::Above(_) | Shape::Below(_), _) => Dictionary::PiecewiseLinear,
             (_, Shape::Equals(_) | Shape::AtMost(_), _) => Dictionary::OneHot,
             (_, _, Smooth::Raw) if factor.lag == Lag::NOW => Dictionary::Identity,
@@ -116,7 +116,7 @@ impl Names<'_> {
     fn side(&self, side: &Centred) -> String {
         let name = self.factor(&side.factor);
         if side.centre != 0.0 {
-            format!("({name} {})", minus(side.centre))
+            format!("({name} {})", minus(side.centre, if side.factor.signal.source == Source::Target { 7 } else { 14 }))
         } else if matches!(side.factor.shape, Shape::Equals(_) | Shape::AtMost(_)) {
             format!("({name})")
         } else {
@@ -129,7 +129,7 @@ impl Names<'_> {
         let (value, unit) = (self.signal(factor), if source == Source::Clock { "hours" } else { "steps" });
         match factor.shape {
             Shape::Linear => value,
-            Shape::Above(knot) => format!("max(0, {value} {})", minus(knot)),
+            Shape::Above(knot) => format!("max(0, {value} {})", minus(knot, 14)),
             Shape::Below(knot) => format!("max(0, {} - {value})", number(knot, 14)),
             Shape::Equals(level) => format!("{value} = {}", self.level(source, level)),
             Shape::AtMost(level) => format!("{value} ≤ {}", self.level(source, level)),
@@ -138,6 +138,7 @@ impl Names<'_> {
             Shape::Since { .. } => format!("Trend({})", if source == Source::Clock { "day" } else { "step" }),
             Shape::Carried(keep) if keep < 1.0 => format!("Damped(h, {keep}) · {value}"),
             Shape::Carried(_) => format!("h · {value}"),
+Shape::Beyond(period) => format!("{period}⌊(h-1)/{period}⌋ · {value}"),
         }
     }
 
@@ -193,8 +194,8 @@ fn time(lag: Lag) -> String {
     }
 }
 
-fn minus(value: f64) -> String {
-    format!("{} {}", if value < 0.0 { '+' } else { '-' }, number(value.abs(), 14))
+fn minus(value: f64, digits: usize) -> String {
+    format!("{} {}", if value < 0.0 { '+' } else { '-' }, number(value.abs(), digits))
 }
 
 /// With no more than this many significant digits.

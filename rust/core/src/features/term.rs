@@ -65,6 +65,8 @@ pub enum Shape {
     },
     /// A slope carried over the steps ahead, of which each keeps this share of the one before.
     Carried(f64),
+/// A slope carried over the whole periods that lie between the origin and the step.
+Beyond(u32),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -119,11 +121,8 @@ impl Factor {
         for run in runs {
             let out = rest.split_off_mut(..run.count).expect("a place per row");
             signals.read(values, run.row as i64 - self.lag.at(run.step), out);
-            if let Shape::Carried(keep) = self.shape {
-                let step = f64::from(run.step);
-                let steps =
-                    if keep < 1.0 { keep * (1.0 - keep.powi(run.step as i32)) / (1.0 - keep) } else { step };
-                out.iter_mut().for_each(|value| *value *= steps);
+            if let Some(steps) = self.shape.carried_steps(run.step) {
+out.iter_mut().for_each(|value| *value *= steps);
             }
         }
         vectorised(
@@ -134,6 +133,16 @@ impl Factor {
 }
 
 impl Shape {
+    pub fn carried_steps(self, step: u32) -> Option<f64> {
+        match self {
+            Self::Carried(keep) if keep < 1.0 => Some(keep * (1.0 - keep.powi(step as i32)) / (1.0 - keep)),
+            Self::Carried(_) => Some(f64::from(step)),
+            Self::Beyond(period) => Some(f64::from(step.saturating_sub(1).checked_div(period)? * period)),
+            _ => None,
+        }
+    }
+
+
     #[inline(always)]
     fn apply(self, values: &mut [f64]) {
         #[inline(always)]
@@ -145,7 +154,7 @@ impl Shape {
         let hinge = |excess: f64| if excess < 0.0 { 0.0 } else { excess };
         let flag = |value: f64, holds: bool| if value.is_nan() { value } else { f64::from(u8::from(holds)) };
         match self {
-            Self::Linear | Self::Carried(_) => {}
+            Self::Linear | Self::Carried(_) | Self::Beyond(_) => {}
             Self::Above(knot) => map(values, |value| hinge(value - knot)),
             Self::Below(knot) => map(values, |value| hinge(knot - value)),
             Self::Equals(level) => map(values, |value| flag(value, value == level)),

@@ -37,6 +37,10 @@ impl Appender<'_> {
         &mut bytemuck::cast_slice_mut(&mut self.staged[lane * tiles..][..tiles])[..self.design.rows]
     }
 
+    pub fn push(&mut self, values: impl Iterator<Item = f32>) {
+        self.next().iter_mut().zip(values).for_each(|(out, value)| *out = value);
+    }
+
     fn flush(&mut self) {
         if !std::mem::take(&mut self.is_open) {
             return;
@@ -179,7 +183,9 @@ impl Design {
 
     /// The same products, each column of them computed only when it is asked for.
     pub fn lazy_gram<'a>(&'a self, weights: &'a [f32]) -> impl Products + 'a {
-        LazyGram { design: self, weights, weighted: Vec::new() }
+        let mut diagonal = vec![0.0; self.width()];
+self.column_sums(weights, true, &mut diagonal);
+LazyGram { design: self, weights, diagonal, weighted: Vec::new() }
     }
 
     /// For each column, the sum over the rows of a factor times its value, or its square.
@@ -225,17 +231,14 @@ fn add_row<S: Simd, const SQUARED: bool>(simd: S, sum: &Line, factor: f32, line:
 struct LazyGram<'a> {
     design: &'a Design,
     weights: &'a [f32],
-    weighted: Vec<f32>,
+    diagonal: Vec<f32>,
+weighted: Vec<f32>,
 }
 
 impl Products for LazyGram<'_> {
-    fn diagonal(&self) -> Vec<f32> {
-        let mut out = vec![0.0; self.design.width()];
-        self.design.column_sums(self.weights, true, &mut out);
-        out
-    }
+    fn diagonal(&self) -> &[f32] { &self.diagonal }
 
-    fn column(&mut self, index: usize, out: &mut [f32]) {
+fn column(&mut self, index: usize, out: &mut [f32]) {
         self.weighted.clear();
         self.weighted
             .extend(self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight));

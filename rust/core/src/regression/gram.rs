@@ -191,9 +191,7 @@ impl<'a> Mixture<'a> {
 }
 
 impl Products for Mixture<'_> {
-    fn diagonal(&self) -> Vec<f32> {
-        self.diagonal.clone()
-    }
+    fn diagonal(&self) -> &[f32] { &self.diagonal }
 
     fn column(&mut self, index: usize, out: &mut [f32]) {
         if let Some(place) = self.places[index] {

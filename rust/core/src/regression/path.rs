@@ -6,13 +6,13 @@ use crate::buffer::{LANES, Line};
 use crate::simd::vectorised;
 
 /// A candidate with less than this share of its norm left is collinear with those chosen.
-const COLLINEAR: f32 = 2e-4;
+const COLLINEAR: f32 = 5e-5;
 /// Gains below this share of the target's sum of squares are rounding noise.
 const NOISE: f32 = 2e-6;
 
 /// The products of a design's columns with each other.
 pub trait Products {
-    fn diagonal(&self) -> Vec<f32>;
+    fn diagonal(&self) -> &[f32];
     fn column(&mut self, index: usize, out: &mut [f32]);
 }
 
@@ -68,6 +68,7 @@ pub struct Path {
     pub coordinates: Vec<f32>,
     /// The goal's squares that the chosen columns leave.
     pub left: f32,
+noise: f32,
     /// Every column's coordinate along each chosen direction: the Cholesky factor, extended.
     factor: Vec<f32>,
     products: Vec<f32>,
@@ -79,7 +80,14 @@ pub struct Path {
 impl Path {
     /// Adds the allowed column closest in angle to the residual until `stop` says no.
     pub fn walk(&mut self, gram: &mut impl Products, goal: &Goal, allowed: &[bool], stop: Stop) {
-        self.norms = gram.diagonal();
+        self.start(gram, goal, allowed, &[]);
+        self.go_on(gram, stop);
+    }
+
+    /// Begins a path with those of the `opening` columns that are allowed and not collinear.
+    pub fn start(&mut self, gram: &mut impl Products, goal: &Goal, allowed: &[bool], opening: &[usize]) {
+        self.norms.clear();
+self.norms.extend_from_slice(gram.diagonal());
         self.floors.clear();
         let floor = |(norm, allowed): (&f32, &bool)| if *allowed { COLLINEAR * norm } else { f32::INFINITY };
         self.floors.extend(self.norms.iter().zip(allowed).map(floor));
@@ -88,13 +96,21 @@ impl Path {
         self.chosen.clear();
         self.coordinates.clear();
         self.factor.clear();
-        self.left = goal.squares;
+        (self.left, self.noise) = (goal.squares, NOISE * goal.squares);
+        for &column in opening {
+            if self.norms[column] > self.floors[column] {
+                vectorised(#[inline(always)] || self.add(gram, column));
+            }
+        }
+    }
+
+    pub fn go_on(&mut self, gram: &mut impl Products, stop: Stop) {
         vectorised(
             #[inline(always)]
             || {
                 while self.chosen.len() < stop.most_terms && self.left > stop.enough {
                     let (best, gain) = self.best();
-                    if gain <= (stop.least_gain * self.left).max(NOISE * goal.squares) {
+                    if gain <= (stop.least_gain * self.left).max(self.noise) {
                         break;
                     }
                     self.add(gram, best);

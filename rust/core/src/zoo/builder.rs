@@ -52,7 +52,7 @@ impl<'a> Builder<'a> {
             screen(history, &profile, &plan.availability, &target, plan.steps(), options.max_lag, job)?;
         let anchor = Some(anchor(profile.seasons))
             .filter(|anchor| options.allows(anchor, plan.steps().1) && options.max_terms > 4);
-        let anchor = anchor.filter(|_| profile.is_short() || tune!("anchor", 1.0) > 0.0);
+        
         let used = screening.predictors.iter().map(|column| column.index);
         let mut material = Material::new(history.signals(target, profile.stride()), actual, anchor, used);
         material.signals.prepare(&material.anchor);
@@ -75,7 +75,7 @@ impl<'a> Builder<'a> {
         let fits = self.profile.is_short()
             && self.profile.observed_rows > LEAST_ROWS
             && self.options.max_terms >= BASE_TERMS;
-        let members = (fits && self.material.anchor.is_some()).then(|| Members::new(self.profile.seasons))?;
+        let members = (fits && self.material.anchor.is_some()).then(|| Members::new(self.profile.seasons, self.profile.steady_trend))?;
         let terms = members.terms();
         terms.iter().all(|term| self.options.allows(term, self.plan.steps().1)).then_some(())?;
         self.material.signals.prepare(&terms);
@@ -125,7 +125,7 @@ impl<'a> Builder<'a> {
             if let Some(first) = situations.first() {
                 let base = prior.as_ref().map(|prior| self.base(prior, pool, first));
                 let terms =
-                    self.expansion().candidates(&situations, &rows, &self.material.signals.frame.target);
+                    self.expansion().candidates(&situations, &rows);
                 searches.push((situations.into_iter().zip(rows).collect(), terms, base));
             }
         }

@@ -40,10 +40,10 @@ impl Evidence<'_> {
         )
     }
 
-    pub fn average_paths(&self, allowed: &[bool], effort: Effort, seed: u64) -> FoldCoefficients {
+    pub fn average_paths(&self, allowed: &[bool], opening: &[usize], effort: Effort, seed: u64) -> FoldCoefficients {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut path, mut seen, mut draws) = (Path::default(), allowed.to_vec(), vec![0; allowed.len()]);
-        let whole = self.without(None).diagonal();
+        let whole = self.without(None).diagonal().to_vec();
         let rows = self.rows * (FOLDS - 1) as f64 / FOLDS as f64;
         let stop = Stop::criterion(rows, effort.penalty * rows.max(8.0).ln(), effort.most_terms);
         let (cut, share) = ((effort.share * 255.0) as u8, 1.0 / effort.paths_per_fold as f32);
@@ -54,7 +54,8 @@ impl Evidence<'_> {
             let varies = |((part, whole), allowed): ((&f32, &f32), &bool)| *allowed && *part > 0.15 * whole;
             let usable: Vec<bool> = gram.diagonal().iter().zip(&whole).zip(allowed).map(varies).collect();
             let mut coefficients = vec![0.0; allowed.len()];
-            path.walk(&mut gram, &goal, &usable, stop);
+            path.start(&mut gram, &goal, &usable, opening);
+path.go_on(&mut gram, stop);
             path.add_coefficients(share, &mut coefficients);
             let (least_left, vital) = (path.left, path.chosen.clone());
             for _ in 1..effort.paths_per_fold {
@@ -63,12 +64,14 @@ impl Evidence<'_> {
                     .zip(&usable)
                     .zip(&draws)
                     .for_each(|((seen, usable), draw)| *seen = *usable && *draw <= cut);
-                seen[BASE] = usable[BASE];
-                path.walk(&mut gram, &goal, &seen, stop);
+                opening.iter().chain([&BASE]).for_each(|&column| seen[column] = usable[column]);
+                path.start(&mut gram, &goal, &seen, opening);
+                path.go_on(&mut gram, stop);
                 // A path that missed a term with no stand-in would only water that term down.
                 if path.left > least_left * (1.0 + (tune!("lost", 0.1) + 15.0 / rows) as f32) {
                     vital.iter().for_each(|&column| seen[column] = true);
-                    path.walk(&mut gram, &goal, &seen, stop);
+                    path.start(&mut gram, &goal, &seen, opening);
+                    path.go_on(&mut gram, stop);
                 }
                 path.add_coefficients(share, &mut coefficients);
             }
@@ -78,7 +81,7 @@ impl Evidence<'_> {
 
     /// Few terms that forecast as the given many do. They may miss them by `tolerance` times the
     /// squares that the many leave.
-    pub fn distil(&self, many: &[f32], allowed: &[bool], most_terms: usize, tolerance: f32) -> Vec<f32> {
+    pub fn distil(&self, many: &[f32], allowed: &[bool], opening: &[usize], most_terms: usize, tolerance: f32) -> Vec<f32> {
         let mut gram = self.without(None);
         let goal = Goal::combination(&mut gram, many);
         let squares = gram.diagonal()[TARGET];
@@ -86,7 +89,8 @@ impl Evidence<'_> {
         let used: Vec<bool> =
             many.iter().zip(allowed).map(|(coefficient, allowed)| *allowed && *coefficient != 0.0).collect();
         let mut path = Path::default();
-        path.walk(&mut gram, &goal, &used, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
+        path.start(&mut gram, &goal, &used, &opening[..opening.len().min(most_terms)]);
+path.go_on(&mut gram, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
         path.coefficients()
     }
 }

@@ -25,33 +25,18 @@ pub struct Expansion<'a> {
 
 impl Expansion<'_> {
     /// `rows` are the block's training rows, over which knots are placed.
-    pub fn candidates(&self, block: &[Situation], rows: &[Rows], target: &[f64]) -> Vec<Term> {
+    pub fn candidates(&self, block: &[Situation], rows: &[Rows]) -> Vec<Term> {
         let seasons = self.profile.seasons;
         let mut terms = Vec::with_capacity(256);
         for column in &self.screening.predictors {
             self.predictor(column, &block[0], rows, &mut terms);
         }
         self.calendar(&mut terms);
-        let mut factors = if self.profile.is_short() && tune!("slong", 0.0) == 0.0 {
+        let mut factors = if self.profile.is_short()  {
             short_target(seasons)
         } else {
             long_target(seasons)
         };
-        if !self.profile.is_short()
-            && !self.profile.daily_cycle
-            && seasons.main > 1
-            && tune!("lvl", 1.0) > 0.0
-        {
-            let (period, seasons) = (seasons.main, 24);
-            factors.extend(
-                [1, 3, 9, 24]
-                    .map(|window| Factor::target(Smooth::Level { period, seasons, window }, Lag::ORIGIN)),
-            );
-            factors.push(Factor::target(
-                Smooth::Season { period, seasons },
-                Lag::seasonal(period, -(period as i32 / 2)),
-            ));
-        }
         factors.retain(|factor| 3 * factor.lag.at(1) < self.history.rows() as i64);
         factors.extend(
             self.screening.target_lags.iter().map(|&lag| Factor::target(Smooth::Raw, Lag::fixed(lag))),
@@ -61,30 +46,8 @@ impl Expansion<'_> {
             let week = seasons.longest();
             factors.push(Factor::target(Smooth::Sma(week), Lag::seasonal(year, -(week as i32) / 2)));
             factors.push(Factor::target(Smooth::Sma(week), Lag::recent(year as i32)));
-            if tune!("ysema", 0.0) > 0.0 {
-                let s = Smooth::SeasonalEma { period: year, seasons: 7 };
-                factors.extend(
-                    [
-                        Lag::seasonal(year, 0),
-                        Lag::seasonal(year, -1),
-                        Lag::seasonal(year, 1),
-                        Lag::seasonal(year, 7),
-                        Lag::seasonal(year, -7),
-                    ]
-                    .map(|lag| Factor::target(s, lag)),
-                );
-                factors.extend([7, 28, 120].map(|window| {
-                    Factor::target(Smooth::Surprise { period: year, seasons: 7, window }, Lag::ORIGIN)
-                }));
             }
-        }
-        if !self.profile.is_short() && tune!("yhinge", 0.0) > 0.0 {
-            let knots = knots(target, rows, &[0.1, 0.5, 0.9]);
-            for lag in [Lag::ORIGIN, Lag::seasonal(seasons.main, 0)] {
-                factors.extend(outward_hinges(Factor::target(Smooth::Raw, lag), &knots));
-            }
-        }
-        terms.extend(factors.into_iter().map(Term::Single));
+terms.extend(factors.into_iter().map(Term::Single));
         self.waves(&mut terms);
         let usable = |term: &Term, at: &Situation| {
             self.options.allows(term, at.last) && self.availability.has(term, at)
@@ -97,7 +60,7 @@ impl Expansion<'_> {
     fn yearly_lag(&self) -> Option<u32> {
         let grid = &self.history.schema.grid;
         let year = 52 * grid.per_week().filter(|_| grid.per_day() == Some(1))?;
-        (self.history.rows() > 2 * year + year / 2 && tune!("ylag", 1.0) > 0.0).then_some(year as u32)
+        (self.history.rows() > 2 * year + year / 2 ).then_some(year as u32)
     }
 
     fn predictor(&self, column: &Screened, situation: &Situation, rows: &[Rows], terms: &mut Vec<Term>) {
@@ -155,7 +118,7 @@ impl Expansion<'_> {
                     Smooth::Sma(7 * span),
                 ];
                 factors.extend(averages.map(|smooth| read(smooth, latest(0))));
-                factors.extend(column.window.map(|window| read(Smooth::Sma(window), latest(0))));
+                factors.extend(column.windows.iter().map(|&window| read(Smooth::Sma(window), latest(0))));
                 if is_known {
                     factors.push(read(Smooth::Sma(2 * (span / 8) + 1), Lag::fixed(-(span as i32) / 8)));
                     factors.extend(echoes.iter().flat_map(|&lag| [read(quick, lag), read(slow, lag)]));
@@ -170,15 +133,8 @@ impl Expansion<'_> {
                 if is_known {
                     factors.extend(hinges.map(|shape| now.shaped(shape)));
                     let around = read(Smooth::Sma(2 * (span / 8) + 1), Lag::fixed(-(span as i32) / 8));
-                    let near = read(Smooth::Sma(3), Lag::fixed(-1));
-                    if tune!("around", 1.0) > 1.0 {
-                        factors.push(near);
-                        factors.extend(outward_hinges(near, &fine));
-                    }
-                    if tune!("around", 1.0) > 0.0 {
-                        factors.extend(outward_hinges(around, &coarse));
-                    }
-                    let bent = [read(quick, Lag::NOW), read(slow, Lag::NOW)].into_iter();
+                    factors.extend(outward_hinges(around, &coarse));
+let bent = [read(quick, Lag::NOW), read(slow, Lag::NOW)].into_iter();
                     let bent = bent.chain(
                         echoes
                             .iter()
@@ -326,16 +282,6 @@ fn outward_hinges(factor: Factor, knots: &[f64]) -> impl Iterator<Item = Factor>
 
 /// The level that targets and terms are measured from, so that a model follows a level it never saw.
 pub fn anchor(seasons: Seasons) -> Term {
-    if tune!("anchor", 1.0) == 2.0 && seasons.long.is_some() {
-        return Factor::target(Smooth::Ema(seasons.longest()), Lag::ORIGIN).into();
-    }
-    if tune!("anchor", 1.0) == 3.0 && seasons.long.is_some() {
-        return Factor::target(
-            Smooth::SeasonalEma { period: seasons.main, seasons: 7 },
-            Lag::seasonal(seasons.main, 0),
-        )
-        .into();
-    }
     Factor::target(Smooth::Sma(seasons.main), Lag::ORIGIN).into()
 }
 

@@ -23,7 +23,7 @@ pub struct Pilot {
 
 impl Pilot {
     /// Unless `robust`, the fit is of the mean, and outliers keep their weight.
-    pub fn fit(problem: &mut Problem, given: &[f32], robust: bool, overlap: u32) -> Self {
+    pub fn fit(problem: &mut Problem, given: &[f32], robust: bool, overlap: u32, caution: f64) -> Self {
         let target: Vec<f32> = problem.design.column(TARGET).collect();
         let mut weights = if robust {
             huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32)
@@ -37,19 +37,23 @@ impl Pilot {
         {
             let mut gram = problem.design.lazy_gram(&weights);
             let goal = Goal::column(&mut gram, TARGET, problem.design.width());
-            path.walk(&mut gram, &goal, &problem.choices(), stop);
+            let allowed = problem.choices();
+            path.start(&mut gram, &goal, &allowed, &problem.opening);
+            // A wandering level often seems to return by chance, so the evidence must be strong.
+            let needed = tune!("open", 2.0) as f32 * stop.least_gain * path.chosen.len() as f32;
+            if path.left > (1.0 - needed) * goal.squares || path.chosen.len() > stop.most_terms {
+                problem.opening.clear();
+                path.start(&mut gram, &goal, &allowed, &[]);
+            }
+            path.go_on(&mut gram, stop);
         }
         let mut narrow = Design::new(given.len(), 1 + MOST_TERMS);
         let mut appender = narrow.append();
         for column in [TARGET].into_iter().chain(path.chosen.iter().copied()) {
-            appender
-                .next()
-                .iter_mut()
-                .zip(problem.design.column(column))
-                .for_each(|(out, value)| *out = value);
+            appender.push(problem.design.column(column));
         }
         drop(appender);
-        let mut left = path.left;
+let mut left = path.left;
         let gain = |(&column, coordinate): (&usize, &f32)| {
             let after = left.max(f32::MIN_POSITIVE);
             left += coordinate * coordinate;
@@ -59,7 +63,7 @@ impl Pilot {
 
         let mut residuals = vec![0.0; given.len()];
         for _ in 0..tune!("irls", 2.0) as usize {
-            solve(&mut narrow, &weights, 0.0).residuals(&narrow, &mut residuals);
+            solve(&mut narrow, &weights, path.chosen.len(), Stop { most_terms: 0, ..stop }).residuals(&narrow, &mut residuals);
             weights =
                 if robust { huber(&residuals, given, tune!("huber", 0.7) as f32) } else { given.to_vec() };
             discount_incomplete(&mut weights, &residuals, problem.incomplete());
@@ -67,40 +71,45 @@ impl Pilot {
         let squares: f32 =
             residuals.iter().zip(&weights).map(|(residual, weight)| weight * residual * residual).sum();
         let variance = squares / weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        let redundancy = problem.rows.repeats as f64 * persistence(&residuals, &weights, overlap);
+        let redundancy = problem.rows.repeats as f64 * persistence(&residuals, &weights, overlap).powf(caution);
         Self { gains, residuals, weights, variance, redundancy, narrow }
     }
 
-    /// What the criterion gains, per row, if days off get coefficients of their own.
-    pub fn gain_of_day_types(&mut self, days_off: &[bool]) -> f64 {
-        let only = |wanted: bool| -> Vec<f32> {
-            self.weights
-                .iter()
-                .zip(days_off)
-                .map(|(&weight, &off)| if off == wanted { weight } else { 0.0 })
-                .collect()
-        };
-        let parts = [only(false), only(true)];
-        let rows = effective_rows(&self.weights) / self.redundancy;
-        if parts.iter().any(|weights| effective_rows(weights) < 60.0 * self.redundancy) {
+    /// What the criterion gains, per row, if days off get coefficients of their own, beyond the
+    /// `covered` strongest differences.
+    pub fn gain_of_day_types(&self, days_off: &[bool], covered: usize) -> f64 {
+        let flags = || days_off.iter().map(|&off| f32::from(off));
+        let rows = effective_rows(&self.weights);
+        let off = f64::from(flags().zip(&self.weights).map(|(flag, weight)| flag * weight).sum::<f32>());
+        let (terms, rows, fewest) = (self.gains.len(), rows / self.redundancy, off.min(rows - off) / self.redundancy);
+        if fewest < 60.0 || terms <= covered {
             return 0.0;
         }
-        let [working, off] = parts.map(|weights| solve(&mut self.narrow, &weights, 0.0).left);
-        let together = solve(&mut self.narrow, &self.weights, 0.0).left;
-        let ratio = f64::from(together.max(f32::MIN_POSITIVE) / (working + off).max(f32::MIN_POSITIVE));
-        ratio.ln() - (self.gains.len() + 1) as f64 * rows.ln() / rows
+        let mut design = Design::new(days_off.len(), 2 * terms + 2);
+        let mut appender = design.append();
+        (0..=terms).for_each(|column| appender.push(self.narrow.column(column)));
+        appender.push(flags());
+        for column in 1..=terms {
+            appender.push(self.narrow.column(column).zip(flags()).map(|(value, flag)| value * flag));
+        }
+        drop(appender);
+        let path = solve(&mut design, &self.weights, terms + 1, Stop::criterion(rows, rows.ln(), 2 * terms + 1));
+        let beyond = path.coordinates.get(terms + 1 + covered..).unwrap_or_default();
+        let gain: f32 = beyond.iter().map(|coordinate| coordinate * coordinate).sum();
+        f64::from(gain / path.left.max(f32::MIN_POSITIVE)).ln_1p() - beyond.len() as f64 * rows.ln() / rows
     }
 }
 
-/// Least squares of the first column on all the others.
-fn solve(design: &mut Design, weights: &[f32], least_gain: f32) -> Path {
+/// Least squares of the first column on the `forced` next ones, and on later ones until `stop`.
+fn solve(design: &mut Design, weights: &[f32], forced: usize, stop: Stop) -> Path {
     design.centre(weights);
     let gram = design.gram(weights, 0..design.rows());
     let mut gram = Mixture::new([(1.0, &gram)].into_iter());
     let goal = Goal::column(&mut gram, TARGET, design.width());
     let allowed: Vec<bool> = (0..design.width()).map(|column| column != TARGET).collect();
     let mut path = Path::default();
-    path.walk(&mut gram, &goal, &allowed, Stop { most_terms: MOST_TERMS, least_gain, enough: 0.0 });
+    path.start(&mut gram, &goal, &allowed, &(1..=forced).collect::<Vec<_>>());
+    path.go_on(&mut gram, stop);
     path
 }
 
@@ -176,5 +185,5 @@ fn persistence(residuals: &[f32], weights: &[f32], overlap: u32) -> f64 {
     let squares: f32 = bounded.iter().map(|value| value * value).sum();
     let lagged: f32 = bounded.iter().zip(&bounded[1..]).map(|(one, next)| one * next).sum();
     let correlation = f64::from(lagged / squares.max(f32::MIN_POSITIVE)).clamp(0.0, 0.99);
-    ((1.0 + correlation) / (1.0 - correlation)).min(f64::from(overlap)).powf(tune!("pers", 0.3))
+    ((1.0 + correlation) / (1.0 - correlation)).min(f64::from(overlap))
 }

@@ -36,7 +36,7 @@ pub struct Family {
 
 impl Family {
     fn of(profile: &Profile, prior: &Prior) -> [Self; 2] {
-        let temper = 1 + [tune!("t1", 1.15), tune!("t2", 1.7), tune!("t3", 100.0)]
+        let temper = 1 + [tune!("t1", 1.3), tune!("t2", 2.2), tune!("t3", 4.0)]
             .iter()
             .filter(|&&edge| prior.growth() > edge)
             .count() as u8;
@@ -207,8 +207,8 @@ fn correction(
     allowed.resize(width, false);
     let evidence = Evidence { parts: vec![(1.0, &grams)], rows };
     let effort = Effort { paths_per_fold: 5, most_terms: 25, penalty: tune!("poolpen", 1.0), share: 0.6 };
-    let many = mean_coefficients(&evidence.average_paths(&allowed, effort, u64::from(last_step)));
-    let few = evidence.distil(&many, &allowed, tune!("poolterms", MOST_TERMS as f64) as usize, 0.001);
+    let many = mean_coefficients(&evidence.average_paths(&allowed, &[], effort, u64::from(last_step)));
+    let few = evidence.distil(&many, &allowed, &[], tune!("poolterms", MOST_TERMS as f64) as usize, 0.001);
     let shrink = tune!("pshrink", 1.0);
     let mut sum = Sum::default();
     for (term, &coefficient) in

@@ -23,11 +23,11 @@ pub struct Members {
 }
 
 pub fn factors(seasons: Seasons) -> Vec<Factor> {
-    Members::new(seasons).factors
+    Members::new(seasons, false).factors
 }
 
 impl Members {
-    pub fn new(seasons: Seasons) -> Self {
+    pub fn new(seasons: Seasons, steady_trend: bool) -> Self {
         let mut all = Self { factors: Vec::new(), members: Vec::new() };
         let period = seasons.main;
         let slope = |span: u32, keep: f64| {
@@ -51,7 +51,10 @@ impl Members {
             }
         }
         for period in [period, seasons.long.unwrap_or(1)].into_iter().filter(|period| *period > 1) {
-            for seasons in [1, 3, 9] {
+            // Past one period these members would only repeat themselves.
+            let beyond = all.place(all.factors[drift].shaped(Shape::Beyond(period)));
+            let beyond = (beyond, if steady_trend { tune!("sbeyond", 1.0) } else { tune!("beyond", 0.5) });
+for seasons in [1, 3, 9] {
                 let typical =
                     if seasons == 1 { Smooth::Raw } else { Smooth::SeasonalEma { period, seasons } };
                 let typical = (all.place(Factor::target(typical, Lag::seasonal(period, 0))), 1.0);
@@ -60,7 +63,7 @@ impl Members {
                     let surprise =
                         all.place(Factor::target(Smooth::Surprise { period, seasons, window }, Lag::ORIGIN));
                     all.members
-                        .extend([0.5, 1.0].map(|share| [typical, (surprise, share), NOTHING, NOTHING]));
+                        .extend([0.5, 1.0].map(|share| [typical, (surprise, share), (beyond.0, beyond.1 * share), NOTHING]));
                 }
             }
         }

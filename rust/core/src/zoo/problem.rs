@@ -66,6 +66,8 @@ pub struct Problem {
     pub rows: Rows,
     pub actual: Vec<f64>,
     pub design: Design,
+    /// The anchor's column and the trend's, which undo the anchor where the level does not wander.
+    pub opening: Vec<usize>,
     columns: Columns,
 }
 
@@ -147,11 +149,11 @@ impl Problem {
             &mut base_values,
             true,
             material.unit,
-            base.is_some() && (tune!("basecol", 1.0) > 0.0 || !centred),
+            base.is_some(),
             appender.next(),
         );
         drop(appender);
-        Self { rows, actual, design, columns }
+        Self { rows, actual, design, opening: Vec::new(), columns }
     }
 
     pub fn push(&mut self, material: &Material, terms: &[Term], allowed: impl Fn(&Term) -> bool) {
@@ -159,7 +161,11 @@ impl Problem {
         let (values, spare) = scratch.split_at_mut(self.rows.len());
         let mut appender = self.design.append();
         for term in terms {
-            term.fill(&material.signals, &self.rows.runs, values, spare);
+            let is_trend = matches!(term, Term::Single(Factor { shape: Shape::Since { .. }, .. }));
+            if material.anchor.as_ref().is_some_and(|anchor| anchor == term || is_trend) {
+                self.opening.push(self.columns.allowed.len());
+            }
+term.fill(&material.signals, &self.rows.runs, values, spare);
             self.columns.write(
                 values,
                 is_anchored(material, term),

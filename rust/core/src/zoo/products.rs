@@ -34,10 +34,10 @@ pub fn products(
 fn sides(material: &Material, terms: &[Term], pilots: &[&Pilot]) -> Vec<Factor> {
     let mut strengths = vec![0.0; terms.len()];
     for &(column, gain) in pilots.iter().flat_map(|pilot| &pilot.gains).filter(|gain| gain.0 >= FIRST_TERM) {
-        strengths[column - FIRST_TERM] += gain.powf(tune!("gpow", 1.0) as f32);
+        strengths[column - FIRST_TERM] += gain;
     }
     let single = |term: &Term| match term {
-        Term::Single(factor) if !matches!(factor.shape, Shape::Since { .. } | Shape::Carried(_)) => {
+        Term::Single(factor) if !matches!(factor.shape, Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_)) => {
             Some(*factor)
         }
         _ => None,
@@ -85,12 +85,13 @@ fn centred(history: &History, material: &Material, factor: Factor, rows: &[&Rows
     crate::simd::vectorised(
         #[inline(always)]
         || {
-            let centre = if is_hinge && tune!("hc", 1.0) > 0.0 {
-                0.0
-            } else {
-                tidy(mean(&values).0, deviation(&values))
+            let centre = match factor.signal.source {
+                _ if is_hinge => 0.0,
+                // Rounded, it would make the model depend on the target's unit.
+                Source::Target => mean(&values).0,
+                _ => tidy(mean(&values).0, deviation(&values)),
             };
-            Centred { factor, centre, range: range(&values) }
+Centred { factor, centre, range: range(&values) }
         },
     )
 }

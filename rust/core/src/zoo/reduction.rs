@@ -81,7 +81,7 @@ impl Reduction<'_> {
             cells.iter_mut().for_each(|cell| self.push(&mut cell.problem, &cell.situation, &products));
             terms.extend(products);
         }
-        let day_types = if self.day_types_pay(&mut cells) {
+        let day_types = if self.day_types_pay(&cells, multiplies) {
             &[DayType::Working, DayType::Off][..]
         } else {
             &[DayType::Any]
@@ -114,26 +114,10 @@ impl Reduction<'_> {
         let mut problem = Problem::new(self.material, rows, base, room, true);
         self.push(&mut problem, &situation, terms);
         let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
-        let mut observed = problem.observed();
-        if tune!("rec", 0.0) > 0.0 {
-            let n = self.history.rows() as f32;
-            observed
-                .iter_mut()
-                .zip(problem.rows.iter())
-                .for_each(|(w, (row, _))| *w *= 1.0 + tune!("rec", 0.0) as f32 * (row as f32 / n - 0.5));
-        }
-        let mut pilot = Pilot::fit(&mut problem, &observed, self.profile.count_unit.is_none(), overlap);
-        if tune!("vol", 0.0) != 0.0 && room > terms.len() {
-            let gauge = &super::spread::gauges(self.profile.seasons)[tune!("volg", 2.0) as usize];
-            let v = Sum::of(gauge.clone(), 1.0).evaluate(&self.material.signals, &problem.rows.runs);
-            let m = super::stats::mean(&v).0;
-            pilot
-                .weights
-                .iter_mut()
-                .zip(v)
-                .for_each(|(w, v)| *w *= ((v / m + 0.2) / 1.2).powf(-tune!("vol", 0.0)) as f32);
-        }
-        Cell { situation, problem, pilot }
+        let caution = if self.profile.is_short() { tune!("spers", 1.0) } else { tune!("pers", 0.0) };
+        let observed = problem.observed();
+        let pilot = Pilot::fit(&mut problem, &observed, self.profile.count_unit.is_none(), overlap, caution);
+Cell { situation, problem, pilot }
     }
 
     fn push(&self, problem: &mut Problem, situation: &Situation, terms: &[Term]) {
@@ -146,7 +130,7 @@ impl Reduction<'_> {
         cell.problem.rows.iter().map(|(row, _)| self.history.calendar.is_day_off(row)).collect()
     }
 
-    fn day_types_pay(&self, cells: &mut [Cell]) -> bool {
+    fn day_types_pay(&self, cells: &[Cell], multiplies: bool) -> bool {
         let day_off = Factor::new(Source::DayOff, Smooth::Raw, Lag::NOW).into();
         let uses_days = [Dictionary::Weekday, Dictionary::Weekrest, Dictionary::PublicHoliday]
             .map(|kind| self.options.uses(kind));
@@ -154,11 +138,10 @@ impl Reduction<'_> {
         if self.history.schema.grid.per_day().is_none() || !is_known || !uses_days.contains(&true) {
             return false;
         }
-        let gain = |cell: &mut Cell| {
-            let days_off = self.days_off(cell);
-            cell.pilot.gain_of_day_types(&days_off)
-        };
-        cells.iter_mut().map(gain).sum::<f64>() > tune!("split", 0.05) * cells.len() as f64
+        // A few products with the day-off flag are the simpler way to the same end.
+        let covered = if multiplies { tune!("covered", 3.0) as usize } else { 0 };
+        let gain = |cell: &Cell| cell.pilot.gain_of_day_types(&self.days_off(cell), covered);
+        cells.iter().map(gain).sum::<f64>() > tune!("split", 0.05) * cells.len() as f64
     }
 
     /// Days of the other type still count a little, as a prior.
@@ -169,7 +152,7 @@ impl Reduction<'_> {
                 .iter_mut()
                 .zip(self.days_off(cell))
                 .filter(|(_, off)| !cell.situation.day_type.covers(*off));
-            others.for_each(|(weight, _)| *weight *= tune!("other", 0.2) as f32);
+            others.for_each(|(weight, _)| *weight *= tune!("other", 0.03) as f32);
         }
         weights
     }
@@ -189,11 +172,11 @@ impl Reduction<'_> {
         let effort = Effort {
             paths_per_fold: if rows < 100.0 { tune!("spaths", 2.0) } else { tune!("paths", 2.0) } as usize,
             most_terms: self.options.max_terms.max(30),
-            penalty: if base.is_some() { tune!("spen", 0.5) } else { tune!("pen", 0.5) },
+            penalty: if base.is_some() { tune!("spen", 1.0) } else { tune!("pen", 0.5) },
             share: tune!("share", 0.5),
         };
         let expert = |evidence: &Evidence, seed: u64| {
-            held_out(problem, &target, weights, &evidence.average_paths(&allowed, effort, seed))
+            held_out(problem, &target, weights, &evidence.average_paths(&allowed, &problem.opening, effort, seed))
         };
         let mut evidence = with_neighbours(cells, grams, at, rows, tune!("l1", 0.1) as f32);
         let mut blend = expert(&evidence, u64::from(situation.first));
@@ -216,7 +199,7 @@ impl Reduction<'_> {
                         + if self.profile.count_unit.is_some() {
                             tune!("cn0", 600.0)
                         } else {
-                            tune!("n0", 30.0)
+                            tune!("n0", 60.0)
                         })) as f32,
                 doubt: tune!("doubt", 0.15) as f32,
             };
@@ -227,7 +210,7 @@ impl Reduction<'_> {
                 weights,
                 rows.min(tune!("ev", 1.0) * independent),
             );
-            let share = if share > tune!("snap", 1.0) as f32 { 1.0 } else { share };
+            
             blend = blend.blend(share, &base);
         }
         let sum = self.distil(&evidence, problem, &blend, terms, base, situation);
@@ -272,7 +255,7 @@ impl Reduction<'_> {
         let most_terms = self.options.max_terms.saturating_sub(reserved) + usize::from(base.is_some());
         let base_share = if allowed[BASE] { 0.0 } else { std::mem::take(&mut many[BASE]) };
         allowed[BASE] &= base.is_some();
-        let mut few = evidence.distil(&many, &allowed, most_terms, tune!("tol", 0.002) as f32);
+        let mut few = evidence.distil(&many, &allowed, &problem.opening, most_terms, tune!("tol", 0.002) as f32);
         few[BASE] += base_share;
         problem
             .sum(self.material, terms, base, &few, blend.intercept)

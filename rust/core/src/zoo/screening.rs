@@ -35,8 +35,8 @@ pub struct Screened {
     pub index: usize,
     pub depth: Depth,
     pub lags: Vec<i32>,
-    /// The window of a moving average that stood out.
-    pub window: Option<u32>,
+    /// The windows of moving averages that stood out.
+    pub windows: Vec<u32>,
 }
 
 #[derive(Debug, Default)]
@@ -109,14 +109,14 @@ pub fn screen(
         }
         lags
     };
-    let screened = |(place, index): (usize, usize)| Screened {
-        index,
-        depth: if place < FULL_COLUMNS && scan.rows >= 100 { Depth::Full } else { Depth::Light },
-        lags: lags(Some(index)),
-        window: forms(Some(index))
-            .find_map(|form| if let Form::Window(window) = form { Some(window) } else { None }),
+    let screened = |(place, index): (usize, usize)| {
+        let depth = if place < FULL_COLUMNS && scan.rows >= 100 { Depth::Full } else { Depth::Light };
+        let window = |form| if let Form::Window(window) = form { Some(window) } else { None };
+        let mut windows: Vec<u32> = forms(Some(index)).filter_map(window).take(1).collect();
+        windows.extend((depth == Depth::Full).then(|| scan.plain_window(index, reach.min(scan.lags))));
+        Screened { index, depth, lags: lags(Some(index)), windows }
     };
-    let mut predictors: Vec<_> = usable.into_iter().enumerate().map(screened).collect();
+let mut predictors: Vec<_> = usable.into_iter().enumerate().map(screened).collect();
     predictors.sort_by_key(|column| column.index);
     Ok(Screening { predictors, target_lags: lags(None) })
 }
@@ -204,15 +204,8 @@ impl Scan<'_> {
                 .map(|code| gain(Form::Bent(code as f64)))
                 .fold((0.0, Form::Lag(0)), better);
         }
-        let longest = longest.max(column.least_lag);
-        let mut products = vec![0.0; longest + 1 - column.least_lag];
-        sliding_dots(
-            residuals,
-            &column.values[self.lags - longest..column.values.len() - column.least_lag],
-            &mut products,
-        );
-        products.reverse();
-        let squares =
+        let products = self.lagged_products(column, residuals, longest);
+let squares =
             dot(&column.values, &column.values).max(1e-9) * self.rows as f64 / column.values.len() as f64;
         let lagged = products
             .iter()
@@ -232,7 +225,33 @@ impl Scan<'_> {
         better(best, gain(Form::Bent(0.0)))
     }
 
-    /// What the target's usual terms leave unexplained, `step` steps ahead.
+    /// The window whose mean is closest in angle to the target itself. The target's own lags hide it
+    /// from a residual, as they hold most of that mean already.
+    fn plain_window(&self, index: usize, longest: usize) -> u32 {
+        let column = self.column(Some(index), 0);
+        let products = |with: &Column| self.lagged_products(&column, &self.values(with, Form::Lag(0)), longest);
+        let (own, with_target) = (products(&column), products(&self.column(None, 0)));
+        let (mut sum, mut overlap, mut squares, mut best) = (0.0, 0.0, 0.0, (0.0, 1));
+        for ((own_product, product), window) in own.iter().zip(with_target).zip(1..) {
+            (sum, overlap) = (sum + product, overlap + own_product);
+            squares += 2.0 * overlap - own[0];
+            if sum * sum / squares > best.0 {
+                best = (sum * sum / squares, window);
+            }
+        }
+        best.1
+    }
+
+    /// The products of `values` with the column at each lag from its least to `longest`.
+    fn lagged_products(&self, column: &Column, values: &[f64], longest: usize) -> Vec<f64> {
+        let longest = longest.max(column.least_lag);
+        let mut products = vec![0.0; longest + 1 - column.least_lag];
+        sliding_dots(values, &column.values[self.lags - longest..column.values.len() - column.least_lag], &mut products);
+        products.reverse();
+        products
+    }
+
+/// What the target's usual terms leave unexplained, `step` steps ahead.
     fn start(&self, target: &Column, profile: &Profile, step: usize) -> IncrementalLeastSquares {
         let mut fit = IncrementalLeastSquares::new(&self.values(target, Form::Lag(0)));
         fit.add(&vec![1.0; self.rows]);

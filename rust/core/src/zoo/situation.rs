@@ -226,10 +226,6 @@ pub fn band_starts(season: u32, daily_cycle: bool, end: u32) -> Vec<u32> {
     } else {
         let halves =
             std::iter::successors(Some(season / 2), |last| Some(last / 2)).take_while(|last| *last > 4);
-        lasts.extend(
-            (1..=tune!("fine", 0.0) as u32)
-                .chain((1..4).map(|k| k * season / 2).filter(|_| tune!("fine", 0.0) < 0.0)),
-        );
         lasts.extend([1, 2, 3].into_iter().chain(halves).chain(doubling(season)));
     }
     lasts.sort_unstable();

@@ -243,8 +243,7 @@ impl Spread {
         let (lately, origin, span) = self.lately;
         let since = position as f64 - f64::from(step) - origin as f64;
         let lately = if since < 0.0 { 0.0 } else { lately * (-since / (3.0 * span)).exp() };
-        tune!("wider", 1.0)
-            * errors.size
+         errors.size
             * beyond
             * factor(self.score(&conditions) - errors.usual_score + lately)
     }

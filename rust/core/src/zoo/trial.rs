@@ -95,7 +95,7 @@ impl Builder<'_> {
             })
         };
         let trial = |situation: &Situation| {
-            let mut terms = self.expansion().candidates(&[*situation], &[rows(situation)], &[]);
+            let mut terms = self.expansion().candidates(&[*situation], &[rows(situation)]);
             terms.retain(is_cheap);
             (*situation, terms)
         };
