@@ -68,7 +68,7 @@ fn zoo_pool<'py>(
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let options = settings.into();
-    let bytes = run(py, threads, None, |job| storage::encode(&zoo::fit_pool(&panel.panel, &options, job)?))?;
+    let bytes = run(py, threads, None, |job| storage::encode(&zoo::fit_pool(&panel.panel, &options, job)?.0))?;
     Ok(PyBytes::new(py, &bytes))
 }
 
@@ -85,8 +85,8 @@ fn zoo_forecast<'py>(
 ) -> PyResult<Values<'py>> {
     let (panel, options) = (&panel.panel, settings.into());
     let values = run(py, threads, progress.as_ref(), |job| {
-        let pool: Pool = pool.map_or_else(|| zoo::fit_pool(panel, &options, job), storage::decode)?;
-        zoo::forecast(panel, &options, &pool, &Levels::new(&levels), job)
+        let pool: Option<Pool> = pool.map(storage::decode).transpose()?;
+        zoo::forecast(panel, &options, pool, &Levels::new(&levels), job)
     })?;
     Ok(values.into_pyarray(py))
 }

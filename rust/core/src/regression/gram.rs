@@ -52,7 +52,8 @@ impl Gram {
         add_scaled(&mut self.diagonal, 1.0, &other.diagonal);
     }
 
-    pub fn column(&self, index: usize) -> &[f32] {
+    #[inline(always)]
+pub fn column(&self, index: usize) -> &[f32] {
         &self.values[index * self.width..][..self.width]
     }
 }
@@ -200,13 +201,8 @@ impl Products for Mixture<'_> {
         let (parts, sums) = (&self.parts[..], &mut *out);
         on_lines!(|simd: S, parts: &'a [(f32, &'a Gram)], index: usize, sums: &'a mut [f32]| {
             sums.fill(0.0);
-            for (weight, gram) in parts {
-                let column: &[Line] = bytemuck::cast_slice(gram.column(index));
-                for (sum, line) in sums.as_chunks_mut::<LANES>().0.iter_mut().zip(column) {
-                    *sum = lines::add_scaled(simd, &Line(*sum), *weight, line).0;
-                }
-            }
-        });
+            lines::add_rows(simd, sums, parts.iter().map(|(weight, gram)| (*weight, gram.column(index))));
+});
         self.places[index] = Some(self.summed.len() as u32);
         self.summed.extend_from_slice(out);
     }

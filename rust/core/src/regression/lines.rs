@@ -39,6 +39,63 @@ pub fn add_scaled<S: Simd>(simd: S, sums: &Line, factor: f32, values: &Line) -> 
     )
 }
 
+/// Adds each row times its factor to `sums`, whose length is whole lines.
+#[inline(always)]
+pub fn add_rows<'a, S: Simd>(simd: S, sums: &mut [f32], rows: impl Iterator<Item = (f32, &'a [f32])> + Clone) {
+    // A few lines at a time stay in registers through all the rows.
+    #[inline(always)]
+    fn block<'a, S: Simd, const LINES: usize>(
+        simd: S,
+        sums: &mut [[f32; LANES]; LINES],
+        first: usize,
+        rows: impl Iterator<Item = (f32, &'a [f32])>,
+    ) {
+        let mut held: [Line; LINES] = std::array::from_fn(|at| Line(sums[at]));
+        for (factor, row) in rows {
+            let row = &row.as_chunks::<LANES>().0[first..first + LINES];
+            for at in 0..LINES {
+                held[at] = add_scaled(simd, &held[at], factor, &Line(row[at]));
+            }
+        }
+        (0..LINES).for_each(|at| sums[at] = held[at].0);
+    }
+    let (blocks, rest) = sums.as_chunks_mut::<LANES>().0.as_chunks_mut::<4>();
+    for (at, sums) in blocks.iter_mut().enumerate() {
+        block(simd, sums, 4 * at, rows.clone());
+    }
+    for (at, sums) in rest.iter_mut().enumerate() {
+        block(simd, std::array::from_mut(sums), 4 * blocks.len() + at, rows.clone());
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn transposed_by_eights(simd: pulp::x86::V3, tile: [Line; LANES]) -> [Line; LANES] {
+    use std::arch::x86_64::__m256;
+    let (avx, old) = (simd.avx, bytemuck::cast::<_, [[__m256; 2]; LANES]>(tile));
+    let mut new = old;
+    for (down, across) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        let mut rows = [old[0][0]; 8];
+        for at in 0..8 {
+            rows[at] = old[8 * down + at][across];
+        }
+        // Two shuffles transpose each block of four by four, and the last swaps the blocks.
+        for _ in 0..2 {
+            let before = rows;
+            for at in [0, 1, 4, 5] {
+                let out = at / 4 * 4 + at % 4 * 2;
+                rows[out] = avx._mm256_unpacklo_ps(before[at], before[at + 2]);
+                rows[out + 1] = avx._mm256_unpackhi_ps(before[at], before[at + 2]);
+            }
+        }
+        for at in 0..4 {
+            new[8 * across + at][down] = avx._mm256_permute2f128_ps::<0x20>(rows[at], rows[at + 4]);
+            new[8 * across + at + 4][down] = avx._mm256_permute2f128_ps::<0x31>(rows[at], rows[at + 4]);
+        }
+    }
+    bytemuck::cast(new)
+}
+
 #[inline(always)]
 pub fn transposed<S: Simd>(mut tile: [Line; LANES]) -> [Line; LANES] {
     #[cfg(target_arch = "x86_64")]
@@ -59,7 +116,13 @@ pub fn transposed<S: Simd>(mut tile: [Line; LANES]) -> [Line; LANES] {
         }
         return tile;
     }
-    let old = tile;
+    #[cfg(target_arch = "x86_64")]
+    if S::F32_LANES == 8
+        && let Some(simd) = pulp::x86::V3::try_new()
+    {
+        return transposed_by_eights(simd, tile);
+    }
+let old = tile;
     for (row, line) in tile.iter_mut().enumerate() {
         line.0 = std::array::from_fn(|lane| old[lane].0[row]);
     }

@@ -2,7 +2,7 @@
 
 use super::gram::add_scaled;
 use super::lines::{self, on_lines};
-use crate::buffer::{LANES, Line};
+
 use crate::simd::vectorised;
 
 /// A candidate with less than this share of its norm left is collinear with those chosen.
@@ -78,12 +78,6 @@ noise: f32,
 }
 
 impl Path {
-    /// Adds the allowed column closest in angle to the residual until `stop` says no.
-    pub fn walk(&mut self, gram: &mut impl Products, goal: &Goal, allowed: &[bool], stop: Stop) {
-        self.start(gram, goal, allowed, &[]);
-        self.go_on(gram, stop);
-    }
-
     /// Begins a path with those of the `opening` columns that are allowed and not collinear.
     pub fn start(&mut self, gram: &mut impl Products, goal: &Goal, allowed: &[bool], opening: &[usize]) {
         self.norms.clear();
@@ -104,6 +98,12 @@ self.norms.extend_from_slice(gram.diagonal());
         }
     }
 
+    /// What each column would have gained at the last step.
+    pub fn gains(&self) -> &[f32] {
+        &self.gains
+    }
+
+    /// Adds the allowed column closest in angle to the residual until `stop` says no.
     pub fn go_on(&mut self, gram: &mut impl Products, stop: Stop) {
         vectorised(
             #[inline(always)]
@@ -143,13 +143,9 @@ self.norms.extend_from_slice(gram.diagonal());
         gram.column(best, direction);
         let (earlier, own) = (&*earlier, &mut *direction);
         on_lines!(|simd: S, earlier: &'a [f32], best: usize, own: &'a mut [f32]| {
-            for row in earlier.chunks_exact(own.len()) {
-                let overlap = row[best];
-                for (own, row) in own.as_chunks_mut::<LANES>().0.iter_mut().zip(row.as_chunks::<LANES>().0) {
-                    *own = lines::add_scaled(simd, &Line(*own), -overlap, &Line(*row)).0;
-                }
-            }
-        });
+            let rows = earlier.chunks_exact(own.len()).map(|row| (-row[best], row));
+            lines::add_rows(simd, own, rows);
+});
         let inverse_length = self.norms[best].sqrt().recip();
         let coordinate = self.products[best] * inverse_length;
         direction[best] = self.norms[best];

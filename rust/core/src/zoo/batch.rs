@@ -4,6 +4,7 @@ use super::builder::Builder;
 use super::history::{History, TRAINING_ROWS};
 use super::options::Options;
 use super::pool::{Gathered, Pool, Pupil, SAMPLED_SERIES, candidates, gather};
+use super::prior::Prior;
 use super::profile::{Profile, SHORT_ROWS};
 use super::rows::FOLDS;
 use super::set::{Forecaster, Forecasts, Levels, ModelSet};
@@ -13,6 +14,7 @@ use crate::panel::{Panel, Series};
 use crate::threads::Job;
 use crate::{Error, Result};
 use rayon::prelude::*;
+use std::collections::HashMap;
 
 /// Series whose forecasts are held apart before they are written to the result.
 const SERIES_AT_ONCE: usize = 4096;
@@ -21,12 +23,15 @@ const SERIES_AT_ONCE: usize = 4096;
 pub fn start<'a>(
     panel: &Panel,
     series: &Series,
-    history: &'a History,
+        history: &'a History,
     options: &'a Options,
+    studied: Option<&(Profile, Prior)>,
     job: &'a Job,
 ) -> Result<Builder<'a>> {
     job.check()?;
-    let profile = Profile::of(history, options);
+    super::lap("history");
+let profile = studied.map_or_else(|| Profile::of(history, options), |studied| studied.0.clone());
+super::lap("profile");
     // Judged on the rows that prediction reads, so that it finds the same plan.
     let recent = (history.rows() > profile.memory())
         .then(|| History::new(panel, series, profile.memory(), series.steps.end));
@@ -34,7 +39,11 @@ pub fn start<'a>(
     let availability = Availability::of(recent, &profile, series.steps.end - 1, true);
     let plan = Plan::ahead(recent, &profile, series.steps.clone(), availability);
     let mut builder = Builder::new(history, options, profile, plan, job)?;
-    builder.choose_scale()?;
+    match studied {
+        Some((_, prior)) => builder.prior = Some(prior.clone()),
+        None => builder.choose_scale()?,
+    }
+    super::lap("trial-rest");
     Ok(builder)
 }
 
@@ -43,15 +52,20 @@ pub fn fit_series(
     series: &Series,
     options: &Options,
     pool: &Pool,
-    kept: bool,
+studied: Option<&(Profile, Prior)>,
+kept: bool,
     job: &Job,
 ) -> Result<(Profile, ModelSet)> {
     let history = History::new(panel, series, TRAINING_ROWS, series.steps.end);
-    start(panel, series, &history, options, job)?.build(pool, kept)
+    start(panel, series, &history, options, studied, job)?.build(pool, kept)
 }
 
+/// What the pool's fit found out about some series, by index, which their own fits need not repeat.
+pub type Studied = HashMap<usize, (Profile, Prior)>;
+
 /// The series that the pool learns from depend on their ids alone, so a cluster can choose them too.
-pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<Pool> {
+pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<(Pool, Studied)> {
+super::lap("-");
     const SERIES_A_TASK: usize = 16;
     let mut sample: Vec<(u64, usize)> = (0..panel.len()).map(|index| (panel.key(index), index)).collect();
     sample.sort_unstable();
@@ -63,52 +77,47 @@ pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<Pool> {
         let mut series = panel.series(index);
         series.predictors.fill(&[]);
         let history = History::new(panel, &series, TRAINING_ROWS, series.steps.end);
-        let mut builder = start(panel, &series, &history, options, job)?;
-        if let Some(prior) = builder
-            .prior()
-            .filter(|prior| prior.error() > 1e-6 * builder.material.unit && history.rows() >= 12)
-        {
-            let terms = candidates(builder.profile.seasons);
-            builder.material.signals.prepare(&terms);
-            builder.material.unit = prior.error();
-            let pupil = Pupil {
-                profile: &builder.profile,
-                prior: &prior,
-                finder: &builder.finder,
-                material: &builder.material,
-            };
+        let mut builder = start(panel, &series, &history, options, None, job)?;
+        builder.weigh_prior();
+        let Builder { profile, prior: Some(prior), finder, mut material, .. } = builder else { return Ok(None) };
+        if prior.error() > 1e-6 * material.unit && history.rows() >= 12 {
+            let terms = candidates(profile.seasons);
+            material.signals.prepare(&terms);
+            super::lap("pool-signals");
+            material.unit = prior.error();
+            let pupil = Pupil { profile: &profile, prior: &prior, finder: &finder, material: &material };
             let (family, lessons) = pupil.lessons(&terms, last_step, place % FOLDS, sample.len());
             gather(gathered, family, &lessons);
+            super::lap("pool-gather");
         }
-        Ok(())
+        Ok(series.predictors.is_empty().then_some((index, (profile, prior))))
     };
-    // Summed in a fixed order, so that no result depends on the threads.
+// Summed in a fixed order, so that no result depends on the threads.
     let task = |(task, members): (usize, &[(u64, usize)])| {
-        let mut gathered = Gathered::new();
+        let (mut gathered, mut studied) = (Gathered::new(), Studied::new());
         for (at, &(_, index)) in members.iter().enumerate() {
-            learn(&mut gathered, task * SERIES_A_TASK + at, index)
-                .map_err(|error| naming(error, panel, index))?;
+            let learnt = learn(&mut gathered, task * SERIES_A_TASK + at, index);
+studied.extend(learnt.map_err(|error| naming(error, panel, index))?);
         }
-        Ok(gathered)
-    };
-    let mut whole = Gathered::new();
-    for gathered in sample.par_chunks(SERIES_A_TASK).enumerate().map(task).collect::<Result<Vec<_>>>()? {
+        Ok((gathered, studied)) };
+    let (mut whole, mut all_studied) = (Gathered::new(), Studied::new());
+for (gathered, studied) in sample.par_chunks(SERIES_A_TASK).enumerate().map(task).collect::<Result<Vec<_>>>()? {
         gathered.iter().for_each(|(family, lessons)| gather(&mut whole, *family, lessons));
+all_studied.extend(studied);
     }
-    Ok(Pool::fit(whole, last_step))
+    let pool = Pool::fit(whole, last_step); super::lap("pool-fit"); Ok((pool, all_studied))
 }
 
-/// Fits and forecasts every series, and keeps no model.
+/// Fits and forecasts every series, and keeps no model. With no `pool`, it fits one on this panel.
 pub fn forecast(
     panel: &Panel,
     options: &Options,
-    pool: &Pool,
-    levels: &Levels,
+    pool: Option<Pool>, levels: &Levels,
     job: &Job,
 ) -> Result<Vec<f64>> {
-    gather_forecasts(panel, levels, job, |index| {
-        let series = panel.series(index);
-        let (profile, set) = fit_series(panel, &series, options, pool, false, job)?;
+    let (pool, studied) = pool.map_or_else(|| fit_pool(panel, options, job), |pool| Ok((pool, Studied::new())))?;
+    gather_forecasts(panel, levels, job, |index| { let series = panel.series(index);
+        let (profile, set) = fit_series(panel, &series, options, &pool, studied.get(&index), false, job)?;
         let history = History::new(panel, &series, profile.memory(), series.steps.end);
         let rows = rows_ahead(&history, &series);
         if !set.can_forecast(
@@ -121,8 +130,7 @@ pub fn forecast(
             ));
         }
         let models = set.assign(&history, &rows).expect("checked above");
-        Ok(Forecaster::new(&set, &profile, options, &history, profile.target(&history))
-            .forecast(&rows, &models, levels))
+        let r = Forecaster::new(&set, &profile, options, &history, profile.target(&history)).forecast(&rows, &models, levels); super::lap("predict"); Ok(r)
     })
 }
 
@@ -158,7 +166,7 @@ pub fn gather_forecasts(
             }
         }
     }
-    Ok(values)
+    super::lap("z"); Ok(values)
 }
 
 /// Each series is a task of its own, so that long and short ones share the threads fairly.

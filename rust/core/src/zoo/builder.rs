@@ -35,6 +35,8 @@ pub struct Builder<'a> {
     pub finder: RowFinder,
     pub screening: Screening,
     pub material: Material<'a>,
+/// That of a short series, once it is weighed on the current scale.
+pub prior: Option<Prior>,
     pub job: &'a Job,
 }
 
@@ -48,8 +50,13 @@ impl<'a> Builder<'a> {
     ) -> Result<Self> {
         let actual = history.scaled(profile.scale);
         let target = cleaned(actual.clone(), profile.seasons.main as usize);
-        let screening =
-            screen(history, &profile, &plan.availability, &target, plan.steps(), options.max_lag, job)?;
+        // It could only find lags of the target here, and most such series get no search.
+        let screening = if profile.is_short() && history.predictors.iter().all(|values| values.is_empty()) {
+            Screening { is_put_off: true, ..Screening::default() }
+        } else {
+            screen(history, &profile, &plan.availability, &target, plan.steps(), options.max_lag, job)?
+        };
+        super::lap("screen");
         let anchor = Some(anchor(profile.seasons))
             .filter(|anchor| options.allows(anchor, plan.steps().1) && options.max_terms > 4);
         
@@ -57,7 +64,12 @@ impl<'a> Builder<'a> {
         let mut material = Material::new(history.signals(target, profile.stride()), actual, anchor, used);
         material.signals.prepare(&material.anchor);
         let finder = RowFinder::new(history, &profile);
-        Ok(Self { history, options, profile, plan, finder, screening, material, job })
+        Ok(Self { history, options, profile, plan, finder, screening, material, prior: None, job })
+    }
+
+    fn screen(&self) -> Result<Screening> {
+        let (plan, target) = (&self.plan, &self.material.signals.frame.target);
+        screen(self.history, &self.profile, &plan.availability, target, plan.steps(), self.options.max_lag, self.job)
     }
 
     pub fn expansion(&self) -> Expansion<'_> {
@@ -66,21 +78,24 @@ impl<'a> Builder<'a> {
     }
 
     pub fn reduction(&self) -> Reduction<'_> {
-        let Self { history, options, profile, material, job, .. } = self;
-        Reduction { history, profile, options, availability: &self.plan.availability, material, job }
+        let Self { history, options, profile, material, finder, job, .. } = self;
+        Reduction { history, profile, options, availability: &self.plan.availability, material, finder, job }
+    }
+
+    pub fn weigh_prior(&mut self) {
+        self.prior = self.prior.take().or_else(|| self.new_prior());
     }
 
     /// The prior, for a short series whose options allow all of its terms.
-    pub fn prior(&mut self) -> Option<Prior> {
+    fn new_prior(&mut self) -> Option<Prior> {
         let fits = self.profile.is_short()
             && self.profile.observed_rows > LEAST_ROWS
             && self.options.max_terms >= BASE_TERMS;
         let members = (fits && self.material.anchor.is_some()).then(|| Members::new(self.profile.seasons, self.profile.steady_trend))?;
         let terms = members.terms();
         terms.iter().all(|term| self.options.allows(term, self.plan.steps().1)).then_some(())?;
-        self.material.signals.prepare(&terms);
-        let squared = self.profile.count_unit.is_some();
-        Some(members.weigh(&self.material.signals, &self.material.actual, self.profile.seasons, squared))
+        super::lap("prior-members"); self.material.signals.prepare(&terms); super::lap("prior-signals"); let squared = self.profile.count_unit.is_some();
+        let p = members.weigh(&self.material.signals, &self.material.actual, self.profile.seasons, squared); super::lap("prior-weigh"); Some(p)
     }
 
     fn base(&self, prior: &Prior, pool: &Pool, situation: &Situation) -> (Kind, Sum) {
@@ -97,7 +112,8 @@ impl<'a> Builder<'a> {
 
     /// With `kept`, the models also get the figures that only reports need.
     pub fn build(mut self, pool: &Pool, kept: bool) -> Result<(Profile, ModelSet)> {
-        let prior = self.prior();
+        self.weigh_prior();
+let prior = self.prior.take();
         self.material.signals.prepare(&gauges(self.profile.seasons));
         let mut drafts = Vec::new();
         let mut searches = Vec::new();
@@ -109,7 +125,7 @@ impl<'a> Builder<'a> {
                     if prior.is_some() { tune!("srows", 500.0) as usize } else { usize::MAX },
                 );
                 let base = prior.as_ref().map(|prior| self.base(prior, pool, situation));
-                if let Some((kind, sum)) = base.filter(|_| !self.search_pays(&own_rows)) {
+                if let Some((kind, sum)) = base.filter(|base| !self.search_pays(&own_rows, base.0)) {
                     self.material.signals.prepare(sum.terms());
                     drafts.push(self.unsearched(situation, kind, sum, own_rows));
                     continue;
@@ -124,12 +140,15 @@ impl<'a> Builder<'a> {
             }
             if let Some(first) = situations.first() {
                 let base = prior.as_ref().map(|prior| self.base(prior, pool, first));
-                let terms =
-                    self.expansion().candidates(&situations, &rows);
+                if self.screening.is_put_off {
+                    self.screening = self.screen()?;
+                }
+                let terms = self.expansion().candidates(&situations, &rows);
                 searches.push((situations.into_iter().zip(rows).collect(), terms, base));
             }
         }
-        let gauges = if self.options.target_offsets { gauges(self.profile.seasons) } else { Vec::new() };
+        super::lap("plan+base");
+let gauges = if self.options.target_offsets { gauges(self.profile.seasons) } else { Vec::new() };
         let searched = searches
             .iter()
             .flat_map(|(_, terms, base)| terms.iter().chain(base.iter().flat_map(|base| base.1.terms())));
@@ -137,7 +156,8 @@ impl<'a> Builder<'a> {
             .signals
             .prepare(searched.chain(&gauges).chain(drafts.iter().flat_map(|draft| draft.sum.terms())));
 
-        let reduction = self.reduction();
+        super::lap("signals");
+let reduction = self.reduction();
         let search = |(block, terms, base): (_, _, Option<(Kind, Sum)>)| {
             let mut drafts = reduction.fit(block, terms, base.as_ref().map(|base| &base.1))?;
             drafts.iter_mut().for_each(|draft| draft.kind = base.as_ref().map_or(draft.kind, |base| base.0));
@@ -149,7 +169,8 @@ impl<'a> Builder<'a> {
         drafts.sort_by_key(|draft| (draft.situation.first, draft.situation.slot));
 
         let (spread, errors) = Spread::fit(self.history, &self.material.signals, gauges, &drafts);
-        let noise = match self.profile.count_unit {
+        super::lap("spread");
+let noise = match self.profile.count_unit {
             Some(unit) => Noise::Counts(Dispersion::fit(&drafts, unit)),
             None => Noise::Continuous(Box::new(spread)),
         };
@@ -162,7 +183,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Whether a short series' own rows could show more than its base model knows.
-    fn search_pays(&self, rows: &Rows) -> bool {
+    fn search_pays(&self, rows: &Rows, base: Kind) -> bool {
         let has_more = !self.screening.predictors.is_empty()
             || !self.profile.periods.is_empty()
             || self.history.has_holidays();
@@ -171,7 +192,7 @@ impl<'a> Builder<'a> {
             || rows.independent()
                 >= if has_more {
                     3.0
-                } else if self.profile.rows < tune!("ownrows", 200.0) as usize {
+                } else if (base == Kind::Pooled && tune!("poolown", 0.0) == 0.0) || self.profile.rows < tune!("ownrows", 200.0) as usize {
                     f64::INFINITY
                 } else {
                     tune!("minown", 20.0)

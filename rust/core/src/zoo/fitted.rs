@@ -87,10 +87,10 @@ pub struct Session<'a> {
 
 impl Zoo {
     pub fn fit(panel: &Panel, options: Options, job: &Job) -> Result<Self> {
-        let pool = fit_pool(panel, &options, job)?;
+        let (pool, studied) = fit_pool(panel, &options, job)?;
         let fit = |index: usize| {
             let series = panel.series(index);
-            let (profile, fitted) = fit_series(panel, &series, &options, &pool, true, job)?;
+            let (profile, fitted) = fit_series(panel, &series, &options, &pool, studied.get(&index), true, job)?;
             let calendar = Arc::new(calendar_set(panel, &series, &profile, &options, job)?);
             Ok(SeriesZoo { profile, fitted: Arc::new(fitted), calendar, later: Mutex::default() })
         };
@@ -201,7 +201,7 @@ impl<'a> Session<'a> {
             });
         }
         let (profile, set) =
-            fit_series(self.panel, series, &self.zoo.options, &self.zoo.pool, true, self.job)?;
+            fit_series(self.panel, series, &self.zoo.options, &self.zoo.pool, None, true, self.job)?;
         Ok(Choice { profile: Cow::Owned(profile), set: Arc::new(set), first_number: 0 })
     }
 

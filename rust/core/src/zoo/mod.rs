@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod tune;
+use tune::lap;
 mod batch;
 mod builder;
 mod counts;
@@ -29,6 +30,7 @@ mod rows;
 mod scale;
 mod screening;
 mod set;
+mod shortlist;
 mod situation;
 mod spread;
 mod stats;

@@ -3,7 +3,7 @@
 use super::problem::{Problem, TARGET};
 use crate::regression::design::Design;
 use crate::regression::gram::Mixture;
-use crate::regression::path::{Goal, Path, Stop};
+use crate::regression::path::{Goal, Path, Products, Stop};
 
 const MOST_TERMS: usize = 15;
 
@@ -24,30 +24,18 @@ pub struct Pilot {
 impl Pilot {
     /// Unless `robust`, the fit is of the mean, and outliers keep their weight.
     pub fn fit(problem: &mut Problem, given: &[f32], robust: bool, overlap: u32, caution: f64) -> Self {
-        let target: Vec<f32> = problem.design.column(TARGET).collect();
-        let mut weights = if robust {
-            huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32)
-        } else {
-            given.to_vec()
-        };
-        problem.centre(&weights);
+        let mut weights = first_weights(problem, given, robust);
+problem.centre(&weights);
         let rows = effective_rows(given) / problem.rows.repeats as f64;
-        let stop = Stop::criterion(rows, tune!("ppen", 1.0) * rows.ln(), MOST_TERMS);
-        let mut path = Path::default();
-        {
-            let mut gram = problem.design.lazy_gram(&weights);
-            let goal = Goal::column(&mut gram, TARGET, problem.design.width());
-            let allowed = problem.choices();
-            path.start(&mut gram, &goal, &allowed, &problem.opening);
-            // A wandering level often seems to return by chance, so the evidence must be strong.
-            let needed = tune!("open", 2.0) as f32 * stop.least_gain * path.chosen.len() as f32;
-            if path.left > (1.0 - needed) * goal.squares || path.chosen.len() > stop.most_terms {
-                problem.opening.clear();
-                path.start(&mut gram, &goal, &allowed, &[]);
-            }
-            path.go_on(&mut gram, stop);
-        }
-        let mut narrow = Design::new(given.len(), 1 + MOST_TERMS);
+        let stop = Stop::criterion(rows, tune!("ppen", 1.0) * rows.ln(), tune!("pterms", 15.0) as usize);
+        let mut gram = problem.design.lazy_gram(&weights);
+        let mut path = open(problem, &mut gram, stop);
+        let opening = path.chosen.clone();
+        path.go_on(&mut gram, stop);
+        drop(gram);
+        problem.opening = opening;
+        super::lap("pilot-path");
+let mut narrow = Design::new(given.len(), 1 + MOST_TERMS);
         let mut appender = narrow.append();
         for column in [TARGET].into_iter().chain(path.chosen.iter().copied()) {
             appender.push(problem.design.column(column));
@@ -98,6 +86,28 @@ let mut left = path.left;
         let gain: f32 = beyond.iter().map(|coordinate| coordinate * coordinate).sum();
         f64::from(gain / path.left.max(f32::MIN_POSITIVE)).ln_1p() - beyond.len() as f64 * rows.ln() / rows
     }
+}
+
+/// Before there are residuals, only values far from the median count less.
+pub fn first_weights(problem: &Problem, given: &[f32], robust: bool) -> Vec<f32> {
+    if !robust {
+        return given.to_vec();
+    }
+    let target: Vec<f32> = problem.design.column(TARGET).collect();
+    huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32)
+}
+
+/// A path that starts with the problem's opening, if the evidence for that is strong. A wandering
+/// level often seems to return by chance.
+pub fn open(problem: &Problem, gram: &mut impl Products, stop: Stop) -> Path {
+    let (goal, allowed) = (Goal::column(gram, TARGET, problem.design.width()), problem.choices());
+    let mut path = Path::default();
+    path.start(gram, &goal, &allowed, &problem.opening);
+    let needed = (tune!("open", 2.0) as f32 * stop.least_gain).max(tune!("openmin", 0.0) as f32) * path.chosen.len() as f32;
+    if path.left > (1.0 - needed) * goal.squares || path.chosen.len() > stop.most_terms {
+        path.start(gram, &goal, &allowed, &[]);
+    }
+    path
 }
 
 /// Least squares of the first column on the `forced` next ones, and on later ones until `stop`.

@@ -100,7 +100,7 @@ impl Pupil<'_> {
             let mut problem =
                 Problem::new(self.material, rows, Some(self.prior.sum(situation.last)), terms.len(), false);
             problem.push(self.material, terms, |_| true);
-            let misses: Vec<f32> = problem
+            super::lap("pool-fill"); let misses: Vec<f32> = problem
                 .design
                 .column(TARGET)
                 .zip(problem.design.column(BASE))
@@ -116,7 +116,7 @@ impl Pupil<'_> {
             weights.iter_mut().for_each(|weight| *weight /= size.max(0.3).powf(tune!("psize", 2.0) as f32));
             let mut grams = [const { None }; FOLDS];
             grams[fold] = Some(problem.design.gram(&weights, 0..weights.len()));
-            (grams, rows / overlap)
+            super::lap("pool-gram"); (grams, rows / overlap)
         };
         let bands = bands(self.profile.seasons, last_step).iter().map(lesson).collect();
         (Family::of(self.profile, self.prior)[0], Lessons { series: 1, bands })

@@ -166,6 +166,7 @@ for seasons in [1, 3, 9] {
     }
 }
 
+#[derive(Clone)]
 pub struct Prior {
     near: Sum,
     distant: Sum,

@@ -64,7 +64,7 @@ fn sides(material: &Material, terms: &[Term], pilots: &[&Pilot]) -> Vec<Factor> 
         .collect();
     predictors.dedup_by_key(|factor| factor.signal.source);
     for extra in extras.into_iter().chain(predictors) {
-        if sides.len() < MOST_SIDES && !sides.contains(&extra) {
+        if sides.len() < tune!("sides", 12.0) as usize && !sides.contains(&extra) {
             sides.push(extra);
         }
     }

@@ -8,7 +8,9 @@ use super::pilot::{Pilot, effective_rows};
 use super::problem::{BASE, Material, Problem, TARGET};
 use super::products::{MOST_PRODUCTS, products};
 use super::profile::Profile;
-use super::rows::{FOLDS, Rows};
+use super::rows::{FOLDS, RowFinder, Rows};
+use super::shortlist::{merits, shortlist};
+use super::lap;
 use super::situation::{Availability, DayType, Situation};
 use super::sum::Sum;
 use crate::Result;
@@ -22,6 +24,7 @@ pub struct Reduction<'a> {
     pub options: &'a Options,
     pub availability: &'a Availability,
     pub material: &'a Material<'a>,
+pub finder: &'a RowFinder,
     pub job: &'a Job,
 }
 
@@ -70,6 +73,13 @@ impl Reduction<'_> {
                 } else {
                     tune!("prodrows", 250.0)
                 } as usize;
+        let most = (tune!("keep", 62.0) as usize).max(3 * self.options.max_terms / 2);
+        if terms.len() > most + tune!("slack", 32.0) as usize {
+            let scouts = block.len().div_ceil(tune!("scoutevery", 3.0) as usize);
+            let scouts: Vec<_> = (0..scouts).map(|at| block[block.len() * (2 * at + 1) / (2 * scouts)].0).collect();
+            let steps = if scouts.len() == 1 { tune!("onesteps", 32.0) } else { tune!("scoutsteps", 24.0) } as usize;
+            terms = self.shortlist(&scouts, &terms, base, (tune!("scoutrows", 3000.0) as usize, steps), most)?;
+        }
         let room = terms.len() + if multiplies { MOST_PRODUCTS } else { 0 };
         let start =
             |(situation, rows)| self.job.check().map(|()| self.cell(situation, rows, &terms, base, room));
@@ -80,13 +90,15 @@ impl Reduction<'_> {
             let products = products(self.history, self.material, &terms, &pilots, &rows);
             cells.iter_mut().for_each(|cell| self.push(&mut cell.problem, &cell.situation, &products));
             terms.extend(products);
+lap("products");
         }
         let day_types = if self.day_types_pay(&cells, multiplies) {
             &[DayType::Working, DayType::Off][..]
         } else {
             &[DayType::Any]
         };
-        let mut drafts = Vec::new();
+        lap("daytype");
+let mut drafts = Vec::new();
         for &day_type in day_types {
             cells.iter_mut().for_each(|cell| cell.situation.day_type = day_type);
             let weights: Vec<_> = cells.iter().map(|cell| self.weights(cell)).collect();
@@ -95,12 +107,34 @@ impl Reduction<'_> {
                 .zip(&weights)
                 .map(|(cell, weights)| fold_grams(&mut cell.problem, weights))
                 .collect();
-            for (at, weights) in weights.iter().enumerate() {
+            lap("gram");
+for (at, weights) in weights.iter().enumerate() {
                 self.job.check()?;
                 drafts.push(self.draft(&cells, &grams, at, weights, &terms, base));
             }
         }
         Ok(drafts)
+    }
+
+    /// The `most` candidates that do best in these situations, on paths of so many rows and steps.
+    pub fn shortlist(
+        &self,
+        scouts: &[Situation],
+        terms: &[Term],
+        base: Option<&Sum>,
+        (rows, steps): (usize, usize),
+        most: usize,
+    ) -> Result<Vec<Term>> {
+        let scout = |situation: &Situation| {
+            self.job.check()?;
+            let mut problem = Problem::new(self.material, self.finder.rows(situation, rows), base, terms.len(), true);
+            self.push(&mut problem, situation, terms);
+            lap("scout-fill");
+            let m = merits(problem, self.profile.count_unit.is_none(), steps);
+            lap("scout-path");
+            Ok(m)
+        };
+        Ok(shortlist(terms, &scouts.iter().map(scout).collect::<Result<Vec<_>>>()?, most))
     }
 
     pub fn cell(
@@ -113,12 +147,13 @@ impl Reduction<'_> {
     ) -> Cell {
         let mut problem = Problem::new(self.material, rows, base, room, true);
         self.push(&mut problem, &situation, terms);
-        let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
+        lap("fill");
+let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
         let caution = if self.profile.is_short() { tune!("spers", 1.0) } else { tune!("pers", 0.0) };
         let observed = problem.observed();
         let pilot = Pilot::fit(&mut problem, &observed, self.profile.count_unit.is_none(), overlap, caution);
-Cell { situation, problem, pilot }
-    }
+lap("pilot-irls");
+Cell { situation, problem, pilot } }
 
     fn push(&self, problem: &mut Problem, situation: &Situation, terms: &[Term]) {
         problem.push(self.material, terms, |term| {
@@ -176,7 +211,7 @@ Cell { situation, problem, pilot }
             share: tune!("share", 0.5),
         };
         let expert = |evidence: &Evidence, seed: u64| {
-            held_out(problem, &target, weights, &evidence.average_paths(&allowed, &problem.opening, effort, seed))
+            let c = evidence.average_paths(&allowed, &problem.opening, effort, seed); lap("paths"); let h = held_out(problem, &target, weights, &c); lap("held"); h
         };
         let mut evidence = with_neighbours(cells, grams, at, rows, tune!("l1", 0.1) as f32);
         let mut blend = expert(&evidence, u64::from(situation.first));
@@ -214,7 +249,8 @@ Cell { situation, problem, pilot }
             blend = blend.blend(share, &base);
         }
         let sum = self.distil(&evidence, problem, &blend, terms, base, situation);
-        let counted = problem
+        lap("distil");
+let counted = problem
             .rows
             .iter()
             .map(|(row, _)| situation.day_type.covers(self.history.calendar.is_day_off(row)));

@@ -43,6 +43,7 @@ pub struct Screened {
 pub struct Screening {
     pub predictors: Vec<Screened>,
     pub target_lags: Vec<i32>,
+pub is_put_off: bool,
 }
 
 /// How a column entered the fit.
@@ -118,7 +119,7 @@ pub fn screen(
     };
 let mut predictors: Vec<_> = usable.into_iter().enumerate().map(screened).collect();
     predictors.sort_by_key(|column| column.index);
-    Ok(Screening { predictors, target_lags: lags(None) })
+    Ok(Screening { predictors, target_lags: lags(None), is_put_off: false })
 }
 
 /// The predictors that are recent, vary within the history, and copy no earlier one.

@@ -8,6 +8,7 @@ use super::situation::Situation;
 use super::stats::range;
 use crate::features::{Run, Shape, Smooth, Source, Term};
 use crate::{Error, Result};
+use rayon::prelude::*;
 
 /// Below this many rows a regression is too noisy a judge, and the prior judges.
 const REGRESSION_ROWS: usize = 300;
@@ -38,8 +39,8 @@ impl Builder<'_> {
         {
             return Ok(());
         }
-        let by_regression = self.profile.rows >= REGRESSION_ROWS || !self.screening.predictors.is_empty();
-        let trials = if by_regression { self.trials() } else { Vec::new() };
+        let by_regression = !self.profile.is_short() || self.profile.rows >= tune!("regrows", 300.0) as usize || !self.screening.predictors.is_empty();
+        let trials = if by_regression { self.trials()? } else { Vec::new() };
         let kinds = if by_regression {
             &[ScaleKind::Sqrt, ScaleKind::Log, ScaleKind::Asinh][..]
         } else {
@@ -47,21 +48,22 @@ impl Builder<'_> {
         };
         let Some(linear) = self.loss(&trials) else { return Ok(()) };
         let margin = if by_regression { tune!("margin", 0.012) } else { tune!("smargin", 0.0) };
-        let mut best = (linear * (1.0 - margin), Scale::Linear);
+        let mut best = (linear * (1.0 - margin), Scale::Linear, self.prior.take());
         for scale in kinds.iter().filter_map(|&kind| Scale::fit(kind, observed, extremes)) {
             self.job.check()?;
             self.set_scale(scale);
             if let Some(loss) = self.loss(&trials).filter(|loss| *loss < best.0) {
-                best = (loss, scale);
+                best = (loss, scale, self.prior.take());
             }
         }
         self.set_scale(best.1);
+self.prior = best.2;
         Ok(())
     }
 
     fn set_scale(&mut self, scale: Scale) {
         if scale != self.profile.scale {
-            self.profile.scale = scale;
+            (self.profile.scale, self.prior) = (scale, None);
             let actual = self.history.scaled(scale);
             let target = cleaned(actual.clone(), self.profile.seasons.main as usize);
             self.material.replace_target(actual, target);
@@ -70,7 +72,7 @@ impl Builder<'_> {
     }
 
     /// A few situations across the plan, each with those of its candidates that are cheap to redo.
-    fn trials(&self) -> Vec<(Situation, Vec<Term>)> {
+    fn trials(&mut self) -> Result<Vec<(Situation, Vec<Term>)>> {
         let rows = |situation: &Situation| self.finder.rows(situation, TRIED_ROWS);
         let varies = |situation: &&Situation| {
             let [low, high] =
@@ -99,12 +101,21 @@ impl Builder<'_> {
             terms.retain(is_cheap);
             (*situation, terms)
         };
-        spaced.map(trial).collect()
+        let mut trials: Vec<_> = spaced.map(trial).collect();
+        self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
+        super::lap("trial-signals");
+        let shorten = |(situation, terms): &mut (Situation, Vec<Term>)| {
+            *terms = self.reduction().shortlist(&[*situation], terms, None, (TRIED_ROWS, tune!("tsteps", 12.0) as usize), tune!("tkeep", 30.0) as usize)?;
+            Ok(())
+        };
+        trials.par_iter_mut().try_for_each(shorten)?;
+        Ok(trials)
     }
 
     fn loss(&mut self, trials: &[(Situation, Vec<Term>)]) -> Option<f64> {
         if trials.is_empty() {
-            let prior = self.prior()?;
+            self.weigh_prior();
+let prior = self.prior.as_ref()?;
             let (rows, season) = (self.history.rows(), self.profile.seasons.main as usize);
             let step = (season.max(4) / tune!("sstep", 3.0) as usize).clamp(1, rows / 6);
             let row = (2 * season + step).min(rows / 2);
@@ -115,7 +126,7 @@ impl Builder<'_> {
         }
         self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
         let loss = |(situation, terms): &(Situation, Vec<Term>)| {
-            let rows: Rows = self.finder.rows(situation, TRIED_ROWS);
+            super::lap("trial-signals"); let rows: Rows = self.finder.rows(situation, TRIED_ROWS);
             let cell = self.reduction().cell(*situation, rows, terms, None, terms.len());
             let fitted = cell
                 .problem
@@ -125,7 +136,7 @@ impl Builder<'_> {
                 .map(|(actual, residual)| actual - self.material.unit * f64::from(*residual));
             self.miss(cell.problem.rows.iter().map(|(row, _)| row).zip(fitted))
         };
-        use rayon::prelude::*;
+        
         Some(trials.par_iter().map(loss).collect::<Vec<_>>().into_iter().sum())
     }
 
