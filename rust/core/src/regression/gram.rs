@@ -24,14 +24,48 @@ pub struct Gram {
 impl Gram {
     pub(super) fn of(design: &Design, weights: &[f32], rows: Range<usize>) -> Self {
         let width = design.width();
-        let mut values =
-            if rows.is_empty() { Buffer::zeroed(width * width) } else { Buffer::new(width * width) };
-        dispatch(Kernel { design, weights, rows, out: bytemuck::cast_slice_mut(&mut values) });
-        let diagonal = values.iter().step_by(width + 1).copied().collect();
-        Self { width, values, diagonal }
+        let mut gram = if rows.is_empty() { Self::zeros(width) } else { Self::unwritten(width) };
+        gram.run(design, weights, rows, false);
+        gram
     }
 
-    pub fn zeros(width: usize) -> Self {
+    /// Adds the products of a design of the same width.
+    pub fn add_design(&mut self, design: &Design, weights: &[f32]) {
+        self.run(design, weights, 0..design.rows(), true);
+    }
+
+    fn run(&mut self, design: &Design, weights: &[f32], rows: Range<usize>, adds: bool) {
+        dispatch(Kernel { design, weights, rows, adds, out: bytemuck::cast_slice_mut(&mut self.values) });
+        self.read_diagonal();
+    }
+
+    fn read_diagonal(&mut self) {
+        self.diagonal.clear();
+        self.diagonal.extend(self.values.iter().step_by(self.width + 1));
+    }
+
+    fn unwritten(width: usize) -> Self {
+        Self { width, values: Buffer::new(width * width), diagonal: Vec::new() }
+    }
+
+    /// Replaces each of four matrices by the sum of the other three, and returns the sum of all.
+    pub fn complement(parts: &mut [Self; 4]) -> Self {
+        let mut whole = Self::unwritten(parts[0].width);
+        let ([a, b, c, d], all) = (parts.each_mut().map(|part| &mut *part.values), &mut *whole.values);
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((((all, a), b), c), d) in all.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                    let (early, late) = (*a + *b, *c + *d);
+                    (*all, *a, *b, *c, *d) = (early + late, *b + late, *a + late, early + *d, early + *c);
+                }
+            },
+        );
+        parts.iter_mut().chain([&mut whole]).for_each(Self::read_diagonal);
+        whole
+    }
+
+pub fn zeros(width: usize) -> Self {
         Self { width, values: Buffer::zeroed(width * width), diagonal: vec![0.0; width] }
     }
 
@@ -93,7 +127,8 @@ struct Kernel<'a> {
     design: &'a Design,
     weights: &'a [f32],
     rows: Range<usize>,
-    out: &'a mut [Line],
+adds: bool,
+out: &'a mut [Line],
 }
 
 impl WithSimd for Kernel<'_> {
@@ -114,7 +149,7 @@ impl WithSimd for Kernel<'_> {
 impl Kernel<'_> {
     #[inline(always)]
     fn run<S: Simd, const HEIGHT: usize, const VECTORS: usize>(self, simd: S) {
-        let Self { design, weights, rows, out } = self;
+        let Self { design, weights, rows, adds, out } = self;
         let panels = design.width() / LANES;
         let mut weighted = [ZERO; PASS_ROWS];
         let pass_rows = rows.len().div_ceil(rows.len().div_ceil(PASS_ROWS).max(1)).max(1);
@@ -127,7 +162,7 @@ impl Kernel<'_> {
                 }
                 for right in 0..=left {
                     let mut tile = [ZERO; LANES];
-                    if first > rows.start {
+                    if adds || first > rows.start {
                         tile = std::array::from_fn(|lane| out[(left * LANES + lane) * panels + right]);
                     }
                     add_tile::<S, HEIGHT, VECTORS>(

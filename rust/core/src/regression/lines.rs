@@ -129,6 +129,28 @@ let old = tile;
     tile
 }
 
+/// The weighted sum of the sizes, or the squares, of a combination of four columns of whole lines.
+pub fn weighted_size(parts: &[(f32, &[f32]); 4], weights: &[f32], squared: bool) -> f32 {
+    let mut total = ZERO;
+    let out = &mut total;
+    on_lines!(|simd: S, parts: &'a [(f32, &'a [f32]); 4], weights: &'a [f32], squared: bool, out: &'a mut Line| {
+        let mut total = ZERO;
+        for (at, weights) in weights.as_chunks::<LANES>().0.iter().enumerate() {
+            let mut sum = ZERO;
+            for (factor, column) in parts {
+                sum = add_scaled(simd, &sum, *factor, &Line(column.as_chunks::<LANES>().0[at]));
+            }
+            let size = match squared {
+                true => product(simd, &sum, &sum),
+                false => zip::<S>(&sum, &sum, #[inline(always)] |sum, _| simd.abs_f32s(sum)),
+            };
+            total = add_scaled(simd, &total, 1.0, &product(simd, &size, &Line(*weights)));
+        }
+        *out = total;
+    });
+    total.0.iter().sum()
+}
+
 /// Runs a block on the active SIMD path, with that path's token and type under the given names.
 macro_rules! on_lines {
     (|$simd:ident: $kind:ident, $($name:ident: $type:ty),*| $body:block) => {{

@@ -15,5 +15,5 @@ pub mod partial;
 
 pub mod tails;
 
-mod lines;
+pub(crate) mod lines;
 pub mod triangle;

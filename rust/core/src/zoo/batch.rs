@@ -66,14 +66,14 @@ pub type Studied = HashMap<usize, (Profile, Prior)>;
 /// The series that the pool learns from depend on their ids alone, so a cluster can choose them too.
 pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<(Pool, Studied)> {
 super::lap("-");
-    const SERIES_A_TASK: usize = 16;
+    const TASKS: usize = 4 * FOLDS;
     let mut sample: Vec<(u64, usize)> = (0..panel.len()).map(|index| (panel.key(index), index)).collect();
     sample.sort_unstable();
     sample.truncate(if options.pool && panel.len() > 1 { SAMPLED_SERIES } else { 0 });
     sample.retain(|&(_, index)| panel.series(index).target.len() <= SHORT_ROWS);
     let last_step = sample.iter().map(|&(_, index)| panel.steps(index).end as u32 - 1).max().unwrap_or(1);
 
-    let learn = |gathered: &mut Gathered, place: usize, index: usize| {
+    let learn = |gathered: &mut Gathered, fold: usize, index: usize| {
         let mut series = panel.series(index);
         series.predictors.fill(&[]);
         let history = History::new(panel, &series, TRAINING_ROWS, series.steps.end);
@@ -86,26 +86,24 @@ super::lap("-");
             super::lap("pool-signals");
             material.unit = prior.error();
             let pupil = Pupil { profile: &profile, prior: &prior, finder: &finder, material: &material };
-            let (family, lessons) = pupil.lessons(&terms, last_step, place % FOLDS, sample.len());
-            gather(gathered, family, &lessons);
-            super::lap("pool-gather");
-        }
+            pupil.teach(gathered, &terms, last_step, fold, sample.len());
+}
         Ok(series.predictors.is_empty().then_some((index, (profile, prior))))
     };
 // Summed in a fixed order, so that no result depends on the threads.
     let task = |(task, members): (usize, &[(u64, usize)])| {
         let (mut gathered, mut studied) = (Gathered::new(), Studied::new());
-        for (at, &(_, index)) in members.iter().enumerate() {
-            let learnt = learn(&mut gathered, task * SERIES_A_TASK + at, index);
+        for &(_, index) in members {
+            let learnt = learn(&mut gathered, task % FOLDS, index);
 studied.extend(learnt.map_err(|error| naming(error, panel, index))?);
         }
         Ok((gathered, studied)) };
     let (mut whole, mut all_studied) = (Gathered::new(), Studied::new());
-for (gathered, studied) in sample.par_chunks(SERIES_A_TASK).enumerate().map(task).collect::<Result<Vec<_>>>()? {
-        gathered.iter().for_each(|(family, lessons)| gather(&mut whole, *family, lessons));
+for (gathered, studied) in sample.par_chunks(sample.len().div_ceil(TASKS).max(1)).enumerate().map(task).collect::<Result<Vec<_>>>()? {
+        gather(&mut whole, gathered);
 all_studied.extend(studied);
     }
-    let pool = Pool::fit(whole, last_step); super::lap("pool-fit"); Ok((pool, all_studied))
+    let pool = Pool::fit(&whole, last_step); super::lap("pool-fit"); Ok((pool, all_studied))
 }
 
 /// Fits and forecasts every series, and keeps no model. With no `pool`, it fits one on this panel.

@@ -95,7 +95,7 @@ impl<'a> Builder<'a> {
         let terms = members.terms();
         terms.iter().all(|term| self.options.allows(term, self.plan.steps().1)).then_some(())?;
         super::lap("prior-members"); self.material.signals.prepare(&terms); super::lap("prior-signals"); let squared = self.profile.count_unit.is_some();
-        let p = members.weigh(&self.material.signals, &self.material.actual, self.profile.seasons, squared); super::lap("prior-weigh"); Some(p)
+        let p = members.weigh(&self.material, self.profile.seasons, squared); super::lap("prior-weigh"); Some(p)
     }
 
     fn base(&self, prior: &Prior, pool: &Pool, situation: &Situation) -> (Kind, Sum) {
@@ -127,7 +127,7 @@ let prior = self.prior.take();
                 let base = prior.as_ref().map(|prior| self.base(prior, pool, situation));
                 if let Some((kind, sum)) = base.filter(|base| !self.search_pays(&own_rows, base.0)) {
                     self.material.signals.prepare(sum.terms());
-                    drafts.push(self.unsearched(situation, kind, sum, own_rows));
+                    drafts.push(self.unsearched(situation, kind, sum));
                     continue;
                 }
                 match self.without_search(situation, &own_rows) {
@@ -201,7 +201,8 @@ let noise = match self.profile.count_unit {
 
     /// The prior's members have no fitted coefficients, and the pool's owe little to any one series,
     /// so their past errors count as held out.
-    fn unsearched(&self, situation: &Situation, kind: Kind, sum: Sum, rows: Rows) -> Draft {
+    fn unsearched(&self, situation: &Situation, kind: Kind, sum: Sum) -> Draft {
+let rows = self.finder.sample(situation, tune!("urows", 200.0) as usize);
         Draft {
             situation: *situation,
             kind,

@@ -7,7 +7,17 @@ use crate::regression::path::{Goal, Path, Products, Stop};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-pub type FoldGrams = [Gram; FOLDS];
+/// The products over all rows, and over all but each fold's.
+pub struct FoldGrams {
+    whole: Gram,
+    without: [Gram; FOLDS],
+}
+
+impl FoldGrams {
+    pub fn new(mut folds: [Gram; FOLDS]) -> Self {
+        Self { whole: Gram::complement(&mut folds), without: folds }
+    }
+}
 
 /// Weighted Gram matrices: a situation's own, and those of the neighbours that it learns from.
 pub struct Evidence<'a> {
@@ -29,18 +39,13 @@ pub struct Effort {
     pub share: f64,
 }
 
-impl Evidence<'_> {
+impl<'a> Evidence<'a> {
     fn without(&self, left_out: Option<usize>) -> Mixture<'_> {
-        let folds = self
-            .parts
-            .iter()
-            .flat_map(|(weight, grams)| grams.iter().enumerate().map(|(fold, gram)| (fold, *weight, gram)));
-        Mixture::new(
-            folds.filter(|(fold, ..)| Some(*fold) != left_out).map(|(_, weight, gram)| (weight, gram)),
-        )
+        let gram = |grams: &'a FoldGrams| left_out.map_or(&grams.whole, |fold| &grams.without[fold]);
+        Mixture::new(self.parts.iter().map(|&(weight, grams)| (weight, gram(grams))))
     }
 
-    pub fn average_paths(&self, allowed: &[bool], opening: &[usize], effort: Effort, seed: u64) -> FoldCoefficients {
+pub fn average_paths(&self, allowed: &[bool], opening: &[usize], effort: Effort, seed: u64) -> FoldCoefficients {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut path, mut seen, mut draws) = (Path::default(), allowed.to_vec(), vec![0; allowed.len()]);
         let whole = self.without(None).diagonal().to_vec();

@@ -66,7 +66,7 @@ impl<'a> History<'a> {
     }
 
     pub fn scaled(&self, scale: Scale) -> Vec<f64> {
-        self.observed.iter().map(|&value| scale.forward(value)).collect()
+        scale.forward_all(self.observed)
     }
 
     pub fn signals(&self, target: Vec<f64>, stride: usize) -> Signals<'_> {

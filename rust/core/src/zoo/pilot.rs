@@ -97,15 +97,17 @@ pub fn first_weights(problem: &Problem, given: &[f32], robust: bool) -> Vec<f32>
     huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32)
 }
 
-/// A path that starts with the problem's opening, if the evidence for that is strong. A wandering
-/// level often seems to return by chance.
+/// A path that starts with the problem's opening, if that all but undoes the anchor. The evidence
+/// must be strong, since a wandering level often seems to return by chance.
 pub fn open(problem: &Problem, gram: &mut impl Products, stop: Stop) -> Path {
     let (goal, allowed) = (Goal::column(gram, TARGET, problem.design.width()), problem.choices());
     let mut path = Path::default();
     path.start(gram, &goal, &allowed, &problem.opening);
-    let needed = (tune!("open", 2.0) as f32 * stop.least_gain).max(tune!("openmin", 0.0) as f32) * path.chosen.len() as f32;
-    if path.left > (1.0 - needed) * goal.squares || path.chosen.len() > stop.most_terms {
-        path.start(gram, &goal, &allowed, &[]);
+    let is_strong = path.left < (1.0 - 2.0 * stop.least_gain * path.chosen.len() as f32) * goal.squares;
+    let coefficients = path.coefficients();
+    let undoes = problem.opening.last().is_some_and(|&anchor| coefficients[anchor] < -tune!("undo", 0.6) as f32);
+    if !is_strong || !undoes || path.chosen.len() > stop.most_terms {
+path.start(gram, &goal, &allowed, &[]);
     }
     path
 }

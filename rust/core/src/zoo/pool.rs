@@ -16,7 +16,9 @@ use super::sum::Sum;
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use rayon::prelude::*;
+use crate::buffer::LANES;
 
 /// The pool learns from this many series at most: those whose ids hash lowest.
 pub const SAMPLED_SERIES: usize = 1000;
@@ -63,13 +65,29 @@ pub struct Pool {
     families: BTreeMap<Family, Vec<Correction>>,
 }
 
-/// What one series, or several together, show for each band of steps.
+/// What some series show for each band of steps: their products, and how many rows those are worth.
 pub struct Lessons {
     series: usize,
-    bands: Vec<([Option<Gram>; FOLDS], f64)>,
+    bands: Vec<(Gram, f64)>,
 }
 
-pub type Gathered = BTreeMap<Family, Lessons>;
+/// By family and fold. A series is all in one fold.
+pub type Gathered = BTreeMap<(Family, usize), Lessons>;
+
+impl Lessons {
+    fn empty(seasons: Seasons, last_step: u32) -> Self {
+        let width = (FIRST_TERM + candidates(seasons).len()).next_multiple_of(LANES);
+        Self { series: 0, bands: bands(seasons, last_step).iter().map(|_| (Gram::zeros(width), 0.0)).collect() }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.series += other.series;
+        for ((gram, rows), (more_gram, more_rows)) in self.bands.iter_mut().zip(&other.bands) {
+            gram.add(more_gram);
+            *rows += more_rows;
+        }
+    }
+}
 
 pub fn candidates(seasons: Seasons) -> Vec<Term> {
     [Term::Intercept].into_iter().chain(short_target(seasons).into_iter().map(Term::Single)).collect()
@@ -91,21 +109,20 @@ pub struct Pupil<'a> {
 }
 
 impl Pupil<'_> {
-    /// A series is all in one `fold`. The sample has `series` in all.
-    pub fn lessons(&self, terms: &[Term], last_step: u32, fold: usize, series: usize) -> (Family, Lessons) {
-        let lesson = |situation: &Situation| {
-            let rows =
-                self.finder.rows(situation, (tune!("prows", POOLED_ROWS as f64) as usize / series).min(2000));
+    /// The sample has `series` in all.
+    pub fn teach(&self, gathered: &mut Gathered, terms: &[Term], last_step: u32, fold: usize, series: usize) {
+        let (seasons, family) = (self.profile.seasons, Family::of(self.profile, self.prior)[0]);
+        let lessons = gathered.entry((family, fold)).or_insert_with(|| Lessons::empty(seasons, last_step));
+        lessons.series += 1;
+        for (situation, (gram, worth)) in bands(seasons, last_step).iter().zip(&mut lessons.bands) {
+            let rows = self.finder.sample(situation, (tune!("prows", POOLED_ROWS as f64) as usize / series).min(tune!("pmost", 2000.0) as usize));
             let overlap = rows.repeats as f64 * f64::from(rows.longest_step()).powf(tune!("poolover", 0.5));
-            let mut problem =
-                Problem::new(self.material, rows, Some(self.prior.sum(situation.last)), terms.len(), false);
+            let prior = self.prior.sum(situation.last);
+            let mut problem = Problem::new(self.material, rows, Some(prior), terms.len(), false);
             problem.push(self.material, terms, |_| true);
-            super::lap("pool-fill"); let misses: Vec<f32> = problem
-                .design
-                .column(TARGET)
-                .zip(problem.design.column(BASE))
-                .map(|(target, prior)| target - prior)
-                .collect();
+            super::lap("pool-fill");
+            let (target, prior) = (problem.design.column(TARGET), problem.design.column(BASE));
+            let misses: Vec<f32> = target.zip(prior).map(|(target, prior)| target - prior).collect();
             let mut weights = problem.observed();
             if self.profile.count_unit.is_none() {
                 weights = huber(&misses, &weights, tune!("phuber", 1.0) as f32);
@@ -113,56 +130,48 @@ impl Pupil<'_> {
             let rows = effective_rows(&weights);
             let size = misses.iter().zip(&weights).map(|(miss, weight)| weight * miss.abs()).sum::<f32>()
                 / rows.max(1.0) as f32;
-            weights.iter_mut().for_each(|weight| *weight /= size.max(0.3).powf(tune!("psize", 2.0) as f32));
-            let mut grams = [const { None }; FOLDS];
-            grams[fold] = Some(problem.design.gram(&weights, 0..weights.len()));
-            super::lap("pool-gram"); (grams, rows / overlap)
-        };
-        let bands = bands(self.profile.seasons, last_step).iter().map(lesson).collect();
-        (Family::of(self.profile, self.prior)[0], Lessons { series: 1, bands })
+            let share = size.max(0.3).powi(-2);
+            weights.iter_mut().for_each(|weight| *weight *= share);
+            gram.add_design(&problem.design, &weights);
+            *worth += rows / overlap;
+            super::lap("pool-gram");
+        }
     }
 }
 
-pub fn gather(gathered: &mut Gathered, family: Family, lessons: &Lessons) {
-    let empty = || Lessons {
-        series: 0,
-        bands: lessons.bands.iter().map(|_| ([const { None }; FOLDS], 0.0)).collect(),
-    };
-    let known = gathered.entry(family).or_insert_with(empty);
-    known.series += lessons.series;
-    for ((grams, rows), (more_grams, more_rows)) in known.bands.iter_mut().zip(&lessons.bands) {
-        *rows += more_rows;
-        for (gram, more) in
-            grams.iter_mut().zip(more_grams).filter_map(|(gram, more)| Some((gram, more.as_ref()?)))
-        {
-            gram.get_or_insert_with(|| Gram::zeros(more.width())).add(more);
+pub fn gather(gathered: &mut Gathered, more: Gathered) {
+    for (key, lessons) in more {
+        match gathered.get_mut(&key) {
+            Some(known) => known.add(&lessons),
+            None => drop(gathered.insert(key, lessons)),
         }
     }
 }
 
 impl Pool {
-    pub fn fit(gathered: Gathered, last_step: u32) -> Self {
-        let mut wholes = Gathered::new();
-        gathered
-            .iter()
-            .for_each(|(family, lessons)| gather(&mut wholes, Family { temper: 0, ..*family }, lessons));
-        let tempers =
-            gathered.into_iter().filter(|(_, lessons)| lessons.series >= tune!("famsize", 30.0) as usize);
-        let fit = |(family, lessons): (Family, Lessons)| {
-            let terms = candidates(family.seasons);
-            let bands = bands(family.seasons, last_step).into_iter().zip(lessons.bands);
-            (
-                family,
-                bands
-                    .map(|(band, (grams, rows))| correction(family.seasons, &terms, grams, rows, band.last))
-                    .collect(),
-            )
+    pub fn fit(gathered: &Gathered, last_step: u32) -> Self {
+        let families = gathered.keys().flat_map(|&(family, _)| [family, Family { temper: 0, ..family }]);
+        let fit = |family: Family| {
+            let mut folds: [Lessons; FOLDS] = std::array::from_fn(|_| Lessons::empty(family.seasons, last_step));
+            for (&(own, fold), lessons) in gathered {
+                if own == family || (Family { temper: 0, ..own }) == family {
+                    folds[fold].add(lessons);
+                }
+            }
+            let least = if family.temper == 0 { LEAST_SERIES } else { tune!("famsize", 30.0) as usize };
+            (folds.iter().map(|fold| fold.series).sum::<usize>() >= least).then_some(())?;
+            let (terms, mut folds) = (candidates(family.seasons), folds.map(|fold| fold.bands.into_iter()));
+            let band = |band: Situation| {
+                let lessons = folds.each_mut().map(|fold| fold.next().expect("a lesson for each band"));
+                let rows = lessons.iter().map(|lesson| lesson.1).sum();
+                correction(family.seasons, &terms, lessons.map(|lesson| lesson.0), rows, band.last)
+            };
+            Some((family, bands(family.seasons, last_step).into_iter().map(band).collect()))
         };
-        let large = wholes.into_iter().filter(|(_, lessons)| lessons.series >= LEAST_SERIES).chain(tempers);
-        Self { families: large.map(fit).collect() }
+        Self { families: families.collect::<BTreeSet<_>>().into_par_iter().filter_map(fit).collect() }
     }
 
-    /// The series' prior with its family's correction, if there is one for these steps.
+/// The series' prior with its family's correction, if there is one for these steps.
     pub fn base(
         &self,
         profile: &Profile,
@@ -193,15 +202,14 @@ impl Pool {
 fn correction(
     seasons: Seasons,
     terms: &[Term],
-    grams: [Option<Gram>; FOLDS],
-    rows: f64,
+    mut grams: [Gram; FOLDS], rows: f64,
     last_step: u32,
 ) -> Correction {
-    let width = (FIRST_TERM + terms.len()).next_multiple_of(crate::buffer::LANES);
-    let mut grams: FoldGrams = grams.map(|gram| gram.unwrap_or_else(|| Gram::zeros(width)));
-    // The goal is what the prior misses.
+    let width = grams[0].width();
+// The goal is what the prior misses.
     grams.iter_mut().for_each(|gram| gram.subtract_column(TARGET, BASE));
-    let is_anchor = |term: &Term| *term == anchor(seasons);
+    let grams = FoldGrams::new(grams);
+let is_anchor = |term: &Term| *term == anchor(seasons);
     let mut allowed: Vec<bool> =
         [false, true].into_iter().chain(terms.iter().map(|term| !is_anchor(term))).collect();
     allowed.resize(width, false);

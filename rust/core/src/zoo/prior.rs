@@ -4,7 +4,11 @@
 
 use super::cycles::Seasons;
 use super::sum::Sum;
-use crate::features::{Factor, Lag, Run, Shape, Signals, Smooth, Term};
+use crate::features::{Factor, Lag, Run, Shape, Smooth, Term};
+use super::problem::Material;
+use crate::buffer::LANES;
+use crate::regression::lines;
+use crate::simd::vectorised;
 
 const WINDOWS: [u32; 6] = [1, 2, 4, 9, 24, 72];
 /// How many seasons the quick and the steady seasonal index average.
@@ -82,50 +86,49 @@ for seasons in [1, 3, 9] {
     /// Each member's mean loss at one step ahead, over the latest rows. Later rows count more.
     fn losses(
         &self,
-        signals: &Signals,
-        actual: &[f64],
-        warm: usize,
+        Material { signals, actual, unit, .. }: &Material, warm: usize,
         step: u32,
         squared: bool,
     ) -> (Vec<f64>, f64) {
         let row = (warm + step as usize).max(actual.len().saturating_sub(JUDGED_ROWS));
         let count = actual.len() - row;
-        let mut values = vec![0.0; count * self.factors.len()];
-        for (factor, out) in self.factors.iter().zip(values.chunks_exact_mut(count)) {
-            factor.fill(signals, &[Run { row, count, step }], out);
-        }
-        let recency = |at: usize| tune!("prec", 0.3) + (at + 1) as f64 / count as f64;
-        let weights: Vec<f64> =
+        let (target, padded) = (&signals.frame.target[row..], count.next_multiple_of(LANES));
+        // Each member's levels sum to 1, so measured from the target they sum to its error.
+        let (mut values, mut columns) = (vec![0.0; count], vec![0.0; padded * self.factors.len()]);
+        let recency = |at: usize| tune!("prec", 0.3) as f32 + (at + 1) as f32 / count as f32;
+        let mut weights: Vec<f32> =
             (0..count).map(|at| if actual[row + at].is_nan() { 0.0 } else { recency(at) }).collect();
-        let (actual, total) = (&signals.frame.target[row..], weights.iter().sum::<f64>());
-        let mut errors = vec![0.0; count];
-        let mut loss = |member: &Member| {
-            let [a, b, c, d] = member.map(|(index, _)| &values[index * count..][..count]);
-            let [ka, kb, kc, kd] = member.map(|(_, coefficient)| coefficient);
-            crate::simd::vectorised(
+        weights.resize(padded, 0.0);
+        for (factor, column) in self.factors.iter().zip(columns.chunks_exact_mut(padded)) {
+            factor.fill(signals, &[Run { row, count, step }], &mut values);
+            let (level, share) = (f64::from(u8::from(factor.signal.smooth.follows_level())), unit.recip());
+            vectorised(
                 #[inline(always)]
                 || {
-                    let (errors, actual) = (&mut errors[..count], &actual[..count]);
-                    for at in 0..count {
-                        let error = (actual[at] - ka * a[at] - kb * b[at] - kc * c[at] - kd * d[at]).abs();
-                        errors[at] = if squared { error * error } else { error };
+                    for ((out, value), target) in column.iter_mut().zip(&values).zip(target) {
+                        *out = ((value - level * target) * share) as f32;
                     }
                 },
             );
-            let mean = crate::regression::products::dot(&errors, &weights) / total;
-            if squared { mean.sqrt() } else { mean }
+        }
+        let total = f64::from(weights.iter().sum::<f32>());
+        let loss = |member: &Member| {
+            let parts = member.map(|(index, factor)| (factor as f32, &columns[index * padded..][..padded]));
+            let mean = f64::from(lines::weighted_size(&parts, &weights, squared)) / total;
+            unit * if squared { mean.sqrt() } else { mean }
         };
-        (self.members.iter().map(&mut loss).collect(), count as f64)
+        (self.members.iter().map(loss).collect(), count as f64)
     }
 
-    /// `actual` marks the observed rows. With `squared`, the members are judged as models of the mean.
-    pub fn weigh(&self, signals: &Signals, actual: &[f64], seasons: Seasons, squared: bool) -> Prior {
+/// With `squared`, the members are judged as models of the mean.
+    pub fn weigh(&self, material: &Material, seasons: Seasons, squared: bool) -> Prior {
+let actual = &material.actual;
         let warm = (2 * seasons.main as usize).max(3).min(actual.len() / 2);
         let far = (seasons.main.max(4) as f64 * tune!("pfar", 0.7))
             .min((actual.len() - warm) as f64 / 4.0)
             .max(1.0) as u32;
-        let (near, rows) = self.losses(signals, actual, warm, 1, squared);
-        let (distant, _) = self.losses(signals, actual, warm, far, squared);
+        let (near, rows) = self.losses(material, warm, 1, squared);
+        let (distant, _) = self.losses(material, warm, far, squared);
         let least =
             |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min).max(f64::MIN_POSITIVE);
         let (best_near, best_distant) = (least(&near), least(&distant));
@@ -144,15 +147,17 @@ for seasons in [1, 3, 9] {
     }
 
     fn blend(&self, regrets: Vec<f64>, sharpness: f64) -> Sum {
-        let mut ranked: Vec<(f64, &Member)> = regrets.into_iter().zip(&self.members).collect();
-        ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
-        ranked.truncate(tune!("members", MOST_MEMBERS as f64) as usize);
-        let weight = |regret: f64| {
+        let mut ranked: Vec<(f64, usize)> = regrets.into_iter().zip(0..).collect();
+        let order = |one: &(f64, usize), other: &(f64, usize)| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1));
+        let most = tune!("members", MOST_MEMBERS as f64) as usize;
+        ranked.select_nth_unstable_by(most, order).0.sort_unstable_by(order);
+        ranked.truncate(most);
+let weight = |regret: f64| {
             if regret == ranked[0].0 { 1.0 } else { (sharpness * (ranked[0].0 - regret)).exp() }
         };
         let kept: Vec<_> = ranked
             .iter()
-            .map(|(regret, member)| (weight(*regret), *member))
+            .map(|(regret, member)| (weight(*regret), &self.members[*member]))
             .filter(|kept| kept.0 > 0.05)
             .collect();
         let total: f64 = kept.iter().map(|kept| kept.0).sum();

@@ -66,7 +66,7 @@ pub struct Problem {
     pub rows: Rows,
     pub actual: Vec<f64>,
     pub design: Design,
-    /// The anchor's column and the trend's, which undo the anchor where the level does not wander.
+    /// The trend's column and then the anchor's, which undo the anchor where the level does not wander.
     pub opening: Vec<usize>,
     columns: Columns,
 }

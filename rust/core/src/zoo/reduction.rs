@@ -74,7 +74,7 @@ impl Reduction<'_> {
                     tune!("prodrows", 250.0)
                 } as usize;
         let most = (tune!("keep", 62.0) as usize).max(3 * self.options.max_terms / 2);
-        if terms.len() > most + tune!("slack", 32.0) as usize {
+        if terms.len() > most + tune!("slack", 80.0) as usize && base.is_none() {
             let scouts = block.len().div_ceil(tune!("scoutevery", 3.0) as usize);
             let scouts: Vec<_> = (0..scouts).map(|at| block[block.len() * (2 * at + 1) / (2 * scouts)].0).collect();
             let steps = if scouts.len() == 1 { tune!("onesteps", 32.0) } else { tune!("scoutsteps", 24.0) } as usize;
@@ -176,7 +176,8 @@ Cell { situation, problem, pilot } }
         // A few products with the day-off flag are the simpler way to the same end.
         let covered = if multiplies { tune!("covered", 3.0) as usize } else { 0 };
         let gain = |cell: &Cell| cell.pilot.gain_of_day_types(&self.days_off(cell), covered);
-        cells.iter().map(gain).sum::<f64>() > tune!("split", 0.05) * cells.len() as f64
+        let gains: Vec<f64> = cells.iter().skip(cells.len().min(3) / 2).step_by(3).map(gain).collect();
+        gains.iter().sum::<f64>() > tune!("split", 0.05) * gains.len() as f64
     }
 
     /// Days of the other type still count a little, as a prior.
@@ -301,7 +302,7 @@ let counted = problem
 
 fn fold_grams(problem: &mut Problem, weights: &[f32]) -> FoldGrams {
     problem.centre(weights);
-    problem.rows.folds.clone().map(|rows| problem.design.gram(weights, rows))
+    FoldGrams::new(problem.rows.folds.clone().map(|rows| problem.design.gram(weights, rows)))
 }
 
 /// The situation's own evidence, and `borrowed` of each neighbour's. A noisier neighbour counts less.

@@ -114,6 +114,26 @@ impl RowFinder {
         Rows { runs, folds, stride: self.stride, repeats }
     }
 
+    /// Few, long runs from all over the history, for a model that is not fitted to them.
+    pub fn sample(&self, situation: &Situation, most_rows: usize) -> Rows {
+        let origins = self.rows - self.warm;
+        let steps = self.training_steps(situation, (origins / 2).max(1) as u32);
+        let is_few = origins < tune!("fewsample", 40.0) as usize;
+        let repeats = if is_few { steps.len() } else { 1 };
+        let pieces = if is_few { 1 } else if origins <= most_rows { steps.len() } else { 6 };
+        let (mut runs, mut count) = (Vec::new(), 0);
+        for at in 0..pieces * repeats {
+            // The longest step goes first, since the last origins cannot show it.
+            let (piece, step) = (at / repeats, steps[steps.len() - 1 - at % steps.len()]);
+            let usable = origins - steps[0] as usize;
+            let end = self.warm + usable * (piece + 1) / pieces + step as usize;
+            let len = usable.div_ceil(pieces).min(most_rows.div_ceil(pieces * repeats));
+            count += self.add_runs(end - len..end, None, step, &mut runs);
+        }
+        let folds = std::array::from_fn(|fold| if fold == 0 { 0..count } else { count..count });
+        Rows { runs, folds, stride: self.stride, repeats }
+    }
+
     /// A few steps that stand for all of the situation's, none longer than the history can show.
     fn training_steps(&self, situation: &Situation, longest: u32) -> Vec<u32> {
         let (first, width, stride) = (situation.first, situation.last - situation.first, self.stride as u32);

@@ -1,6 +1,8 @@
 //! The scale on which a series' models are linear.
 
 use super::stats::median;
+use crate::elementary::ln;
+use crate::simd::vectorised;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,7 +48,7 @@ impl Scale {
                     median(&mut sample().filter(|value| *value > 0.0).collect::<Vec<_>>()).unwrap_or(high);
                 // Values near 0 would otherwise dominate the fit.
                 let shift = (tune!("shift", 0.1) * typical - low).max(0.0);
-                Self::Log { shift, floor: 0.25 * (low + shift) }
+                Self::Log { shift, floor: (0.25 * (low + shift)).max(f64::MIN_POSITIVE) }
             }),
             ScaleKind::Asinh => {
                 let centre = median(&mut sample().collect::<Vec<_>>())?;
@@ -72,16 +74,44 @@ impl Scale {
         match self {
             Self::Linear => value,
             Self::Sqrt => value.abs().sqrt().copysign(value),
-            Self::Log { shift, floor } if value + shift < floor => floor.ln() + (value + shift) / floor - 1.0,
-            Self::Log { shift, .. } => (value + shift).ln(),
+            Self::Log { shift, floor } => {
+                let shifted = value + shift;
+                let raised = if shifted < floor { floor } else { shifted };
+                // The last part is 0 above the floor, and passes a NaN on.
+                ln(raised) + (shifted - raised) / floor
+            }
             Self::Asinh { centre, width } => {
                 let distance = (value - centre) / width;
-                (distance.abs() + (distance * distance + 1.0).sqrt()).ln().copysign(distance)
+                let size = distance.abs().min(1e150);
+                ln(size + (size * size + 1.0).sqrt()).copysign(distance) + 0.0 * distance
             }
         }
     }
 
-    pub fn inverse(self, value: f64) -> f64 {
+    pub fn forward_all(self, values: &[f64]) -> Vec<f64> {
+        let mut scaled = values.to_vec();
+        vectorised(
+            #[inline(always)]
+            || {
+                #[inline(always)]
+                fn map(scale: Scale, values: &mut [f64]) {
+                    for value in values {
+                        *value = scale.forward(*value);
+                    }
+                }
+                // An arm each, so that the loops hold no branch.
+                match self {
+                    Self::Linear => {}
+                    Self::Sqrt => map(Self::Sqrt, &mut scaled),
+                    Self::Log { shift, floor } => map(Self::Log { shift, floor }, &mut scaled),
+                    Self::Asinh { centre, width } => map(Self::Asinh { centre, width }, &mut scaled),
+                }
+            },
+        );
+        scaled
+    }
+
+pub fn inverse(self, value: f64) -> f64 {
         match self {
             Self::Linear => value,
             Self::Sqrt => value * value.abs(),

@@ -39,7 +39,7 @@ impl Builder<'_> {
         {
             return Ok(());
         }
-        let by_regression = !self.profile.is_short() || self.profile.rows >= tune!("regrows", 300.0) as usize || !self.screening.predictors.is_empty();
+        let by_regression = !self.profile.is_short() || self.profile.rows >= tune!("regrows", REGRESSION_ROWS as f64) as usize || !self.screening.predictors.is_empty();
         let trials = if by_regression { self.trials()? } else { Vec::new() };
         let kinds = if by_regression {
             &[ScaleKind::Sqrt, ScaleKind::Log, ScaleKind::Asinh][..]
