@@ -17,22 +17,31 @@ pub struct Design {
     lines: Buffer<Line>,
 }
 
-/// Appends columns to a design. They are in it once this is dropped.
-pub struct Appender<'a> {
-    design: &'a mut Design,
+/// Makes a design, column by column.
+pub struct Appender {
+    design: Design,
     /// The open panel, column by column.
     staged: Buffer<Line>,
-    is_open: bool,
 }
 
-impl Appender<'_> {
-    /// A new column, a value for each row, to be written.
+impl Appender {
+    pub fn new(rows: usize, capacity: usize) -> Self {
+        let design = Design::new(rows, capacity);
+        Self { staged: Buffer::new(design.height), design }
+    }
+
+    pub fn finish(mut self) -> Design {
+        self.flush();
+        self.design
+    }
+
+/// A new column, a value for each row, to be written.
     pub fn next(&mut self) -> &mut [f32] {
         let (lane, tiles) = (self.design.columns % LANES, self.design.height / LANES);
         if lane == 0 {
             self.flush();
         }
-        self.is_open = true;
+        
         self.design.columns += 1;
         &mut bytemuck::cast_slice_mut(&mut self.staged[lane * tiles..][..tiles])[..self.design.rows]
     }
@@ -42,7 +51,7 @@ impl Appender<'_> {
     }
 
     fn flush(&mut self) {
-        if !std::mem::take(&mut self.is_open) {
+        if self.design.columns == 0 {
             return;
         }
         let (last, height) = (self.design.columns - 1, self.design.height);
@@ -59,16 +68,9 @@ impl Appender<'_> {
     }
 }
 
-impl Drop for Appender<'_> {
-    fn drop(&mut self) {
-        self.flush();
-    }
-}
-
 impl Design {
     /// Has no columns yet, and room for `capacity`.
-    pub fn new(rows: usize, capacity: usize) -> Self {
-        let height = rows.next_multiple_of(LANES);
+    fn new(rows: usize, capacity: usize) -> Self { let height = rows.next_multiple_of(LANES);
         Self { rows, height, columns: 0, lines: Buffer::new(height * capacity.div_ceil(LANES)) }
     }
 
@@ -94,24 +96,6 @@ impl Design {
             },
         );
         design
-    }
-
-    pub fn append(&mut self) -> Appender<'_> {
-        let mut staged: Buffer<Line> = Buffer::new(self.height);
-        let open = self.columns / LANES * self.height;
-        if !self.columns.is_multiple_of(LANES) {
-            let (panel, staged) = (&self.lines[open..][..self.height], &mut *staged);
-            on_lines!(|_simd: S, panel: &'a [Line], staged: &'a mut [Line]| {
-                let tiles = panel.len() / LANES;
-                for (at, tile) in panel.as_chunks::<LANES>().0.iter().enumerate() {
-                    lines::transposed::<S>(*tile)
-                        .iter()
-                        .enumerate()
-                        .for_each(|(lane, column)| staged[lane * tiles + at] = *column);
-                }
-            });
-        }
-        Appender { design: self, staged, is_open: false }
     }
 
     pub fn rows(&self) -> usize {

@@ -14,7 +14,8 @@ use super::rows::{RowFinder, Rows};
 use super::screening::{Screening, screen};
 use super::set::{ModelSet, Noise};
 use super::situation::{Plan, Situation};
-use super::spread::{Spread, gauges};
+use super::spread::{Spread, gauges, tame_mean};
+use crate::regression::products::add_scaled;
 use super::stats::{mean, range, standard_deviation};
 use super::sum::Sum;
 use crate::Result;
@@ -91,7 +92,7 @@ impl<'a> Builder<'a> {
         let fits = self.profile.is_short()
             && self.profile.observed_rows > LEAST_ROWS
             && self.options.max_terms >= BASE_TERMS;
-        let members = (fits && self.material.anchor.is_some()).then(|| Members::new(self.profile.seasons, self.profile.steady_trend))?;
+        let members = (fits && self.material.anchor.is_some()).then(|| Members::new(self.profile.seasons, self.profile.steady_trend, if matches!(self.profile.scale, super::scale::Scale::Log { .. }) { 1.0 - tune!("logdamp", 0.0) / f64::from(self.profile.seasons.main) } else { 1.0 }))?;
         let terms = members.terms();
         terms.iter().all(|term| self.options.allows(term, self.plan.steps().1)).then_some(())?;
         super::lap("prior-members"); self.material.signals.prepare(&terms); super::lap("prior-signals"); let squared = self.profile.count_unit.is_some();
@@ -256,19 +257,25 @@ let rows = self.finder.sample(situation, tune!("urows", 200.0) as usize);
         Some(draft(Kind::Simple, sum, runs, actual[1..].to_vec(), held_out))
     }
 
-    fn model(&self, draft: Draft, errors: Errors, kept: bool) -> Model {
+    fn model(&self, draft: Draft, mut errors: Errors, kept: bool) -> Model {
         let Draft { situation, kind, mut sum, runs, actual, held_out, .. } = draft;
         let rows = mean(if kind == Kind::Constant { &held_out } else { &actual }).1;
-        let (mut values, mut spare) = (held_out, actual.clone());
+        let (mut values, mut spare, mut misses) = (held_out.clone(), actual.clone(), actual.clone());
         for part in sum.parts.iter_mut().filter(|_| kept) {
             part.fill(&self.material.signals, &runs, &mut values, &mut spare);
-            values.iter_mut().zip(&actual).for_each(|(value, actual)| *value += actual * 0.0);
+            add_scaled(&mut misses, -part.coefficient, &values);
+values.iter_mut().zip(&actual).for_each(|(value, actual)| *value += actual * 0.0);
             part.deviation = crate::simd::vectorised(
                 #[inline(always)]
                 || standard_deviation(&values),
             );
         }
-        let deviation = if kept { standard_deviation(&actual) } else { 0.0 };
+        if kept && errors.size > 0.0 {
+            
+            let unseen: Vec<f64> = actual.iter().zip(&held_out).map(|(actual, forecast)| actual - forecast).collect();
+            errors.optimism = (tame_mean(&misses) / tame_mean(&unseen)).clamp(0.5, 1.0);
+        }
+let deviation = if kept { standard_deviation(&actual) } else { 0.0 };
         Model { situation, kind, sum, rows: rows as u32, deviation, errors }
     }
 }

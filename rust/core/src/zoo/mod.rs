@@ -28,9 +28,10 @@ mod replay;
 mod report;
 mod rows;
 mod scale;
+mod scouting;
 mod screening;
 mod set;
-mod shortlist;
+
 mod situation;
 mod spread;
 mod stats;

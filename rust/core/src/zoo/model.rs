@@ -69,4 +69,6 @@ pub struct Errors {
     pub step: f64,
     /// The spread's score of usual conditions.
     pub usual_score: f64,
+/// The size of its errors on the rows that it was fitted to, over `size`, in a model that is kept.
+pub optimism: f64,
 }

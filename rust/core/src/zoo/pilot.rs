@@ -1,16 +1,16 @@
-//! The first, quick fit of a problem. It weighs the rows, and names the terms worth multiplying.
+//! The first, quick fit of a problem. It weighs the rows.
 
 use super::problem::{Problem, TARGET};
-use crate::regression::design::Design;
+use crate::regression::design::{Appender, Design};
 use crate::regression::gram::Mixture;
 use crate::regression::path::{Goal, Path, Products, Stop};
 
 const MOST_TERMS: usize = 15;
 
 pub struct Pilot {
-    /// The columns chosen, each with the logarithm of the factor by which it cut the squares.
-    pub gains: Vec<(usize, f32)>,
-    pub residuals: Vec<f32>,
+    /// The columns that every path starts with.
+pub opening: Vec<usize>,
+pub residuals: Vec<f32>,
     /// Huber's weights, times those that the rows came with.
     pub weights: Vec<f32>,
     /// The weighted mean square of the residuals.
@@ -19,6 +19,7 @@ pub struct Pilot {
     pub redundancy: f64,
     /// The target and the chosen columns alone.
     narrow: Design,
+terms: usize,
 }
 
 impl Pilot {
@@ -29,38 +30,28 @@ problem.centre(&weights);
         let rows = effective_rows(given) / problem.rows.repeats as f64;
         let stop = Stop::criterion(rows, tune!("ppen", 1.0) * rows.ln(), tune!("pterms", 15.0) as usize);
         let mut gram = problem.design.lazy_gram(&weights);
-        let mut path = open(problem, &mut gram, stop);
-        let opening = path.chosen.clone();
+        let (mut path, is_open) = open(problem, &mut gram, stop);
         path.go_on(&mut gram, stop);
         drop(gram);
-        problem.opening = opening;
+        let opening = if is_open { problem.opening.clone() } else { Vec::new() };
         super::lap("pilot-path");
-let mut narrow = Design::new(given.len(), 1 + MOST_TERMS);
-        let mut appender = narrow.append();
+let mut appender = Appender::new(given.len(), 1 + path.chosen.len());
         for column in [TARGET].into_iter().chain(path.chosen.iter().copied()) {
-            appender.push(problem.design.column(column));
-        }
-        drop(appender);
-let mut left = path.left;
-        let gain = |(&column, coordinate): (&usize, &f32)| {
-            let after = left.max(f32::MIN_POSITIVE);
-            left += coordinate * coordinate;
-            (column, (left / after).ln().min(20.0))
-        };
-        let gains = path.chosen.iter().zip(&path.coordinates).rev().map(gain).collect();
-
-        let mut residuals = vec![0.0; given.len()];
+            appender.push(problem.design.column(column)); } let mut narrow = appender.finish();
+let mut residuals = vec![0.0; given.len()];
+// In a near-exact fit, the few rows that the terms suit least are no outliers.
+let least_size = tune!("leastsize", 0.05) as f32 * size(&narrow.column(TARGET).collect::<Vec<_>>(), given);
         for _ in 0..tune!("irls", 2.0) as usize {
             solve(&mut narrow, &weights, path.chosen.len(), Stop { most_terms: 0, ..stop }).residuals(&narrow, &mut residuals);
             weights =
-                if robust { huber(&residuals, given, tune!("huber", 0.7) as f32) } else { given.to_vec() };
+                if robust { huber(&residuals, given, tune!("huber", 0.7) as f32, least_size) } else { given.to_vec() };
             discount_incomplete(&mut weights, &residuals, problem.incomplete());
         }
         let squares: f32 =
             residuals.iter().zip(&weights).map(|(residual, weight)| weight * residual * residual).sum();
         let variance = squares / weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
         let redundancy = problem.rows.repeats as f64 * persistence(&residuals, &weights, overlap).powf(caution);
-        Self { gains, residuals, weights, variance, redundancy, narrow }
+        Self { opening, residuals, weights, variance, redundancy, narrow, terms: path.chosen.len() }
     }
 
     /// What the criterion gains, per row, if days off get coefficients of their own, beyond the
@@ -69,19 +60,17 @@ let mut left = path.left;
         let flags = || days_off.iter().map(|&off| f32::from(off));
         let rows = effective_rows(&self.weights);
         let off = f64::from(flags().zip(&self.weights).map(|(flag, weight)| flag * weight).sum::<f32>());
-        let (terms, rows, fewest) = (self.gains.len(), rows / self.redundancy, off.min(rows - off) / self.redundancy);
+        let (terms, rows, fewest) = (self.terms, rows / self.redundancy, off.min(rows - off) / self.redundancy);
         if fewest < 60.0 || terms <= covered {
             return 0.0;
         }
-        let mut design = Design::new(days_off.len(), 2 * terms + 2);
-        let mut appender = design.append();
+        let mut appender = Appender::new(days_off.len(), 2 * terms + 2);
         (0..=terms).for_each(|column| appender.push(self.narrow.column(column)));
         appender.push(flags());
         for column in 1..=terms {
             appender.push(self.narrow.column(column).zip(flags()).map(|(value, flag)| value * flag));
         }
-        drop(appender);
-        let path = solve(&mut design, &self.weights, terms + 1, Stop::criterion(rows, rows.ln(), 2 * terms + 1));
+        let path = solve(&mut appender.finish(), &self.weights, terms + 1, Stop::criterion(rows, rows.ln(), 2 * terms + 1));
         let beyond = path.coordinates.get(terms + 1 + covered..).unwrap_or_default();
         let gain: f32 = beyond.iter().map(|coordinate| coordinate * coordinate).sum();
         f64::from(gain / path.left.max(f32::MIN_POSITIVE)).ln_1p() - beyond.len() as f64 * rows.ln() / rows
@@ -94,22 +83,23 @@ pub fn first_weights(problem: &Problem, given: &[f32], robust: bool) -> Vec<f32>
         return given.to_vec();
     }
     let target: Vec<f32> = problem.design.column(TARGET).collect();
-    huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32)
+    huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32, 0.0)
 }
 
-/// A path that starts with the problem's opening, if that all but undoes the anchor. The evidence
-/// must be strong, since a wandering level often seems to return by chance.
-pub fn open(problem: &Problem, gram: &mut impl Products, stop: Stop) -> Path {
+/// Starts a path, and tells whether it has the problem's opening. That stays only if it all but
+/// undoes the anchor, beside the strongest terms.
+pub fn open(problem: &Problem, gram: &mut impl Products, stop: Stop) -> (Path, bool) {
     let (goal, allowed) = (Goal::column(gram, TARGET, problem.design.width()), problem.choices());
     let mut path = Path::default();
-    path.start(gram, &goal, &allowed, &problem.opening);
-    let is_strong = path.left < (1.0 - 2.0 * stop.least_gain * path.chosen.len() as f32) * goal.squares;
-    let coefficients = path.coefficients();
-    let undoes = problem.opening.last().is_some_and(|&anchor| coefficients[anchor] < -tune!("undo", 0.6) as f32);
-    if !is_strong || !undoes || path.chosen.len() > stop.most_terms {
-path.start(gram, &goal, &allowed, &[]);
+    if let Some(&anchor) = problem.opening.last().filter(|_| stop.most_terms > problem.opening.len()) {
+        path.start(gram, &goal, &allowed, &problem.opening);
+        path.go_on(gram, Stop { most_terms: stop.most_terms.min(path.chosen.len() + tune!("look", 2.0) as usize), ..stop });
+        if (path.coefficients()[anchor] + 1.0).abs() < tune!("undo", 0.25) as f32 {
+            return (path, true);
+        }
     }
-    path
+    path.start(gram, &goal, &allowed, &[]);
+    (path, false)
 }
 
 /// Least squares of the first column on the `forced` next ones, and on later ones until `stop`.
@@ -154,12 +144,17 @@ fn about_median(values: &[f32], weights: &[f32]) -> Vec<f32> {
     values.iter().map(|value| value - median).collect()
 }
 
+/// A robust standard deviation about 0.
+fn size(values: &[f32], weights: &[f32]) -> f32 {
+    let mut sizes: Vec<f32> = sample(values, weights).into_iter().map(f32::abs).collect();
+    (1.48 * quantile(&mut sizes, 0.5)).max(0.15 * quantile(&mut sizes, 0.9))
+}
+
 /// Huber's weights at `threshold` robust standard deviations. Far beyond it they fall with the
 /// square, so that no single row can own the sum of squares.
-pub fn huber(residuals: &[f32], given: &[f32], threshold: f32) -> Vec<f32> {
-    let mut sizes: Vec<f32> = sample(residuals, given).into_iter().map(f32::abs).collect();
-    let size = (1.48 * quantile(&mut sizes, 0.5)).max(0.15 * quantile(&mut sizes, 0.9));
-    if size < 1e-12 {
+pub fn huber(residuals: &[f32], given: &[f32], threshold: f32, least_size: f32) -> Vec<f32> {
+let size = size(residuals, given).max(least_size);
+if size < 1e-12 {
         return given.to_vec();
     }
     let (near, far) = (threshold * size, tune!("far", 12.0) as f32 * size);

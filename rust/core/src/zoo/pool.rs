@@ -118,14 +118,13 @@ impl Pupil<'_> {
             let rows = self.finder.sample(situation, (tune!("prows", POOLED_ROWS as f64) as usize / series).min(tune!("pmost", 2000.0) as usize));
             let overlap = rows.repeats as f64 * f64::from(rows.longest_step()).powf(tune!("poolover", 0.5));
             let prior = self.prior.sum(situation.last);
-            let mut problem = Problem::new(self.material, rows, Some(prior), terms.len(), false);
-            problem.push(self.material, terms, |_| true);
+            let problem = Problem::new(self.material, rows, Some(prior), terms, |_| true, false);
             super::lap("pool-fill");
             let (target, prior) = (problem.design.column(TARGET), problem.design.column(BASE));
             let misses: Vec<f32> = target.zip(prior).map(|(target, prior)| target - prior).collect();
             let mut weights = problem.observed();
             if self.profile.count_unit.is_none() {
-                weights = huber(&misses, &weights, tune!("phuber", 1.0) as f32);
+                weights = huber(&misses, &weights, tune!("phuber", 1.0) as f32, 0.0);
             }
             let rows = effective_rows(&weights);
             let size = misses.iter().zip(&weights).map(|(miss, weight)| weight * miss.abs()).sum::<f32>()

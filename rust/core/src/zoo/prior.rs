@@ -27,18 +27,18 @@ pub struct Members {
 }
 
 pub fn factors(seasons: Seasons) -> Vec<Factor> {
-    Members::new(seasons, false).factors
+    Members::new(seasons, false, 1.0).factors
 }
 
 impl Members {
-    pub fn new(seasons: Seasons, steady_trend: bool) -> Self {
+    pub fn new(seasons: Seasons, steady_trend: bool, keep: f64) -> Self {
         let mut all = Self { factors: Vec::new(), members: Vec::new() };
         let period = seasons.main;
         let slope = |span: u32, keep: f64| {
             Factor::target(Smooth::Slope { period, span }, Lag::ORIGIN).shaped(Shape::Carried(keep))
         };
-        let drift = all.place(slope(tune!("driftspan", 10.0) as u32 * period.max(4), 1.0));
-        let recent = all.place(slope(period.max(3), tune!("damp", 0.9)));
+        let drift = all.place(slope(tune!("driftspan", 10.0) as u32 * period.max(4), keep));
+        let recent = all.place(slope(period.max(3), tune!("damp", 0.8)));
         let trends = [NOTHING, (drift, tune!("half", 0.5)), (drift, 1.0), (recent, 1.0)];
         for window in WINDOWS {
             let plain = if window == 1 { Smooth::Raw } else { Smooth::Ema(window) };
@@ -136,7 +136,7 @@ let actual = &material.actual;
             let regret = |(near, distant): (&f64, &f64)| {
                 nearness * near / best_near + (1.0 - nearness) * distant / best_distant
             };
-            self.blend(near.iter().zip(&distant).map(regret).collect(), tune!("sharp", 2.0) * rows.sqrt())
+            self.blend(near.iter().zip(&distant).map(regret).collect(), tune!("sharp", 1.4) * rows.sqrt())
         };
         Prior {
             near: blend(tune!("nn", 0.9)),

@@ -5,7 +5,7 @@ use super::stats::{deviation, mean};
 use super::sum::Sum;
 use crate::buffer::Buffer;
 use crate::features::{Factor, Shape, Signals, Source, Term};
-use crate::regression::design::Design;
+use crate::regression::design::{Appender, Design};
 use crate::simd::vectorised;
 
 /// The design's columns: the target, the base model's forecast, then the candidates.
@@ -126,9 +126,9 @@ impl Columns {
 }
 
 impl Problem {
-    /// Has its first two columns, and room for `terms` more.
-    pub fn new(material: &Material, rows: Rows, base: Option<&Sum>, terms: usize, centred: bool) -> Self {
-        let (count, room) = (rows.len(), FIRST_TERM + terms);
+    
+    pub fn new(material: &Material, rows: Rows, base: Option<&Sum>, terms: &[Term], allowed: impl Fn(&Term) -> bool, centred: bool) -> Self {
+        let (count, room) = (rows.len(), FIRST_TERM + terms.len());
         let mut actual = Vec::with_capacity(count);
         rows.iter().for_each(|(row, _)| actual.push(material.actual[row]));
         let mut anchor = vec![0.0; count];
@@ -139,44 +139,32 @@ impl Problem {
             .for_each(|factor| factor.fill(&material.signals, &rows.runs, &mut anchor));
         let mut base_values =
             base.map_or_else(|| anchor.clone(), |base| base.evaluate(&material.signals, &rows.runs));
-        let (shifts, units, allowed) =
-            (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(room));
-        let mut columns = Columns { anchor, centred, shifts, units, allowed, incomplete: vec![false; count] };
-        let mut design = Design::new(count, room);
-        let mut appender = design.append();
-        columns.write(&mut actual.clone(), true, material.unit, false, appender.next());
-        columns.write(
-            &mut base_values,
-            true,
-            material.unit,
-            base.is_some(),
-            appender.next(),
-        );
-        drop(appender);
-        Self { rows, actual, design, opening: Vec::new(), columns }
-    }
-
-    pub fn push(&mut self, material: &Material, terms: &[Term], allowed: impl Fn(&Term) -> bool) {
-        let mut scratch: Buffer<f64> = Buffer::new(2 * self.rows.len());
-        let (values, spare) = scratch.split_at_mut(self.rows.len());
-        let mut appender = self.design.append();
+        let mut columns = Columns {
+            anchor,
+            centred,
+            shifts: Vec::with_capacity(room),
+            units: Vec::with_capacity(room),
+            allowed: Vec::with_capacity(room),
+            incomplete: vec![false; count],
+        };
+        let mut design = Appender::new(count, room);
+        columns.write(&mut actual.clone(), true, material.unit, false, design.next());
+        columns.write(&mut base_values, true, material.unit, base.is_some(), design.next());
+        let (mut scratch, mut opening) = (Buffer::<f64>::new(2 * count), Vec::new());
+        let (values, spare) = scratch.split_at_mut(count);
         for term in terms {
             let is_trend = matches!(term, Term::Single(Factor { shape: Shape::Since { .. }, .. }));
             if material.anchor.as_ref().is_some_and(|anchor| anchor == term || is_trend) {
-                self.opening.push(self.columns.allowed.len());
+                opening.push(columns.allowed.len());
             }
-term.fill(&material.signals, &self.rows.runs, values, spare);
-            self.columns.write(
-                values,
-                is_anchored(material, term),
-                material.unit(term),
-                allowed(term),
-                appender.next(),
-            );
+            term.fill(&material.signals, &rows.runs, values, spare);
+            let (anchored, unit) = (is_anchored(material, term), material.unit(term));
+            columns.write(values, anchored, unit, allowed(term), design.next());
         }
+        Self { rows, actual, design: design.finish(), opening, columns }
     }
 
-    /// The rows in which some candidate is missing.
+/// The rows in which some candidate is missing.
     pub fn incomplete(&self) -> &[bool] {
         &self.columns.incomplete
     }

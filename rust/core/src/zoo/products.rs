@@ -1,8 +1,8 @@
-//! The Polynomial dictionary: products of the terms that the pilots found strongest.
+//! The Polynomial dictionary: products of the terms that the scouts found strongest.
 
 use super::history::History;
-use super::pilot::Pilot;
-use super::problem::{FIRST_TERM, Material};
+use super::problem::Material;
+use super::scouting::{Scout, strongest};
 use super::rows::Rows;
 use super::stats::{deviation, mean, range, tidy};
 use crate::features::{Centred, Factor, Lag, Shape, Smooth, Source, Term};
@@ -10,17 +10,17 @@ use crate::panel::Kind;
 
 const STRONGEST: usize = 7;
 const MOST_SIDES: usize = 12;
-pub const MOST_PRODUCTS: usize = MOST_SIDES * (MOST_SIDES - 1) / 2;
+
 
 /// `rows` are all of the block's, over which each side is centred and its range taken.
 pub fn products(
     history: &History,
     material: &Material,
     terms: &[Term],
-    pilots: &[&Pilot],
+    scouts: &[Scout],
     rows: &[&Rows],
 ) -> Vec<Term> {
-    let sides: Vec<Centred> = sides(material, terms, pilots)
+    let sides: Vec<Centred> = sides(material, terms, scouts)
         .into_iter()
         .map(|factor| centred(history, material, factor, rows))
         .collect();
@@ -31,24 +31,14 @@ pub fn products(
     pairs.map(|pair| Term::Product(Box::new(pair))).collect()
 }
 
-fn sides(material: &Material, terms: &[Term], pilots: &[&Pilot]) -> Vec<Factor> {
-    let mut strengths = vec![0.0; terms.len()];
-    for &(column, gain) in pilots.iter().flat_map(|pilot| &pilot.gains).filter(|gain| gain.0 >= FIRST_TERM) {
-        strengths[column - FIRST_TERM] += gain;
-    }
-    let single = |term: &Term| match term {
+fn sides(material: &Material, terms: &[Term], scouts: &[Scout]) -> Vec<Factor> {
+let single = |term: &Term| match term {
         Term::Single(factor) if !matches!(factor.shape, Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_)) => {
             Some(*factor)
         }
         _ => None,
     };
-    let mut ranked: Vec<_> =
-        strengths.into_iter().zip(terms).filter(|(strength, _)| *strength > 0.0).collect();
-    ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let mut sides: Vec<Factor> = ranked
-        .into_iter()
-        .filter_map(|(_, term)| single(term))
-        .take(tune!("strongest", STRONGEST as f64) as usize)
+    let mut sides: Vec<Factor> = strongest(terms, scouts).filter_map(single).take(tune!("strongest", STRONGEST as f64) as usize)
         .collect();
 
     // These often matter through others alone: the kind of day, the level, and each predictor.

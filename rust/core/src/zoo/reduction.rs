@@ -6,10 +6,10 @@ use super::model::{Draft, Kind};
 use super::options::Options;
 use super::pilot::{Pilot, effective_rows};
 use super::problem::{BASE, Material, Problem, TARGET};
-use super::products::{MOST_PRODUCTS, products};
+use super::products::products;
 use super::profile::Profile;
 use super::rows::{FOLDS, RowFinder, Rows};
-use super::shortlist::{merits, shortlist};
+use super::scouting::{Scout, shortlist};
 use super::lap;
 use super::situation::{Availability, DayType, Situation};
 use super::sum::Sum;
@@ -63,109 +63,97 @@ impl Reduction<'_> {
         mut terms: Vec<Term>,
         base: Option<&Sum>,
     ) -> Result<Vec<Draft>> {
+        // A short series has too few rows for products of its own past.
+        let has_more = !self.history.predictors.is_empty() || self.history.has_holidays();
         let multiplies = self.options.uses(Dictionary::Polynomial)
-            && self.history.rows()
-                >= if self.profile.is_short()
-                    && self.history.predictors.is_empty()
-                    && !self.history.has_holidays()
-                {
-                    tune!("sprodrows", 1000000000.0)
-                } else {
-                    tune!("prodrows", 250.0)
-                } as usize;
+            && self.history.rows() >= tune!("prodrows", 250.0) as usize
+            && (has_more || !self.profile.is_short())
+            && (self.profile.count_unit.is_none() || tune!("cprod", 1.0) > 0.0);
         let most = (tune!("keep", 62.0) as usize).max(3 * self.options.max_terms / 2);
-        if terms.len() > most + tune!("slack", 80.0) as usize && base.is_none() {
-            let scouts = block.len().div_ceil(tune!("scoutevery", 3.0) as usize);
-            let scouts: Vec<_> = (0..scouts).map(|at| block[block.len() * (2 * at + 1) / (2 * scouts)].0).collect();
-            let steps = if scouts.len() == 1 { tune!("onesteps", 32.0) } else { tune!("scoutsteps", 24.0) } as usize;
-            terms = self.shortlist(&scouts, &terms, base, (tune!("scoutrows", 3000.0) as usize, steps), most)?;
+        if multiplies || terms.len() > 3 * most {
+            let count = block.len().div_ceil(tune!("scoutevery", 3.0) as usize);
+            let steps = if base.is_some() { tune!("shortsteps", 12.0) } else if count == 1 { tune!("onesteps", 32.0) } else { tune!("scoutsteps", 24.0) } as usize;
+            let scout = |at: usize| {
+                let (situation, rows) = &block[block.len() * (2 * at + 1) / (2 * count)];
+                self.scout(situation, rows.len().min(tune!("scoutrows", 3000.0) as usize), &terms, base, steps)
+            };
+            let scouts = (0..count).map(scout).collect::<Result<Vec<_>>>()?;
+            let rows: Vec<_> = block.iter().map(|(_, rows)| rows).collect();
+            let products = multiplies.then(|| products(self.history, self.material, &terms, &scouts, &rows));
+            terms = shortlist(&terms, &scouts, most);
+            terms.extend(products.into_iter().flatten());
+            lap("products");
         }
-        let room = terms.len() + if multiplies { MOST_PRODUCTS } else { 0 };
-        let start =
-            |(situation, rows)| self.job.check().map(|()| self.cell(situation, rows, &terms, base, room));
+        let start = |(situation, rows)| self.job.check().map(|()| self.cell(situation, rows, &terms, base));
         let mut cells = block.into_iter().map(start).collect::<Result<Vec<_>>>()?;
-        if multiplies {
-            let (pilots, rows): (Vec<_>, Vec<_>) =
-                cells.iter().map(|cell| (&cell.pilot, &cell.problem.rows)).unzip();
-            let products = products(self.history, self.material, &terms, &pilots, &rows);
-            cells.iter_mut().for_each(|cell| self.push(&mut cell.problem, &cell.situation, &products));
-            terms.extend(products);
-lap("products");
-        }
         let day_types = if self.day_types_pay(&cells, multiplies) {
             &[DayType::Working, DayType::Off][..]
         } else {
             &[DayType::Any]
         };
         lap("daytype");
-let mut drafts = Vec::new();
+        let mut drafts = Vec::new();
         for &day_type in day_types {
-            cells.iter_mut().for_each(|cell| cell.situation.day_type = day_type);
-            let weights: Vec<_> = cells.iter().map(|cell| self.weights(cell)).collect();
-            let grams: Vec<_> = cells
-                .iter_mut()
-                .zip(&weights)
-                .map(|(cell, weights)| fold_grams(&mut cell.problem, weights))
-                .collect();
+            for cell in cells.iter_mut().filter(|_| day_type != DayType::Any) {
+                cell.situation.day_type = day_type;
+                cell.pilot = self.pilot(&cell.situation, &mut cell.problem);
+            }
+            let grams: Vec<_> = cells.iter_mut().map(fold_grams).collect();
             lap("gram");
-for (at, weights) in weights.iter().enumerate() {
+            for at in 0..cells.len() {
                 self.job.check()?;
-                drafts.push(self.draft(&cells, &grams, at, weights, &terms, base));
+                drafts.push(self.draft(&cells, &grams, at, &terms, base));
             }
         }
         Ok(drafts)
     }
 
-    /// The `most` candidates that do best in these situations, on paths of so many rows and steps.
-    pub fn shortlist(
+    pub fn scout(
         &self,
-        scouts: &[Situation],
+        situation: &Situation,
+        rows: usize,
         terms: &[Term],
         base: Option<&Sum>,
-        (rows, steps): (usize, usize),
-        most: usize,
-    ) -> Result<Vec<Term>> {
-        let scout = |situation: &Situation| {
-            self.job.check()?;
-            let mut problem = Problem::new(self.material, self.finder.rows(situation, rows), base, terms.len(), true);
-            self.push(&mut problem, situation, terms);
-            lap("scout-fill");
-            let m = merits(problem, self.profile.count_unit.is_none(), steps);
-            lap("scout-path");
-            Ok(m)
-        };
-        Ok(shortlist(terms, &scouts.iter().map(scout).collect::<Result<Vec<_>>>()?, most))
+        steps: usize,
+    ) -> Result<Scout> {
+        self.job.check()?;
+        let problem = self.problem(situation, self.finder.rows(situation, rows), terms, base);
+        lap("scout-fill");
+        let s = Scout::walk(problem, self.profile.count_unit.is_none(), steps);
+        lap("scout-path");
+        Ok(s)
     }
 
-    pub fn cell(
-        &self,
-        situation: Situation,
-        rows: Rows,
-        terms: &[Term],
-        base: Option<&Sum>,
-        room: usize,
-    ) -> Cell {
-        let mut problem = Problem::new(self.material, rows, base, room, true);
-        self.push(&mut problem, &situation, terms);
+    pub fn cell(&self, situation: Situation, rows: Rows, terms: &[Term], base: Option<&Sum>) -> Cell {
+        let mut problem = self.problem(&situation, rows, terms, base);
         lap("fill");
-let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
+        let pilot = self.pilot(&situation, &mut problem);
+        lap("pilot-irls");
+        Cell { situation, problem, pilot }
+    }
+
+    fn pilot(&self, situation: &Situation, problem: &mut Problem) -> Pilot {
+        let mut weights = problem.observed();
+        if situation.day_type != DayType::Any {
+            // Days of the other type still count a little, as a prior.
+            let others = weights.iter_mut().zip(self.days_off(problem));
+            others.filter(|(_, off)| !situation.day_type.covers(*off)).for_each(|(weight, _)| *weight *= tune!("other", 0.03) as f32);
+        }
+        let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
         let caution = if self.profile.is_short() { tune!("spers", 1.0) } else { tune!("pers", 0.0) };
-        let observed = problem.observed();
-        let pilot = Pilot::fit(&mut problem, &observed, self.profile.count_unit.is_none(), overlap, caution);
-lap("pilot-irls");
-Cell { situation, problem, pilot } }
-
-    fn push(&self, problem: &mut Problem, situation: &Situation, terms: &[Term]) {
-        problem.push(self.material, terms, |term| {
-            self.options.allows(term, situation.last) && self.availability.has(term, situation)
-        });
+        Pilot::fit(problem, &weights, self.profile.count_unit.is_none(), overlap, caution)
     }
 
-    fn days_off(&self, cell: &Cell) -> Vec<bool> {
-        cell.problem.rows.iter().map(|(row, _)| self.history.calendar.is_day_off(row)).collect()
+fn problem(&self, situation: &Situation, rows: Rows, terms: &[Term], base: Option<&Sum>) -> Problem {
+        let allowed = |term: &Term| self.options.allows(term, situation.last) && self.availability.has(term, situation);
+        Problem::new(self.material, rows, base, terms, allowed, true)
     }
 
-    fn day_types_pay(&self, cells: &[Cell], multiplies: bool) -> bool {
+    fn days_off(&self, problem: &Problem) -> Vec<bool> {
+        problem.rows.iter().map(|(row, _)| self.history.calendar.is_day_off(row)).collect()
+    }
+
+fn day_types_pay(&self, cells: &[Cell], multiplies: bool) -> bool {
         let day_off = Factor::new(Source::DayOff, Smooth::Raw, Lag::NOW).into();
         let uses_days = [Dictionary::Weekday, Dictionary::Weekrest, Dictionary::PublicHoliday]
             .map(|kind| self.options.uses(kind));
@@ -175,22 +163,9 @@ Cell { situation, problem, pilot } }
         }
         // A few products with the day-off flag are the simpler way to the same end.
         let covered = if multiplies { tune!("covered", 3.0) as usize } else { 0 };
-        let gain = |cell: &Cell| cell.pilot.gain_of_day_types(&self.days_off(cell), covered);
+        let gain = |cell: &Cell| cell.pilot.gain_of_day_types(&self.days_off(&cell.problem), covered);
         let gains: Vec<f64> = cells.iter().skip(cells.len().min(3) / 2).step_by(3).map(gain).collect();
         gains.iter().sum::<f64>() > tune!("split", 0.05) * gains.len() as f64
-    }
-
-    /// Days of the other type still count a little, as a prior.
-    fn weights(&self, cell: &Cell) -> Vec<f32> {
-        let mut weights = cell.pilot.weights.clone();
-        if cell.situation.day_type != DayType::Any {
-            let others = weights
-                .iter_mut()
-                .zip(self.days_off(cell))
-                .filter(|(_, off)| !cell.situation.day_type.covers(*off));
-            others.for_each(|(weight, _)| *weight *= tune!("other", 0.03) as f32);
-        }
-        weights
     }
 
     fn draft(
@@ -198,12 +173,10 @@ Cell { situation, problem, pilot } }
         cells: &[Cell],
         grams: &[FoldGrams],
         at: usize,
-        weights: &[f32],
-        terms: &[Term],
-        base: Option<&Sum>,
-    ) -> Draft {
+        terms: &[Term], base: Option<&Sum>, ) -> Draft {
         let Cell { situation, problem, pilot } = &cells[at];
-        let rows = effective_rows(weights) / pilot.redundancy;
+        let weights = &pilot.weights[..];
+let rows = effective_rows(weights) / pilot.redundancy;
         let (allowed, target) = (problem.choices(), problem.design.column(TARGET).collect::<Vec<_>>());
         let effort = Effort {
             paths_per_fold: if rows < 100.0 { tune!("spaths", 2.0) } else { tune!("paths", 2.0) } as usize,
@@ -212,7 +185,7 @@ Cell { situation, problem, pilot } }
             share: tune!("share", 0.5),
         };
         let expert = |evidence: &Evidence, seed: u64| {
-            let c = evidence.average_paths(&allowed, &problem.opening, effort, seed); lap("paths"); let h = held_out(problem, &target, weights, &c); lap("held"); h
+            let c = evidence.average_paths(&allowed, &pilot.opening, effort, seed); lap("paths"); let h = held_out(problem, &target, weights, &c); lap("held"); h
         };
         let mut evidence = with_neighbours(cells, grams, at, rows, tune!("l1", 0.1) as f32);
         let mut blend = expert(&evidence, u64::from(situation.first));
@@ -249,7 +222,7 @@ Cell { situation, problem, pilot } }
             
             blend = blend.blend(share, &base);
         }
-        let sum = self.distil(&evidence, problem, &blend, terms, base, situation);
+        let sum = self.distil(&evidence, &cells[at], &blend, terms, base);
         lap("distil");
 let counted = problem
             .rows
@@ -279,11 +252,7 @@ let counted = problem
     fn distil(
         &self,
         evidence: &Evidence,
-        problem: &Problem,
-        blend: &Expert,
-        terms: &[Term],
-        base: Option<&Sum>,
-        situation: &Situation,
+        Cell { situation, problem, pilot }: &Cell, blend: &Expert, terms: &[Term], base: Option<&Sum>,
     ) -> Sum {
         let (mut allowed, mut many) = (problem.choices(), blend.coefficients.clone());
         // The intercept and the anchor are terms too, and the base is several.
@@ -292,7 +261,7 @@ let counted = problem
         let most_terms = self.options.max_terms.saturating_sub(reserved) + usize::from(base.is_some());
         let base_share = if allowed[BASE] { 0.0 } else { std::mem::take(&mut many[BASE]) };
         allowed[BASE] &= base.is_some();
-        let mut few = evidence.distil(&many, &allowed, &problem.opening, most_terms, tune!("tol", 0.002) as f32);
+        let mut few = evidence.distil(&many, &allowed, &pilot.opening, most_terms, tune!("tol", 0.002) as f32);
         few[BASE] += base_share;
         problem
             .sum(self.material, terms, base, &few, blend.intercept)
@@ -300,7 +269,8 @@ let counted = problem
     }
 }
 
-fn fold_grams(problem: &mut Problem, weights: &[f32]) -> FoldGrams {
+fn fold_grams(Cell { problem, pilot, .. }: &mut Cell) -> FoldGrams {
+let weights = &pilot.weights;
     problem.centre(weights);
     FoldGrams::new(problem.rows.folds.clone().map(|rows| problem.design.gram(weights, rows)))
 }

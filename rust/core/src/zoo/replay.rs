@@ -68,13 +68,10 @@ impl<'a> Replay<'a> {
 
     fn forecaster<'s>(&'s self, zoo: &'s Zoo, history: &'s History, scaled: Vec<f64>) -> Forecaster<'s> {
         let profile = &*self.choice.profile;
-        Forecaster::new(
-            &self.choice.set,
-            profile,
-            &zoo.options,
-            history,
-            cleaned(scaled, profile.seasons.main as usize),
-        )
+        let target = cleaned(scaled, profile.seasons.main as usize);
+let mut forecaster = Forecaster::new(&self.choice.set, profile, &zoo.options, history, target);
+forecaster.seen_until = profile.origin;
+forecaster
     }
 
     fn scaled(&self) -> Vec<f64> {

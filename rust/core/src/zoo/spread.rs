@@ -126,6 +126,7 @@ impl Spread {
             width: deviation(&draft.held_out),
             step: (steps / misses.len().max(1) as f64).max(1.0),
             usual_score: 0.0,
+optimism: 1.0,
         };
         let spacing = mean(&misses).1.div_ceil(quota).max(1);
         let spacing = spacing + usize::from(spacing.is_multiple_of(7));
@@ -259,7 +260,7 @@ impl Spread {
 /// No error counts as more than this many usual ones.
 const WILD: f64 = 30.0;
 
-fn tame_mean(misses: &[f64]) -> f64 {
+pub fn tame_mean(misses: &[f64]) -> f64 {
     let mut sizes: Vec<f64> = misses.iter().map(|miss| miss.abs()).collect();
     let mut sample: Vec<f64> =
         sizes.iter().step_by(sizes.len() / 100 | 1).copied().filter(|size| !size.is_nan()).collect();

@@ -4,6 +4,7 @@ use super::builder::Builder;
 use super::history::cleaned;
 use super::rows::Rows;
 use super::scale::{Scale, ScaleKind};
+use super::scouting::shortlist;
 use super::situation::Situation;
 use super::stats::range;
 use crate::features::{Run, Shape, Smooth, Source, Term};
@@ -43,9 +44,7 @@ impl Builder<'_> {
         let trials = if by_regression { self.trials()? } else { Vec::new() };
         let kinds = if by_regression {
             &[ScaleKind::Sqrt, ScaleKind::Log, ScaleKind::Asinh][..]
-        } else {
-            &[ScaleKind::Log]
-        };
+        } else if tune!("skind", 1.0) == 2.0 || (tune!("skind", 1.0) == 3.0 && self.profile.seasons.main == 1) { &[ScaleKind::Sqrt] } else { &[ScaleKind::Log] };
         let Some(linear) = self.loss(&trials) else { return Ok(()) };
         let margin = if by_regression { tune!("margin", 0.012) } else { tune!("smargin", 0.0) };
         let mut best = (linear * (1.0 - margin), Scale::Linear, self.prior.take());
@@ -105,8 +104,9 @@ self.prior = best.2;
         self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
         super::lap("trial-signals");
         let shorten = |(situation, terms): &mut (Situation, Vec<Term>)| {
-            *terms = self.reduction().shortlist(&[*situation], terms, None, (TRIED_ROWS, tune!("tsteps", 12.0) as usize), tune!("tkeep", 30.0) as usize)?;
-            Ok(())
+            let scout = self.reduction().scout(situation, TRIED_ROWS, terms, None, tune!("tsteps", 12.0) as usize)?;
+*terms = shortlist(terms, &[scout], tune!("tkeep", 30.0) as usize);
+Ok(())
         };
         trials.par_iter_mut().try_for_each(shorten)?;
         Ok(trials)
@@ -127,7 +127,7 @@ let prior = self.prior.as_ref()?;
         self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
         let loss = |(situation, terms): &(Situation, Vec<Term>)| {
             super::lap("trial-signals"); let rows: Rows = self.finder.rows(situation, TRIED_ROWS);
-            let cell = self.reduction().cell(*situation, rows, terms, None, terms.len());
+            let cell = self.reduction().cell(*situation, rows, terms, None);
             let fitted = cell
                 .problem
                 .actual
