@@ -123,10 +123,12 @@ def zoo_forecast(
     panel: Panel,
     settings: object,
     levels: Sequence[float],
-    pool: bytes | None,
+    known: tuple[bytes | None, Searches | None],
     threads: int | None,
     progress: Callable[[int], object] | None,
 ) -> NDArray[np.float64]: ...
+
+class Searches: ...
 
 class Zoo:
     @staticmethod

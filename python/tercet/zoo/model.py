@@ -109,6 +109,7 @@ class Zoo(Saveable):
         self._threads = options.threads(threads)
         self._progress = options.flag("progress", progress)
         self._fit: _Fit | None = None
+        self._searches: _core.Searches | None = None
 
     def get_params(self) -> dict[str, Any]:
         """The options, as plain values that build an equal `Zoo`."""
@@ -230,6 +231,10 @@ class Zoo(Saveable):
                 columns[heading] = frame.take(frame.from_values(column[1] or [""]), column[0])
         return about.table(series, positions if batch else None, columns)
 
+    def _share_searches(self) -> None:
+        """Later calls of `_forecast_values` skip a search that an earlier one made on the same rows."""
+        self._searches = _core.Searches()
+
     def _pool(self, batch: Batch) -> bytes:
         """The pooled models of a batch, for `_forecast_values` on each part of a larger panel."""
         return _core.zoo_pool(self._narrowed(batch)[0].panel, self._settings, self._threads)
@@ -239,7 +244,7 @@ class Zoo(Saveable):
     ) -> NDArray[np.float64]:
         """Fit and forecast in one pass that keeps nothing."""
         values = _core.zoo_forecast(
-            self._narrowed(batch)[0].panel, self._settings, levels, pool, self._threads, progress
+            self._narrowed(batch)[0].panel, self._settings, levels, (pool, self._searches), self._threads, progress
         )
         return values.reshape(1 + 2 * len(levels), -1)
 

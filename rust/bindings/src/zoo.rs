@@ -6,7 +6,9 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use tercet_core::features::Dictionary;
-use tercet_core::zoo::{self, Column, Grouping, Levels, Noticed, Options, Pool, ScaleKind, Table, Zoo};
+use tercet_core::zoo::{
+    self, Column, Grouping, Levels, Noticed, Options, Pool, ScaleKind, Searches, Table, Zoo,
+};
 use tercet_core::{Error, storage};
 
 type Values<'py> = Bound<'py, PyArray1<f64>>;
@@ -68,25 +70,45 @@ fn zoo_pool<'py>(
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let options = settings.into();
-    let bytes = run(py, threads, None, |job| storage::encode(&zoo::fit_pool(&panel.panel, &options, job)?.0))?;
+    let bytes =
+        run(py, threads, None, |job| storage::encode(&zoo::fit_pool(&panel.panel, &options, job)?.0))?;
     Ok(PyBytes::new(py, &bytes))
 }
 
-/// With no `pool` from `zoo_pool`, it is fitted on this panel.
+/// Lets the fits of one backtest share the searches of their long series.
+#[pyclass(name = "Searches", module = "tercet._core", frozen)]
+struct PySearches(Searches);
+
+#[pymethods]
+impl PySearches {
+    #[new]
+    fn new() -> Self {
+        Self(Searches::default())
+    }
+}
+
+/// `known` may hold a pool from `zoo_pool`, which is otherwise fitted on this panel, and earlier searches.
 #[pyfunction]
 fn zoo_forecast<'py>(
     py: Python<'py>,
     panel: &PyPanel,
     settings: Settings,
     levels: Vec<f64>,
-    pool: Option<&[u8]>,
+    known: (Option<Vec<u8>>, Option<Py<PySearches>>),
     threads: Option<usize>,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Values<'py>> {
-    let (panel, options) = (&panel.panel, settings.into());
+    let (panel, options, (pool, searches)) = (&panel.panel, settings.into(), known);
     let values = run(py, threads, progress.as_ref(), |job| {
-        let pool: Option<Pool> = pool.map(storage::decode).transpose()?;
-        zoo::forecast(panel, &options, pool, &Levels::new(&levels), job)
+        let pool: Option<Pool> = pool.as_deref().map(storage::decode).transpose()?;
+        zoo::forecast(
+            panel,
+            &options,
+            pool,
+            searches.as_ref().map(|searches| &searches.get().0),
+            &Levels::new(&levels),
+            job,
+        )
     })?;
     Ok(values.into_pyarray(py))
 }
@@ -183,6 +205,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SCALES", ScaleKind::ALL.map(|(_, name)| name))?;
     module.add("POOLED_ROWS", zoo::SHORT_ROWS)?;
     module.add("POOLED_SERIES", zoo::SAMPLED_SERIES)?;
+    module.add_class::<PySearches>()?;
     module.add_class::<PyZoo>()?;
     module.add_function(wrap_pyfunction!(zoo_pool, module)?)?;
     module.add_function(wrap_pyfunction!(zoo_forecast, module)?)

@@ -116,7 +116,10 @@ impl Names<'_> {
     fn side(&self, side: &Centred) -> String {
         let name = self.factor(&side.factor);
         if side.centre != 0.0 {
-            format!("({name} {})", minus(side.centre, if side.factor.signal.source == Source::Target { 7 } else { 14 }))
+            format!(
+                "({name} {})",
+                minus(side.centre, if side.factor.signal.source == Source::Target { 7 } else { 14 })
+            )
         } else if matches!(side.factor.shape, Shape::Equals(_) | Shape::AtMost(_)) {
             format!("({name})")
         } else {
@@ -138,7 +141,7 @@ impl Names<'_> {
             Shape::Since { .. } => format!("Trend({})", if source == Source::Clock { "day" } else { "step" }),
             Shape::Carried(keep) if keep < 1.0 => format!("Damped(h, {keep}) · {value}"),
             Shape::Carried(_) => format!("h · {value}"),
-Shape::Beyond(period) => format!("{period}⌊(h-1)/{period}⌋ · {value}"),
+            Shape::Beyond(period) => format!("{period}⌊(h-1)/{period}⌋ · {value}"),
         }
     }
 

@@ -65,8 +65,8 @@ pub enum Shape {
     },
     /// A slope carried over the steps ahead, of which each keeps this share of the one before.
     Carried(f64),
-/// A slope carried over the whole periods that lie between the origin and the step.
-Beyond(u32),
+    /// A slope carried over the whole periods that lie between the origin and the step.
+    Beyond(u32),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -122,7 +122,7 @@ impl Factor {
             let out = rest.split_off_mut(..run.count).expect("a place per row");
             signals.read(values, run.row as i64 - self.lag.at(run.step), out);
             if let Some(steps) = self.shape.carried_steps(run.step) {
-out.iter_mut().for_each(|value| *value *= steps);
+                out.iter_mut().for_each(|value| *value *= steps);
             }
         }
         vectorised(
@@ -141,7 +141,6 @@ impl Shape {
             _ => None,
         }
     }
-
 
     #[inline(always)]
     fn apply(self, values: &mut [f64]) {

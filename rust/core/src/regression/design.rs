@@ -35,13 +35,13 @@ impl Appender {
         self.design
     }
 
-/// A new column, a value for each row, to be written.
+    /// A new column, a value for each row, to be written.
     pub fn next(&mut self) -> &mut [f32] {
         let (lane, tiles) = (self.design.columns % LANES, self.design.height / LANES);
         if lane == 0 {
             self.flush();
         }
-        
+
         self.design.columns += 1;
         &mut bytemuck::cast_slice_mut(&mut self.staged[lane * tiles..][..tiles])[..self.design.rows]
     }
@@ -70,7 +70,8 @@ impl Appender {
 
 impl Design {
     /// Has no columns yet, and room for `capacity`.
-    fn new(rows: usize, capacity: usize) -> Self { let height = rows.next_multiple_of(LANES);
+    fn new(rows: usize, capacity: usize) -> Self {
+        let height = rows.next_multiple_of(LANES);
         Self { rows, height, columns: 0, lines: Buffer::new(height * capacity.div_ceil(LANES)) }
     }
 
@@ -168,8 +169,8 @@ impl Design {
     /// The same products, each column of them computed only when it is asked for.
     pub fn lazy_gram<'a>(&'a self, weights: &'a [f32]) -> impl Products + 'a {
         let mut diagonal = vec![0.0; self.width()];
-self.column_sums(weights, true, &mut diagonal);
-LazyGram { design: self, weights, diagonal, weighted: Vec::new() }
+        self.column_sums(weights, true, &mut diagonal);
+        LazyGram { design: self, weights, diagonal, weighted: Vec::new() }
     }
 
     /// For each column, the sum over the rows of a factor times its value, or its square.
@@ -216,13 +217,15 @@ struct LazyGram<'a> {
     design: &'a Design,
     weights: &'a [f32],
     diagonal: Vec<f32>,
-weighted: Vec<f32>,
+    weighted: Vec<f32>,
 }
 
 impl Products for LazyGram<'_> {
-    fn diagonal(&self) -> &[f32] { &self.diagonal }
+    fn diagonal(&self) -> &[f32] {
+        &self.diagonal
+    }
 
-fn column(&mut self, index: usize, out: &mut [f32]) {
+    fn column(&mut self, index: usize, out: &mut [f32]) {
         self.weighted.clear();
         self.weighted
             .extend(self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight));

@@ -65,8 +65,26 @@ impl Gram {
         whole
     }
 
-pub fn zeros(width: usize) -> Self {
+    pub fn zeros(width: usize) -> Self {
         Self { width, values: Buffer::zeroed(width * width), diagonal: vec![0.0; width] }
+    }
+
+    /// The matrix of a design that has only these columns.
+    pub fn of_columns(&self, columns: &[usize]) -> Self {
+        let mut part = Self::zeros(columns.len().next_multiple_of(LANES));
+        for (out, &column) in part.values.chunks_exact_mut(part.width).zip(columns) {
+            let column = self.column(column);
+            out.iter_mut().zip(columns).for_each(|(out, &other)| *out = column[other]);
+        }
+        part.read_diagonal();
+        part
+    }
+
+    /// Makes a column orthogonal to all others, with this sum of squares.
+    pub fn isolate(&mut self, index: usize, squares: f32) {
+        self.values.chunks_exact_mut(self.width).for_each(|column| column[index] = 0.0);
+        self.values[index * self.width..][..self.width].fill(0.0);
+        (self.values[index * (self.width + 1)], self.diagonal[index]) = (squares, squares);
     }
 
     pub fn width(&self) -> usize {
@@ -87,7 +105,7 @@ pub fn zeros(width: usize) -> Self {
     }
 
     #[inline(always)]
-pub fn column(&self, index: usize) -> &[f32] {
+    pub fn column(&self, index: usize) -> &[f32] {
         &self.values[index * self.width..][..self.width]
     }
 }
@@ -127,8 +145,8 @@ struct Kernel<'a> {
     design: &'a Design,
     weights: &'a [f32],
     rows: Range<usize>,
-adds: bool,
-out: &'a mut [Line],
+    adds: bool,
+    out: &'a mut [Line],
 }
 
 impl WithSimd for Kernel<'_> {
@@ -227,7 +245,9 @@ impl<'a> Mixture<'a> {
 }
 
 impl Products for Mixture<'_> {
-    fn diagonal(&self) -> &[f32] { &self.diagonal }
+    fn diagonal(&self) -> &[f32] {
+        &self.diagonal
+    }
 
     fn column(&mut self, index: usize, out: &mut [f32]) {
         if let Some(place) = self.places[index] {
@@ -237,7 +257,7 @@ impl Products for Mixture<'_> {
         on_lines!(|simd: S, parts: &'a [(f32, &'a Gram)], index: usize, sums: &'a mut [f32]| {
             sums.fill(0.0);
             lines::add_rows(simd, sums, parts.iter().map(|(weight, gram)| (*weight, gram.column(index))));
-});
+        });
         self.places[index] = Some(self.summed.len() as u32);
         self.summed.extend_from_slice(out);
     }

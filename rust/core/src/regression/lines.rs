@@ -41,7 +41,11 @@ pub fn add_scaled<S: Simd>(simd: S, sums: &Line, factor: f32, values: &Line) -> 
 
 /// Adds each row times its factor to `sums`, whose length is whole lines.
 #[inline(always)]
-pub fn add_rows<'a, S: Simd>(simd: S, sums: &mut [f32], rows: impl Iterator<Item = (f32, &'a [f32])> + Clone) {
+pub fn add_rows<'a, S: Simd>(
+    simd: S,
+    sums: &mut [f32],
+    rows: impl Iterator<Item = (f32, &'a [f32])> + Clone,
+) {
     // A few lines at a time stay in registers through all the rows.
     #[inline(always)]
     fn block<'a, S: Simd, const LINES: usize>(
@@ -122,7 +126,7 @@ pub fn transposed<S: Simd>(mut tile: [Line; LANES]) -> [Line; LANES] {
     {
         return transposed_by_eights(simd, tile);
     }
-let old = tile;
+    let old = tile;
     for (row, line) in tile.iter_mut().enumerate() {
         line.0 = std::array::from_fn(|lane| old[lane].0[row]);
     }
@@ -133,7 +137,11 @@ let old = tile;
 pub fn weighted_size(parts: &[(f32, &[f32]); 4], weights: &[f32], squared: bool) -> f32 {
     let mut total = ZERO;
     let out = &mut total;
-    on_lines!(|simd: S, parts: &'a [(f32, &'a [f32]); 4], weights: &'a [f32], squared: bool, out: &'a mut Line| {
+    on_lines!(|simd: S,
+               parts: &'a [(f32, &'a [f32]); 4],
+               weights: &'a [f32],
+               squared: bool,
+               out: &'a mut Line| {
         let mut total = ZERO;
         for (at, weights) in weights.as_chunks::<LANES>().0.iter().enumerate() {
             let mut sum = ZERO;
@@ -142,7 +150,12 @@ pub fn weighted_size(parts: &[(f32, &[f32]); 4], weights: &[f32], squared: bool)
             }
             let size = match squared {
                 true => product(simd, &sum, &sum),
-                false => zip::<S>(&sum, &sum, #[inline(always)] |sum, _| simd.abs_f32s(sum)),
+                false => zip::<S>(
+                    &sum,
+                    &sum,
+                    #[inline(always)]
+                    |sum, _| simd.abs_f32s(sum),
+                ),
             };
             total = add_scaled(simd, &total, 1.0, &product(simd, &size, &Line(*weights)));
         }

@@ -68,7 +68,8 @@ pub struct Path {
     pub coordinates: Vec<f32>,
     /// The goal's squares that the chosen columns leave.
     pub left: f32,
-noise: f32,
+    noise: f32,
+    pub handicap: Option<(usize, f32)>,
     /// Every column's coordinate along each chosen direction: the Cholesky factor, extended.
     factor: Vec<f32>,
     products: Vec<f32>,
@@ -81,7 +82,7 @@ impl Path {
     /// Begins a path with those of the `opening` columns that are allowed and not collinear.
     pub fn start(&mut self, gram: &mut impl Products, goal: &Goal, allowed: &[bool], opening: &[usize]) {
         self.norms.clear();
-self.norms.extend_from_slice(gram.diagonal());
+        self.norms.extend_from_slice(gram.diagonal());
         self.floors.clear();
         let floor = |(norm, allowed): (&f32, &bool)| if *allowed { COLLINEAR * norm } else { f32::INFINITY };
         self.floors.extend(self.norms.iter().zip(allowed).map(floor));
@@ -93,7 +94,10 @@ self.norms.extend_from_slice(gram.diagonal());
         (self.left, self.noise) = (goal.squares, NOISE * goal.squares);
         for &column in opening {
             if self.norms[column] > self.floors[column] {
-                vectorised(#[inline(always)] || self.add(gram, column));
+                vectorised(
+                    #[inline(always)]
+                    || self.add(gram, column),
+                );
             }
         }
     }
@@ -126,6 +130,9 @@ self.norms.extend_from_slice(gram.diagonal());
             let full = product * product / norm;
             *gain = if norm > floor { full } else { 0.0 };
         }
+        if let Some((from, share)) = self.handicap {
+            self.gains[from..].iter_mut().for_each(|gain| *gain *= share);
+        }
         // Non-negative floats order as their bits do, and an integer maximum vectorises.
         let gain = f32::from_bits(self.gains.iter().fold(0, |most, gain| most.max(gain.to_bits())));
         // Of gains equal but for rounding the earliest wins, so that copies never decide by noise.
@@ -145,7 +152,7 @@ self.norms.extend_from_slice(gram.diagonal());
         on_lines!(|simd: S, earlier: &'a [f32], best: usize, own: &'a mut [f32]| {
             let rows = earlier.chunks_exact(own.len()).map(|row| (-row[best], row));
             lines::add_rows(simd, own, rows);
-});
+        });
         let inverse_length = self.norms[best].sqrt().recip();
         let coordinate = self.products[best] * inverse_length;
         direction[best] = self.norms[best];

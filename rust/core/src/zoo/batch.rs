@@ -4,68 +4,24 @@ use super::builder::Builder;
 use super::history::{History, TRAINING_ROWS};
 use super::options::Options;
 use super::pool::{Gathered, Pool, Pupil, SAMPLED_SERIES, candidates, gather};
-use super::prior::Prior;
+
 use super::profile::{Profile, SHORT_ROWS};
 use super::rows::FOLDS;
-use super::set::{Forecaster, Forecasts, Levels, ModelSet};
-use super::situation::{Availability, Plan};
+use super::series::{Fitter, Searches, Studied, plan};
+use super::set::{Forecaster, Forecasts, Levels};
+use super::situation::Availability;
 use crate::features::Run;
 use crate::panel::{Panel, Series};
 use crate::threads::Job;
 use crate::{Error, Result};
 use rayon::prelude::*;
-use std::collections::HashMap;
 
 /// Series whose forecasts are held apart before they are written to the result.
 const SERIES_AT_ONCE: usize = 4096;
 
-/// A builder for the series' own steps, on its best scale.
-pub fn start<'a>(
-    panel: &Panel,
-    series: &Series,
-        history: &'a History,
-    options: &'a Options,
-    studied: Option<&(Profile, Prior)>,
-    job: &'a Job,
-) -> Result<Builder<'a>> {
-    job.check()?;
-    super::lap("history");
-let profile = studied.map_or_else(|| Profile::of(history, options), |studied| studied.0.clone());
-super::lap("profile");
-    // Judged on the rows that prediction reads, so that it finds the same plan.
-    let recent = (history.rows() > profile.memory())
-        .then(|| History::new(panel, series, profile.memory(), series.steps.end));
-    let recent = recent.as_ref().unwrap_or(history);
-    let availability = Availability::of(recent, &profile, series.steps.end - 1, true);
-    let plan = Plan::ahead(recent, &profile, series.steps.clone(), availability);
-    let mut builder = Builder::new(history, options, profile, plan, job)?;
-    match studied {
-        Some((_, prior)) => builder.prior = Some(prior.clone()),
-        None => builder.choose_scale()?,
-    }
-    super::lap("trial-rest");
-    Ok(builder)
-}
-
-pub fn fit_series(
-    panel: &Panel,
-    series: &Series,
-    options: &Options,
-    pool: &Pool,
-studied: Option<&(Profile, Prior)>,
-kept: bool,
-    job: &Job,
-) -> Result<(Profile, ModelSet)> {
-    let history = History::new(panel, series, TRAINING_ROWS, series.steps.end);
-    start(panel, series, &history, options, studied, job)?.build(pool, kept)
-}
-
-/// What the pool's fit found out about some series, by index, which their own fits need not repeat.
-pub type Studied = HashMap<usize, (Profile, Prior)>;
-
 /// The series that the pool learns from depend on their ids alone, so a cluster can choose them too.
 pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<(Pool, Studied)> {
-super::lap("-");
+    super::lap("-");
     const TASKS: usize = 4 * FOLDS;
     let mut sample: Vec<(u64, usize)> = (0..panel.len()).map(|index| (panel.key(index), index)).collect();
     sample.sort_unstable();
@@ -77,45 +33,66 @@ super::lap("-");
         let mut series = panel.series(index);
         series.predictors.fill(&[]);
         let history = History::new(panel, &series, TRAINING_ROWS, series.steps.end);
-        let mut builder = start(panel, &series, &history, options, None, job)?;
+        job.check()?;
+        super::lap("history");
+        let profile = Profile::of(&history, options);
+        super::lap("profile");
+        let plan = plan(panel, &series, Some(&history), &profile);
+        let mut builder = Builder::new(&history, options, profile, plan, job)?;
+        builder.choose_scale()?;
         builder.weigh_prior();
-        let Builder { profile, prior: Some(prior), finder, mut material, .. } = builder else { return Ok(None) };
-        if prior.error() > 1e-6 * material.unit && history.rows() >= 12 {
+        let Builder { profile, prior: Some(prior), finder, mut material, .. } = builder else {
+            return Ok(None);
+        };
+        if !prior.is_exact(material.unit) && history.rows() >= 12 {
             let terms = candidates(profile.seasons);
             material.signals.prepare(&terms);
             super::lap("pool-signals");
             material.unit = prior.error();
             let pupil = Pupil { profile: &profile, prior: &prior, finder: &finder, material: &material };
             pupil.teach(gathered, &terms, last_step, fold, sample.len());
-}
+        }
         Ok(series.predictors.is_empty().then_some((index, (profile, prior))))
     };
-// Summed in a fixed order, so that no result depends on the threads.
+    // Summed in a fixed order, so that no result depends on the threads.
     let task = |(task, members): (usize, &[(u64, usize)])| {
         let (mut gathered, mut studied) = (Gathered::new(), Studied::new());
         for &(_, index) in members {
             let learnt = learn(&mut gathered, task % FOLDS, index);
-studied.extend(learnt.map_err(|error| naming(error, panel, index))?);
+            studied.extend(learnt.map_err(|error| naming(error, panel, index))?);
         }
-        Ok((gathered, studied)) };
+        Ok((gathered, studied))
+    };
     let (mut whole, mut all_studied) = (Gathered::new(), Studied::new());
-for (gathered, studied) in sample.par_chunks(sample.len().div_ceil(TASKS).max(1)).enumerate().map(task).collect::<Result<Vec<_>>>()? {
+    for (gathered, studied) in sample
+        .par_chunks(sample.len().div_ceil(TASKS).max(1))
+        .enumerate()
+        .map(task)
+        .collect::<Result<Vec<_>>>()?
+    {
         gather(&mut whole, gathered);
-all_studied.extend(studied);
+        all_studied.extend(studied);
     }
-    let pool = Pool::fit(&whole, last_step); super::lap("pool-fit"); Ok((pool, all_studied))
+    let pool = Pool::fit(&whole, last_step);
+    super::lap("pool-fit");
+    Ok((pool, all_studied))
 }
 
 /// Fits and forecasts every series, and keeps no model. With no `pool`, it fits one on this panel.
 pub fn forecast(
     panel: &Panel,
     options: &Options,
-    pool: Option<Pool>, levels: &Levels,
+    pool: Option<Pool>,
+    searches: Option<&Searches>,
+    levels: &Levels,
     job: &Job,
 ) -> Result<Vec<f64>> {
-    let (pool, studied) = pool.map_or_else(|| fit_pool(panel, options, job), |pool| Ok((pool, Studied::new())))?;
-    gather_forecasts(panel, levels, job, |index| { let series = panel.series(index);
-        let (profile, set) = fit_series(panel, &series, options, &pool, studied.get(&index), false, job)?;
+    let (pool, studied) =
+        pool.map_or_else(|| fit_pool(panel, options, job), |pool| Ok((pool, Studied::new())))?;
+    let fitter = Fitter { panel, options, pool: &pool, studied: &studied, searches, kept: false, job };
+    gather_forecasts(panel, levels, job, |index| {
+        let series = panel.series(index);
+        let (profile, set) = fitter.fit(index)?;
         let history = History::new(panel, &series, profile.memory(), series.steps.end);
         let rows = rows_ahead(&history, &series);
         if !set.can_forecast(
@@ -128,7 +105,10 @@ pub fn forecast(
             ));
         }
         let models = set.assign(&history, &rows).expect("checked above");
-        let r = Forecaster::new(&set, &profile, options, &history, profile.target(&history)).forecast(&rows, &models, levels); super::lap("predict"); Ok(r)
+        let r = Forecaster::new(&set, &profile, options, &history, profile.target(&history))
+            .forecast(&rows, &models, levels);
+        super::lap("predict");
+        Ok(r)
     })
 }
 
@@ -164,7 +144,8 @@ pub fn gather_forecasts(
             }
         }
     }
-    super::lap("z"); Ok(values)
+    super::lap("z");
+    Ok(values)
 }
 
 /// Each series is a task of its own, so that long and short ones share the threads fairly.

@@ -1,9 +1,9 @@
 //! Builds the models of a plan from one series' history.
 
-use super::counts::Dispersion;
-use super::expansion::{Expansion, anchor};
-use super::history::{History, cleaned};
-use super::model::{Draft, Errors, Kind, Model};
+use super::expansion::Expansion;
+use super::finish::finish;
+use super::history::History;
+use super::model::{Draft, Kind};
 use super::options::Options;
 use super::pool::Pool;
 use super::prior::{Members, Prior};
@@ -12,11 +12,9 @@ use super::profile::Profile;
 use super::reduction::Reduction;
 use super::rows::{RowFinder, Rows};
 use super::screening::{Screening, screen};
-use super::set::{ModelSet, Noise};
+use super::set::ModelSet;
 use super::situation::{Plan, Situation};
-use super::spread::{Spread, gauges, tame_mean};
-use crate::regression::products::add_scaled;
-use super::stats::{mean, range, standard_deviation};
+use super::stats::{mean, range};
 use super::sum::Sum;
 use crate::Result;
 use crate::features::{Factor, Lag, Run, Smooth, Term};
@@ -36,8 +34,8 @@ pub struct Builder<'a> {
     pub finder: RowFinder,
     pub screening: Screening,
     pub material: Material<'a>,
-/// That of a short series, once it is weighed on the current scale.
-pub prior: Option<Prior>,
+    /// That of a short series, once it is weighed on the current scale.
+    pub prior: Option<Prior>,
     pub job: &'a Job,
 }
 
@@ -49,28 +47,29 @@ impl<'a> Builder<'a> {
         plan: Plan,
         job: &'a Job,
     ) -> Result<Self> {
-        let actual = history.scaled(profile.scale);
-        let target = cleaned(actual.clone(), profile.seasons.main as usize);
-        // It could only find lags of the target here, and most such series get no search.
-        let screening = if profile.is_short() && history.predictors.iter().all(|values| values.is_empty()) {
-            Screening { is_put_off: true, ..Screening::default() }
-        } else {
-            screen(history, &profile, &plan.availability, &target, plan.steps(), options.max_lag, job)?
-        };
-        super::lap("screen");
-        let anchor = Some(anchor(profile.seasons))
-            .filter(|anchor| options.allows(anchor, plan.steps().1) && options.max_terms > 4);
-        
-        let used = screening.predictors.iter().map(|column| column.index);
-        let mut material = Material::new(history.signals(target, profile.stride()), actual, anchor, used);
-        material.signals.prepare(&material.anchor);
+        let mut material = Material::of(history, &profile, options, plan.steps().1);
         let finder = RowFinder::new(history, &profile);
-        Ok(Self { history, options, profile, plan, finder, screening, material, prior: None, job })
+        material.signals.prepare(&material.anchor);
+        let screening = Screening::default();
+        let mut builder =
+            Self { history, options, profile, plan, finder, screening, material, prior: None, job };
+        // Otherwise it could only find lags of the target, and most such series get no search.
+        if !builder.profile.is_short() || history.predictors.iter().any(|values| !values.is_empty()) {
+            builder.screen()?;
+        }
+        super::lap("screen");
+        Ok(builder)
     }
 
-    fn screen(&self) -> Result<Screening> {
-        let (plan, target) = (&self.plan, &self.material.signals.frame.target);
-        screen(self.history, &self.profile, &plan.availability, target, plan.steps(), self.options.max_lag, self.job)
+    fn screen(&mut self) -> Result<()> {
+        if !self.screening.is_done {
+            let Self { history, options, profile, plan, material, job, .. } = self;
+            let target = &material.signals.frame.target;
+            self.screening =
+                screen(history, profile, &plan.availability, target, plan.steps(), options.max_lag, job)?;
+            material.measure_predictors(self.screening.predictors.iter().map(|column| column.index));
+        }
+        Ok(())
     }
 
     pub fn expansion(&self) -> Expansion<'_> {
@@ -92,11 +91,17 @@ impl<'a> Builder<'a> {
         let fits = self.profile.is_short()
             && self.profile.observed_rows > LEAST_ROWS
             && self.options.max_terms >= BASE_TERMS;
-        let members = (fits && self.material.anchor.is_some()).then(|| Members::new(self.profile.seasons, self.profile.steady_trend, if matches!(self.profile.scale, super::scale::Scale::Log { .. }) { 1.0 - tune!("logdamp", 0.0) / f64::from(self.profile.seasons.main) } else { 1.0 }))?;
+        let members = (fits && self.material.anchor.is_some())
+            .then(|| Members::new(self.profile.seasons, self.profile.steady_trend))?;
         let terms = members.terms();
         terms.iter().all(|term| self.options.allows(term, self.plan.steps().1)).then_some(())?;
-        super::lap("prior-members"); self.material.signals.prepare(&terms); super::lap("prior-signals"); let squared = self.profile.count_unit.is_some();
-        let p = members.weigh(&self.material, self.profile.seasons, squared); super::lap("prior-weigh"); Some(p)
+        super::lap("prior-members");
+        self.material.signals.prepare(&terms);
+        super::lap("prior-signals");
+        let squared = self.profile.count_unit.is_some();
+        let p = members.weigh(&self.material, self.profile.seasons, squared);
+        super::lap("prior-weigh");
+        Some(p)
     }
 
     fn base(&self, prior: &Prior, pool: &Pool, situation: &Situation) -> (Kind, Sum) {
@@ -113,24 +118,32 @@ impl<'a> Builder<'a> {
 
     /// With `kept`, the models also get the figures that only reports need.
     pub fn build(mut self, pool: &Pool, kept: bool) -> Result<(Profile, ModelSet)> {
+        let drafts = self.drafts(pool)?;
+        let Self { history, options, profile, plan, mut material, .. } = self;
+        let set = finish(history, options, &profile, &mut material.signals, plan, drafts, kept);
+        Ok((profile, set))
+    }
+
+    pub fn drafts(&mut self, pool: &Pool) -> Result<Vec<Draft>> {
         self.weigh_prior();
-let prior = self.prior.take();
-        self.material.signals.prepare(&gauges(self.profile.seasons));
+        let prior = self.prior.take();
         let mut drafts = Vec::new();
         let mut searches = Vec::new();
-        for block in &self.plan.blocks {
+        for block in &self.plan.blocks.clone() {
             let (mut situations, mut rows) = (Vec::new(), Vec::new());
             for situation in block {
-                let own_rows = self.finder.rows(
-                    situation,
-                    if prior.is_some() { tune!("srows", 500.0) as usize } else { usize::MAX },
-                );
-                let base = prior.as_ref().map(|prior| self.base(prior, pool, situation));
-                if let Some((kind, sum)) = base.filter(|base| !self.search_pays(&own_rows, base.0)) {
+                let base = prior.as_ref().map(|prior| (prior, self.base(prior, pool, situation)));
+                if let Some((_, (kind, sum))) =
+                    base.filter(|(prior, base)| !self.search_pays(situation, prior, base.0))
+                {
                     self.material.signals.prepare(sum.terms());
                     drafts.push(self.unsearched(situation, kind, sum));
                     continue;
                 }
+                let own_rows = self.finder.rows(
+                    situation,
+                    if prior.is_some() { tune!("srows", 500.0) as usize } else { usize::MAX },
+                );
                 match self.without_search(situation, &own_rows) {
                     Some(draft) => drafts.push(draft),
                     None => {
@@ -141,24 +154,19 @@ let prior = self.prior.take();
             }
             if let Some(first) = situations.first() {
                 let base = prior.as_ref().map(|prior| self.base(prior, pool, first));
-                if self.screening.is_put_off {
-                    self.screening = self.screen()?;
-                }
+                self.screen()?;
                 let terms = self.expansion().candidates(&situations, &rows);
                 searches.push((situations.into_iter().zip(rows).collect(), terms, base));
             }
         }
         super::lap("plan+base");
-let gauges = if self.options.target_offsets { gauges(self.profile.seasons) } else { Vec::new() };
         let searched = searches
             .iter()
             .flat_map(|(_, terms, base)| terms.iter().chain(base.iter().flat_map(|base| base.1.terms())));
-        self.material
-            .signals
-            .prepare(searched.chain(&gauges).chain(drafts.iter().flat_map(|draft| draft.sum.terms())));
+        self.material.signals.prepare(searched);
 
         super::lap("signals");
-let reduction = self.reduction();
+        let reduction = self.reduction();
         let search = |(block, terms, base): (_, _, Option<(Kind, Sum)>)| {
             let mut drafts = reduction.fit(block, terms, base.as_ref().map(|base| &base.1))?;
             drafts.iter_mut().for_each(|draft| draft.kind = base.as_ref().map_or(draft.kind, |base| base.0));
@@ -169,41 +177,32 @@ let reduction = self.reduction();
         drafts.extend(searched.into_iter().flatten());
         drafts.sort_by_key(|draft| (draft.situation.first, draft.situation.slot));
 
-        let (spread, errors) = Spread::fit(self.history, &self.material.signals, gauges, &drafts);
-        super::lap("spread");
-let noise = match self.profile.count_unit {
-            Some(unit) => Noise::Counts(Dispersion::fit(&drafts, unit)),
-            None => Noise::Continuous(Box::new(spread)),
-        };
-        let models = drafts
-            .into_par_iter()
-            .zip(errors)
-            .map(|(draft, errors)| self.model(draft, errors, kept))
-            .collect();
-        Ok((self.profile, ModelSet { plan: self.plan, models, noise }))
+        Ok(drafts)
     }
 
     /// Whether a short series' own rows could show more than its base model knows.
-    fn search_pays(&self, rows: &Rows, base: Kind) -> bool {
+    fn search_pays(&self, situation: &Situation, prior: &Prior, base: Kind) -> bool {
+        let Self { profile, history, .. } = self;
         let has_more = !self.screening.predictors.is_empty()
-            || !self.profile.periods.is_empty()
-            || self.history.has_holidays();
-        let is_constant = self.profile.range[0] == self.profile.range[1];
-        is_constant
-            || rows.independent()
-                >= if has_more {
-                    3.0
-                } else if (base == Kind::Pooled && tune!("poolown", 0.0) == 0.0) || self.profile.rows < tune!("ownrows", 200.0) as usize {
-                    f64::INFINITY
-                } else {
-                    tune!("minown", 20.0)
-                }
+            || (!profile.periods.is_empty() && (base != Kind::Pooled || tune!("poolper", 1.0) > 0.0))
+            || history.has_holidays();
+        let worth = || self.finder.rows(situation, tune!("srows", 500.0) as usize).independent();
+        match profile.range {
+            [low, high] if low == high => true,
+            _ if prior.is_exact(self.material.unit) => false,
+            _ if has_more => worth() >= 3.0,
+            _ => {
+                base != Kind::Pooled
+                    && profile.rows >= tune!("ownrows", 200.0) as usize
+                    && worth() >= tune!("minown", 20.0)
+            }
+        }
     }
 
     /// The prior's members have no fitted coefficients, and the pool's owe little to any one series,
     /// so their past errors count as held out.
     fn unsearched(&self, situation: &Situation, kind: Kind, sum: Sum) -> Draft {
-let rows = self.finder.sample(situation, tune!("urows", 200.0) as usize);
+        let rows = self.finder.sample(situation, tune!("urows", 200.0) as usize);
         Draft {
             situation: *situation,
             kind,
@@ -212,6 +211,7 @@ let rows = self.finder.sample(situation, tune!("urows", 200.0) as usize);
             sum: sum.settled(situation.first, situation.last),
             redundancy: rows.len() as f64 / rows.independent().max(1.0),
             runs: rows.runs,
+            footing: None,
         }
     }
 
@@ -229,6 +229,7 @@ let rows = self.finder.sample(situation, tune!("urows", 200.0) as usize);
             actual,
             held_out,
             redundancy: 1.0,
+            footing: None,
         };
         if low == high {
             return Some(draft(
@@ -255,27 +256,5 @@ let rows = self.finder.sample(situation, tune!("urows", 200.0) as usize);
         };
         let runs = (1..target.len()).map(|row| Run { row, count: 1, step: 1 }).collect();
         Some(draft(Kind::Simple, sum, runs, actual[1..].to_vec(), held_out))
-    }
-
-    fn model(&self, draft: Draft, mut errors: Errors, kept: bool) -> Model {
-        let Draft { situation, kind, mut sum, runs, actual, held_out, .. } = draft;
-        let rows = mean(if kind == Kind::Constant { &held_out } else { &actual }).1;
-        let (mut values, mut spare, mut misses) = (held_out.clone(), actual.clone(), actual.clone());
-        for part in sum.parts.iter_mut().filter(|_| kept) {
-            part.fill(&self.material.signals, &runs, &mut values, &mut spare);
-            add_scaled(&mut misses, -part.coefficient, &values);
-values.iter_mut().zip(&actual).for_each(|(value, actual)| *value += actual * 0.0);
-            part.deviation = crate::simd::vectorised(
-                #[inline(always)]
-                || standard_deviation(&values),
-            );
-        }
-        if kept && errors.size > 0.0 {
-            
-            let unseen: Vec<f64> = actual.iter().zip(&held_out).map(|(actual, forecast)| actual - forecast).collect();
-            errors.optimism = (tame_mean(&misses) / tame_mean(&unseen)).clamp(0.5, 1.0);
-        }
-let deviation = if kept { standard_deviation(&actual) } else { 0.0 };
-        Model { situation, kind, sum, rows: rows as u32, deviation, errors }
     }
 }

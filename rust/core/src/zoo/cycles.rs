@@ -52,7 +52,10 @@ pub fn has_daily_cycle(grid: &Grid, values: &[f64]) -> bool {
     let (Some(step), Some(day), Some(year)) = (grid.step_seconds(), grid.per_day(), grid.per_year()) else {
         return false;
     };
-    if !(600.0..=43_200.0).contains(&step) || day < 2 || values.len() < tune!("cycledays", 63.0) as usize * day {
+    if !(600.0..=43_200.0).contains(&step)
+        || day < 2
+        || values.len() < tune!("cycledays", 63.0) as usize * day
+    {
         return false;
     }
     let changes = changes(&values[values.len().saturating_sub(2 * year as usize)..], day.div_ceil(4));

@@ -9,7 +9,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 /// The products over all rows, and over all but each fold's.
 pub struct FoldGrams {
-    whole: Gram,
+    pub whole: Gram,
     without: [Gram; FOLDS],
 }
 
@@ -37,6 +37,7 @@ pub struct Effort {
     pub penalty: f64,
     /// The share of the candidates that each path sees.
     pub share: f64,
+    pub handicap: Option<(usize, f32)>,
 }
 
 impl<'a> Evidence<'a> {
@@ -45,9 +46,16 @@ impl<'a> Evidence<'a> {
         Mixture::new(self.parts.iter().map(|&(weight, grams)| (weight, gram(grams))))
     }
 
-pub fn average_paths(&self, allowed: &[bool], opening: &[usize], effort: Effort, seed: u64) -> FoldCoefficients {
+    pub fn average_paths(
+        &self,
+        allowed: &[bool],
+        opening: &[usize],
+        effort: Effort,
+        seed: u64,
+    ) -> FoldCoefficients {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut path, mut seen, mut draws) = (Path::default(), allowed.to_vec(), vec![0; allowed.len()]);
+        path.handicap = effort.handicap;
         let whole = self.without(None).diagonal().to_vec();
         let rows = self.rows * (FOLDS - 1) as f64 / FOLDS as f64;
         let stop = Stop::criterion(rows, effort.penalty * rows.max(8.0).ln(), effort.most_terms);
@@ -60,7 +68,7 @@ pub fn average_paths(&self, allowed: &[bool], opening: &[usize], effort: Effort,
             let usable: Vec<bool> = gram.diagonal().iter().zip(&whole).zip(allowed).map(varies).collect();
             let mut coefficients = vec![0.0; allowed.len()];
             path.start(&mut gram, &goal, &usable, opening);
-path.go_on(&mut gram, stop);
+            path.go_on(&mut gram, stop);
             path.add_coefficients(share, &mut coefficients);
             let (least_left, vital) = (path.left, path.chosen.clone());
             for _ in 1..effort.paths_per_fold {
@@ -86,7 +94,14 @@ path.go_on(&mut gram, stop);
 
     /// Few terms that forecast as the given many do. They may miss them by `tolerance` times the
     /// squares that the many leave.
-    pub fn distil(&self, many: &[f32], allowed: &[bool], opening: &[usize], most_terms: usize, tolerance: f32) -> Vec<f32> {
+    pub fn distil(
+        &self,
+        many: &[f32],
+        allowed: &[bool],
+        opening: &[usize],
+        most_terms: usize,
+        tolerance: f32,
+    ) -> Vec<f32> {
         let mut gram = self.without(None);
         let goal = Goal::combination(&mut gram, many);
         let squares = gram.diagonal()[TARGET];
@@ -95,7 +110,7 @@ path.go_on(&mut gram, stop);
             many.iter().zip(allowed).map(|(coefficient, allowed)| *allowed && *coefficient != 0.0).collect();
         let mut path = Path::default();
         path.start(&mut gram, &goal, &used, &opening[..opening.len().min(most_terms)]);
-path.go_on(&mut gram, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
+        path.go_on(&mut gram, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
         path.coefficients()
     }
 }

@@ -32,11 +32,7 @@ impl Expansion<'_> {
             self.predictor(column, &block[0], rows, &mut terms);
         }
         self.calendar(&mut terms);
-        let mut factors = if self.profile.is_short()  {
-            short_target(seasons)
-        } else {
-            long_target(seasons)
-        };
+        let mut factors = if self.profile.is_short() { short_target(seasons) } else { long_target(seasons) };
         factors.retain(|factor| 3 * factor.lag.at(1) < self.history.rows() as i64);
         factors.extend(
             self.screening.target_lags.iter().map(|&lag| Factor::target(Smooth::Raw, Lag::fixed(lag))),
@@ -46,8 +42,8 @@ impl Expansion<'_> {
             let week = seasons.longest();
             factors.push(Factor::target(Smooth::Sma(week), Lag::seasonal(year, -(week as i32) / 2)));
             factors.push(Factor::target(Smooth::Sma(week), Lag::recent(year as i32)));
-            }
-terms.extend(factors.into_iter().map(Term::Single));
+        }
+        terms.extend(factors.into_iter().map(Term::Single));
         self.waves(&mut terms);
         let usable = |term: &Term, at: &Situation| {
             self.options.allows(term, at.last) && self.availability.has(term, at)
@@ -60,7 +56,7 @@ terms.extend(factors.into_iter().map(Term::Single));
     fn yearly_lag(&self) -> Option<u32> {
         let grid = &self.history.schema.grid;
         let year = 52 * grid.per_week().filter(|_| grid.per_day() == Some(1))?;
-        (self.history.rows() > 2 * year + year / 2 ).then_some(year as u32)
+        (self.history.rows() > 2 * year + year / 2).then_some(year as u32)
     }
 
     fn predictor(&self, column: &Screened, situation: &Situation, rows: &[Rows], terms: &mut Vec<Term>) {
@@ -134,7 +130,7 @@ terms.extend(factors.into_iter().map(Term::Single));
                     factors.extend(hinges.map(|shape| now.shaped(shape)));
                     let around = read(Smooth::Sma(2 * (span / 8) + 1), Lag::fixed(-(span as i32) / 8));
                     factors.extend(outward_hinges(around, &coarse));
-let bent = [read(quick, Lag::NOW), read(slow, Lag::NOW)].into_iter();
+                    let bent = [read(quick, Lag::NOW), read(slow, Lag::NOW)].into_iter();
                     let bent = bent.chain(
                         echoes
                             .iter()

@@ -1,12 +1,13 @@
 //! A fitted zoo, and its choice of models at prediction.
 
-use super::batch::{each_series, fit_pool, fit_series, gather_forecasts, rows_ahead};
+use super::batch::{each_series, fit_pool, gather_forecasts, rows_ahead};
 use super::builder::Builder;
 use super::history::{History, TRAINING_ROWS};
 use super::model::Kind;
 use super::options::Options;
 use super::pool::Pool;
 use super::profile::Profile;
+use super::series::{Fitter, Studied};
 use super::set::{Forecaster, Forecasts, Levels, ModelSet};
 use super::situation::{Availability, Plan, Situation};
 use crate::Result;
@@ -36,7 +37,7 @@ pub struct SeriesZoo {
     pub fitted: Arc<ModelSet>,
     /// Needs no history at all.
     calendar: Arc<ModelSet>,
-    /// Built from the fit's history for situations met since, so they are what a fit would have built.
+    /// Built from the fit's history for situations met since, so no call's data bears on a later one.
     #[serde(serialize_with = "latest_sets")]
     later: Mutex<Vec<Arc<ModelSet>>>,
 }
@@ -88,9 +89,18 @@ pub struct Session<'a> {
 impl Zoo {
     pub fn fit(panel: &Panel, options: Options, job: &Job) -> Result<Self> {
         let (pool, studied) = fit_pool(panel, &options, job)?;
+        let fitter = Fitter {
+            panel,
+            options: &options,
+            pool: &pool,
+            studied: &studied,
+            searches: None,
+            kept: true,
+            job,
+        };
         let fit = |index: usize| {
             let series = panel.series(index);
-            let (profile, fitted) = fit_series(panel, &series, &options, &pool, studied.get(&index), true, job)?;
+            let (profile, fitted) = fitter.fit(index)?;
             let calendar = Arc::new(calendar_set(panel, &series, &profile, &options, job)?);
             Ok(SeriesZoo { profile, fitted: Arc::new(fitted), calendar, later: Mutex::default() })
         };
@@ -192,7 +202,7 @@ impl<'a> Session<'a> {
     }
 
     /// The fit's own models. A series that the fit did not have is fitted now.
-    pub fn fitted_choice(&self, index: usize, series: &Series) -> Result<Choice<'a>> {
+    pub fn fitted_choice(&self, index: usize) -> Result<Choice<'a>> {
         if let Some((_, own)) = self.known(index) {
             return Ok(Choice {
                 profile: Cow::Borrowed(&own.profile),
@@ -200,8 +210,10 @@ impl<'a> Session<'a> {
                 first_number: 0,
             });
         }
-        let (profile, set) =
-            fit_series(self.panel, series, &self.zoo.options, &self.zoo.pool, None, true, self.job)?;
+        let (Self { panel, job, .. }, Zoo { options, pool, .. }) = (self, self.zoo);
+        let fitter =
+            Fitter { panel, options, pool, studied: &Studied::new(), searches: None, kept: true, job };
+        let (profile, set) = fitter.fit(index)?;
         Ok(Choice { profile: Cow::Owned(profile), set: Arc::new(set), first_number: 0 })
     }
 
@@ -213,7 +225,7 @@ impl<'a> Session<'a> {
         then: impl FnOnce(&Forecaster, &Choice, &[Run], Forecasts) -> T,
     ) -> Result<T> {
         let series = self.panel.series(index);
-        let mut choice = self.fitted_choice(index, &series)?;
+        let mut choice = self.fitted_choice(index)?;
         let history = History::new(self.panel, &series, choice.profile.memory(), series.steps.end);
         let (rows, last_step) = (rows_ahead(&history, &series), series.steps.end - 1);
         let availability = Availability::of(&history, &choice.profile, last_step, false);

@@ -2,8 +2,10 @@
 
 use super::situation::Situation;
 use super::sum::Sum;
+use super::update::Footing;
 use crate::features::Run;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
@@ -34,6 +36,7 @@ impl Kind {
 }
 
 /// A fitted model, with what it forecast for rows that it had not seen.
+#[derive(Clone)]
 pub struct Draft {
     pub situation: Situation,
     pub kind: Kind,
@@ -44,6 +47,7 @@ pub struct Draft {
     pub held_out: Vec<f64>,
     /// How many rows carry the information of one.
     pub redundancy: f64,
+    pub footing: Option<Arc<Footing>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -69,6 +73,6 @@ pub struct Errors {
     pub step: f64,
     /// The spread's score of usual conditions.
     pub usual_score: f64,
-/// The size of its errors on the rows that it was fitted to, over `size`, in a model that is kept.
-pub optimism: f64,
+    /// The size of its errors on the rows that it was fitted to, over `size`, in a model that is kept.
+    pub optimism: f64,
 }

@@ -9,24 +9,26 @@ const MOST_TERMS: usize = 15;
 
 pub struct Pilot {
     /// The columns that every path starts with.
-pub opening: Vec<usize>,
-pub residuals: Vec<f32>,
+    pub opening: Vec<usize>,
+    pub residuals: Vec<f32>,
     /// Huber's weights, times those that the rows came with.
     pub weights: Vec<f32>,
     /// The weighted mean square of the residuals.
     pub variance: f32,
+    /// The robust size of the residuals, or 0 for a fit of the mean.
+    pub error_size: f32,
     /// How many rows carry the information of one, as errors overlap and rows repeat.
     pub redundancy: f64,
     /// The target and the chosen columns alone.
     narrow: Design,
-terms: usize,
+    terms: usize,
 }
 
 impl Pilot {
     /// Unless `robust`, the fit is of the mean, and outliers keep their weight.
     pub fn fit(problem: &mut Problem, given: &[f32], robust: bool, overlap: u32, caution: f64) -> Self {
         let mut weights = first_weights(problem, given, robust);
-problem.centre(&weights);
+        problem.centre(&weights);
         let rows = effective_rows(given) / problem.rows.repeats as f64;
         let stop = Stop::criterion(rows, tune!("ppen", 1.0) * rows.ln(), tune!("pterms", 15.0) as usize);
         let mut gram = problem.design.lazy_gram(&weights);
@@ -35,23 +37,37 @@ problem.centre(&weights);
         drop(gram);
         let opening = if is_open { problem.opening.clone() } else { Vec::new() };
         super::lap("pilot-path");
-let mut appender = Appender::new(given.len(), 1 + path.chosen.len());
+        let mut appender = Appender::new(given.len(), 1 + path.chosen.len());
         for column in [TARGET].into_iter().chain(path.chosen.iter().copied()) {
-            appender.push(problem.design.column(column)); } let mut narrow = appender.finish();
-let mut residuals = vec![0.0; given.len()];
-// In a near-exact fit, the few rows that the terms suit least are no outliers.
-let least_size = tune!("leastsize", 0.05) as f32 * size(&narrow.column(TARGET).collect::<Vec<_>>(), given);
+            appender.push(problem.design.column(column));
+        }
+        let mut narrow = appender.finish();
+        let (mut residuals, mut error_size) = (vec![0.0; given.len()], 0.0);
+        // In a near-exact fit, the few rows that the terms suit least are no outliers.
+        let least_size =
+            tune!("leastsize", 0.05) as f32 * size(&narrow.column(TARGET).collect::<Vec<_>>(), given);
         for _ in 0..tune!("irls", 2.0) as usize {
-            solve(&mut narrow, &weights, path.chosen.len(), Stop { most_terms: 0, ..stop }).residuals(&narrow, &mut residuals);
-            weights =
-                if robust { huber(&residuals, given, tune!("huber", 0.7) as f32, least_size) } else { given.to_vec() };
+            solve(&mut narrow, &weights, path.chosen.len(), Stop { most_terms: 0, ..stop })
+                .residuals(&narrow, &mut residuals);
+            error_size = if robust { size(&residuals, given).max(least_size) } else { 0.0 };
+            weights = huber_at(&residuals, given, error_size);
             discount_incomplete(&mut weights, &residuals, problem.incomplete());
         }
         let squares: f32 =
             residuals.iter().zip(&weights).map(|(residual, weight)| weight * residual * residual).sum();
         let variance = squares / weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        let redundancy = problem.rows.repeats as f64 * persistence(&residuals, &weights, overlap).powf(caution);
-        Self { opening, residuals, weights, variance, redundancy, narrow, terms: path.chosen.len() }
+        let redundancy =
+            problem.rows.repeats as f64 * persistence(&residuals, &weights, overlap).powf(caution);
+        Self {
+            opening,
+            residuals,
+            weights,
+            variance,
+            error_size,
+            redundancy,
+            narrow,
+            terms: path.chosen.len(),
+        }
     }
 
     /// What the criterion gains, per row, if days off get coefficients of their own, beyond the
@@ -60,7 +76,8 @@ let least_size = tune!("leastsize", 0.05) as f32 * size(&narrow.column(TARGET).c
         let flags = || days_off.iter().map(|&off| f32::from(off));
         let rows = effective_rows(&self.weights);
         let off = f64::from(flags().zip(&self.weights).map(|(flag, weight)| flag * weight).sum::<f32>());
-        let (terms, rows, fewest) = (self.terms, rows / self.redundancy, off.min(rows - off) / self.redundancy);
+        let (terms, rows, fewest) =
+            (self.terms, rows / self.redundancy, off.min(rows - off) / self.redundancy);
         if fewest < 60.0 || terms <= covered {
             return 0.0;
         }
@@ -70,7 +87,12 @@ let least_size = tune!("leastsize", 0.05) as f32 * size(&narrow.column(TARGET).c
         for column in 1..=terms {
             appender.push(self.narrow.column(column).zip(flags()).map(|(value, flag)| value * flag));
         }
-        let path = solve(&mut appender.finish(), &self.weights, terms + 1, Stop::criterion(rows, rows.ln(), 2 * terms + 1));
+        let path = solve(
+            &mut appender.finish(),
+            &self.weights,
+            terms + 1,
+            Stop::criterion(rows, rows.ln(), 2 * terms + 1),
+        );
         let beyond = path.coordinates.get(terms + 1 + covered..).unwrap_or_default();
         let gain: f32 = beyond.iter().map(|coordinate| coordinate * coordinate).sum();
         f64::from(gain / path.left.max(f32::MIN_POSITIVE)).ln_1p() - beyond.len() as f64 * rows.ln() / rows
@@ -83,7 +105,7 @@ pub fn first_weights(problem: &Problem, given: &[f32], robust: bool) -> Vec<f32>
         return given.to_vec();
     }
     let target: Vec<f32> = problem.design.column(TARGET).collect();
-    huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32, 0.0)
+    huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32)
 }
 
 /// Starts a path, and tells whether it has the problem's opening. That stays only if it all but
@@ -93,7 +115,10 @@ pub fn open(problem: &Problem, gram: &mut impl Products, stop: Stop) -> (Path, b
     let mut path = Path::default();
     if let Some(&anchor) = problem.opening.last().filter(|_| stop.most_terms > problem.opening.len()) {
         path.start(gram, &goal, &allowed, &problem.opening);
-        path.go_on(gram, Stop { most_terms: stop.most_terms.min(path.chosen.len() + tune!("look", 2.0) as usize), ..stop });
+        path.go_on(
+            gram,
+            Stop { most_terms: stop.most_terms.min(path.chosen.len() + tune!("look", 2.0) as usize), ..stop },
+        );
         if (path.coefficients()[anchor] + 1.0).abs() < tune!("undo", 0.25) as f32 {
             return (path, true);
         }
@@ -152,9 +177,17 @@ fn size(values: &[f32], weights: &[f32]) -> f32 {
 
 /// Huber's weights at `threshold` robust standard deviations. Far beyond it they fall with the
 /// square, so that no single row can own the sum of squares.
-pub fn huber(residuals: &[f32], given: &[f32], threshold: f32, least_size: f32) -> Vec<f32> {
-let size = size(residuals, given).max(least_size);
-if size < 1e-12 {
+pub fn huber(residuals: &[f32], given: &[f32], threshold: f32) -> Vec<f32> {
+    weigh(residuals, given, size(residuals, given), threshold)
+}
+
+/// The weights of a fit whose residuals have this robust size.
+pub fn huber_at(residuals: &[f32], given: &[f32], size: f32) -> Vec<f32> {
+    weigh(residuals, given, size, tune!("huber", 0.7) as f32)
+}
+
+fn weigh(residuals: &[f32], given: &[f32], size: f32, threshold: f32) -> Vec<f32> {
+    if size < 1e-12 {
         return given.to_vec();
     }
     let (near, far) = (threshold * size, tune!("far", 12.0) as f32 * size);

@@ -13,12 +13,12 @@ use super::profile::Profile;
 use super::rows::{FOLDS, RowFinder};
 use super::situation::{Situation, band_starts};
 use super::sum::Sum;
+use crate::buffer::LANES;
 use crate::features::Term;
 use crate::regression::gram::Gram;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use rayon::prelude::*;
-use crate::buffer::LANES;
 
 /// The pool learns from this many series at most: those whose ids hash lowest.
 pub const SAMPLED_SERIES: usize = 1000;
@@ -77,7 +77,10 @@ pub type Gathered = BTreeMap<(Family, usize), Lessons>;
 impl Lessons {
     fn empty(seasons: Seasons, last_step: u32) -> Self {
         let width = (FIRST_TERM + candidates(seasons).len()).next_multiple_of(LANES);
-        Self { series: 0, bands: bands(seasons, last_step).iter().map(|_| (Gram::zeros(width), 0.0)).collect() }
+        Self {
+            series: 0,
+            bands: bands(seasons, last_step).iter().map(|_| (Gram::zeros(width), 0.0)).collect(),
+        }
     }
 
     fn add(&mut self, other: &Self) {
@@ -115,7 +118,10 @@ impl Pupil<'_> {
         let lessons = gathered.entry((family, fold)).or_insert_with(|| Lessons::empty(seasons, last_step));
         lessons.series += 1;
         for (situation, (gram, worth)) in bands(seasons, last_step).iter().zip(&mut lessons.bands) {
-            let rows = self.finder.sample(situation, (tune!("prows", POOLED_ROWS as f64) as usize / series).min(tune!("pmost", 2000.0) as usize));
+            let rows = self.finder.sample(
+                situation,
+                (tune!("prows", POOLED_ROWS as f64) as usize / series).min(tune!("pmost", 2000.0) as usize),
+            );
             let overlap = rows.repeats as f64 * f64::from(rows.longest_step()).powf(tune!("poolover", 0.5));
             let prior = self.prior.sum(situation.last);
             let problem = Problem::new(self.material, rows, Some(prior), terms, |_| true, false);
@@ -124,7 +130,7 @@ impl Pupil<'_> {
             let misses: Vec<f32> = target.zip(prior).map(|(target, prior)| target - prior).collect();
             let mut weights = problem.observed();
             if self.profile.count_unit.is_none() {
-                weights = huber(&misses, &weights, tune!("phuber", 1.0) as f32, 0.0);
+                weights = huber(&misses, &weights, tune!("phuber", 1.0) as f32);
             }
             let rows = effective_rows(&weights);
             let size = misses.iter().zip(&weights).map(|(miss, weight)| weight * miss.abs()).sum::<f32>()
@@ -151,7 +157,8 @@ impl Pool {
     pub fn fit(gathered: &Gathered, last_step: u32) -> Self {
         let families = gathered.keys().flat_map(|&(family, _)| [family, Family { temper: 0, ..family }]);
         let fit = |family: Family| {
-            let mut folds: [Lessons; FOLDS] = std::array::from_fn(|_| Lessons::empty(family.seasons, last_step));
+            let mut folds: [Lessons; FOLDS] =
+                std::array::from_fn(|_| Lessons::empty(family.seasons, last_step));
             for (&(own, fold), lessons) in gathered {
                 if own == family || (Family { temper: 0, ..own }) == family {
                     folds[fold].add(lessons);
@@ -170,7 +177,7 @@ impl Pool {
         Self { families: families.collect::<BTreeSet<_>>().into_par_iter().filter_map(fit).collect() }
     }
 
-/// The series' prior with its family's correction, if there is one for these steps.
+    /// The series' prior with its family's correction, if there is one for these steps.
     pub fn base(
         &self,
         profile: &Profile,
@@ -201,19 +208,26 @@ impl Pool {
 fn correction(
     seasons: Seasons,
     terms: &[Term],
-    mut grams: [Gram; FOLDS], rows: f64,
+    mut grams: [Gram; FOLDS],
+    rows: f64,
     last_step: u32,
 ) -> Correction {
     let width = grams[0].width();
-// The goal is what the prior misses.
+    // The goal is what the prior misses.
     grams.iter_mut().for_each(|gram| gram.subtract_column(TARGET, BASE));
     let grams = FoldGrams::new(grams);
-let is_anchor = |term: &Term| *term == anchor(seasons);
+    let is_anchor = |term: &Term| *term == anchor(seasons);
     let mut allowed: Vec<bool> =
         [false, true].into_iter().chain(terms.iter().map(|term| !is_anchor(term))).collect();
     allowed.resize(width, false);
     let evidence = Evidence { parts: vec![(1.0, &grams)], rows };
-    let effort = Effort { paths_per_fold: 5, most_terms: 25, penalty: tune!("poolpen", 1.0), share: 0.6 };
+    let effort = Effort {
+        paths_per_fold: 5,
+        most_terms: 25,
+        penalty: tune!("poolpen", 1.0),
+        share: 0.6,
+        handicap: None,
+    };
     let many = mean_coefficients(&evidence.average_paths(&allowed, &[], effort, u64::from(last_step)));
     let few = evidence.distil(&many, &allowed, &[], tune!("poolterms", MOST_TERMS as f64) as usize, 0.001);
     let shrink = tune!("pshrink", 1.0);

@@ -3,10 +3,10 @@
 //! No member has a fitted coefficient, so their past errors are honest, and weigh them.
 
 use super::cycles::Seasons;
-use super::sum::Sum;
-use crate::features::{Factor, Lag, Run, Shape, Smooth, Term};
 use super::problem::Material;
+use super::sum::Sum;
 use crate::buffer::LANES;
+use crate::features::{Factor, Lag, Run, Shape, Smooth, Term};
 use crate::regression::lines;
 use crate::simd::vectorised;
 
@@ -27,18 +27,18 @@ pub struct Members {
 }
 
 pub fn factors(seasons: Seasons) -> Vec<Factor> {
-    Members::new(seasons, false, 1.0).factors
+    Members::new(seasons, false).factors
 }
 
 impl Members {
-    pub fn new(seasons: Seasons, steady_trend: bool, keep: f64) -> Self {
+    pub fn new(seasons: Seasons, steady_trend: bool) -> Self {
         let mut all = Self { factors: Vec::new(), members: Vec::new() };
         let period = seasons.main;
         let slope = |span: u32, keep: f64| {
             Factor::target(Smooth::Slope { period, span }, Lag::ORIGIN).shaped(Shape::Carried(keep))
         };
-        let drift = all.place(slope(tune!("driftspan", 10.0) as u32 * period.max(4), keep));
-        let recent = all.place(slope(period.max(3), tune!("damp", 0.8)));
+        let drift = all.place(slope(tune!("driftspan", 10.0) as u32 * period.max(4), 1.0));
+        let recent = all.place(slope(period.max(3), tune!("damp", 0.75)));
         let trends = [NOTHING, (drift, tune!("half", 0.5)), (drift, 1.0), (recent, 1.0)];
         for window in WINDOWS {
             let plain = if window == 1 { Smooth::Raw } else { Smooth::Ema(window) };
@@ -58,7 +58,7 @@ impl Members {
             // Past one period these members would only repeat themselves.
             let beyond = all.place(all.factors[drift].shaped(Shape::Beyond(period)));
             let beyond = (beyond, if steady_trend { tune!("sbeyond", 1.0) } else { tune!("beyond", 0.5) });
-for seasons in [1, 3, 9] {
+            for seasons in [1, 3, 9] {
                 let typical =
                     if seasons == 1 { Smooth::Raw } else { Smooth::SeasonalEma { period, seasons } };
                 let typical = (all.place(Factor::target(typical, Lag::seasonal(period, 0))), 1.0);
@@ -67,7 +67,9 @@ for seasons in [1, 3, 9] {
                     let surprise =
                         all.place(Factor::target(Smooth::Surprise { period, seasons, window }, Lag::ORIGIN));
                     all.members
-                        .extend([0.5, 1.0].map(|share| [typical, (surprise, share), (beyond.0, beyond.1 * share), NOTHING]));
+                        .extend([0.5, 1.0].map(|share| {
+                            [typical, (surprise, share), (beyond.0, beyond.1 * share), NOTHING]
+                        }));
                 }
             }
         }
@@ -86,7 +88,8 @@ for seasons in [1, 3, 9] {
     /// Each member's mean loss at one step ahead, over the latest rows. Later rows count more.
     fn losses(
         &self,
-        Material { signals, actual, unit, .. }: &Material, warm: usize,
+        Material { signals, actual, unit, .. }: &Material,
+        warm: usize,
         step: u32,
         squared: bool,
     ) -> (Vec<f64>, f64) {
@@ -120,9 +123,9 @@ for seasons in [1, 3, 9] {
         (self.members.iter().map(loss).collect(), count as f64)
     }
 
-/// With `squared`, the members are judged as models of the mean.
+    /// With `squared`, the members are judged as models of the mean.
     pub fn weigh(&self, material: &Material, seasons: Seasons, squared: bool) -> Prior {
-let actual = &material.actual;
+        let actual = &material.actual;
         let warm = (2 * seasons.main as usize).max(3).min(actual.len() / 2);
         let far = (seasons.main.max(4) as f64 * tune!("pfar", 0.7))
             .min((actual.len() - warm) as f64 / 4.0)
@@ -148,11 +151,12 @@ let actual = &material.actual;
 
     fn blend(&self, regrets: Vec<f64>, sharpness: f64) -> Sum {
         let mut ranked: Vec<(f64, usize)> = regrets.into_iter().zip(0..).collect();
-        let order = |one: &(f64, usize), other: &(f64, usize)| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1));
+        let order =
+            |one: &(f64, usize), other: &(f64, usize)| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1));
         let most = tune!("members", MOST_MEMBERS as f64) as usize;
         ranked.select_nth_unstable_by(most, order).0.sort_unstable_by(order);
         ranked.truncate(most);
-let weight = |regret: f64| {
+        let weight = |regret: f64| {
             if regret == ranked[0].0 { 1.0 } else { (sharpness * (ranked[0].0 - regret)).exp() }
         };
         let kept: Vec<_> = ranked
@@ -188,6 +192,11 @@ impl Prior {
     /// How much errors grow with the step: little for a noisy series, much for a wandering one.
     pub fn growth(&self) -> f64 {
         self.errors[1] / self.errors[0]
+    }
+
+    /// Whether its errors are mere rounding, beside the size of the series' changes.
+    pub fn is_exact(&self, unit: f64) -> bool {
+        self.error() <= 1e-6 * unit
     }
 
     pub fn error(&self) -> f64 {

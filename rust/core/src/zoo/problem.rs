@@ -1,5 +1,9 @@
 //! One situation's regression problem: its rows, and a column for each candidate.
 
+use super::expansion::anchor;
+use super::history::{History, cleaned};
+use super::options::Options;
+use super::profile::Profile;
 use super::rows::Rows;
 use super::stats::{deviation, mean};
 use super::sum::Sum;
@@ -26,16 +30,31 @@ pub struct Material<'a> {
 }
 
 impl<'a> Material<'a> {
-    /// `used` are the predictors that terms may read.
-    pub fn new(
-        signals: Signals<'a>,
-        actual: Vec<f64>,
-        anchor: Option<Term>,
-        used: impl Iterator<Item = usize>,
-    ) -> Self {
-        let mut predictor_units = vec![1.0; signals.frame.predictors.len()];
-        used.for_each(|index| predictor_units[index] = unit_of(&signals.frame.predictors[index]));
-        Self { unit: unit_of(&signals.frame.target), signals, actual, anchor, predictor_units }
+    /// For models of steps up to `last_step`.
+    pub fn of(history: &'a History, profile: &Profile, options: &Options, last_step: u32) -> Self {
+        let actual = history.scaled(profile.scale);
+        let target = cleaned(actual.clone(), profile.seasons.main as usize);
+        let anchor = Some(anchor(profile.seasons))
+            .filter(|anchor| options.allows(anchor, last_step) && options.max_terms > 4);
+        let predictor_units = vec![1.0; history.predictors.len()];
+        Self {
+            unit: unit_of(&target),
+            signals: history.signals(target, profile.stride()),
+            actual,
+            anchor,
+            predictor_units,
+        }
+    }
+
+    /// It must come before a design reads these predictors.
+    pub fn measure_predictors(&mut self, indices: impl Iterator<Item = usize>) {
+        indices
+            .for_each(|index| self.predictor_units[index] = unit_of(&self.signals.frame.predictors[index]));
+    }
+
+    /// The anchor itself stays as it is, so that a model can return to a mean.
+    pub fn is_anchored(&self, term: &Term) -> bool {
+        term.follows_level() && self.anchor.as_ref().is_some_and(|anchor| anchor != term)
     }
 
     pub fn replace_target(&mut self, actual: Vec<f64>, cleaned: Vec<f64>) {
@@ -71,12 +90,11 @@ pub struct Problem {
     columns: Columns,
 }
 
-/// How values become the design's columns: a column holds `(value - shift) / unit`.
+/// How values become the design's columns.
 struct Columns {
     anchor: Vec<f64>,
     centred: bool,
-    shifts: Vec<f64>,
-    units: Vec<f64>,
+    centring: Centring,
     allowed: Vec<bool>,
     incomplete: Vec<bool>,
 }
@@ -119,15 +137,21 @@ impl Columns {
                 largest = largest.max(out.abs().to_bits());
             }
         }
-        self.shifts.push(shift);
-        self.units.push(unit);
+        self.centring.shifts.push(shift);
+        self.centring.units.push(unit);
         self.allowed.push(allowed && f32::from_bits(largest) > 1e-7);
     }
 }
 
 impl Problem {
-    
-    pub fn new(material: &Material, rows: Rows, base: Option<&Sum>, terms: &[Term], allowed: impl Fn(&Term) -> bool, centred: bool) -> Self {
+    pub fn new(
+        material: &Material,
+        rows: Rows,
+        base: Option<&Sum>,
+        terms: &[Term],
+        allowed: impl Fn(&Term) -> bool,
+        centred: bool,
+    ) -> Self {
         let (count, room) = (rows.len(), FIRST_TERM + terms.len());
         let mut actual = Vec::with_capacity(count);
         rows.iter().for_each(|(row, _)| actual.push(material.actual[row]));
@@ -142,8 +166,7 @@ impl Problem {
         let mut columns = Columns {
             anchor,
             centred,
-            shifts: Vec::with_capacity(room),
-            units: Vec::with_capacity(room),
+            centring: Centring { shifts: Vec::with_capacity(room), units: Vec::with_capacity(room) },
             allowed: Vec::with_capacity(room),
             incomplete: vec![false; count],
         };
@@ -158,13 +181,13 @@ impl Problem {
                 opening.push(columns.allowed.len());
             }
             term.fill(&material.signals, &rows.runs, values, spare);
-            let (anchored, unit) = (is_anchored(material, term), material.unit(term));
+            let (anchored, unit) = (material.is_anchored(term), material.unit(term));
             columns.write(values, anchored, unit, allowed(term), design.next());
         }
         Self { rows, actual, design: design.finish(), opening, columns }
     }
 
-/// The rows in which some candidate is missing.
+    /// The rows in which some candidate is missing.
     pub fn incomplete(&self) -> &[bool] {
         &self.columns.incomplete
     }
@@ -183,19 +206,28 @@ impl Problem {
 
     pub fn centre(&mut self, weights: &[f32]) {
         let means = self.design.centre(weights);
-        for ((shift, unit), mean) in self.columns.shifts.iter_mut().zip(&self.columns.units).zip(means) {
+        for ((shift, unit), mean) in
+            self.columns.centring.shifts.iter_mut().zip(&self.columns.centring.units).zip(means)
+        {
             *shift += unit * f64::from(mean);
         }
     }
 
     /// How far the base model's mean lies from the target's, in the design's units.
     pub fn base_bias(&self) -> f32 {
-        ((self.columns.shifts[BASE] - self.columns.shifts[TARGET]) / self.columns.units[TARGET]) as f32
+        ((self.columns.centring.shifts[BASE] - self.columns.centring.shifts[TARGET])
+            / self.columns.centring.units[TARGET]) as f32
     }
 
     /// A row's value of the target column, back on the models' scale.
     pub fn restore(&self, row: usize, value: f32) -> f64 {
-        self.columns.anchor[row] + self.columns.shifts[TARGET] + self.columns.units[TARGET] * f64::from(value)
+        self.columns.anchor[row]
+            + self.columns.centring.shifts[TARGET]
+            + self.columns.centring.units[TARGET] * f64::from(value)
+    }
+
+    pub fn centring(&self) -> &Centring {
+        &self.columns.centring
     }
 
     /// The model with these coefficients and this intercept in the design's units, in the terms' own.
@@ -207,30 +239,50 @@ impl Problem {
         coefficients: &[f32],
         intercept: f32,
     ) -> Sum {
-        let mut sum = Sum::default();
-        let (mut constant, mut level) =
-            (self.columns.shifts[TARGET] + self.columns.units[TARGET] * f64::from(intercept), 1.0);
-        for (column, &coefficient) in coefficients.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            let coefficient =
-                f64::from(coefficient) * self.columns.units[TARGET] / self.columns.units[column];
-            constant -= coefficient * self.columns.shifts[column];
-            match base.filter(|_| column == BASE) {
-                Some(base) => sum.add_sum(base, coefficient),
-                None => sum.add(terms[column - FIRST_TERM].clone(), coefficient, self.columns.shifts[column]),
-            }
-            if column == BASE || is_anchored(material, &terms[column - FIRST_TERM]) {
-                level -= coefficient;
-            }
-        }
-        if let Some(anchor) = &material.anchor {
-            sum.add(anchor.clone(), level, 0.0);
-        }
-        sum.add(Term::Intercept, constant, 1.0);
+        let mut sum = self.centring().sum(material, terms, base, coefficients, intercept);
+        material.anchor.iter().for_each(|anchor| sum.add(anchor.clone(), 1.0, 0.0));
+        sum.add(Term::Intercept, self.centring().shifts[TARGET], 1.0);
         sum
     }
 }
 
-/// The anchor itself stays as it is, so that a model can return to a mean.
-fn is_anchored(material: &Material, term: &Term) -> bool {
-    term.follows_level() && material.anchor.as_ref().is_some_and(|anchor| anchor != term)
+/// A design's column holds `(value - shift) / unit`.
+pub struct Centring {
+    pub shifts: Vec<f64>,
+    pub units: Vec<f64>,
+}
+
+impl Centring {
+    pub fn of_columns(&self, columns: &[usize]) -> Self {
+        let [shifts, units] =
+            [&self.shifts, &self.units].map(|all| columns.iter().map(|&at| all[at]).collect());
+        Self { shifts, units }
+    }
+
+    /// A combination of the columns as a sum of terms, in the target's units.
+    pub fn sum(
+        &self,
+        material: &Material,
+        terms: &[Term],
+        base: Option<&Sum>,
+        coefficients: &[f32],
+        intercept: f32,
+    ) -> Sum {
+        let mut sum = Sum::default();
+        let (mut constant, mut level) = (self.units[TARGET] * f64::from(intercept), 0.0);
+        for (column, &coefficient) in coefficients.iter().enumerate().filter(|(_, value)| **value != 0.0) {
+            let coefficient = f64::from(coefficient) * self.units[TARGET] / self.units[column];
+            constant -= coefficient * self.shifts[column];
+            match base.filter(|_| column == BASE) {
+                Some(base) => sum.add_sum(base, coefficient),
+                None => sum.add(terms[column - FIRST_TERM].clone(), coefficient, self.shifts[column]),
+            }
+            if column == BASE || material.is_anchored(&terms[column - FIRST_TERM]) {
+                level -= coefficient;
+            }
+        }
+        material.anchor.iter().for_each(|anchor| sum.add(anchor.clone(), level, 0.0));
+        sum.add(Term::Intercept, constant, 1.0);
+        sum
+    }
 }

@@ -2,15 +2,14 @@
 
 use super::history::History;
 use super::problem::Material;
-use super::scouting::{Scout, strongest};
 use super::rows::Rows;
+use super::scouting::{Scout, strongest};
 use super::stats::{deviation, mean, range, tidy};
 use crate::features::{Centred, Factor, Lag, Shape, Smooth, Source, Term};
 use crate::panel::Kind;
 
 const STRONGEST: usize = 7;
 const MOST_SIDES: usize = 12;
-
 
 /// `rows` are all of the block's, over which each side is centred and its range taken.
 pub fn products(
@@ -28,17 +27,33 @@ pub fn products(
         .iter()
         .enumerate()
         .flat_map(|(at, left)| sides[at + 1..].iter().map(move |right| [*left, *right]));
+    let is_target = |side: &Centred| side.factor.signal.source == Source::Target;
+    let is_anchor = |side: &Centred| material.anchor == Some(side.factor.into());
+    let pairs = pairs.filter(|pair| {
+        !pair.iter().all(is_target)
+            || tune!("tt", 2.0) == 2.0
+            || (tune!("tt", 2.0) == 1.0 && pair.iter().any(is_anchor))
+    });
+    let pairs = pairs.filter(|pair| {
+        tune!("same", 1.0) == 1.0
+            || pair[0].factor.signal != pair[1].factor.signal
+            || pair[0].factor.lag != pair[1].factor.lag
+    });
     pairs.map(|pair| Term::Product(Box::new(pair))).collect()
 }
 
 fn sides(material: &Material, terms: &[Term], scouts: &[Scout]) -> Vec<Factor> {
-let single = |term: &Term| match term {
-        Term::Single(factor) if !matches!(factor.shape, Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_)) => {
+    let single = |term: &Term| match term {
+        Term::Single(factor)
+            if !matches!(factor.shape, Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_)) =>
+        {
             Some(*factor)
         }
         _ => None,
     };
-    let mut sides: Vec<Factor> = strongest(terms, scouts).filter_map(single).take(tune!("strongest", STRONGEST as f64) as usize)
+    let mut sides: Vec<Factor> = strongest(terms, scouts)
+        .filter_map(single)
+        .take(tune!("strongest", STRONGEST as f64) as usize)
         .collect();
 
     // These often matter through others alone: the kind of day, the level, and each predictor.
@@ -81,7 +96,7 @@ fn centred(history: &History, material: &Material, factor: Factor, rows: &[&Rows
                 Source::Target => mean(&values).0,
                 _ => tidy(mean(&values).0, deviation(&values)),
             };
-Centred { factor, centre, range: range(&values) }
+            Centred { factor, centre, range: range(&values) }
         },
     )
 }

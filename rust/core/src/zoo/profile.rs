@@ -57,6 +57,13 @@ impl Profile {
         }
     }
 
+    /// The same findings, for a history that has grown since.
+    pub fn extended_to(&self, history: &History) -> Self {
+        let (rows, observed_rows, origin) =
+            (history.rows(), history.observed_rows(), history.position(history.origin()));
+        Self { rows, observed_rows, range: range(history.observed), origin, ..self.clone() }
+    }
+
     pub fn is_short(&self) -> bool {
         !self.daily_cycle
             && self.rows

@@ -2,6 +2,7 @@
 
 use super::ensemble::{Belief, Effort, Evidence, FoldCoefficients, FoldGrams, mean_coefficients};
 use super::history::History;
+use super::lap;
 use super::model::{Draft, Kind};
 use super::options::Options;
 use super::pilot::{Pilot, effective_rows};
@@ -10,13 +11,14 @@ use super::products::products;
 use super::profile::Profile;
 use super::rows::{FOLDS, RowFinder, Rows};
 use super::scouting::{Scout, shortlist};
-use super::lap;
 use super::situation::{Availability, DayType, Situation};
 use super::sum::Sum;
+use super::update::Footing;
 use crate::Result;
 use crate::features::{Dictionary, Factor, Lag, Smooth, Source, Term};
 use crate::regression::gram::add_scaled;
 use crate::threads::Job;
+use std::sync::Arc;
 
 pub struct Reduction<'a> {
     pub history: &'a History<'a>,
@@ -24,7 +26,7 @@ pub struct Reduction<'a> {
     pub options: &'a Options,
     pub availability: &'a Availability,
     pub material: &'a Material<'a>,
-pub finder: &'a RowFinder,
+    pub finder: &'a RowFinder,
     pub job: &'a Job,
 }
 
@@ -72,10 +74,22 @@ impl Reduction<'_> {
         let most = (tune!("keep", 62.0) as usize).max(3 * self.options.max_terms / 2);
         if multiplies || terms.len() > 3 * most {
             let count = block.len().div_ceil(tune!("scoutevery", 3.0) as usize);
-            let steps = if base.is_some() { tune!("shortsteps", 12.0) } else if count == 1 { tune!("onesteps", 32.0) } else { tune!("scoutsteps", 24.0) } as usize;
+            let steps = if base.is_some() {
+                tune!("shortsteps", 12.0)
+            } else if count == 1 {
+                tune!("onesteps", 32.0)
+            } else {
+                tune!("scoutsteps", 24.0)
+            } as usize;
             let scout = |at: usize| {
                 let (situation, rows) = &block[block.len() * (2 * at + 1) / (2 * count)];
-                self.scout(situation, rows.len().min(tune!("scoutrows", 3000.0) as usize), &terms, base, steps)
+                self.scout(
+                    situation,
+                    rows.len().min(tune!("scoutrows", 3000.0) as usize),
+                    &terms,
+                    base,
+                    steps,
+                )
             };
             let scouts = (0..count).map(scout).collect::<Result<Vec<_>>>()?;
             let rows: Vec<_> = block.iter().map(|(_, rows)| rows).collect();
@@ -137,15 +151,18 @@ impl Reduction<'_> {
         if situation.day_type != DayType::Any {
             // Days of the other type still count a little, as a prior.
             let others = weights.iter_mut().zip(self.days_off(problem));
-            others.filter(|(_, off)| !situation.day_type.covers(*off)).for_each(|(weight, _)| *weight *= tune!("other", 0.03) as f32);
+            others
+                .filter(|(_, off)| !situation.day_type.covers(*off))
+                .for_each(|(weight, _)| *weight *= tune!("other", 0.03) as f32);
         }
         let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
         let caution = if self.profile.is_short() { tune!("spers", 1.0) } else { tune!("pers", 0.0) };
         Pilot::fit(problem, &weights, self.profile.count_unit.is_none(), overlap, caution)
     }
 
-fn problem(&self, situation: &Situation, rows: Rows, terms: &[Term], base: Option<&Sum>) -> Problem {
-        let allowed = |term: &Term| self.options.allows(term, situation.last) && self.availability.has(term, situation);
+    fn problem(&self, situation: &Situation, rows: Rows, terms: &[Term], base: Option<&Sum>) -> Problem {
+        let allowed =
+            |term: &Term| self.options.allows(term, situation.last) && self.availability.has(term, situation);
         Problem::new(self.material, rows, base, terms, allowed, true)
     }
 
@@ -153,7 +170,7 @@ fn problem(&self, situation: &Situation, rows: Rows, terms: &[Term], base: Optio
         problem.rows.iter().map(|(row, _)| self.history.calendar.is_day_off(row)).collect()
     }
 
-fn day_types_pay(&self, cells: &[Cell], multiplies: bool) -> bool {
+    fn day_types_pay(&self, cells: &[Cell], multiplies: bool) -> bool {
         let day_off = Factor::new(Source::DayOff, Smooth::Raw, Lag::NOW).into();
         let uses_days = [Dictionary::Weekday, Dictionary::Weekrest, Dictionary::PublicHoliday]
             .map(|kind| self.options.uses(kind));
@@ -173,19 +190,29 @@ fn day_types_pay(&self, cells: &[Cell], multiplies: bool) -> bool {
         cells: &[Cell],
         grams: &[FoldGrams],
         at: usize,
-        terms: &[Term], base: Option<&Sum>, ) -> Draft {
+        terms: &[Term],
+        base: Option<&Sum>,
+    ) -> Draft {
         let Cell { situation, problem, pilot } = &cells[at];
         let weights = &pilot.weights[..];
-let rows = effective_rows(weights) / pilot.redundancy;
+        let rows = effective_rows(weights) / pilot.redundancy;
         let (allowed, target) = (problem.choices(), problem.design.column(TARGET).collect::<Vec<_>>());
         let effort = Effort {
             paths_per_fold: if rows < 100.0 { tune!("spaths", 2.0) } else { tune!("paths", 2.0) } as usize,
             most_terms: self.options.max_terms.max(30),
             penalty: if base.is_some() { tune!("spen", 1.0) } else { tune!("pen", 0.5) },
             share: tune!("share", 0.5),
+            handicap: terms
+                .iter()
+                .position(|term| matches!(term, Term::Product(_)))
+                .map(|at| (at + 2, tune!("handicap", 1.0) as f32)),
         };
         let expert = |evidence: &Evidence, seed: u64| {
-            let c = evidence.average_paths(&allowed, &pilot.opening, effort, seed); lap("paths"); let h = held_out(problem, &target, weights, &c); lap("held"); h
+            let c = evidence.average_paths(&allowed, &pilot.opening, effort, seed);
+            lap("paths");
+            let h = held_out(problem, &target, weights, &c);
+            lap("held");
+            h
         };
         let mut evidence = with_neighbours(cells, grams, at, rows, tune!("l1", 0.1) as f32);
         let mut blend = expert(&evidence, u64::from(situation.first));
@@ -219,12 +246,17 @@ let rows = effective_rows(weights) / pilot.redundancy;
                 weights,
                 rows.min(tune!("ev", 1.0) * independent),
             );
-            
+
             blend = blend.blend(share, &base);
         }
-        let sum = self.distil(&evidence, &cells[at], &blend, terms, base);
+        let few = self.distil(&evidence, &cells[at], &blend, base);
+        let sum = problem
+            .sum(self.material, terms, base, &few, blend.intercept)
+            .settled(situation.first, situation.last);
+        let footing =
+            base.is_none().then(|| Arc::new(Footing::new(problem, pilot, terms, &few, &grams[at].whole)));
         lap("distil");
-let counted = problem
+        let counted = problem
             .rows
             .iter()
             .map(|(row, _)| situation.day_type.covers(self.history.calendar.is_day_off(row)));
@@ -246,14 +278,17 @@ let counted = problem
                 .map(|(row, &value)| problem.restore(row, value))
                 .collect(),
             redundancy: pilot.redundancy,
+            footing,
         }
     }
 
     fn distil(
         &self,
         evidence: &Evidence,
-        Cell { situation, problem, pilot }: &Cell, blend: &Expert, terms: &[Term], base: Option<&Sum>,
-    ) -> Sum {
+        Cell { problem, pilot, .. }: &Cell,
+        blend: &Expert,
+        base: Option<&Sum>,
+    ) -> Vec<f32> {
         let (mut allowed, mut many) = (problem.choices(), blend.coefficients.clone());
         // The intercept and the anchor are terms too, and the base is several.
         let reserved =
@@ -261,16 +296,15 @@ let counted = problem
         let most_terms = self.options.max_terms.saturating_sub(reserved) + usize::from(base.is_some());
         let base_share = if allowed[BASE] { 0.0 } else { std::mem::take(&mut many[BASE]) };
         allowed[BASE] &= base.is_some();
-        let mut few = evidence.distil(&many, &allowed, &pilot.opening, most_terms, tune!("tol", 0.002) as f32);
+        let mut few =
+            evidence.distil(&many, &allowed, &pilot.opening, most_terms, tune!("tol", 0.002) as f32);
         few[BASE] += base_share;
-        problem
-            .sum(self.material, terms, base, &few, blend.intercept)
-            .settled(situation.first, situation.last)
+        few
     }
 }
 
 fn fold_grams(Cell { problem, pilot, .. }: &mut Cell) -> FoldGrams {
-let weights = &pilot.weights;
+    let weights = &pilot.weights;
     problem.centre(weights);
     FoldGrams::new(problem.rows.folds.clone().map(|rows| problem.design.gram(weights, rows)))
 }

@@ -52,7 +52,7 @@ impl<'a> Replay<'a> {
     fn new(session: &Session<'a>, index: usize, as_fitted: bool) -> Result<Self> {
         let series = session.panel.series(index);
         let history = History::new(session.panel, &series, usize::MAX, 1);
-        let mut choice = session.fitted_choice(index, &series)?;
+        let mut choice = session.fitted_choice(index)?;
         let first_step = choice.set.plan.steps().0;
         let is_next_step = first_step == 1 && !choice.profile.daily_cycle;
         let mut found = nearest_models(&choice.set, &history).filter(|_| as_fitted || is_next_step);
@@ -69,9 +69,9 @@ impl<'a> Replay<'a> {
     fn forecaster<'s>(&'s self, zoo: &'s Zoo, history: &'s History, scaled: Vec<f64>) -> Forecaster<'s> {
         let profile = &*self.choice.profile;
         let target = cleaned(scaled, profile.seasons.main as usize);
-let mut forecaster = Forecaster::new(&self.choice.set, profile, &zoo.options, history, target);
-forecaster.seen_until = profile.origin;
-forecaster
+        let mut forecaster = Forecaster::new(&self.choice.set, profile, &zoo.options, history, target);
+        forecaster.seen_until = profile.origin;
+        forecaster
     }
 
     fn scaled(&self) -> Vec<f64> {

@@ -120,7 +120,13 @@ impl RowFinder {
         let steps = self.training_steps(situation, (origins / 2).max(1) as u32);
         let is_few = origins < tune!("fewsample", 40.0) as usize;
         let repeats = if is_few { steps.len() } else { 1 };
-        let pieces = if is_few { 1 } else if origins <= most_rows { steps.len() } else { 6 };
+        let pieces = if is_few {
+            1
+        } else if origins <= most_rows {
+            steps.len()
+        } else {
+            6
+        };
         let (mut runs, mut count) = (Vec::new(), 0);
         for at in 0..pieces * repeats {
             // The longest step goes first, since the last origins cannot show it.
@@ -132,6 +138,17 @@ impl RowFinder {
         }
         let folds = std::array::from_fn(|fold| if fold == 0 { 0..count } else { count..count });
         Rows { runs, folds, stride: self.stride, repeats }
+    }
+
+    /// The situation's share of the last `rows` rows.
+    pub fn latest(&self, situation: &Situation, rows: usize) -> Vec<Run> {
+        let (steps, mut runs) =
+            (self.training_steps(situation, ((self.rows - self.warm) / 2).max(1) as u32), Vec::new());
+        for (piece, &step) in steps.iter().enumerate() {
+            let [start, end] = [piece, piece + 1].map(|at| self.rows - rows + rows * at / steps.len());
+            self.add_runs(start..end, situation.slot, step, &mut runs);
+        }
+        runs
     }
 
     /// A few steps that stand for all of the situation's, none longer than the history can show.

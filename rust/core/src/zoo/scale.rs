@@ -111,7 +111,7 @@ impl Scale {
         scaled
     }
 
-pub fn inverse(self, value: f64) -> f64 {
+    pub fn inverse(self, value: f64) -> f64 {
         match self {
             Self::Linear => value,
             Self::Sqrt => value * value.abs(),

@@ -43,7 +43,7 @@ pub struct Screened {
 pub struct Screening {
     pub predictors: Vec<Screened>,
     pub target_lags: Vec<i32>,
-pub is_put_off: bool,
+    pub is_done: bool,
 }
 
 /// How a column entered the fit.
@@ -84,8 +84,9 @@ pub fn screen(
     let reach = max_lag.unwrap_or((2 * profile.seasons.main).clamp(24, 96)) as usize;
     let lags = reach.max(profile.seasons.longest() as usize).min(history.rows() / 4).min(SCANNED_ROWS);
     // In a narrow table every column is kept, and the scan only looks for lags.
-let most_rows = if usable.len() <= TRIED_COLUMNS { tune!("scanrows", 2048.0) as usize } else { SCANNED_ROWS };
-let scan = Scan { history, target, rows: (history.rows() - lags).min(most_rows), lags };
+    let most_rows =
+        if usable.len() <= TRIED_COLUMNS { tune!("scanrows", 2048.0) as usize } else { SCANNED_ROWS };
+    let scan = Scan { history, target, rows: (history.rows() - lags).min(most_rows), lags };
     let mut found: Vec<(Option<usize>, Form)> = Vec::new();
     if scan.rows >= 24 && (scan.rows >= 200 || !usable.is_empty()) {
         let mut steps = vec![first_step, last_step.min(profile.seasons.main.max(4)).max(first_step)];
@@ -119,9 +120,9 @@ let scan = Scan { history, target, rows: (history.rows() - lags).min(most_rows),
         windows.extend((depth == Depth::Full).then(|| scan.plain_window(index, reach.min(scan.lags))));
         Screened { index, depth, lags: lags(Some(index)), windows }
     };
-let mut predictors: Vec<_> = usable.into_iter().enumerate().map(screened).collect();
+    let mut predictors: Vec<_> = usable.into_iter().enumerate().map(screened).collect();
     predictors.sort_by_key(|column| column.index);
-    Ok(Screening { predictors, target_lags: lags(None), is_put_off: false })
+    Ok(Screening { predictors, target_lags: lags(None), is_done: true })
 }
 
 /// The predictors that are recent, vary within the history, and copy no earlier one.
@@ -208,7 +209,7 @@ impl Scan<'_> {
                 .fold((0.0, Form::Lag(0)), better);
         }
         let products = self.lagged_products(column, residuals, longest);
-let squares =
+        let squares =
             dot(&column.values, &column.values).max(1e-9) * self.rows as f64 / column.values.len() as f64;
         let lagged = products
             .iter()
@@ -232,7 +233,8 @@ let squares =
     /// from a residual, as they hold most of that mean already.
     fn plain_window(&self, index: usize, longest: usize) -> u32 {
         let column = self.column(Some(index), 0);
-        let products = |with: &Column| self.lagged_products(&column, &self.values(with, Form::Lag(0)), longest);
+        let products =
+            |with: &Column| self.lagged_products(&column, &self.values(with, Form::Lag(0)), longest);
         let (own, with_target) = (products(&column), products(&self.column(None, 0)));
         let (mut sum, mut overlap, mut squares, mut best) = (0.0, 0.0, 0.0, (0.0, 1));
         for ((own_product, product), window) in own.iter().zip(with_target).zip(1..) {
@@ -249,12 +251,16 @@ let squares =
     fn lagged_products(&self, column: &Column, values: &[f64], longest: usize) -> Vec<f64> {
         let longest = longest.max(column.least_lag);
         let mut products = vec![0.0; longest + 1 - column.least_lag];
-        sliding_dots(values, &column.values[self.lags - longest..column.values.len() - column.least_lag], &mut products);
+        sliding_dots(
+            values,
+            &column.values[self.lags - longest..column.values.len() - column.least_lag],
+            &mut products,
+        );
         products.reverse();
         products
     }
 
-/// What the target's usual terms leave unexplained, `step` steps ahead.
+    /// What the target's usual terms leave unexplained, `step` steps ahead.
     fn start(&self, target: &Column, profile: &Profile, step: usize) -> IncrementalLeastSquares {
         let mut fit = IncrementalLeastSquares::new(&self.values(target, Form::Lag(0)));
         fit.add(&vec![1.0; self.rows]);

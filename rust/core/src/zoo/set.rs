@@ -83,8 +83,8 @@ pub struct Forecaster<'a> {
     pub signals: Signals<'a>,
     /// The least and the greatest value seen, in the fit or since.
     extremes: [f64; 2],
-/// Bands up to this position are those of rows that the models were fitted to.
-pub seen_until: i64,
+    /// Bands up to this position are those of rows that the models were fitted to.
+    pub seen_until: i64,
 }
 
 impl ModelSet {
@@ -147,7 +147,15 @@ impl<'a> Forecaster<'a> {
         let mut signals = history.signals(target, 1);
         signals.prepare(set.terms());
         let ([low, high], [fit_low, fit_high]) = (range(history.observed), profile.range);
-        Self { set, profile, options, history, signals, extremes: [low.min(fit_low), high.max(fit_high)], seen_until: i64::MIN }
+        Self {
+            set,
+            profile,
+            options,
+            history,
+            signals,
+            extremes: [low.min(fit_low), high.max(fit_high)],
+            seen_until: i64::MIN,
+        }
     }
 
     /// `rows` are runs of one row each, and `models` is what `assign` gave for them.
@@ -171,16 +179,17 @@ impl<'a> Forecaster<'a> {
             {
                 let quantiles = &mut all.quantiles[place * width..][..width];
                 let position = self.history.position(runs[at].row);
-let optimism = if position <= self.seen_until { model.errors.optimism } else { 1.0 };
-let size = |spread: &Spread| {
-                    optimism * spread.size(
-                        &readings,
-                        at,
-                        &model.errors,
-                        sum,
-                        runs[at].step,
-                        (position, self.history.calendar.is_day_off(runs[at].row)),
-                    )
+                let optimism = if position <= self.seen_until { model.errors.optimism } else { 1.0 };
+                let size = |spread: &Spread| {
+                    optimism
+                        * spread.size(
+                            &readings,
+                            at,
+                            &model.errors,
+                            sum,
+                            runs[at].step,
+                            (position, self.history.calendar.is_day_off(runs[at].row)),
+                        )
                 };
                 let (unscaled, central) = self.distribute(model, sum, size, levels, quantiles);
                 let bounded = self.bound(central, runs[at].step, quantiles);

@@ -105,7 +105,7 @@ impl Spread {
         }
         let usual = mean(&standard.iter().map(|error| error.abs().min(5.0)).collect::<Vec<_>>()).0;
         spread.lately.0 =
-            tune!("lately", 0.6) * ((lately[0] / usual.max(0.1) + 5.0) / (lately[1] + 5.0)).ln();
+            tune!("lately", 0.9) * ((lately[0] / usual.max(0.1) + 5.0) / (lately[1] + 5.0)).ln();
         spread.shape = shape(standard, rows);
         (spread, errors)
     }
@@ -126,7 +126,7 @@ impl Spread {
             width: deviation(&draft.held_out),
             step: (steps / misses.len().max(1) as f64).max(1.0),
             usual_score: 0.0,
-optimism: 1.0,
+            optimism: 1.0,
         };
         let spacing = mean(&misses).1.div_ceil(quota).max(1);
         let spacing = spacing + usize::from(spacing.is_multiple_of(7));
@@ -244,9 +244,7 @@ optimism: 1.0,
         let (lately, origin, span) = self.lately;
         let since = position as f64 - f64::from(step) - origin as f64;
         let lately = if since < 0.0 { 0.0 } else { lately * (-since / (3.0 * span)).exp() };
-         errors.size
-            * beyond
-            * factor(self.score(&conditions) - errors.usual_score + lately)
+        errors.size * beyond * factor(self.score(&conditions) - errors.usual_score + lately)
     }
 
     /// The error, in units of its size, at a normal score. It is 0 at 0 and never falls.

@@ -65,8 +65,10 @@ impl Sum {
     /// The same sum for these steps alone, with the intercept first.
     pub fn settled(self, first: u32, last: u32) -> Self {
         let mut settled = Self::of(Term::Intercept, 0.0);
-        let is_zero = |part: &Part| part.term.factors().any(|factor| factor.shape.carried_steps(last) == Some(0.0));
-for part in self.parts.into_iter().filter(|part| !is_zero(part)) { settled.add(part.term.settled(first, last), part.coefficient, part.usual);
+        let is_zero =
+            |part: &Part| part.term.factors().any(|factor| factor.shape.carried_steps(last) == Some(0.0));
+        for part in self.parts.into_iter().filter(|part| !is_zero(part)) {
+            settled.add(part.term.settled(first, last), part.coefficient, part.usual);
         }
         settled.parts.retain(|part| part.coefficient != 0.0 || part.term == Term::Intercept);
         settled

@@ -40,11 +40,18 @@ impl Builder<'_> {
         {
             return Ok(());
         }
-        let by_regression = !self.profile.is_short() || self.profile.rows >= tune!("regrows", REGRESSION_ROWS as f64) as usize || !self.screening.predictors.is_empty();
+        let by_regression = !self.profile.is_short()
+            || self.profile.rows >= tune!("regrows", REGRESSION_ROWS as f64) as usize
+            || !self.screening.predictors.is_empty();
         let trials = if by_regression { self.trials()? } else { Vec::new() };
         let kinds = if by_regression {
             &[ScaleKind::Sqrt, ScaleKind::Log, ScaleKind::Asinh][..]
-        } else if tune!("skind", 1.0) == 2.0 || (tune!("skind", 1.0) == 3.0 && self.profile.seasons.main == 1) { &[ScaleKind::Sqrt] } else { &[ScaleKind::Log] };
+        } else if tune!("skind", 3.0) == 2.0 || (tune!("skind", 3.0) == 3.0 && self.profile.seasons.main == 1)
+        {
+            &[ScaleKind::Sqrt]
+        } else {
+            &[ScaleKind::Log]
+        };
         let Some(linear) = self.loss(&trials) else { return Ok(()) };
         let margin = if by_regression { tune!("margin", 0.012) } else { tune!("smargin", 0.0) };
         let mut best = (linear * (1.0 - margin), Scale::Linear, self.prior.take());
@@ -56,7 +63,7 @@ impl Builder<'_> {
             }
         }
         self.set_scale(best.1);
-self.prior = best.2;
+        self.prior = best.2;
         Ok(())
     }
 
@@ -104,9 +111,10 @@ self.prior = best.2;
         self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
         super::lap("trial-signals");
         let shorten = |(situation, terms): &mut (Situation, Vec<Term>)| {
-            let scout = self.reduction().scout(situation, TRIED_ROWS, terms, None, tune!("tsteps", 12.0) as usize)?;
-*terms = shortlist(terms, &[scout], tune!("tkeep", 30.0) as usize);
-Ok(())
+            let scout =
+                self.reduction().scout(situation, TRIED_ROWS, terms, None, tune!("tsteps", 12.0) as usize)?;
+            *terms = shortlist(terms, &[scout], tune!("tkeep", 30.0) as usize);
+            Ok(())
         };
         trials.par_iter_mut().try_for_each(shorten)?;
         Ok(trials)
@@ -115,7 +123,7 @@ Ok(())
     fn loss(&mut self, trials: &[(Situation, Vec<Term>)]) -> Option<f64> {
         if trials.is_empty() {
             self.weigh_prior();
-let prior = self.prior.as_ref()?;
+            let prior = self.prior.as_ref()?;
             let (rows, season) = (self.history.rows(), self.profile.seasons.main as usize);
             let step = (season.max(4) / tune!("sstep", 3.0) as usize).clamp(1, rows / 6);
             let row = (2 * season + step).min(rows / 2);
@@ -126,7 +134,8 @@ let prior = self.prior.as_ref()?;
         }
         self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
         let loss = |(situation, terms): &(Situation, Vec<Term>)| {
-            super::lap("trial-signals"); let rows: Rows = self.finder.rows(situation, TRIED_ROWS);
+            super::lap("trial-signals");
+            let rows: Rows = self.finder.rows(situation, TRIED_ROWS);
             let cell = self.reduction().cell(*situation, rows, terms, None);
             let fitted = cell
                 .problem
@@ -136,7 +145,7 @@ let prior = self.prior.as_ref()?;
                 .map(|(actual, residual)| actual - self.material.unit * f64::from(*residual));
             self.miss(cell.problem.rows.iter().map(|(row, _)| row).zip(fitted))
         };
-        
+
         Some(trials.par_iter().map(loss).collect::<Vec<_>>().into_iter().sum())
     }
 

@@ -17,15 +17,26 @@ macro_rules! tune {
         *V
     }};
 }
-static LAPS: std::sync::Mutex<std::collections::BTreeMap<&'static str, f64>> = std::sync::Mutex::new(std::collections::BTreeMap::new());
+static LAPS: std::sync::Mutex<std::collections::BTreeMap<&'static str, f64>> =
+    std::sync::Mutex::new(std::collections::BTreeMap::new());
 pub fn lap(name: &'static str) {
     thread_local!(static LAST: std::cell::Cell<std::time::Instant> = std::cell::Cell::new(std::time::Instant::now()));
-    if tune!("laps", 0.0) == 0.0 { return; }
+    if tune!("laps", 0.0) == 0.0 {
+        return;
+    }
     let now = std::time::Instant::now();
     let mut laps = LAPS.lock().unwrap();
     *laps.entry(name).or_default() += (now - LAST.replace(now)).as_secs_f64();
     if name == "z" {
         let total: f64 = laps.iter().filter(|l| *l.0 != "-").map(|l| l.1).sum();
-        std::fs::write("/tmp/laps", laps.iter().filter(|l| *l.0 != "-" && *l.1 > 0.005 * total).map(|(k, v)| format!("{k} {:.0}  ", 100.0 * v / total)).collect::<String>() + "\n").unwrap();
+        std::fs::write(
+            "/tmp/laps",
+            laps.iter()
+                .filter(|l| *l.0 != "-" && *l.1 > 0.005 * total)
+                .map(|(k, v)| format!("{k} {:.0}  ", 100.0 * v / total))
+                .collect::<String>()
+                + "\n",
+        )
+        .unwrap();
     }
 }
