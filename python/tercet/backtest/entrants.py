@@ -29,10 +29,6 @@ class Entrant:
         self.name = name
         self._fitted_on: Batch | None = None
         self._is_ours = _is_ours(model)
-        if not self._is_ours and (not callable(model) or isinstance(model, type)):
-            raise OptionError(
-                f"a model must be a Zoo(...), a Tetragon(...) or a function of (history, future), not {shown(model)}"
-            )
         if self._is_ours:
             params = model.get_params()
             model = type(model)(**params | {name: value for name, value in changes.items() if name in params})
@@ -68,6 +64,11 @@ def enter(model: Any, options: Mapping[str, Any]) -> list[Entrant]:
     models = model if isinstance(model, Mapping) else {type(model).__name__.lower(): model}
     if not models or not all(isinstance(name, str) and name not in ("", NAIVE) for name in models):
         raise OptionError(f"a dict of models needs at least one, each under a name in text other than '{NAIVE}'")
+    for each in models.values():
+        if not _is_ours(each) and (not callable(each) or isinstance(each, type)):
+            raise OptionError(
+                f"a model must be a Zoo(...), a Tetragon(...) or a function of (history, future), not {shown(each)}"
+            )
     given = {name: value for name, value in options.items() if value is not None}
     ours = [each for each in models.values() if _is_ours(each)]
     # A Tetragon has a horizon even where none was given, which yields to one that was.

@@ -87,7 +87,11 @@ impl Gram {
         (self.values[index * (self.width + 1)], self.diagonal[index]) = (squares, squares);
     }
 
-    pub fn width(&self) -> usize {
+    pub fn diagonal(&self) -> &[f32] {
+&self.diagonal
+}
+
+pub fn width(&self) -> usize {
         self.width
     }
 

@@ -69,7 +69,7 @@ pub struct Path {
     /// The goal's squares that the chosen columns leave.
     pub left: f32,
     noise: f32,
-    pub handicap: Option<(usize, f32)>,
+    
     /// Every column's coordinate along each chosen direction: the Cholesky factor, extended.
     factor: Vec<f32>,
     products: Vec<f32>,
@@ -129,9 +129,6 @@ impl Path {
         for (gain, ((product, norm), floor)) in self.gains.iter_mut().zip(candidates) {
             let full = product * product / norm;
             *gain = if norm > floor { full } else { 0.0 };
-        }
-        if let Some((from, share)) = self.handicap {
-            self.gains[from..].iter_mut().for_each(|gain| *gain *= share);
         }
         // Non-negative floats order as their bits do, and an integer maximum vectorises.
         let gain = f32::from_bits(self.gains.iter().fold(0, |most, gain| most.max(gain.to_bits())));

@@ -184,7 +184,7 @@ impl<'a> Builder<'a> {
     fn search_pays(&self, situation: &Situation, prior: &Prior, base: Kind) -> bool {
         let Self { profile, history, .. } = self;
         let has_more = !self.screening.predictors.is_empty()
-            || (!profile.periods.is_empty() && (base != Kind::Pooled || tune!("poolper", 1.0) > 0.0))
+            || !profile.periods.is_empty()
             || history.has_holidays();
         let worth = || self.finder.rows(situation, tune!("srows", 500.0) as usize).independent();
         match profile.range {
@@ -202,7 +202,7 @@ impl<'a> Builder<'a> {
     /// The prior's members have no fitted coefficients, and the pool's owe little to any one series,
     /// so their past errors count as held out.
     fn unsearched(&self, situation: &Situation, kind: Kind, sum: Sum) -> Draft {
-        let rows = self.finder.sample(situation, tune!("urows", 200.0) as usize);
+        let rows = self.finder.sample(situation, tune!("urows", 300.0) as usize);
         Draft {
             situation: *situation,
             kind,
@@ -210,7 +210,8 @@ impl<'a> Builder<'a> {
             held_out: sum.evaluate(&self.material.signals, &rows.runs),
             sum: sum.settled(situation.first, situation.last),
             redundancy: rows.len() as f64 / rows.independent().max(1.0),
-            runs: rows.runs,
+            repeats: rows.repeats,
+runs: rows.runs,
             footing: None,
         }
     }
@@ -229,6 +230,7 @@ impl<'a> Builder<'a> {
             actual,
             held_out,
             redundancy: 1.0,
+repeats: 1,
             footing: None,
         };
         if low == high {

@@ -37,7 +37,7 @@ pub struct Effort {
     pub penalty: f64,
     /// The share of the candidates that each path sees.
     pub share: f64,
-    pub handicap: Option<(usize, f32)>,
+    
 }
 
 impl<'a> Evidence<'a> {
@@ -55,7 +55,7 @@ impl<'a> Evidence<'a> {
     ) -> FoldCoefficients {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut path, mut seen, mut draws) = (Path::default(), allowed.to_vec(), vec![0; allowed.len()]);
-        path.handicap = effort.handicap;
+        
         let whole = self.without(None).diagonal().to_vec();
         let rows = self.rows * (FOLDS - 1) as f64 / FOLDS as f64;
         let stop = Stop::criterion(rows, effort.penalty * rows.max(8.0).ln(), effort.most_terms);

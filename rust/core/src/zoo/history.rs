@@ -120,9 +120,10 @@ fn tame_wild_values(values: &mut [f64]) {
     if low == high || !values.iter().fold(false, |any, value| any | is_wild(value)) {
         return;
     }
-    // A leap that is still going on may be a new level.
-    let settled = values.len() - values.iter().rev().take_while(|value| is_wild(value)).count();
-    for run in values[..settled].chunk_by_mut(|one, next| is_wild(one) == is_wild(next)) {
+    // Two or more at the very end may be a new level.
+    let going_on = values.iter().rev().take_while(|value| is_wild(value)).count();
+    let settled = values.len() - if going_on > 1 { going_on } else { 0 };
+for run in values[..settled].chunk_by_mut(|one, next| is_wild(one) == is_wild(next)) {
         if run.len() <= LONGEST_LEAP && is_wild(&run[0]) {
             run.iter_mut().for_each(|value| *value = value.clamp(low, high));
         }

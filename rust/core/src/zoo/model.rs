@@ -47,6 +47,8 @@ pub struct Draft {
     pub held_out: Vec<f64>,
     /// How many rows carry the information of one.
     pub redundancy: f64,
+/// How many times each row of the history is among them.
+pub repeats: usize,
     pub footing: Option<Arc<Footing>>,
 }
 

@@ -1,6 +1,7 @@
 //! The first, quick fit of a problem. It weighs the rows.
 
 use super::problem::{Problem, TARGET};
+use super::stats::persistence;
 use crate::regression::design::{Appender, Design};
 use crate::regression::gram::Mixture;
 use crate::regression::path::{Goal, Path, Products, Stop};
@@ -56,8 +57,8 @@ impl Pilot {
         let squares: f32 =
             residuals.iter().zip(&weights).map(|(residual, weight)| weight * residual * residual).sum();
         let variance = squares / weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        let redundancy =
-            problem.rows.repeats as f64 * persistence(&residuals, &weights, overlap).powf(caution);
+        let bounded: Vec<f32> = residuals.iter().zip(&weights).map(|(residual, weight)| residual * weight).collect();
+let redundancy = problem.rows.repeats as f64 * persistence(&bounded, f64::from(overlap)).powf(caution);
         Self {
             opening,
             residuals,
@@ -111,7 +112,7 @@ pub fn first_weights(problem: &Problem, given: &[f32], robust: bool) -> Vec<f32>
 /// Starts a path, and tells whether it has the problem's opening. That stays only if it all but
 /// undoes the anchor, beside the strongest terms.
 pub fn open(problem: &Problem, gram: &mut impl Products, stop: Stop) -> (Path, bool) {
-    let (goal, allowed) = (Goal::column(gram, TARGET, problem.design.width()), problem.choices());
+    let (goal, allowed) = (Goal::column(gram, TARGET, problem.design.width()), problem.choices(gram.diagonal()));
     let mut path = Path::default();
     if let Some(&anchor) = problem.opening.last().filter(|_| stop.most_terms > problem.opening.len()) {
         path.start(gram, &goal, &allowed, &problem.opening);
@@ -218,12 +219,3 @@ fn discount_incomplete(weights: &mut [f32], residuals: &[f32], incomplete: &[boo
     }
 }
 
-/// The factor by which autocorrelated errors inflate a variance, which `overlap` steps bound.
-fn persistence(residuals: &[f32], weights: &[f32], overlap: u32) -> f64 {
-    let bounded: Vec<f32> =
-        residuals.iter().zip(weights).map(|(residual, weight)| residual * weight).collect();
-    let squares: f32 = bounded.iter().map(|value| value * value).sum();
-    let lagged: f32 = bounded.iter().zip(&bounded[1..]).map(|(one, next)| one * next).sum();
-    let correlation = f64::from(lagged / squares.max(f32::MIN_POSITIVE)).clamp(0.0, 0.99);
-    ((1.0 + correlation) / (1.0 - correlation)).min(f64::from(overlap))
-}

@@ -226,7 +226,6 @@ fn correction(
         most_terms: 25,
         penalty: tune!("poolpen", 1.0),
         share: 0.6,
-        handicap: None,
     };
     let many = mean_coefficients(&evidence.average_paths(&allowed, &[], effort, u64::from(last_step)));
     let few = evidence.distil(&many, &allowed, &[], tune!("poolterms", MOST_TERMS as f64) as usize, 0.001);

@@ -96,7 +96,9 @@ struct Columns {
     centred: bool,
     centring: Centring,
     allowed: Vec<bool>,
-    incomplete: Vec<bool>,
+/// The sum of squares that each needs, so that it does not rest on a few rows.
+least_squares: Vec<f32>,
+incomplete: Vec<bool>,
 }
 
 impl Columns {
@@ -139,7 +141,8 @@ impl Columns {
         }
         self.centring.shifts.push(shift);
         self.centring.units.push(unit);
-        self.allowed.push(allowed && f32::from_bits(largest) > 1e-7);
+        self.least_squares.push(tune!("support", 6.0) as f32 * f32::from_bits(largest).powi(2));
+self.allowed.push(allowed && f32::from_bits(largest) > 1e-7);
     }
 }
 
@@ -168,11 +171,13 @@ impl Problem {
             centred,
             centring: Centring { shifts: Vec::with_capacity(room), units: Vec::with_capacity(room) },
             allowed: Vec::with_capacity(room),
+least_squares: Vec::with_capacity(room),
             incomplete: vec![false; count],
         };
         let mut design = Appender::new(count, room);
         columns.write(&mut actual.clone(), true, material.unit, false, design.next());
         columns.write(&mut base_values, true, material.unit, base.is_some(), design.next());
+columns.least_squares.fill(0.0);
         let (mut scratch, mut opening) = (Buffer::<f64>::new(2 * count), Vec::new());
         let (values, spare) = scratch.split_at_mut(count);
         for term in terms {
@@ -183,6 +188,10 @@ impl Problem {
             term.fill(&material.signals, &rows.runs, values, spare);
             let (anchored, unit) = (material.is_anchored(term), material.unit(term));
             columns.write(values, anchored, unit, allowed(term), design.next());
+            let is_hinge = |factor: &Factor| matches!(factor.shape, Shape::Above(_) | Shape::Below(_));
+            if !term.factors().any(is_hinge) && !(matches!(term, Term::Product(_)) && tune!("supprod", 1.0) > 0.0 && !term.factors().all(Factor::is_flag)) {
+                columns.least_squares[columns.allowed.len() - 1] = 0.0;
+            }
         }
         Self { rows, actual, design: design.finish(), opening, columns }
     }
@@ -193,8 +202,9 @@ impl Problem {
     }
 
     /// Whether a path may choose each column, padded to the design's width.
-    pub fn choices(&self) -> Vec<bool> {
-        let mut choices = self.columns.allowed.clone();
+    pub fn choices(&self, diagonal: &[f32]) -> Vec<bool> {
+        let supported = diagonal.iter().zip(&self.columns.least_squares).map(|(squares, least)| squares >= least);
+        let mut choices: Vec<bool> = supported.zip(&self.columns.allowed).map(|(supported, allowed)| supported && *allowed).collect();
         choices.resize(self.design.width(), false);
         choices
     }

@@ -35,7 +35,7 @@ pub fn products(
             || (tune!("tt", 2.0) == 1.0 && pair.iter().any(is_anchor))
     });
     let pairs = pairs.filter(|pair| {
-        tune!("same", 1.0) == 1.0
+        tune!("same", 0.0) == 1.0
             || pair[0].factor.signal != pair[1].factor.signal
             || pair[0].factor.lag != pair[1].factor.lag
     });
@@ -53,7 +53,7 @@ fn sides(material: &Material, terms: &[Term], scouts: &[Scout]) -> Vec<Factor> {
     };
     let mut sides: Vec<Factor> = strongest(terms, scouts)
         .filter_map(single)
-        .take(tune!("strongest", STRONGEST as f64) as usize)
+        .take(tune!("strongest", 6.0) as usize)
         .collect();
 
     // These often matter through others alone: the kind of day, the level, and each predictor.
@@ -69,7 +69,7 @@ fn sides(material: &Material, terms: &[Term], scouts: &[Scout]) -> Vec<Factor> {
         .collect();
     predictors.dedup_by_key(|factor| factor.signal.source);
     for extra in extras.into_iter().chain(predictors) {
-        if sides.len() < tune!("sides", 12.0) as usize && !sides.contains(&extra) {
+        if sides.len() < tune!("sides", 11.0) as usize && !sides.contains(&extra) {
             sides.push(extra);
         }
     }

@@ -156,7 +156,7 @@ impl Reduction<'_> {
                 .for_each(|(weight, _)| *weight *= tune!("other", 0.03) as f32);
         }
         let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
-        let caution = if self.profile.is_short() { tune!("spers", 1.0) } else { tune!("pers", 0.0) };
+        let caution = if self.profile.is_short() { tune!("spers", 1.0) } else { tune!("pers", 0.1) };
         Pilot::fit(problem, &weights, self.profile.count_unit.is_none(), overlap, caution)
     }
 
@@ -196,17 +196,13 @@ impl Reduction<'_> {
         let Cell { situation, problem, pilot } = &cells[at];
         let weights = &pilot.weights[..];
         let rows = effective_rows(weights) / pilot.redundancy;
-        let (allowed, target) = (problem.choices(), problem.design.column(TARGET).collect::<Vec<_>>());
+        let (allowed, target) = (problem.choices(grams[at].whole.diagonal()), problem.design.column(TARGET).collect::<Vec<_>>());
         let effort = Effort {
             paths_per_fold: if rows < 100.0 { tune!("spaths", 2.0) } else { tune!("paths", 2.0) } as usize,
             most_terms: self.options.max_terms.max(30),
             penalty: if base.is_some() { tune!("spen", 1.0) } else { tune!("pen", 0.5) },
             share: tune!("share", 0.5),
-            handicap: terms
-                .iter()
-                .position(|term| matches!(term, Term::Product(_)))
-                .map(|at| (at + 2, tune!("handicap", 1.0) as f32)),
-        };
+            };
         let expert = |evidence: &Evidence, seed: u64| {
             let c = evidence.average_paths(&allowed, &pilot.opening, effort, seed);
             lap("paths");
@@ -214,7 +210,7 @@ impl Reduction<'_> {
             lap("held");
             h
         };
-        let mut evidence = with_neighbours(cells, grams, at, rows, tune!("l1", 0.1) as f32);
+        let mut evidence = with_neighbours(cells, grams, at, rows, tune!("l1", 0.0) as f32);
         let mut blend = expert(&evidence, u64::from(situation.first));
         if cells.len() > 1 {
             let shared = expert(
@@ -224,7 +220,7 @@ impl Reduction<'_> {
             let belief = Belief { share: tune!("nshare", 0.5) as f32, doubt: tune!("ndoubt", 0.2) as f32 };
             let share = belief.update(&blend.held_out, &shared.held_out, &target, weights, rows);
             blend = blend.blend(share, &shared);
-            evidence = with_neighbours(cells, grams, at, rows, tune!("ld", 0.1) as f32);
+            evidence = with_neighbours(cells, grams, at, rows, tune!("ld", 0.0) as f32);
         }
         if base.is_some() {
             let base = base_expert(problem);
@@ -249,7 +245,7 @@ impl Reduction<'_> {
 
             blend = blend.blend(share, &base);
         }
-        let few = self.distil(&evidence, &cells[at], &blend, base);
+        let few = self.distil(&evidence, allowed, pilot, &blend, base);
         let sum = problem
             .sum(self.material, terms, base, &few, blend.intercept)
             .settled(situation.first, situation.last);
@@ -278,6 +274,7 @@ impl Reduction<'_> {
                 .map(|(row, &value)| problem.restore(row, value))
                 .collect(),
             redundancy: pilot.redundancy,
+repeats: problem.rows.repeats,
             footing,
         }
     }
@@ -285,11 +282,11 @@ impl Reduction<'_> {
     fn distil(
         &self,
         evidence: &Evidence,
-        Cell { problem, pilot, .. }: &Cell,
+        mut allowed: Vec<bool>, pilot: &Pilot,
         blend: &Expert,
         base: Option<&Sum>,
     ) -> Vec<f32> {
-        let (mut allowed, mut many) = (problem.choices(), blend.coefficients.clone());
+        let mut many = blend.coefficients.clone();
         // The intercept and the anchor are terms too, and the base is several.
         let reserved =
             1 + usize::from(self.material.anchor.is_some()) + base.map_or(0, |base| base.parts.len());

@@ -29,7 +29,7 @@ const LONG_ROWS: usize = 20_000;
 /// The rows that the search leaves to the update are fewer than one in so many.
 const UPDATED_PART: usize = 16;
 /// If errors in those rows are this many times the usual, all rows are searched after all.
-const SURPRISE: f64 = 2.0;
+const SURPRISE: f64 = 3.0;
 
 /// What the pool's fit found out about some series, by index, which their own fits need not repeat.
 pub type Studied = HashMap<usize, (Profile, Prior)>;
@@ -171,7 +171,7 @@ impl Fitter<'_> {
 fn searched_part<'a>(panel: &Panel, series: &Series<'a>) -> Option<Series<'a>> {
     let (rows, day) = (series.target.len(), panel.schema().grid.per_day().unwrap_or(1));
     let days =
-        (rows.min(TRAINING_ROWS) / UPDATED_PART / day).checked_ilog2().filter(|_| rows >= LONG_ROWS)?;
+        (rows.min(TRAINING_ROWS) / UPDATED_PART / day).checked_ilog2().filter(|_| rows >= tune!("longrows", LONG_ROWS as f64) as usize)?;
     let round = rows - rows % (day << days);
     let mut early = series.clone();
     let last = series.target[..round].iter().rposition(|value| !value.is_nan())?;

@@ -191,15 +191,16 @@ impl<'a> Forecaster<'a> {
                             (position, self.history.calendar.is_day_off(runs[at].row)),
                         )
                 };
-                let (unscaled, central) = self.distribute(model, sum, size, levels, quantiles);
-                let bounded = self.bound(central, runs[at].step, quantiles);
+                let [unscaled, central, held] = self.distribute(model, sum, size, levels, quantiles);
+                let bounded = self.bound(held, runs[at].step, quantiles);
                 all.stages[place] = Stages { model: models[place], sum, unscaled, central, bounded };
             }
         }
         all
     }
 
-    /// Writes the quantiles, and returns the sum in the target's units and the point forecast.
+    /// Writes the quantiles, and returns the sum in the target's units, the point forecast, and the
+/// point forecast of the distribution held within the bounds.
     fn distribute(
         &self,
         model: &Model,
@@ -207,17 +208,18 @@ impl<'a> Forecaster<'a> {
         size: impl Fn(&Spread) -> f64,
         levels: &Levels,
         quantiles: &mut [f64],
-    ) -> (f64, f64) {
+    ) -> [f64; 3] {
         if model.kind == Kind::Constant {
             quantiles.fill(sum);
-            return (sum, sum);
+            return [sum; 3];
         }
         let unscaled = self.profile.scale.inverse(sum);
         match &self.set.noise {
             Noise::Counts(dispersion) => {
                 quantiles.copy_from_slice(&levels.probabilities);
                 dispersion.quantiles(sum, quantiles);
-                (unscaled, if self.options.mean { unscaled } else { quantiles[quantiles.len() / 2] })
+                let point = if self.options.mean { unscaled } else { quantiles[quantiles.len() / 2] };
+[unscaled, point, point]
             }
             Noise::Continuous(spread) => {
                 let size = size(spread);
@@ -226,17 +228,14 @@ impl<'a> Forecaster<'a> {
                     .iter_mut()
                     .zip(&levels.scores)
                     .for_each(|(quantile, score)| *quantile = at_score(score));
-                let [floor, ceiling] = self.bounds();
-                let slices = levels.slices.iter().map(|score| at_score(score).max(floor).min(ceiling));
-                (
-                    unscaled,
-                    if self.options.mean {
-                        slices.sum::<f64>() / levels.slices.len() as f64
-                    } else {
-                        unscaled
-                    },
-                )
-            }
+                if !self.options.mean {
+                    return [unscaled; 3];
+                }
+                let ([floor, ceiling], share) = (self.bounds(), (levels.slices.len() as f64).recip());
+                let add = |[free, held]: [f64; 2], value: f64| [free + share * value, held + share * value.max(floor).min(ceiling)];
+                let [free, held] = levels.slices.iter().map(at_score).fold([0.0; 2], add);
+                [unscaled, if free.is_finite() { free } else { held }, held]
+}
         }
     }
 

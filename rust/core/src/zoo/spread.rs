@@ -2,10 +2,11 @@
 
 use super::cycles::Seasons;
 use super::history::History;
-use super::model::{Draft, Errors};
-use super::stats::{deviation, mean};
+use super::model::{Draft, Errors, Kind};
+use super::stats::{deviation, mean, persistence};
 use crate::features::{Factor, Lag, Run, Signals, Smooth, Term};
 use crate::regression::least_squares::IncrementalLeastSquares;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// Three volatilities, the level and its distance from the usual, the distance from the last
@@ -57,7 +58,7 @@ impl Spread {
         gauges: Vec<Term>,
         drafts: &[Draft],
     ) -> (Self, Vec<Errors>) {
-        let span = (tune!("lspan", 14.0) * signals.stride() as f64).max(tune!("lmin", 20.0));
+        let span = (tune!("lspan", 14.0) * signals.stride() as f64).max(tune!("lmin", 40.0));
         let mut spread = Self {
             gauges,
             floors: [0.0; 3],
@@ -77,7 +78,7 @@ impl Spread {
         }
         let quota = (SAMPLED_ROWS / drafts.len().max(1)).max(100);
         let (mut errors, mut samples): (Vec<_>, Vec<_>) =
-            drafts.iter().map(|draft| spread.sample(history, signals, draft, quota)).unzip();
+            drafts.par_iter().with_min_len(drafts.len().min(20_000 / history.rows() + 1)).map(|draft| spread.sample(history, signals, draft, quota)).unzip();
         let worth = |(draft, samples): (&Draft, &Vec<Sample>)| {
             (samples.len() as f64).min(draft.actual.len() as f64 / draft.redundancy)
         };
@@ -86,7 +87,7 @@ impl Spread {
         spread.fit_effects(&samples, rows);
 
         let (mut standard, mut lately) = (Vec::new(), [0.0; 2]);
-        for ((errors, samples), centre) in errors.iter_mut().zip(&samples).zip(&centres) {
+        for (((errors, samples), centre), draft) in errors.iter_mut().zip(&samples).zip(&centres).zip(drafts) {
             let own: Vec<f64> = samples
                 .iter()
                 .map(|sample| sample.error / factor(spread.score(&sample.conditions)))
@@ -96,7 +97,7 @@ impl Spread {
             let correction =
                 if before > 0.0 { own.iter().map(|error| error.abs()).sum::<f64>() / before } else { 1.0 };
             errors.usual_score = spread.score(centre);
-            errors.size *= correction;
+            errors.size *= correction * caution(draft, errors.step / signals.stride() as f64);
             for (sample, error) in samples.iter().zip(&own).filter(|(sample, _)| sample.age < 3.0 * span) {
                 let weight = (1.0 - sample.age / (3.0 * span)).powi(2);
                 lately = [lately[0] + weight * (error / correction).abs().min(5.0), lately[1] + weight];
@@ -255,6 +256,15 @@ impl Spread {
     }
 }
 
+/// Errors that overlap are few, and the model was chosen for them, so later ones will be larger.
+fn caution(draft: &Draft, overlap: f64) -> f64 {
+    let side = |(actual, forecast): (&f64, &f64)| f32::from(actual > forecast) - f32::from(actual < forecast);
+    let sides: Vec<f32> = draft.actual.iter().zip(&draft.held_out).map(side).collect();
+    let rows = (mean(&draft.actual).1 as f64 / draft.repeats as f64).max(4.0);
+    let chosen = if draft.kind == Kind::Searched { draft.sum.parts.len() as f64 } else { 0.0 };
+1.0 + (tune!("caution", 2.0) * (persistence(&sides, overlap.max(1.0)) - 1.0) + tune!("chosen", 1.0) * chosen) / rows
+}
+
 /// No error counts as more than this many usual ones.
 const WILD: f64 = 30.0;
 
@@ -306,7 +316,7 @@ fn shape(mut errors: Vec<f64>, rows: f64) -> [f64; KNOTS] {
         let probability = 0.5 * libm::erfc(-score * std::f64::consts::FRAC_1_SQRT_2);
         let student = 1.17 * score * (1.0 + (score * score + 1.0) / (4.0 * freedom));
         let beyond = rows * probability.min(1.0 - probability);
-        let trust = beyond / (beyond + tune!("trust", 6.0));
+        let trust = beyond / (beyond + tune!("trust", 3.0));
         (1.0 + tune!("infl", 4.0) / rows.max(4.0))
             * (trust * (empirical(probability) - tune!("mid", 0.0) * middle) + (1.0 - trust) * student)
     });

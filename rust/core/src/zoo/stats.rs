@@ -63,3 +63,11 @@ pub fn tidy(value: f64, spread: f64) -> f64 {
     let tidied = if digits >= 0 { (value * power).round() / power } else { (value / power).round() * power };
     if tidied.is_finite() { tidied + 0.0 } else { value }
 }
+
+/// The factor by which these autocorrelated errors inflate a variance, which `overlap` steps bound.
+pub fn persistence(errors: &[f32], overlap: f64) -> f64 {
+    let squares: f32 = errors.iter().map(|error| error * error).sum();
+    let lagged: f32 = errors.iter().zip(errors.iter().skip(1)).map(|(one, next)| one * next).sum();
+    let correlation = f64::from(lagged / squares.max(f32::MIN_POSITIVE)).clamp(0.0, 0.99);
+    ((1.0 + correlation) / (1.0 - correlation)).min(overlap)
+}

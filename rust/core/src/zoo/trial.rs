@@ -11,8 +11,6 @@ use crate::features::{Run, Shape, Smooth, Source, Term};
 use crate::{Error, Result};
 use rayon::prelude::*;
 
-/// Below this many rows a regression is too noisy a judge, and the prior judges.
-const REGRESSION_ROWS: usize = 300;
 const TRIED_SITUATIONS: usize = 4;
 const TRIED_ROWS: usize = 1000;
 
@@ -41,8 +39,7 @@ impl Builder<'_> {
             return Ok(());
         }
         let by_regression = !self.profile.is_short()
-            || self.profile.rows >= tune!("regrows", REGRESSION_ROWS as f64) as usize
-            || !self.screening.predictors.is_empty();
+            ||  !self.screening.predictors.is_empty();
         let trials = if by_regression { self.trials()? } else { Vec::new() };
         let kinds = if by_regression {
             &[ScaleKind::Sqrt, ScaleKind::Log, ScaleKind::Asinh][..]
