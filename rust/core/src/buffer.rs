@@ -4,13 +4,17 @@
 //! blocks straight back to the kernel.
 
 use bytemuck::{Pod, Zeroable};
+use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
 
 /// Single-precision values in a cache line.
 pub const LANES: usize = 16;
-const SMALLEST_KEPT_LINES: usize = 512;
+/// Smaller blocks stay with their thread, up to so many of each size.
+const SHARED_LINES: usize = 512;
+const SMALL_SIZES: usize = SHARED_LINES.ilog2() as usize + 1;
+const MOST_SMALL: usize = 96;
 const MOST_KEPT_LINES: usize = (48 << 20) / size_of::<Line>();
 
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -19,6 +23,11 @@ pub struct Line(pub [f32; LANES]);
 
 /// Only ever `try_lock`ed: a forked child may inherit it locked.
 static SPARE: Mutex<Vec<Vec<Line>>> = Mutex::new(Vec::new());
+
+thread_local! {
+    /// Small blocks, by the logarithm of their size.
+    static SMALL: RefCell<[Vec<Vec<Line>>; SMALL_SIZES]> = RefCell::default();
+}
 
 #[derive(Debug)]
 pub struct Buffer<T> {
@@ -31,8 +40,10 @@ impl<T: Pod> Buffer<T> {
     /// Holds whatever its last user left, so write before reading.
     pub fn new(len: usize) -> Self {
         let needed = (len * size_of::<T>()).div_ceil(size_of::<Line>());
-        let lines = if needed < SMALLEST_KEPT_LINES {
-            vec![Line::zeroed(); needed]
+        let lines = if needed <= SHARED_LINES {
+            let size = needed.next_power_of_two();
+            let spare = SMALL.with_borrow_mut(|small| small[size.ilog2() as usize].pop());
+            spare.unwrap_or_else(|| vec![Line::zeroed(); size])
         } else {
             // Rounded up, so that the next call's slightly longer history still fits.
             let size = needed.next_multiple_of(needed.next_power_of_two() / 16);
@@ -56,7 +67,14 @@ fn take_spare(needed: usize) -> Option<Vec<Line>> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        if (SMALLEST_KEPT_LINES..MOST_KEPT_LINES).contains(&self.lines.len())
+        if self.lines.len() <= SHARED_LINES {
+            let lines = std::mem::take(&mut self.lines);
+            // This fails only while the thread ends.
+            let _ = SMALL.try_with(|small| {
+                let blocks = &mut small.borrow_mut()[lines.len().ilog2() as usize];
+                blocks.extend((blocks.len() < MOST_SMALL).then_some(lines));
+            });
+        } else if self.lines.len() < MOST_KEPT_LINES
             && let Ok(mut spare) = SPARE.try_lock()
         {
             spare.push(std::mem::take(&mut self.lines));

@@ -31,10 +31,7 @@ pub enum Source {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Signal {
-    pub source: Source,
-    pub smooth: Smooth,
-}
+pub struct Signal { pub source: Source, pub smooth: Smooth, }
 
 /// The calendar of a series' rows, which runs on past its last forecast.
 pub struct Calendar {

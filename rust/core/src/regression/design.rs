@@ -170,7 +170,7 @@ impl Design {
     pub fn lazy_gram<'a>(&'a self, weights: &'a [f32]) -> impl Products + 'a {
         let mut diagonal = vec![0.0; self.width()];
         self.column_sums(weights, true, &mut diagonal);
-        LazyGram { design: self, weights, diagonal, weighted: Vec::new() }
+        LazyGram { design: self, weights, diagonal, weighted: Vec::new(), first: Vec::new() }
     }
 
     /// For each column, the sum over the rows of a factor times its value, or its square.
@@ -218,6 +218,8 @@ struct LazyGram<'a> {
     weights: &'a [f32],
     diagonal: Vec<f32>,
     weighted: Vec<f32>,
+/// The first few columns asked for, which a path that starts afresh asks for again.
+first: Vec<(usize, Vec<f32>)>,
 }
 
 impl Products for LazyGram<'_> {
@@ -226,9 +228,15 @@ impl Products for LazyGram<'_> {
     }
 
     fn column(&mut self, index: usize, out: &mut [f32]) {
-        self.weighted.clear();
+        if let Some((_, known)) = self.first.iter().find(|(known, _)| *known == index) {
+return out.copy_from_slice(known);
+}
+self.weighted.clear();
         self.weighted
             .extend(self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight));
         self.design.column_sums(&self.weighted, false, out);
+if self.first.len() < 5 {
+self.first.push((index, out.to_vec()));
+}
     }
 }

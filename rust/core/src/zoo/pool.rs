@@ -120,7 +120,7 @@ impl Pupil<'_> {
         for (situation, (gram, worth)) in bands(seasons, last_step).iter().zip(&mut lessons.bands) {
             let rows = self.finder.sample(
                 situation,
-                (tune!("prows", POOLED_ROWS as f64) as usize / series).min(tune!("pmost", 2000.0) as usize),
+                (tune!("prows", 50000.0) as usize / series).min(tune!("pmost", 800.0) as usize),
             );
             let overlap = rows.repeats as f64 * f64::from(rows.longest_step()).powf(tune!("poolover", 0.5));
             let prior = self.prior.sum(situation.last);

@@ -5,7 +5,7 @@ use super::history::{History, cleaned};
 use super::options::Options;
 use super::profile::Profile;
 use super::rows::Rows;
-use super::stats::{deviation, mean};
+use super::stats::{deviation, mean_within};
 use super::sum::Sum;
 use crate::buffer::Buffer;
 use crate::features::{Factor, Shape, Signals, Source, Term};
@@ -74,11 +74,8 @@ impl<'a> Material<'a> {
 }
 
 fn unit_of(values: &[f64]) -> f64 {
-    let unit = vectorised(
-        #[inline(always)]
-        || deviation(values),
-    );
-    if unit.is_normal() { unit } else { 1.0 }
+    let sample: Vec<f64> = values.iter().step_by((values.len() / 500) | 1).copied().collect();
+    [&sample, values].into_iter().map(deviation).find(|unit| unit.is_normal()).unwrap_or(1.0)
 }
 
 pub struct Problem {
@@ -105,12 +102,11 @@ impl Columns {
     fn write(&mut self, values: &mut [f64], anchored: bool, unit: f64, allowed: bool, out: &mut [f32]) {
         const LARGEST: f32 = 1e8;
         // Any typical value keeps single precision exact enough until the design is centred.
-        let mut typical = [1, 3, 5]
-            .map(|sixth| values.len() * sixth / 6)
-            .map(|at| values[at] - if anchored { self.anchor[at] } else { 0.0 });
-        typical.sort_unstable_by(f64::total_cmp);
-        let (mut shift, factor, anchor) =
-            (if self.centred { typical[1] } else { 0.0 }, unit.recip(), &self.anchor[..]);
+        let at = |sixth: usize| values.len() * sixth / 6;
+        let sample = |sixth: usize| values[at(sixth)] - if anchored { self.anchor[at(sixth)] } else { 0.0 };
+        let median = |a: f64, b: f64, c: f64| a.min(b).max(a.max(b).min(c));
+let (mut shift, factor, anchor) =
+            (if self.centred { median(sample(1), sample(3), sample(5)) } else { 0.0 }, unit.recip(), &self.anchor[..]);
         // The bits of NaN are above those of any number.
         let mut largest = vectorised(
             #[inline(always)]
@@ -124,22 +120,25 @@ impl Columns {
             },
         );
         if largest > LARGEST.to_bits() {
-            values.iter_mut().zip(anchor).filter(|_| anchored).for_each(|(value, anchor)| *value -= anchor);
-            let fence = shift.abs() + f64::from(LARGEST) * unit;
-            let tame: Vec<f64> =
-                values.iter().map(|&value| if value.abs() > fence { f64::NAN } else { value }).collect();
-            (shift, largest) = (if self.centred { mean(&tame).0 } else { 0.0 }, 0);
-            for ((out, value), incomplete) in out.iter_mut().zip(&*values).zip(&mut self.incomplete) {
-                *out = if value.is_nan() {
-                    0.0
-                } else {
-                    (((value - shift) * factor) as f32).clamp(-LARGEST, LARGEST)
-                };
-                *incomplete |= allowed && value.is_nan();
-                largest = largest.max(out.abs().to_bits());
-            }
+            let (fence, centred, incomplete) = (f64::from(LARGEST) * unit, self.centred, &mut self.incomplete[..]);
+            (shift, largest) = vectorised(
+                #[inline(always)]
+                || {
+                    let level = f64::from(u8::from(anchored));
+                    values.iter_mut().zip(anchor).for_each(|(value, anchor)| *value -= level * anchor);
+                    let shift = if centred { mean_within(values, if shift.is_nan() { f64::INFINITY } else { fence + shift.abs() }) } else { 0.0 };
+                    let mut largest = 0;
+                    for ((out, value), incomplete) in out.iter_mut().zip(&*values).zip(incomplete) {
+                        let held = (((value - shift) * factor) as f32).max(-LARGEST).min(LARGEST);
+                        *out = if value.is_nan() { 0.0 } else { held };
+                        *incomplete |= allowed & value.is_nan();
+                        largest = largest.max(out.abs().to_bits());
+                    }
+                    (shift, largest)
+                },
+            );
         }
-        self.centring.shifts.push(shift);
+self.centring.shifts.push(shift);
         self.centring.units.push(unit);
         self.least_squares.push(tune!("support", 6.0) as f32 * f32::from_bits(largest).powi(2));
 self.allowed.push(allowed && f32::from_bits(largest) > 1e-7);

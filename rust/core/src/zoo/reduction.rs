@@ -70,8 +70,8 @@ impl Reduction<'_> {
         let multiplies = self.options.uses(Dictionary::Polynomial)
             && self.history.rows() >= tune!("prodrows", 250.0) as usize
             && (has_more || !self.profile.is_short())
-            && (self.profile.count_unit.is_none() || tune!("cprod", 1.0) > 0.0);
-        let most = (tune!("keep", 62.0) as usize).max(3 * self.options.max_terms / 2);
+            && (self.profile.count_unit.is_none() || tune!("cprod", 0.0) > 0.0);
+        let most = (tune!("keep", 54.0) as usize).max(5 * self.options.max_terms / 4);
         if multiplies || terms.len() > 3 * most {
             let count = block.len().div_ceil(tune!("scoutevery", 3.0) as usize);
             let steps = if base.is_some() {
@@ -85,7 +85,7 @@ impl Reduction<'_> {
                 let (situation, rows) = &block[block.len() * (2 * at + 1) / (2 * count)];
                 self.scout(
                     situation,
-                    rows.len().min(tune!("scoutrows", 3000.0) as usize),
+                    rows.len().min(tune!("scoutrows", 2000.0) as usize),
                     &terms,
                     base,
                     steps,
@@ -200,7 +200,7 @@ impl Reduction<'_> {
         let effort = Effort {
             paths_per_fold: if rows < 100.0 { tune!("spaths", 2.0) } else { tune!("paths", 2.0) } as usize,
             most_terms: self.options.max_terms.max(30),
-            penalty: if base.is_some() { tune!("spen", 1.0) } else { tune!("pen", 0.5) },
+            penalty: if base.is_some() { tune!("spen", 1.0) } else { tune!("pen", 0.2) },
             share: tune!("share", 0.5),
             };
         let expert = |evidence: &Evidence, seed: u64| {

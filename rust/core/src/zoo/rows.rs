@@ -88,7 +88,7 @@ impl RowFinder {
         let spans = FOLDS
             * (origins / self.stride / tune!("span", 60.0) as usize).clamp(1, tune!("spans", 3.0) as usize);
         let usable = if few { origins - steps[0] as usize } else { origins };
-        let longest_span = (most_rows.min(tune!("mostrows", MOST_ROWS as f64) as usize) * self.stride
+        let longest_span = (most_rows.min(tune!("mostrows", 8000.0) as usize) * self.stride
             / repeats)
             .div_ceil(spans);
         let (mut runs, mut count) = (Vec::new(), 0);

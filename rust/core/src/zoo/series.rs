@@ -25,7 +25,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault};
 use std::sync::{Arc, Mutex, PoisonError};
 
-const LONG_ROWS: usize = 20_000;
+const LONG_ROWS: usize = 30_000;
 /// The rows that the search leaves to the update are fewer than one in so many.
 const UPDATED_PART: usize = 16;
 /// If errors in those rows are this many times the usual, all rows are searched after all.

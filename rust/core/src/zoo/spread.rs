@@ -76,7 +76,8 @@ impl Spread {
             *floor = (0.1 * mean(&changes.map(|(new, old)| (new - old).abs()).collect::<Vec<_>>()).0)
                 .max(f64::MIN_POSITIVE);
         }
-        let quota = (SAMPLED_ROWS / drafts.len().max(1)).max(100);
+        let wanted = (tune!("spshare", 2.0) as usize * history.rows()).min(tune!("spbase", 400.0) as usize + history.rows() / 4).min(SAMPLED_ROWS);
+let quota = (wanted / drafts.len().max(1)).max(tune!("spleast", 40.0) as usize);
         let (mut errors, mut samples): (Vec<_>, Vec<_>) =
             drafts.par_iter().with_min_len(drafts.len().min(20_000 / history.rows() + 1)).map(|draft| spread.sample(history, signals, draft, quota)).unzip();
         let worth = |(draft, samples): (&Draft, &Vec<Sample>)| {
@@ -195,7 +196,7 @@ impl Spread {
     /// A gamma regression of the errors' sizes with a log link, shrunk towards the expected effects.
     fn fit_effects(&mut self, samples: &[Vec<Sample>], rows: f64) {
         let count: usize = samples.iter().map(Vec::len).sum();
-        let stiffness = tune!("stiff", 20.0) * count as f64 / rows.max(1.0);
+        let stiffness = tune!("stiff", 60.0) * count as f64 / rows.max(1.0);
         let mut curvature = [[0.0; CONDITIONS]; CONDITIONS];
         for Sample { conditions, .. } in samples.iter().flatten() {
             for (row, value) in curvature.iter_mut().zip(conditions) {

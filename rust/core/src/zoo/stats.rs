@@ -5,7 +5,7 @@ pub fn median(values: &mut [f64]) -> Option<f64> {
     (!values.is_empty()).then(|| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1)
 }
 
-/// Sums `each(value)` over the values present, and counts them.
+/// Sums `each(value)` where that is a number, and counts those.
 #[inline(always)]
 fn sum_present(values: &[f64], each: impl Fn(f64) -> f64) -> (f64, f64) {
     const STREAMS: usize = 16;
@@ -13,15 +13,15 @@ fn sum_present(values: &[f64], each: impl Fn(f64) -> f64) -> (f64, f64) {
     let (chunks, rest) = values.as_chunks::<STREAMS>();
     for chunk in chunks {
         for lane in 0..STREAMS {
-            let (present, value) = (!chunk[lane].is_nan(), each(chunk[lane]));
+            let value = each(chunk[lane]);
+let present = !value.is_nan();
             sums[lane] += if present { value } else { 0.0 };
             counts[lane] += if present { 1.0 } else { 0.0 };
         }
     }
     let whole = (sums.iter().sum(), counts.iter().sum());
-    rest.iter()
-        .filter(|value| !value.is_nan())
-        .fold(whole, |(sum, count), &value| (sum + each(value), count + 1.0))
+    let rest = rest.iter().map(|&value| each(value)).filter(|value| !value.is_nan());
+rest.fold(whole, |(sum, count), value| (sum + value, count + 1.0))
 }
 
 /// The mean of the values present (0 if there is none), and how many they are.
@@ -31,6 +31,13 @@ pub fn mean(values: &[f64]) -> (f64, usize) {
     let first = values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
     let (sum, count) = sum_present(values, |value| value - first);
     (first + sum / count.max(1.0), count as usize)
+}
+
+/// The mean of the values no larger than `fence`.
+#[inline(always)]
+pub fn mean_within(values: &[f64], fence: f64) -> f64 {
+    let (sum, count) = sum_present(values, |value| if value.abs() > fence { f64::NAN } else { value });
+    sum / count.max(1.0)
 }
 
 /// The mean absolute deviation from the mean.

@@ -84,7 +84,7 @@ impl Builder<'_> {
         };
         let all: Vec<&Situation> = self.plan.blocks.iter().flatten().collect();
         let wanted =
-            if self.profile.daily_cycle { tune!("tried", TRIED_SITUATIONS as f64) as usize } else { 1 }
+            if self.profile.daily_cycle { tune!("tried", 3.0) as usize } else { 1 }
                 .min(all.len());
         let spaced = (0..wanted).map(|at| all[all.len() * (3 * at + 2) / (3 * wanted)]).filter(varies);
         let is_cheap = |term: &Term| {
@@ -110,7 +110,7 @@ impl Builder<'_> {
         let shorten = |(situation, terms): &mut (Situation, Vec<Term>)| {
             let scout =
                 self.reduction().scout(situation, TRIED_ROWS, terms, None, tune!("tsteps", 12.0) as usize)?;
-            *terms = shortlist(terms, &[scout], tune!("tkeep", 30.0) as usize);
+            *terms = shortlist(terms, &[scout], tune!("tkeep", 22.0) as usize);
             Ok(())
         };
         trials.par_iter_mut().try_for_each(shorten)?;
