@@ -27,7 +27,9 @@ def test_averages_agree_with_their_twins(rows, window, seasons, period, lag, sca
     wanted = np.column_stack([twin.lagged(values, lag) for values in expected.values()])
     np.testing.assert_allclose(feature_matrix(x, list(expected)), wanted, atol=1e-10 * scale)
     index = feature_matrix(x, [f"Season_y(t, w={seasons}×{period})"])[:, 0]
-    np.testing.assert_allclose(index, twin.lagged(twin.season(x, seasons, period), period - period // 2), atol=1e-10 * scale)
+    np.testing.assert_allclose(
+        index, twin.lagged(twin.season(x, seasons, period), period - period // 2), atol=1e-10 * scale
+    )
 
 
 def test_a_large_offset_costs_no_precision():

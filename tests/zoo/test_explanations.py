@@ -93,7 +93,11 @@ def spiked(table, count=20, size=0.15):
 
 def check_anomalies(table):
     dirty, spikes = spiked(table)
-    found = tercet.Zoo(24, holiday="holiday", known=list(table.columns.difference(["unique_id", "ds", "y"]))).fit(dirty).anomalies()
+    found = (
+        tercet.Zoo(24, holiday="holiday", known=list(table.columns.difference(["unique_id", "ds", "y"])))
+        .fit(dirty)
+        .anomalies()
+    )
     assert spikes <= set(found["ds"])
     assert 0.004 < (len(found) - len(spikes)) / len(table) < 0.016
     assert ((found["actual"] < found["lo"]) | (found["actual"] > found["hi"])).all()
@@ -122,7 +126,9 @@ def test_a_loaded_zoo_does_what_it_did_before(zoo, table, tmp_path, back):
 def test_a_zoo_loads_in_a_new_process(zoo, tmp_path):
     zoo.save(tmp_path / "model")
     script = "import sys, tercet; print(tercet.load(sys.argv[1]).predict()['forecast'].tolist())"
-    printed = subprocess.run([sys.executable, "-c", script, tmp_path / "model"], capture_output=True, text=True, check=True)
+    printed = subprocess.run(
+        [sys.executable, "-c", script, tmp_path / "model"], capture_output=True, text=True, check=True
+    )
     assert printed.stdout.strip() == str(zoo.predict()["forecast"].tolist())
 
 

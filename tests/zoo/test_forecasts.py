@@ -1,5 +1,7 @@
 """What every forecast promises: no look ahead, no dependence on how it is run, and sound values."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,6 +9,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 import tercet
 from zoo.samples import frame, holdout, load, monthly_panel, wander
@@ -89,6 +92,18 @@ def test_a_glitch_does_not_spoil_the_forecast(rows, glitch):
     assert (forecast["forecast-hi-80"] - forecast["forecast-lo-80"]).max() < 8
 
 
+def test_a_random_walk_is_forecast_near_its_last_value():
+    y = 1000 + np.random.default_rng(2).normal(size=(20, 3000)).cumsum(axis=1)
+    moves = [tercet.forecast(frame(one), 14)["forecast"].iloc[-1] - one[-1] for one in y]
+    assert np.mean(np.square(moves)) < 0.05 * 14
+
+
+def test_one_wild_last_value_is_no_new_level():
+    y = 100 + 5 * np.random.default_rng(0).normal(size=400)
+    y[-1] = -9999
+    np.testing.assert_allclose(tercet.forecast(y, 3)["forecast"], 100, atol=5)
+
+
 def test_a_wild_future_value_cannot_run_away():
     x = np.random.default_rng(0).uniform(0, 2, 500)
     table = frame(np.exp(x), ahead=1, x=np.r_[x[:-1], 1e6])
@@ -109,7 +124,9 @@ def test_pooling_helps_short_series_and_can_be_turned_off():
     y = 100 + np.array([wander(rng, 17, -0.85).repeat(2)[:34] for _ in range(300)])
     table = pd.DataFrame({"unique_id": np.arange(300).repeat(34), "ds": np.tile(np.arange(34), 300), "y": y.ravel()})
     history, actual = holdout(table, 2)
-    errors = {pool: np.abs(tercet.forecast(history, 2, pool=pool)["forecast"] - actual).mean() for pool in (True, False)}
+    errors = {
+        pool: np.abs(tercet.forecast(history, 2, pool=pool)["forecast"] - actual).mean() for pool in (True, False)
+    }
     assert errors[True] < 0.85 * errors[False]
     alone = tercet.forecast(history.query("unique_id == 7"), 2)["forecast"]
     np.testing.assert_array_equal(tercet.forecast(history, 2, pool=False).query("unique_id == 7")["forecast"], alone)
@@ -117,9 +134,14 @@ def test_pooling_helps_short_series_and_can_be_turned_off():
 
 def test_a_lone_short_series_follows_its_trend_and_season():
     history, actual = holdout(monthly_panel(rows=60), 12)
-    naive = history.groupby("unique_id").tail(12)["y"].to_numpy()
+
+    def ets(y):
+        return ETSModel(y.reset_index(drop=True), "mul", "add", True, "mul", 12).fit(disp=False).forecast(12)
+
+    with warnings.catch_warnings(action="ignore"):
+        oracle = np.concatenate([ets(y) for _, y in history.groupby("unique_id")["y"]])
     forecast = tercet.forecast(history, 12, pool=False)["forecast"]
-    assert np.abs(forecast / actual - 1).mean() < 0.85 * np.abs(naive / actual - 1).mean()
+    assert np.abs(forecast / actual - 1).mean() < 1.05 * np.abs(oracle / actual - 1).mean()
 
 
 def test_intermittent_demand_gets_whole_medians_and_an_unbiased_mean():

@@ -18,11 +18,16 @@ def panel(y, freq):
 
 
 def coverages(forecast, truth):
-    return [100 * np.mean(truth.cdf(forecast[f"forecast-hi-{at}"]) - truth.cdf(forecast[f"forecast-lo-{at}"])) for at in LEVELS]
+    return [
+        100 * np.mean(truth.cdf(forecast[f"forecast-hi-{at}"]) - truth.cdf(forecast[f"forecast-lo-{at}"]))
+        for at in LEVELS
+    ]
 
 
 @pytest.mark.parametrize("noise", [stats.norm, stats.laplace, stats.gumbel_r])
-@pytest.mark.parametrize(("freq", "rows", "season", "series"), [("h", 7200, 24, 6), ("D", 1000, 7, 40), ("MS", 120, 12, 300)])
+@pytest.mark.parametrize(
+    ("freq", "rows", "season", "series"), [("h", 7200, 24, 6), ("D", 1000, 7, 40), ("MS", 120, 12, 300)]
+)
 def test_bands_hold_their_share_of_seasonal_noise(noise, freq, rows, season, series):
     signal = 100 + 8 * np.sin(2 * np.pi * np.arange(rows + season) / season)
     y = signal[:rows] + noise.rvs(size=(series, rows), random_state=1)

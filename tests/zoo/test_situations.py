@@ -70,6 +70,15 @@ def test_time_of_day_is_local_across_a_clock_change():
     np.testing.assert_allclose(forecast["forecast"], 10.0 * (forecast["ds"].dt.hour == 8), atol=0.5)
 
 
+@pytest.mark.parametrize("end", ["2024-04-02", "2024-10-29"])
+def test_a_lag_of_a_week_follows_the_local_clock(end):
+    stamps = pd.date_range(end=end, periods=24 * 42, freq="h", tz="Europe/Berlin")
+    rng = np.random.default_rng(0)
+    y = 50 + 10 * rng.normal(size=(7, 24))[stamps.day_of_week, stamps.hour] + rng.normal(size=len(stamps))
+    forecast = tercet.forecast(pd.DataFrame({"ds": stamps, "y": y})[:-12], 12)
+    assert np.abs(forecast["forecast"] - y[-12:]).mean() < 2.5
+
+
 def leading_table(rows=1400, lag=3):
     rng = np.random.default_rng(5)
     x = rng.normal(size=rows)
@@ -141,7 +150,10 @@ def test_a_predictor_that_starts_late_still_counts_in_full():
 
 def test_the_suites_situations(shared):
     belgian = pd.read_parquet(shared / "suite" / "belgian_load.parquet")
-    assert len(times_of_day(tercet.Zoo(holiday="holiday").fit(belgian[:-24], belgian[-24:].drop(columns="y"))) - {"any"}) == 24
+    assert (
+        len(times_of_day(tercet.Zoo(holiday="holiday").fit(belgian[:-24], belgian[-24:].drop(columns="y"))) - {"any"})
+        == 24
+    )
     terms = tercet.Zoo(24).fit(pd.read_parquet(shared / "suite" / "solar.parquet")).terms()
     night = terms[terms["time_of_day"].between("11:00", "18:00")]
     assert len(night) == 3 * 8

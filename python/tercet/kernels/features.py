@@ -83,16 +83,22 @@ def feature_matrix(
         holiday: True in the rows of public holidays.
         step: The `h` of terms that depend on how far ahead the forecast is.
 
-    A value is NaN where its term reads a row that is missing or does not exist.
+    Lags count rows, also across a clock change. A value is NaN where its term reads a row that is missing or does not exist.
 
     >>> feature_matrix({"temp": [10, 20, 30]}, ["temp(t-1)", "max(0, temp(t) - 18.5)"]).tolist()
     [[nan, 0.0], [10.0, 1.5], [20.0, 11.5]]
     """
-    if isinstance(terms, str) or not isinstance(terms, Sequence | np.ndarray) or not all(isinstance(t, str) for t in terms):
+    if (
+        isinstance(terms, str)
+        or not isinstance(terms, Sequence | np.ndarray)
+        or not all(isinstance(t, str) for t in terms)
+    ):
         raise OptionError(f"terms must be a list of terms such as 'y(t-24)', not {options.shown(terms)}")
     table = _Columns(columns)
     seconds = np.empty(0, np.int64) if time is None else _seconds(time, table.rows)
-    flags = np.zeros(table.rows) if holiday is None else _sized("holiday", arrays.floats("holiday", holiday, 1), table.rows)
+    flags = (
+        np.zeros(table.rows) if holiday is None else _sized("holiday", arrays.floats("holiday", holiday, 1), table.rows)
+    )
     origin = {"Position": table.rows - 1.0, "Clock": float(seconds[-1] / 3600) if len(seconds) else 0.0}
     reader = TermReader(table.index, table.code, origin)
     read = json.dumps([reader.term(term) for term in terms])
@@ -104,14 +110,20 @@ def feature_matrix(
     return out.T
 
 
-def gram_matrix(rows: ArrayLike, weights: ArrayLike | None = None, *, threads: int | None = None) -> NDArray[np.float64]:
+def gram_matrix(
+    rows: ArrayLike, weights: ArrayLike | None = None, *, threads: int | None = None
+) -> NDArray[np.float64]:
     """`rows.T @ diag(weights) @ rows` in single precision, as the Zoo's search computes it.
 
     >>> gram_matrix([[1, 2], [3, 4]]).tolist()
     [[10.0, 14.0], [14.0, 20.0]]
     """
     matrix = arrays.floats("rows", rows, 2)
-    given = np.ones(len(matrix)) if weights is None else _sized("weights", arrays.floats("weights", weights, 1), len(matrix))
+    given = (
+        np.ones(len(matrix))
+        if weights is None
+        else _sized("weights", arrays.floats("weights", weights, 1), len(matrix))
+    )
     out = arrays.result(matrix.shape[1], matrix.shape[1])
     _core.gram_matrix(matrix.ravel(), given, out.ravel(), options.threads(threads))
     return out

@@ -69,7 +69,9 @@ class TermReader:
         if found := re.fullmatch(r"(Month|(.+?)\(t[^ ]*\)) ([=≤]) (.+)", text):
             factor = self._signal(found[1])
             is_calendar = found[2] in (None, "DoW")
-            level = _LEVELS[options.choice(found[1], found[4], _LEVELS)] if is_calendar else self._code(found[2], found[4])
+            level = (
+                _LEVELS[options.choice(found[1], found[4], _LEVELS)] if is_calendar else self._code(found[2], found[4])
+            )
             return factor | {"shape": {"Equals" if found[3] == "=" else "AtMost": level}}
         return self._signal(text)
 

@@ -19,7 +19,6 @@ from tercet.zoo import summary
 from tercet.zoo.settings import Settings
 
 _FIXED_TABLE_OPTIONS = ("needs_horizon", "columns", "max_categories", "numeric")
-_SHOWN_NOTICES = 3
 
 
 @dataclass(frozen=True)
@@ -278,5 +277,4 @@ class Zoo(Saveable):
 
 def _warn(notices: list[str]) -> None:
     if notices:
-        more = f"; and {len(notices) - _SHOWN_NOTICES:,} more" if len(notices) > _SHOWN_NOTICES else ""
-        warnings.warn("; ".join(notices[:_SHOWN_NOTICES]) + more, TercetWarning, stacklevel=4)
+        warnings.warn(options.first_few(notices), TercetWarning, stacklevel=4)

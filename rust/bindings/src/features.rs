@@ -28,7 +28,7 @@ fn feature_matrix(
     run(py, threads, None, |job| {
         let mut moments = Moment::of_seconds(seconds);
         moments.resize(holidays.len(), Moment::default());
-        fill_matrix(&terms, &columns, &Calendar { start: 0, moments, holidays }, step, out, job)
+        fill_matrix(&terms, &columns, &Calendar::new(0, moments, holidays, 1), step, out, job)
     })
 }
 

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Signals of fewer rows are not worth a thread each.
 const THREADED_ROWS: usize = 4096;
@@ -31,16 +32,35 @@ pub enum Source {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Signal { pub source: Source, pub smooth: Smooth, }
+pub struct Signal {
+    pub source: Source,
+    pub smooth: Smooth,
+}
 
 /// The calendar of a series' rows, which runs on past its last forecast.
 pub struct Calendar {
     pub start: i64,
     pub moments: Vec<Moment>,
     pub holidays: Vec<bool>,
+    /// The first row after each clock change, with the steps that the clock skipped.
+    changes: Vec<(i64, i64)>,
+    /// The lags that follow the local clock.
+    local_lags: Range<i64>,
 }
 
 impl Calendar {
+    /// `per_day` is the number of steps in a day.
+    pub fn new(start: i64, moments: Vec<Moment>, holidays: Vec<bool>, per_day: usize) -> Self {
+        let day = per_day as i64;
+        let change = |(pair, row): (&[Moment], i64)| {
+            let skipped = i64::from(pair[1].slot) - i64::from(pair[0].slot) - 1;
+            (skipped != 0 && skipped != -day).then(|| (row, (skipped + day / 2).rem_euclid(day) - day / 2))
+        };
+        let changes =
+            if day < 24 { Vec::new() } else { moments.windows(2).zip(1..).filter_map(change).collect() };
+        Self { start, moments, holidays, changes, local_lags: day - day / 8..90 * day }
+    }
+
     pub fn is_day_off(&self, row: usize) -> bool {
         self.holidays[row] || self.moments[row].weekday >= 5
     }
@@ -211,10 +231,26 @@ impl<'a> Signals<'a> {
         &self.values[*self.places.get(&signal).expect("terms are prepared before they are filled")]
     }
 
+    /// Copies a run's values at this lag. One of about a day or more follows the local clock, unless
+    /// that would reach past the origin.
+    #[inline(always)]
+    pub(super) fn read(&self, values: &[f64], run: &Run, lag: i64, out: &mut [f64]) {
+        let (Calendar { changes, local_lags, .. }, row) = (self.frame.calendar, run.row as i64);
+        self.copy(values, row - lag, out);
+        for &(change, skipped) in changes.iter().filter(|_| local_lags.contains(&lag)) {
+            let local_lag = lag - skipped;
+            let place = |at: i64| ((at - row).max(0) as usize).div_ceil(self.stride).min(run.count);
+            let (first, end) = (place(change), place(change + local_lag));
+            if first < end && local_lag >= i64::from(run.step) {
+                self.copy(values, row + (first * self.stride) as i64 - local_lag, &mut out[first..end]);
+            }
+        }
+    }
+
     /// Copies the values from `row` on, a stride apart. The first value stands in for rows before
     /// it, and rows past the end are missing.
     #[inline(always)]
-    pub(super) fn read(&self, values: &[f64], row: i64, out: &mut [f64]) {
+    fn copy(&self, values: &[f64], row: i64, out: &mut [f64]) {
         let stride = self.stride as i64;
         let (turn, place) =
             if stride == 1 { (row, 0) } else { (row.div_euclid(stride), row.rem_euclid(stride)) };

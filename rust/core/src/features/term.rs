@@ -120,7 +120,7 @@ impl Factor {
         let (values, mut rest) = (signals.values(self.signal), &mut *out);
         for run in runs {
             let out = rest.split_off_mut(..run.count).expect("a place per row");
-            signals.read(values, run.row as i64 - self.lag.at(run.step), out);
+            signals.read(values, run, self.lag.at(run.step), out);
             if let Some(steps) = self.shape.carried_steps(run.step) {
                 out.iter_mut().for_each(|value| *value *= steps);
             }

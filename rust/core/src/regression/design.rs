@@ -36,7 +36,7 @@ impl Appender {
     }
 
     /// A new column, a value for each row, to be written.
-    pub fn next(&mut self) -> &mut [f32] {
+    pub fn column(&mut self) -> &mut [f32] {
         let (lane, tiles) = (self.design.columns % LANES, self.design.height / LANES);
         if lane == 0 {
             self.flush();
@@ -47,7 +47,7 @@ impl Appender {
     }
 
     pub fn push(&mut self, values: impl Iterator<Item = f32>) {
-        self.next().iter_mut().zip(values).for_each(|(out, value)| *out = value);
+        self.column().iter_mut().zip(values).for_each(|(out, value)| *out = value);
     }
 
     fn flush(&mut self) {
@@ -218,8 +218,8 @@ struct LazyGram<'a> {
     weights: &'a [f32],
     diagonal: Vec<f32>,
     weighted: Vec<f32>,
-/// The first few columns asked for, which a path that starts afresh asks for again.
-first: Vec<(usize, Vec<f32>)>,
+    /// The first few columns asked for, which a path that starts afresh asks for again.
+    first: Vec<(usize, Vec<f32>)>,
 }
 
 impl Products for LazyGram<'_> {
@@ -229,14 +229,14 @@ impl Products for LazyGram<'_> {
 
     fn column(&mut self, index: usize, out: &mut [f32]) {
         if let Some((_, known)) = self.first.iter().find(|(known, _)| *known == index) {
-return out.copy_from_slice(known);
-}
-self.weighted.clear();
+            return out.copy_from_slice(known);
+        }
+        self.weighted.clear();
         self.weighted
             .extend(self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight));
         self.design.column_sums(&self.weighted, false, out);
-if self.first.len() < 5 {
-self.first.push((index, out.to_vec()));
-}
+        if self.first.len() < 5 {
+            self.first.push((index, out.to_vec()));
+        }
     }
 }

@@ -88,10 +88,10 @@ impl Gram {
     }
 
     pub fn diagonal(&self) -> &[f32] {
-&self.diagonal
-}
+        &self.diagonal
+    }
 
-pub fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.width
     }
 

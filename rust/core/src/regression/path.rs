@@ -69,7 +69,7 @@ pub struct Path {
     /// The goal's squares that the chosen columns leave.
     pub left: f32,
     noise: f32,
-    
+
     /// Every column's coordinate along each chosen direction: the Cholesky factor, extended.
     factor: Vec<f32>,
     products: Vec<f32>,

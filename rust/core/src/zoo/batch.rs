@@ -21,7 +21,6 @@ const SERIES_AT_ONCE: usize = 4096;
 
 /// The series that the pool learns from depend on their ids alone, so a cluster can choose them too.
 pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<(Pool, Studied)> {
-    super::lap("-");
     const TASKS: usize = 4 * FOLDS;
     let mut sample: Vec<(u64, usize)> = (0..panel.len()).map(|index| (panel.key(index), index)).collect();
     sample.sort_unstable();
@@ -34,9 +33,7 @@ pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<(Pool, St
         series.predictors.fill(&[]);
         let history = History::new(panel, &series, TRAINING_ROWS, series.steps.end);
         job.check()?;
-        super::lap("history");
         let profile = Profile::of(&history, options);
-        super::lap("profile");
         let plan = plan(panel, &series, Some(&history), &profile);
         let mut builder = Builder::new(&history, options, profile, plan, job)?;
         builder.choose_scale()?;
@@ -47,7 +44,6 @@ pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<(Pool, St
         if !prior.is_exact(material.unit) && history.rows() >= 12 {
             let terms = candidates(profile.seasons);
             material.signals.prepare(&terms);
-            super::lap("pool-signals");
             material.unit = prior.error();
             let pupil = Pupil { profile: &profile, prior: &prior, finder: &finder, material: &material };
             pupil.teach(gathered, &terms, last_step, fold, sample.len());
@@ -74,7 +70,6 @@ pub fn fit_pool(panel: &Panel, options: &Options, job: &Job) -> Result<(Pool, St
         all_studied.extend(studied);
     }
     let pool = Pool::fit(&whole, last_step);
-    super::lap("pool-fit");
     Ok((pool, all_studied))
 }
 
@@ -105,10 +100,8 @@ pub fn forecast(
             ));
         }
         let models = set.assign(&history, &rows).expect("checked above");
-        let r = Forecaster::new(&set, &profile, options, &history, profile.target(&history))
-            .forecast(&rows, &models, levels);
-        super::lap("predict");
-        Ok(r)
+        Ok(Forecaster::new(&set, &profile, options, &history, profile.target(&history))
+            .forecast(&rows, &models, levels))
     })
 }
 
@@ -144,7 +137,6 @@ pub fn gather_forecasts(
             }
         }
     }
-    super::lap("z");
     Ok(values)
 }
 

@@ -25,6 +25,11 @@ use rayon::prelude::*;
 const LEAST_ROWS: usize = 5;
 /// The terms that the prior and the pool may need. With fewer allowed, a series does without them.
 const BASE_TERMS: usize = 34;
+/// A lone series with nothing but its own past is searched from this many rows on.
+const SEARCHED_ROWS: usize = 200;
+/// The rows of a short series that a search sees, and that judge a model with no search.
+const SHORT_SEARCH_ROWS: usize = 500;
+const JUDGED_ROWS: usize = 300;
 
 pub struct Builder<'a> {
     pub history: &'a History<'a>,
@@ -57,7 +62,6 @@ impl<'a> Builder<'a> {
         if !builder.profile.is_short() || history.predictors.iter().any(|values| !values.is_empty()) {
             builder.screen()?;
         }
-        super::lap("screen");
         Ok(builder)
     }
 
@@ -95,13 +99,9 @@ impl<'a> Builder<'a> {
             .then(|| Members::new(self.profile.seasons, self.profile.steady_trend))?;
         let terms = members.terms();
         terms.iter().all(|term| self.options.allows(term, self.plan.steps().1)).then_some(())?;
-        super::lap("prior-members");
         self.material.signals.prepare(&terms);
-        super::lap("prior-signals");
         let squared = self.profile.count_unit.is_some();
-        let p = members.weigh(&self.material, self.profile.seasons, squared);
-        super::lap("prior-weigh");
-        Some(p)
+        Some(members.weigh(&self.material, self.profile.seasons, squared))
     }
 
     fn base(&self, prior: &Prior, pool: &Pool, situation: &Situation) -> (Kind, Sum) {
@@ -140,10 +140,8 @@ impl<'a> Builder<'a> {
                     drafts.push(self.unsearched(situation, kind, sum));
                     continue;
                 }
-                let own_rows = self.finder.rows(
-                    situation,
-                    if prior.is_some() { tune!("srows", 500.0) as usize } else { usize::MAX },
-                );
+                let own_rows =
+                    self.finder.rows(situation, if prior.is_some() { SHORT_SEARCH_ROWS } else { usize::MAX });
                 match self.without_search(situation, &own_rows) {
                     Some(draft) => drafts.push(draft),
                     None => {
@@ -159,13 +157,11 @@ impl<'a> Builder<'a> {
                 searches.push((situations.into_iter().zip(rows).collect(), terms, base));
             }
         }
-        super::lap("plan+base");
         let searched = searches
             .iter()
             .flat_map(|(_, terms, base)| terms.iter().chain(base.iter().flat_map(|base| base.1.terms())));
         self.material.signals.prepare(searched);
 
-        super::lap("signals");
         let reduction = self.reduction();
         let search = |(block, terms, base): (_, _, Option<(Kind, Sum)>)| {
             let mut drafts = reduction.fit(block, terms, base.as_ref().map(|base| &base.1))?;
@@ -183,26 +179,21 @@ impl<'a> Builder<'a> {
     /// Whether a short series' own rows could show more than its base model knows.
     fn search_pays(&self, situation: &Situation, prior: &Prior, base: Kind) -> bool {
         let Self { profile, history, .. } = self;
-        let has_more = !self.screening.predictors.is_empty()
-            || !profile.periods.is_empty()
-            || history.has_holidays();
-        let worth = || self.finder.rows(situation, tune!("srows", 500.0) as usize).independent();
+        let has_more =
+            !self.screening.predictors.is_empty() || !profile.periods.is_empty() || history.has_holidays();
+        let worth = || self.finder.rows(situation, SHORT_SEARCH_ROWS).independent();
         match profile.range {
             [low, high] if low == high => true,
             _ if prior.is_exact(self.material.unit) => false,
             _ if has_more => worth() >= 3.0,
-            _ => {
-                base != Kind::Pooled
-                    && profile.rows >= tune!("ownrows", 200.0) as usize
-                    && worth() >= tune!("minown", 20.0)
-            }
+            _ => base != Kind::Pooled && profile.rows >= SEARCHED_ROWS && worth() >= 20.0,
         }
     }
 
     /// The prior's members have no fitted coefficients, and the pool's owe little to any one series,
     /// so their past errors count as held out.
     fn unsearched(&self, situation: &Situation, kind: Kind, sum: Sum) -> Draft {
-        let rows = self.finder.sample(situation, tune!("urows", 300.0) as usize);
+        let rows = self.finder.sample(situation, JUDGED_ROWS);
         Draft {
             situation: *situation,
             kind,
@@ -211,7 +202,7 @@ impl<'a> Builder<'a> {
             sum: sum.settled(situation.first, situation.last),
             redundancy: rows.len() as f64 / rows.independent().max(1.0),
             repeats: rows.repeats,
-runs: rows.runs,
+            runs: rows.runs,
             footing: None,
         }
     }
@@ -230,7 +221,7 @@ runs: rows.runs,
             actual,
             held_out,
             redundancy: 1.0,
-repeats: 1,
+            repeats: 1,
             footing: None,
         };
         if low == high {

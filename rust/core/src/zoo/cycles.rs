@@ -7,6 +7,10 @@ use realfft::RealFftPlanner;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 
+/// With fewer days, a model for each time of day has too few rows to beat one for all.
+const CYCLE_DAYS: usize = 63;
+/// How many times a line's power exceeds its neighbours'.
+const LINE_POWER: f64 = 16.0;
 /// The spectrum is of this many of the latest rows at most.
 const SPECTRUM_ROWS: usize = 8192;
 const MOST_PERIODS: usize = 3;
@@ -52,10 +56,7 @@ pub fn has_daily_cycle(grid: &Grid, values: &[f64]) -> bool {
     let (Some(step), Some(day), Some(year)) = (grid.step_seconds(), grid.per_day(), grid.per_year()) else {
         return false;
     };
-    if !(600.0..=43_200.0).contains(&step)
-        || day < 2
-        || values.len() < tune!("cycledays", 63.0) as usize * day
-    {
+    if !(600.0..=43_200.0).contains(&step) || day < 2 || values.len() < CYCLE_DAYS * day {
         return false;
     }
     let changes = changes(&values[values.len().saturating_sub(2 * year as usize)..], day.div_ceil(4));
@@ -132,7 +133,7 @@ pub fn find_periods(values: &[f64], known: &[f64], year: Option<f64>) -> Vec<f64
         let side = |bins: std::ops::Range<usize>| power.get(bins).map_or(0.0, |side| mean(side).0);
         let below = side(at.saturating_sub(NEIGHBOURS * bin).max(bin)..at - 2 * bin);
         let above = side(at + 2 * bin..(at + NEIGHBOURS * bin).min(power.len()));
-        if power[at] < tune!("line", 16.0) * below.max(above) || power[at] < 1e-6 * total {
+        if power[at] < LINE_POWER * below.max(above) || power[at] < 1e-6 * total {
             continue;
         }
         let [left, middle, right] = [at - 1, at, at + 1].map(|at| power[at].max(f64::MIN_POSITIVE).ln());

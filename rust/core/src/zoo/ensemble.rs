@@ -26,8 +26,18 @@ pub struct Evidence<'a> {
     pub rows: f64,
 }
 
-/// The mean coefficients of the paths that did not see each fold.
-pub type FoldCoefficients = [Vec<f32>; FOLDS];
+pub struct Averages {
+    /// The mean coefficients of the paths that did not see each fold.
+    pub folds: [Vec<f32>; FOLDS],
+    pub mean: Vec<f32>,
+}
+
+/// What the paths without one fold found.
+struct Found {
+    coefficients: Vec<f32>,
+    usable: Vec<bool>,
+    left: f32,
+}
 
 #[derive(Clone, Copy)]
 pub struct Effort {
@@ -37,7 +47,8 @@ pub struct Effort {
     pub penalty: f64,
     /// The share of the candidates that each path sees.
     pub share: f64,
-    
+    /// The share by which such a path may leave more squares than one that sees them all.
+    pub slack: f64,
 }
 
 impl<'a> Evidence<'a> {
@@ -46,21 +57,15 @@ impl<'a> Evidence<'a> {
         Mixture::new(self.parts.iter().map(|&(weight, grams)| (weight, gram(grams))))
     }
 
-    pub fn average_paths(
-        &self,
-        allowed: &[bool],
-        opening: &[usize],
-        effort: Effort,
-        seed: u64,
-    ) -> FoldCoefficients {
+    pub fn average_paths(&self, allowed: &[bool], opening: &[usize], effort: Effort, seed: u64) -> Averages {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut path, mut seen, mut draws) = (Path::default(), allowed.to_vec(), vec![0; allowed.len()]);
-        
+
         let whole = self.without(None).diagonal().to_vec();
         let rows = self.rows * (FOLDS - 1) as f64 / FOLDS as f64;
         let stop = Stop::criterion(rows, effort.penalty * rows.max(8.0).ln(), effort.most_terms);
         let (cut, share) = ((effort.share * 255.0) as u8, 1.0 / effort.paths_per_fold as f32);
-        std::array::from_fn(|fold| {
+        let found: [Found; FOLDS] = std::array::from_fn(|fold| {
             let mut gram = self.without(Some(fold));
             let goal = Goal::column(&mut gram, TARGET, allowed.len());
             // A column that varies in the missing fold alone is constant here, and must not be fitted.
@@ -81,15 +86,16 @@ impl<'a> Evidence<'a> {
                 path.start(&mut gram, &goal, &seen, opening);
                 path.go_on(&mut gram, stop);
                 // A path that missed a term with no stand-in would only water that term down.
-                if path.left > least_left * (1.0 + (tune!("lost", 0.1) + 15.0 / rows) as f32) {
+                if path.left > least_left * (1.0 + (effort.slack + 15.0 / rows) as f32) {
                     vital.iter().for_each(|&column| seen[column] = true);
                     path.start(&mut gram, &goal, &seen, opening);
                     path.go_on(&mut gram, stop);
                 }
                 path.add_coefficients(share, &mut coefficients);
             }
-            coefficients
-        })
+            Found { coefficients, usable, left: least_left }
+        });
+        Averages { mean: mean_coefficients(&found, &whole), folds: found.map(|found| found.coefficients) }
     }
 
     /// Few terms that forecast as the given many do. They may miss them by `tolerance` times the
@@ -115,9 +121,20 @@ impl<'a> Evidence<'a> {
     }
 }
 
-pub fn mean_coefficients(folds: &FoldCoefficients) -> Vec<f32> {
-    let mut mean = vec![0.0; folds[0].len()];
-    folds.iter().for_each(|fold| add_scaled(&mut mean, 1.0 / FOLDS as f32, fold));
+/// Paths that could not see a strong term, such as the flag of a recent event, would only water it down.
+fn mean_coefficients(folds: &[Found; FOLDS], squares: &[f32]) -> Vec<f32> {
+    let is_blind = |fold: &Found| {
+        let unseen = || (0..squares.len()).filter(|&at| !fold.usable[at]);
+        folds
+            .iter()
+            .any(|other| unseen().any(|at| other.coefficients[at].powi(2) * squares[at] > 0.05 * other.left))
+    };
+    let mut counted: Vec<&Found> = folds.iter().filter(|fold| !is_blind(fold)).collect();
+    if counted.len() < FOLDS / 2 {
+        counted = folds.iter().collect();
+    }
+    let mut mean = vec![0.0; squares.len()];
+    counted.iter().for_each(|fold| add_scaled(&mut mean, 1.0 / counted.len() as f32, &fold.coefficients));
     mean
 }
 

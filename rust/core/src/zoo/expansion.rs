@@ -8,7 +8,7 @@ use super::profile::Profile;
 use super::rows::Rows;
 use super::screening::{Depth, Screened, Screening};
 use super::situation::{Availability, Situation};
-use super::stats::{deviation, tidy};
+use super::stats::{deviation, spacing, tidy};
 use crate::features::{Dictionary, Factor, Lag, Shape, Smooth, Source, Term};
 use crate::panel::Kind;
 
@@ -197,11 +197,7 @@ impl Expansion<'_> {
 
     /// Yearly terms that were fitted on much less than this extrapolate wildly.
     fn spans_years(&self) -> bool {
-        self.history
-            .schema
-            .grid
-            .per_year()
-            .is_some_and(|year| self.history.rows() as f64 > tune!("years", 1.15) * year)
+        self.history.schema.grid.per_year().is_some_and(|year| self.history.rows() as f64 > 1.15 * year)
     }
 
     fn waves(&self, terms: &mut Vec<Term>) {
@@ -227,7 +223,7 @@ impl Expansion<'_> {
             ));
         }
         if self.spans_years() {
-            cycles.push((Source::Clock, HOURS_A_YEAR, step_hours, tune!("harm", 4.0) as u32, &[1]));
+            cycles.push((Source::Clock, HOURS_A_YEAR, step_hours, 4, &[1]));
         }
         if !step_hours.is_finite() {
             cycles.push((Source::Position, f64::from(self.profile.seasons.main), 1.0, 4, &[1]));
@@ -253,7 +249,7 @@ const FINE: [f64; 9] = [0.05, 0.15, 0.27, 0.39, 0.5, 0.61, 0.73, 0.85, 0.95];
 
 /// Quantiles of the values at the training rows that lie strictly inside their range.
 fn knots(values: &[f64], rows: &[Rows], levels: &[f64]) -> Vec<f64> {
-    let every = rows.iter().map(Rows::len).sum::<usize>() / 200 | 1;
+    let every = spacing(rows.iter().map(Rows::len).sum(), 200);
     let sampled = rows.iter().flat_map(|rows| rows.every(every)).filter_map(|row| values.get(row));
     let mut sample: Vec<f64> = sampled.copied().filter(|value| !value.is_nan()).collect();
     if sample.len() < 30 {

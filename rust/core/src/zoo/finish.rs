@@ -27,7 +27,6 @@ pub fn finish(
     let gauges = if options.target_offsets { gauges(profile.seasons) } else { Vec::new() };
     signals.prepare(gauges.iter().chain(drafts.iter().filter(|_| kept).flat_map(|draft| draft.sum.terms())));
     let (spread, errors) = Spread::fit(history, signals, gauges, &drafts);
-    super::lap("spread");
     let noise = match profile.count_unit {
         Some(unit) => Noise::Counts(Dispersion::fit(&drafts, unit)),
         None => Noise::Continuous(Box::new(spread)),
@@ -62,6 +61,6 @@ fn measure(model: &mut Model, Draft { runs, actual, held_out, .. }: &Draft, sign
     model.deviation = deviation(actual);
     if model.errors.size > 0.0 {
         add_scaled(&mut unseen, -1.0, held_out);
-        model.errors.optimism = (tame_mean(&seen) / tame_mean(&unseen)).clamp(0.5, 1.0);
+        model.errors.optimism *= (tame_mean(&seen) / tame_mean(&unseen)).clamp(0.5, 1.0);
     }
 }

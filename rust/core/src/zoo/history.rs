@@ -1,7 +1,7 @@
 //! One series, made ready for models: cut to the rows that matter, with its calendar.
 
 use super::scale::Scale;
-use super::stats::mean;
+use super::stats::{mean, sample};
 use crate::features::{Calendar, Frame, Names, Signals, fill_short_holes};
 use crate::panel::{Kind, Panel, Schema, Series};
 use std::borrow::Cow;
@@ -41,7 +41,7 @@ impl<'a> History<'a> {
         if let Some(column) = schema.holiday {
             holidays.iter_mut().zip(&*predictors[column]).for_each(|(holiday, flag)| *holiday |= *flag > 0.0);
         }
-        let calendar = Calendar { start, moments, holidays };
+        let calendar = Calendar::new(start, moments, holidays, per_day);
         Self { schema, target_index: series.target_index, observed, predictors, calendar }
     }
 
@@ -107,8 +107,7 @@ fn fill_from_the_past(values: &mut [f64], season: usize) {
 fn tame_wild_values(values: &mut [f64]) {
     const FENCE: f64 = 3.0;
     const LONGEST_LEAP: usize = 3;
-    let mut sample: Vec<f64> =
-        values.iter().step_by(values.len() / 500 | 1).copied().filter(|v| !v.is_nan()).collect();
+    let mut sample = sample(values, 500);
     if sample.len() < 16 {
         return;
     }
@@ -123,7 +122,7 @@ fn tame_wild_values(values: &mut [f64]) {
     // Two or more at the very end may be a new level.
     let going_on = values.iter().rev().take_while(|value| is_wild(value)).count();
     let settled = values.len() - if going_on > 1 { going_on } else { 0 };
-for run in values[..settled].chunk_by_mut(|one, next| is_wild(one) == is_wild(next)) {
+    for run in values[..settled].chunk_by_mut(|one, next| is_wild(one) == is_wild(next)) {
         if run.len() <= LONGEST_LEAP && is_wild(&run[0]) {
             run.iter_mut().for_each(|value| *value = value.clamp(low, high));
         }

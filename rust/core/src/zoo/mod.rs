@@ -3,9 +3,6 @@
 //! A series becomes a `History` and a `Profile`. What is to be forecast becomes a `Plan` of
 //! situations. The `Builder` screens, expands and reduces these into a `ModelSet`, which forecasts.
 
-#[macro_use]
-mod tune;
-use tune::lap;
 mod batch;
 mod builder;
 mod counts;

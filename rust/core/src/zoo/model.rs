@@ -1,6 +1,7 @@
 //! A model: a situation, and the sum of terms that forecasts it.
 
 use super::situation::Situation;
+use super::stats::persistence;
 use super::sum::Sum;
 use super::update::Footing;
 use crate::features::Run;
@@ -47,9 +48,23 @@ pub struct Draft {
     pub held_out: Vec<f64>,
     /// How many rows carry the information of one.
     pub redundancy: f64,
-/// How many times each row of the history is among them.
-pub repeats: usize,
+    /// How many times each row of the history is among them.
+    pub repeats: usize,
     pub footing: Option<Arc<Footing>>,
+}
+
+impl Draft {
+    pub fn mean_step(&self) -> f64 {
+        let steps: f64 = self.runs.iter().map(|run| run.count as f64 * f64::from(run.step)).sum();
+        (steps / self.actual.len().max(1) as f64).max(1.0)
+    }
+
+    /// How many errors in a row say what one would, where rows are `stride` apart.
+    pub fn persistence(&self, stride: usize) -> f64 {
+        let side = |(actual, made): (&f64, &f64)| f32::from(actual > made) - f32::from(actual < made);
+        let sides: Vec<f32> = self.actual.iter().zip(&self.held_out).map(side).collect();
+        persistence(&sides, (self.mean_step() / stride as f64).max(1.0))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

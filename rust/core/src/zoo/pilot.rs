@@ -1,12 +1,16 @@
 //! The first, quick fit of a problem. It weighs the rows.
 
 use super::problem::{Problem, TARGET};
-use super::stats::persistence;
+use super::stats::{persistence, spacing};
 use crate::regression::design::{Appender, Design};
 use crate::regression::gram::Mixture;
 use crate::regression::path::{Goal, Path, Products, Stop};
 
-const MOST_TERMS: usize = 15;
+const MOST_TERMS: usize = 12;
+const REWEIGHTINGS: usize = 2;
+/// In robust standard deviations. The first is low, as the forecast is a median.
+const HUBER: f32 = 0.7;
+const FAR: f32 = 12.0;
 
 pub struct Pilot {
     /// The columns that every path starts with.
@@ -20,24 +24,27 @@ pub struct Pilot {
     pub error_size: f32,
     /// How many rows carry the information of one, as errors overlap and rows repeat.
     pub redundancy: f64,
+    /// From 0 to 1: how many terms are beyond doubt. Where many are, weaker ones are likely real
+    /// too, and the search may be bold. Where few are, they are likely chance.
+    pub richness: f64,
     /// The target and the chosen columns alone.
     narrow: Design,
     terms: usize,
 }
 
 impl Pilot {
-    /// Unless `robust`, the fit is of the mean, and outliers keep their weight.
-    pub fn fit(problem: &mut Problem, given: &[f32], robust: bool, overlap: u32, caution: f64) -> Self {
+    /// Unless `robust`, the fit is of the mean, and outliers keep their weight. Unless it
+    /// `may_be_bold`, its richness is 0.
+    pub fn fit(problem: &mut Problem, given: &[f32], robust: bool, overlap: u32, may_be_bold: bool) -> Self {
         let mut weights = first_weights(problem, given, robust);
         problem.centre(&weights);
         let rows = effective_rows(given) / problem.rows.repeats as f64;
-        let stop = Stop::criterion(rows, tune!("ppen", 1.0) * rows.ln(), tune!("pterms", 15.0) as usize);
+        let stop = Stop::criterion(rows, rows.ln(), MOST_TERMS);
         let mut gram = problem.design.lazy_gram(&weights);
         let (mut path, is_open) = open(problem, &mut gram, stop);
         path.go_on(&mut gram, stop);
         drop(gram);
         let opening = if is_open { problem.opening.clone() } else { Vec::new() };
-        super::lap("pilot-path");
         let mut appender = Appender::new(given.len(), 1 + path.chosen.len());
         for column in [TARGET].into_iter().chain(path.chosen.iter().copied()) {
             appender.push(problem.design.column(column));
@@ -45,9 +52,8 @@ impl Pilot {
         let mut narrow = appender.finish();
         let (mut residuals, mut error_size) = (vec![0.0; given.len()], 0.0);
         // In a near-exact fit, the few rows that the terms suit least are no outliers.
-        let least_size =
-            tune!("leastsize", 0.05) as f32 * size(&narrow.column(TARGET).collect::<Vec<_>>(), given);
-        for _ in 0..tune!("irls", 2.0) as usize {
+        let least_size = 0.05 * size(&narrow.column(TARGET).collect::<Vec<_>>(), given);
+        for _ in 0..REWEIGHTINGS {
             solve(&mut narrow, &weights, path.chosen.len(), Stop { most_terms: 0, ..stop })
                 .residuals(&narrow, &mut residuals);
             error_size = if robust { size(&residuals, given).max(least_size) } else { 0.0 };
@@ -57,8 +63,14 @@ impl Pilot {
         let squares: f32 =
             residuals.iter().zip(&weights).map(|(residual, weight)| weight * residual * residual).sum();
         let variance = squares / weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        let bounded: Vec<f32> = residuals.iter().zip(&weights).map(|(residual, weight)| residual * weight).collect();
-let redundancy = problem.rows.repeats as f64 * persistence(&bounded, f64::from(overlap)).powf(caution);
+        let bounded: Vec<f32> =
+            residuals.iter().zip(&weights).map(|(residual, weight)| residual * weight).collect();
+        let persistence = persistence(&bounded, f64::from(overlap));
+        let least_gain = (persistence * rows.ln() / rows) as f32 * path.left;
+        let sure =
+            path.coordinates[opening.len()..].iter().filter(|coordinate| coordinate.powi(2) >= least_gain);
+        let richness = if may_be_bold { (sure.count() as f64 / 3.0 - 0.4).clamp(0.0, 1.0) } else { 0.0 };
+        let redundancy = problem.rows.repeats as f64 * persistence.powf(1.0 - 0.9 * richness);
         Self {
             opening,
             residuals,
@@ -66,6 +78,7 @@ let redundancy = problem.rows.repeats as f64 * persistence(&bounded, f64::from(o
             variance,
             error_size,
             redundancy,
+            richness,
             narrow,
             terms: path.chosen.len(),
         }
@@ -106,21 +119,19 @@ pub fn first_weights(problem: &Problem, given: &[f32], robust: bool) -> Vec<f32>
         return given.to_vec();
     }
     let target: Vec<f32> = problem.design.column(TARGET).collect();
-    huber(&about_median(&target, given), given, tune!("wide", 3.0) as f32)
+    huber(&about_median(&target, given), given, 3.0)
 }
 
 /// Starts a path, and tells whether it has the problem's opening. That stays only if it all but
 /// undoes the anchor, beside the strongest terms.
 pub fn open(problem: &Problem, gram: &mut impl Products, stop: Stop) -> (Path, bool) {
-    let (goal, allowed) = (Goal::column(gram, TARGET, problem.design.width()), problem.choices(gram.diagonal()));
+    let (goal, allowed) =
+        (Goal::column(gram, TARGET, problem.design.width()), problem.choices(gram.diagonal()));
     let mut path = Path::default();
     if let Some(&anchor) = problem.opening.last().filter(|_| stop.most_terms > problem.opening.len()) {
         path.start(gram, &goal, &allowed, &problem.opening);
-        path.go_on(
-            gram,
-            Stop { most_terms: stop.most_terms.min(path.chosen.len() + tune!("look", 2.0) as usize), ..stop },
-        );
-        if (path.coefficients()[anchor] + 1.0).abs() < tune!("undo", 0.25) as f32 {
+        path.go_on(gram, Stop { most_terms: stop.most_terms.min(path.chosen.len() + 2), ..stop });
+        if (path.coefficients()[anchor] + 1.0).abs() < 0.25 {
             return (path, true);
         }
     }
@@ -156,7 +167,7 @@ pub fn effective_rows(weights: &[f32]) -> f64 {
 
 /// A sample of the values in rows that count.
 fn sample(values: &[f32], weights: &[f32]) -> Vec<f32> {
-    let rows = values.iter().zip(weights).step_by(values.len() / 256 | 1);
+    let rows = values.iter().zip(weights).step_by(spacing(values.len(), 256));
     rows.filter(|(_, weight)| **weight > 0.5).map(|(value, _)| *value).collect()
 }
 
@@ -184,14 +195,14 @@ pub fn huber(residuals: &[f32], given: &[f32], threshold: f32) -> Vec<f32> {
 
 /// The weights of a fit whose residuals have this robust size.
 pub fn huber_at(residuals: &[f32], given: &[f32], size: f32) -> Vec<f32> {
-    weigh(residuals, given, size, tune!("huber", 0.7) as f32)
+    weigh(residuals, given, size, HUBER)
 }
 
 fn weigh(residuals: &[f32], given: &[f32], size: f32, threshold: f32) -> Vec<f32> {
     if size < 1e-12 {
         return given.to_vec();
     }
-    let (near, far) = (threshold * size, tune!("far", 12.0) as f32 * size);
+    let (near, far) = (threshold * size, FAR * size);
     let weight = |(residual, given): (&f32, &f32)| {
         given * (near / residual.abs()).min(1.0) * (far / residual.abs()).min(1.0)
     };
@@ -218,4 +229,3 @@ fn discount_incomplete(weights: &mut [f32], residuals: &[f32], incomplete: &[boo
             .for_each(|(weight, _)| *weight *= share);
     }
 }
-

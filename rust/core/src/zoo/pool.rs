@@ -4,7 +4,7 @@
 //! fitted on all their rows, each measured from its recent level in units of its own errors.
 
 use super::cycles::Seasons;
-use super::ensemble::{Effort, Evidence, FoldGrams, mean_coefficients};
+use super::ensemble::{Effort, Evidence, FoldGrams};
 use super::expansion::{anchor, short_target};
 use super::pilot::{effective_rows, huber};
 use super::prior::Prior;
@@ -23,10 +23,14 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The pool learns from this many series at most: those whose ids hash lowest.
 pub const SAMPLED_SERIES: usize = 1000;
 /// The rows of all those series together, for each band of steps.
-const POOLED_ROWS: usize = 80_000;
+const POOLED_ROWS: usize = 50_000;
+const SERIES_ROWS: usize = 800;
 const MOST_TERMS: usize = 14;
 /// A family of fewer series has no model of its own.
 const LEAST_SERIES: usize = 4;
+const LEAST_OF_A_TEMPER: usize = 30;
+/// Of `Prior::growth`.
+const TEMPER_EDGES: [f64; 3] = [1.3, 2.2, 4.0];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Family {
@@ -38,10 +42,7 @@ pub struct Family {
 
 impl Family {
     fn of(profile: &Profile, prior: &Prior) -> [Self; 2] {
-        let temper = 1 + [tune!("t1", 1.3), tune!("t2", 2.2), tune!("t3", 4.0)]
-            .iter()
-            .filter(|&&edge| prior.growth() > edge)
-            .count() as u8;
+        let temper = 1 + TEMPER_EDGES.iter().filter(|&&edge| prior.growth() > edge).count() as u8;
         [temper, 0].map(|temper| Self {
             seasons: profile.seasons,
             counts: profile.count_unit.is_some(),
@@ -118,19 +119,15 @@ impl Pupil<'_> {
         let lessons = gathered.entry((family, fold)).or_insert_with(|| Lessons::empty(seasons, last_step));
         lessons.series += 1;
         for (situation, (gram, worth)) in bands(seasons, last_step).iter().zip(&mut lessons.bands) {
-            let rows = self.finder.sample(
-                situation,
-                (tune!("prows", 50000.0) as usize / series).min(tune!("pmost", 800.0) as usize),
-            );
-            let overlap = rows.repeats as f64 * f64::from(rows.longest_step()).powf(tune!("poolover", 0.5));
+            let rows = self.finder.sample(situation, (POOLED_ROWS / series).min(SERIES_ROWS));
+            let overlap = rows.repeats as f64 * f64::from(rows.longest_step()).sqrt();
             let prior = self.prior.sum(situation.last);
             let problem = Problem::new(self.material, rows, Some(prior), terms, |_| true, false);
-            super::lap("pool-fill");
             let (target, prior) = (problem.design.column(TARGET), problem.design.column(BASE));
             let misses: Vec<f32> = target.zip(prior).map(|(target, prior)| target - prior).collect();
             let mut weights = problem.observed();
             if self.profile.count_unit.is_none() {
-                weights = huber(&misses, &weights, tune!("phuber", 1.0) as f32);
+                weights = huber(&misses, &weights, 1.0);
             }
             let rows = effective_rows(&weights);
             let size = misses.iter().zip(&weights).map(|(miss, weight)| weight * miss.abs()).sum::<f32>()
@@ -139,7 +136,6 @@ impl Pupil<'_> {
             weights.iter_mut().for_each(|weight| *weight *= share);
             gram.add_design(&problem.design, &weights);
             *worth += rows / overlap;
-            super::lap("pool-gram");
         }
     }
 }
@@ -164,7 +160,7 @@ impl Pool {
                     folds[fold].add(lessons);
                 }
             }
-            let least = if family.temper == 0 { LEAST_SERIES } else { tune!("famsize", 30.0) as usize };
+            let least = if family.temper == 0 { LEAST_SERIES } else { LEAST_OF_A_TEMPER };
             (folds.iter().map(|fold| fold.series).sum::<usize>() >= least).then_some(())?;
             let (terms, mut folds) = (candidates(family.seasons), folds.map(|fold| fold.bands.into_iter()));
             let band = |band: Situation| {
@@ -221,25 +217,20 @@ fn correction(
         [false, true].into_iter().chain(terms.iter().map(|term| !is_anchor(term))).collect();
     allowed.resize(width, false);
     let evidence = Evidence { parts: vec![(1.0, &grams)], rows };
-    let effort = Effort {
-        paths_per_fold: 5,
-        most_terms: 25,
-        penalty: tune!("poolpen", 1.0),
-        share: 0.6,
-    };
-    let many = mean_coefficients(&evidence.average_paths(&allowed, &[], effort, u64::from(last_step)));
-    let few = evidence.distil(&many, &allowed, &[], tune!("poolterms", MOST_TERMS as f64) as usize, 0.001);
-    let shrink = tune!("pshrink", 1.0);
+    let effort = Effort { paths_per_fold: 5, most_terms: 25, penalty: 1.0, share: 0.6, slack: 0.1 };
+    let many = evidence.average_paths(&allowed, &[], effort, u64::from(last_step)).mean;
+    let few = evidence.distil(&many, &allowed, &[], MOST_TERMS, 0.001);
+
     let mut sum = Sum::default();
     for (term, &coefficient) in
         terms.iter().zip(&few[FIRST_TERM..]).skip(1).filter(|(_, coefficient)| **coefficient != 0.0)
     {
-        sum.add(term.clone(), shrink * f64::from(coefficient), 0.0);
+        sum.add(term.clone(), f64::from(coefficient), 0.0);
     }
     Correction {
         last_step,
-        prior_change: shrink * f64::from(few[BASE]),
+        prior_change: f64::from(few[BASE]),
         terms: sum,
-        drift: shrink * f64::from(few[FIRST_TERM]),
+        drift: f64::from(few[FIRST_TERM]),
     }
 }

@@ -15,6 +15,10 @@ const WINDOWS: [u32; 6] = [1, 2, 4, 9, 24, 72];
 const INDEX_SEASONS: [u32; 2] = [5, 24];
 const JUDGED_ROWS: usize = 400;
 const MOST_MEMBERS: usize = 8;
+/// The share of a recent slope that each step keeps.
+const DAMPING: f64 = 0.75;
+/// How fast a member's weight falls with its loss, per square root of the rows.
+const SHARPNESS: f64 = 1.4;
 
 /// Up to four of `factors`, by index, with their coefficients.
 type Member = [(usize, f64); 4];
@@ -37,9 +41,9 @@ impl Members {
         let slope = |span: u32, keep: f64| {
             Factor::target(Smooth::Slope { period, span }, Lag::ORIGIN).shaped(Shape::Carried(keep))
         };
-        let drift = all.place(slope(tune!("driftspan", 10.0) as u32 * period.max(4), 1.0));
-        let recent = all.place(slope(period.max(3), tune!("damp", 0.75)));
-        let trends = [NOTHING, (drift, tune!("half", 0.5)), (drift, 1.0), (recent, 1.0)];
+        let drift = all.place(slope(10 * period.max(4), 1.0));
+        let recent = all.place(slope(period.max(3), DAMPING));
+        let trends = [NOTHING, (drift, 0.5), (drift, 1.0), (recent, 1.0)];
         for window in WINDOWS {
             let plain = if window == 1 { Smooth::Raw } else { Smooth::Ema(window) };
             let plain = all.place(Factor::target(plain, Lag::ORIGIN));
@@ -57,7 +61,7 @@ impl Members {
         for period in [period, seasons.long.unwrap_or(1)].into_iter().filter(|period| *period > 1) {
             // Past one period these members would only repeat themselves.
             let beyond = all.place(all.factors[drift].shaped(Shape::Beyond(period)));
-            let beyond = (beyond, if steady_trend { tune!("sbeyond", 1.0) } else { tune!("beyond", 0.5) });
+            let beyond = (beyond, if steady_trend { 1.0 } else { 0.5 });
             for seasons in [1, 3, 9] {
                 let typical =
                     if seasons == 1 { Smooth::Raw } else { Smooth::SeasonalEma { period, seasons } };
@@ -85,7 +89,7 @@ impl Members {
         self.factors.iter().map(|&factor| factor.into()).collect()
     }
 
-    /// Each member's mean loss at one step ahead, over the latest rows. Later rows count more.
+    /// Each member's mean loss `step` steps ahead, over the latest rows. Later rows count more.
     fn losses(
         &self,
         Material { signals, actual, unit, .. }: &Material,
@@ -98,7 +102,7 @@ impl Members {
         let (target, padded) = (&signals.frame.target[row..], count.next_multiple_of(LANES));
         // Each member's levels sum to 1, so measured from the target they sum to its error.
         let (mut values, mut columns) = (vec![0.0; count], vec![0.0; padded * self.factors.len()]);
-        let recency = |at: usize| tune!("prec", 0.3) as f32 + (at + 1) as f32 / count as f32;
+        let recency = |at: usize| 0.3 + (at + 1) as f32 / count as f32;
         let mut weights: Vec<f32> =
             (0..count).map(|at| if actual[row + at].is_nan() { 0.0 } else { recency(at) }).collect();
         weights.resize(padded, 0.0);
@@ -127,9 +131,7 @@ impl Members {
     pub fn weigh(&self, material: &Material, seasons: Seasons, squared: bool) -> Prior {
         let actual = &material.actual;
         let warm = (2 * seasons.main as usize).max(3).min(actual.len() / 2);
-        let far = (seasons.main.max(4) as f64 * tune!("pfar", 0.7))
-            .min((actual.len() - warm) as f64 / 4.0)
-            .max(1.0) as u32;
+        let far = (seasons.main.max(4) as f64 * 0.7).min((actual.len() - warm) as f64 / 4.0).max(1.0) as u32;
         let (near, rows) = self.losses(material, warm, 1, squared);
         let (distant, _) = self.losses(material, warm, far, squared);
         let least =
@@ -139,23 +141,18 @@ impl Members {
             let regret = |(near, distant): (&f64, &f64)| {
                 nearness * near / best_near + (1.0 - nearness) * distant / best_distant
             };
-            self.blend(near.iter().zip(&distant).map(regret).collect(), tune!("sharp", 1.4) * rows.sqrt())
+            self.blend(near.iter().zip(&distant).map(regret).collect(), SHARPNESS * rows.sqrt())
         };
-        Prior {
-            near: blend(tune!("nn", 0.9)),
-            distant: blend(tune!("nf", 0.5)),
-            far,
-            errors: [best_near, best_distant],
-        }
+        Prior { near: blend(0.9), distant: blend(0.5), far, errors: [best_near, best_distant] }
     }
 
     fn blend(&self, regrets: Vec<f64>, sharpness: f64) -> Sum {
         let mut ranked: Vec<(f64, usize)> = regrets.into_iter().zip(0..).collect();
         let order =
             |one: &(f64, usize), other: &(f64, usize)| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1));
-        let most = tune!("members", MOST_MEMBERS as f64) as usize;
-        ranked.select_nth_unstable_by(most, order).0.sort_unstable_by(order);
-        ranked.truncate(most);
+
+        ranked.select_nth_unstable_by(MOST_MEMBERS, order).0.sort_unstable_by(order);
+        ranked.truncate(MOST_MEMBERS);
         let weight = |regret: f64| {
             if regret == ranked[0].0 { 1.0 } else { (sharpness * (ranked[0].0 - regret)).exp() }
         };

@@ -5,7 +5,7 @@ use super::history::{History, cleaned};
 use super::options::Options;
 use super::profile::Profile;
 use super::rows::Rows;
-use super::stats::{deviation, mean_within};
+use super::stats::{deviation, mean_within, sample};
 use super::sum::Sum;
 use crate::buffer::Buffer;
 use crate::features::{Factor, Shape, Signals, Source, Term};
@@ -16,6 +16,8 @@ use crate::simd::vectorised;
 pub const TARGET: usize = 0;
 pub const BASE: usize = 1;
 pub const FIRST_TERM: usize = 2;
+/// A hinge or a product needs the squares of this many rows like its largest.
+const SUPPORT: f32 = 6.0;
 
 /// What the problems of one series share.
 pub struct Material<'a> {
@@ -74,8 +76,7 @@ impl<'a> Material<'a> {
 }
 
 fn unit_of(values: &[f64]) -> f64 {
-    let sample: Vec<f64> = values.iter().step_by((values.len() / 500) | 1).copied().collect();
-    [&sample, values].into_iter().map(deviation).find(|unit| unit.is_normal()).unwrap_or(1.0)
+    [&sample(values, 500), values].into_iter().map(deviation).find(|unit| unit.is_normal()).unwrap_or(1.0)
 }
 
 pub struct Problem {
@@ -93,9 +94,9 @@ struct Columns {
     centred: bool,
     centring: Centring,
     allowed: Vec<bool>,
-/// The sum of squares that each needs, so that it does not rest on a few rows.
-least_squares: Vec<f32>,
-incomplete: Vec<bool>,
+    /// The sum of squares that each needs, so that it does not rest on a few rows.
+    least_squares: Vec<f32>,
+    incomplete: Vec<bool>,
 }
 
 impl Columns {
@@ -105,8 +106,11 @@ impl Columns {
         let at = |sixth: usize| values.len() * sixth / 6;
         let sample = |sixth: usize| values[at(sixth)] - if anchored { self.anchor[at(sixth)] } else { 0.0 };
         let median = |a: f64, b: f64, c: f64| a.min(b).max(a.max(b).min(c));
-let (mut shift, factor, anchor) =
-            (if self.centred { median(sample(1), sample(3), sample(5)) } else { 0.0 }, unit.recip(), &self.anchor[..]);
+        let (mut shift, factor, anchor) = (
+            if self.centred { median(sample(1), sample(3), sample(5)) } else { 0.0 },
+            unit.recip(),
+            &self.anchor[..],
+        );
         // The bits of NaN are above those of any number.
         let mut largest = vectorised(
             #[inline(always)]
@@ -120,16 +124,21 @@ let (mut shift, factor, anchor) =
             },
         );
         if largest > LARGEST.to_bits() {
-            let (fence, centred, incomplete) = (f64::from(LARGEST) * unit, self.centred, &mut self.incomplete[..]);
+            let (fence, centred, incomplete) =
+                (f64::from(LARGEST) * unit, self.centred, &mut self.incomplete[..]);
             (shift, largest) = vectorised(
                 #[inline(always)]
                 || {
                     let level = f64::from(u8::from(anchored));
                     values.iter_mut().zip(anchor).for_each(|(value, anchor)| *value -= level * anchor);
-                    let shift = if centred { mean_within(values, if shift.is_nan() { f64::INFINITY } else { fence + shift.abs() }) } else { 0.0 };
+                    let shift = if centred {
+                        mean_within(values, if shift.is_nan() { f64::INFINITY } else { fence + shift.abs() })
+                    } else {
+                        0.0
+                    };
                     let mut largest = 0;
                     for ((out, value), incomplete) in out.iter_mut().zip(&*values).zip(incomplete) {
-                        let held = (((value - shift) * factor) as f32).max(-LARGEST).min(LARGEST);
+                        let held = (((value - shift) * factor) as f32).clamp(-LARGEST, LARGEST);
                         *out = if value.is_nan() { 0.0 } else { held };
                         *incomplete |= allowed & value.is_nan();
                         largest = largest.max(out.abs().to_bits());
@@ -138,10 +147,10 @@ let (mut shift, factor, anchor) =
                 },
             );
         }
-self.centring.shifts.push(shift);
+        self.centring.shifts.push(shift);
         self.centring.units.push(unit);
-        self.least_squares.push(tune!("support", 6.0) as f32 * f32::from_bits(largest).powi(2));
-self.allowed.push(allowed && f32::from_bits(largest) > 1e-7);
+        self.least_squares.push(SUPPORT * f32::from_bits(largest).powi(2));
+        self.allowed.push(allowed && f32::from_bits(largest) > 1e-7);
     }
 }
 
@@ -170,13 +179,13 @@ impl Problem {
             centred,
             centring: Centring { shifts: Vec::with_capacity(room), units: Vec::with_capacity(room) },
             allowed: Vec::with_capacity(room),
-least_squares: Vec::with_capacity(room),
+            least_squares: Vec::with_capacity(room),
             incomplete: vec![false; count],
         };
         let mut design = Appender::new(count, room);
-        columns.write(&mut actual.clone(), true, material.unit, false, design.next());
-        columns.write(&mut base_values, true, material.unit, base.is_some(), design.next());
-columns.least_squares.fill(0.0);
+        columns.write(&mut actual.clone(), true, material.unit, false, design.column());
+        columns.write(&mut base_values, true, material.unit, base.is_some(), design.column());
+        columns.least_squares.fill(0.0);
         let (mut scratch, mut opening) = (Buffer::<f64>::new(2 * count), Vec::new());
         let (values, spare) = scratch.split_at_mut(count);
         for term in terms {
@@ -186,9 +195,10 @@ columns.least_squares.fill(0.0);
             }
             term.fill(&material.signals, &rows.runs, values, spare);
             let (anchored, unit) = (material.is_anchored(term), material.unit(term));
-            columns.write(values, anchored, unit, allowed(term), design.next());
+            columns.write(values, anchored, unit, allowed(term), design.column());
             let is_hinge = |factor: &Factor| matches!(factor.shape, Shape::Above(_) | Shape::Below(_));
-            if !term.factors().any(is_hinge) && !(matches!(term, Term::Product(_)) && tune!("supprod", 1.0) > 0.0 && !term.factors().all(Factor::is_flag)) {
+            let is_product = matches!(term, Term::Product(_)) && !term.factors().all(Factor::is_flag);
+            if !is_product && !term.factors().any(is_hinge) {
                 columns.least_squares[columns.allowed.len() - 1] = 0.0;
             }
         }
@@ -202,8 +212,10 @@ columns.least_squares.fill(0.0);
 
     /// Whether a path may choose each column, padded to the design's width.
     pub fn choices(&self, diagonal: &[f32]) -> Vec<bool> {
-        let supported = diagonal.iter().zip(&self.columns.least_squares).map(|(squares, least)| squares >= least);
-        let mut choices: Vec<bool> = supported.zip(&self.columns.allowed).map(|(supported, allowed)| supported && *allowed).collect();
+        let supported =
+            diagonal.iter().zip(&self.columns.least_squares).map(|(squares, least)| squares >= least);
+        let mut choices: Vec<bool> =
+            supported.zip(&self.columns.allowed).map(|(supported, allowed)| supported && *allowed).collect();
         choices.resize(self.design.width(), false);
         choices
     }

@@ -8,8 +8,8 @@ use super::stats::{deviation, mean, range, tidy};
 use crate::features::{Centred, Factor, Lag, Shape, Smooth, Source, Term};
 use crate::panel::Kind;
 
-const STRONGEST: usize = 7;
-const MOST_SIDES: usize = 12;
+const STRONGEST: usize = 6;
+const MOST_SIDES: usize = 10;
 
 /// `rows` are all of the block's, over which each side is centred and its range taken.
 pub fn products(
@@ -27,18 +27,8 @@ pub fn products(
         .iter()
         .enumerate()
         .flat_map(|(at, left)| sides[at + 1..].iter().map(move |right| [*left, *right]));
-    let is_target = |side: &Centred| side.factor.signal.source == Source::Target;
-    let is_anchor = |side: &Centred| material.anchor == Some(side.factor.into());
-    let pairs = pairs.filter(|pair| {
-        !pair.iter().all(is_target)
-            || tune!("tt", 2.0) == 2.0
-            || (tune!("tt", 2.0) == 1.0 && pair.iter().any(is_anchor))
-    });
-    let pairs = pairs.filter(|pair| {
-        tune!("same", 0.0) == 1.0
-            || pair[0].factor.signal != pair[1].factor.signal
-            || pair[0].factor.lag != pair[1].factor.lag
-    });
+    // Hinges of one value bend it better than their products do.
+    let pairs = pairs.filter(|[left, right]| left.factor.shaped(right.factor.shape) != right.factor);
     pairs.map(|pair| Term::Product(Box::new(pair))).collect()
 }
 
@@ -51,10 +41,7 @@ fn sides(material: &Material, terms: &[Term], scouts: &[Scout]) -> Vec<Factor> {
         }
         _ => None,
     };
-    let mut sides: Vec<Factor> = strongest(terms, scouts)
-        .filter_map(single)
-        .take(tune!("strongest", 6.0) as usize)
-        .collect();
+    let mut sides: Vec<Factor> = strongest(terms, scouts).filter_map(single).take(STRONGEST).collect();
 
     // These often matter through others alone: the kind of day, the level, and each predictor.
     let now = |source: Source| Factor::new(source, Smooth::Raw, Lag::NOW);
@@ -69,7 +56,7 @@ fn sides(material: &Material, terms: &[Term], scouts: &[Scout]) -> Vec<Factor> {
         .collect();
     predictors.dedup_by_key(|factor| factor.signal.source);
     for extra in extras.into_iter().chain(predictors) {
-        if sides.len() < tune!("sides", 11.0) as usize && !sides.contains(&extra) {
+        if sides.len() < MOST_SIDES && !sides.contains(&extra) {
             sides.push(extra);
         }
     }

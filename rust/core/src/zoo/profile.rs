@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 
 /// A series of up to this many rows, with no daily cycle, leans on the prior and the pool.
 pub const SHORT_ROWS: usize = 3000;
+/// Only counts, of which each says little, are short for that long.
+const SHORT_CONTINUOUS_ROWS: usize = 1200;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
@@ -66,8 +68,7 @@ impl Profile {
 
     pub fn is_short(&self) -> bool {
         !self.daily_cycle
-            && self.rows
-                <= if self.count_unit.is_some() { SHORT_ROWS } else { tune!("short", 1200.0) as usize }
+            && self.rows <= if self.count_unit.is_some() { SHORT_ROWS } else { SHORT_CONTINUOUS_ROWS }
     }
 
     /// The rows that prediction reads: enough for the longest lag, and to warm up every average.

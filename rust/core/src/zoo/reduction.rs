@@ -1,15 +1,14 @@
 //! Reduction: from the candidates of a block of situations to a sparse model for each.
 
-use super::ensemble::{Belief, Effort, Evidence, FoldCoefficients, FoldGrams, mean_coefficients};
+use super::ensemble::{Averages, Belief, Effort, Evidence, FoldGrams};
 use super::history::History;
-use super::lap;
 use super::model::{Draft, Kind};
 use super::options::Options;
 use super::pilot::{Pilot, effective_rows};
 use super::problem::{BASE, Material, Problem, TARGET};
 use super::products::products;
 use super::profile::Profile;
-use super::rows::{FOLDS, RowFinder, Rows};
+use super::rows::{RowFinder, Rows};
 use super::scouting::{Scout, shortlist};
 use super::situation::{Availability, DayType, Situation};
 use super::sum::Sum;
@@ -19,6 +18,21 @@ use crate::features::{Dictionary, Factor, Lag, Smooth, Source, Term};
 use crate::regression::gram::add_scaled;
 use crate::threads::Job;
 use std::sync::Arc;
+
+const PRODUCT_ROWS: usize = 250;
+const SHORTLIST: usize = 50;
+/// One in so many situations of a block is scouted, on so many rows and for so many steps.
+const SCOUT_SPACING: usize = 3;
+const SCOUT_ROWS: usize = 600;
+const SCOUT_STEPS: usize = 24;
+/// What the criterion must gain per row for days off to get models of their own.
+const DAY_TYPE_GAIN: f64 = 0.05;
+/// Days of the other type still count this much, as a prior.
+const OTHER_DAYS: f32 = 0.03;
+/// The independent rows at which a series' own search counts as much as its base model.
+const BASE_WORTH: f64 = 60.0;
+/// A distilled model may add this share to the squared error.
+const TOLERANCE: f32 = 0.002;
 
 pub struct Reduction<'a> {
     pub history: &'a History<'a>,
@@ -68,35 +82,30 @@ impl Reduction<'_> {
         // A short series has too few rows for products of its own past.
         let has_more = !self.history.predictors.is_empty() || self.history.has_holidays();
         let multiplies = self.options.uses(Dictionary::Polynomial)
-            && self.history.rows() >= tune!("prodrows", 250.0) as usize
+            && self.history.rows() >= PRODUCT_ROWS
             && (has_more || !self.profile.is_short())
-            && (self.profile.count_unit.is_none() || tune!("cprod", 0.0) > 0.0);
-        let most = (tune!("keep", 54.0) as usize).max(5 * self.options.max_terms / 4);
+            && self.profile.count_unit.is_none();
+        let most = SHORTLIST.max(5 * self.options.max_terms / 4);
         if multiplies || terms.len() > 3 * most {
-            let count = block.len().div_ceil(tune!("scoutevery", 3.0) as usize);
+            let count = block.len().div_ceil(SCOUT_SPACING);
+            // A lone scout has no others to add to its finds, and a base model leaves little to find.
             let steps = if base.is_some() {
-                tune!("shortsteps", 12.0)
+                SCOUT_STEPS / 2
             } else if count == 1 {
-                tune!("onesteps", 32.0)
+                SCOUT_STEPS * 4 / 3
             } else {
-                tune!("scoutsteps", 24.0)
-            } as usize;
+                SCOUT_STEPS
+            };
+            let most_rows = if count == 1 { 2 * SCOUT_ROWS } else { SCOUT_ROWS };
             let scout = |at: usize| {
                 let (situation, rows) = &block[block.len() * (2 * at + 1) / (2 * count)];
-                self.scout(
-                    situation,
-                    rows.len().min(tune!("scoutrows", 2000.0) as usize),
-                    &terms,
-                    base,
-                    steps,
-                )
+                self.scout(situation, rows.len().min(most_rows), &terms, base, steps)
             };
             let scouts = (0..count).map(scout).collect::<Result<Vec<_>>>()?;
             let rows: Vec<_> = block.iter().map(|(_, rows)| rows).collect();
             let products = multiplies.then(|| products(self.history, self.material, &terms, &scouts, &rows));
             terms = shortlist(&terms, &scouts, most);
             terms.extend(products.into_iter().flatten());
-            lap("products");
         }
         let start = |(situation, rows)| self.job.check().map(|()| self.cell(situation, rows, &terms, base));
         let mut cells = block.into_iter().map(start).collect::<Result<Vec<_>>>()?;
@@ -105,7 +114,6 @@ impl Reduction<'_> {
         } else {
             &[DayType::Any]
         };
-        lap("daytype");
         let mut drafts = Vec::new();
         for &day_type in day_types {
             for cell in cells.iter_mut().filter(|_| day_type != DayType::Any) {
@@ -113,7 +121,6 @@ impl Reduction<'_> {
                 cell.pilot = self.pilot(&cell.situation, &mut cell.problem);
             }
             let grams: Vec<_> = cells.iter_mut().map(fold_grams).collect();
-            lap("gram");
             for at in 0..cells.len() {
                 self.job.check()?;
                 drafts.push(self.draft(&cells, &grams, at, &terms, base));
@@ -132,32 +139,25 @@ impl Reduction<'_> {
     ) -> Result<Scout> {
         self.job.check()?;
         let problem = self.problem(situation, self.finder.rows(situation, rows), terms, base);
-        lap("scout-fill");
-        let s = Scout::walk(problem, self.profile.count_unit.is_none(), steps);
-        lap("scout-path");
-        Ok(s)
+        Ok(Scout::walk(problem, self.profile.count_unit.is_none(), steps))
     }
 
     pub fn cell(&self, situation: Situation, rows: Rows, terms: &[Term], base: Option<&Sum>) -> Cell {
         let mut problem = self.problem(&situation, rows, terms, base);
-        lap("fill");
         let pilot = self.pilot(&situation, &mut problem);
-        lap("pilot-irls");
         Cell { situation, problem, pilot }
     }
 
     fn pilot(&self, situation: &Situation, problem: &mut Problem) -> Pilot {
         let mut weights = problem.observed();
         if situation.day_type != DayType::Any {
-            // Days of the other type still count a little, as a prior.
             let others = weights.iter_mut().zip(self.days_off(problem));
             others
                 .filter(|(_, off)| !situation.day_type.covers(*off))
-                .for_each(|(weight, _)| *weight *= tune!("other", 0.03) as f32);
+                .for_each(|(weight, _)| *weight *= OTHER_DAYS);
         }
         let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
-        let caution = if self.profile.is_short() { tune!("spers", 1.0) } else { tune!("pers", 0.1) };
-        Pilot::fit(problem, &weights, self.profile.count_unit.is_none(), overlap, caution)
+        Pilot::fit(problem, &weights, self.profile.count_unit.is_none(), overlap, !self.profile.is_short())
     }
 
     fn problem(&self, situation: &Situation, rows: Rows, terms: &[Term], base: Option<&Sum>) -> Problem {
@@ -179,10 +179,10 @@ impl Reduction<'_> {
             return false;
         }
         // A few products with the day-off flag are the simpler way to the same end.
-        let covered = if multiplies { tune!("covered", 3.0) as usize } else { 0 };
+        let covered = if multiplies { 3 } else { 0 };
         let gain = |cell: &Cell| cell.pilot.gain_of_day_types(&self.days_off(&cell.problem), covered);
         let gains: Vec<f64> = cells.iter().skip(cells.len().min(3) / 2).step_by(3).map(gain).collect();
-        gains.iter().sum::<f64>() > tune!("split", 0.05) * gains.len() as f64
+        gains.iter().sum::<f64>() > DAY_TYPE_GAIN * gains.len() as f64
     }
 
     fn draft(
@@ -196,53 +196,41 @@ impl Reduction<'_> {
         let Cell { situation, problem, pilot } = &cells[at];
         let weights = &pilot.weights[..];
         let rows = effective_rows(weights) / pilot.redundancy;
-        let (allowed, target) = (problem.choices(grams[at].whole.diagonal()), problem.design.column(TARGET).collect::<Vec<_>>());
+        let (allowed, target) =
+            (problem.choices(grams[at].whole.diagonal()), problem.design.column(TARGET).collect::<Vec<_>>());
+        let richness = cells.iter().map(|cell| cell.pilot.richness).sum::<f64>() / cells.len() as f64;
         let effort = Effort {
-            paths_per_fold: if rows < 100.0 { tune!("spaths", 2.0) } else { tune!("paths", 2.0) } as usize,
+            paths_per_fold: 2,
             most_terms: self.options.max_terms.max(30),
-            penalty: if base.is_some() { tune!("spen", 1.0) } else { tune!("pen", 0.2) },
-            share: tune!("share", 0.5),
-            };
-        let expert = |evidence: &Evidence, seed: u64| {
-            let c = evidence.average_paths(&allowed, &pilot.opening, effort, seed);
-            lap("paths");
-            let h = held_out(problem, &target, weights, &c);
-            lap("held");
-            h
+            penalty: 1.0 - 0.8 * richness,
+            slack: if base.is_some() { 0.1 } else { 0.1 * richness },
+            share: 0.5,
         };
-        let mut evidence = with_neighbours(cells, grams, at, rows, tune!("l1", 0.0) as f32);
-        let mut blend = expert(&evidence, u64::from(situation.first));
+        let expert = |evidence: &Evidence, effort: Effort| {
+            let folds = evidence.average_paths(&allowed, &pilot.opening, effort, u64::from(situation.first));
+            held_out(problem, &target, weights, folds)
+        };
+        let evidence = Evidence { parts: vec![(1.0, &grams[at])], rows };
+        let mut blend = expert(&evidence, effort);
         if cells.len() > 1 {
-            let shared = expert(
-                &with_neighbours(cells, grams, at, rows, tune!("l2", 1.0) as f32),
-                !u64::from(situation.first),
+            let shared =
+                expert(&with_neighbours(cells, grams, at, rows), Effort { paths_per_fold: 1, ..effort });
+            let share = Belief { share: 0.5, doubt: 0.2 }.update(
+                &blend.held_out,
+                &shared.held_out,
+                &target,
+                weights,
+                rows,
             );
-            let belief = Belief { share: tune!("nshare", 0.5) as f32, doubt: tune!("ndoubt", 0.2) as f32 };
-            let share = belief.update(&blend.held_out, &shared.held_out, &target, weights, rows);
             blend = blend.blend(share, &shared);
-            evidence = with_neighbours(cells, grams, at, rows, tune!("ld", 0.0) as f32);
         }
         if base.is_some() {
             let base = base_expert(problem);
             let independent = problem.rows.independent() * effective_rows(weights) / weights.len() as f64;
-            let belief = Belief {
-                share: (independent
-                    / (independent
-                        + if self.profile.count_unit.is_some() {
-                            tune!("cn0", 600.0)
-                        } else {
-                            tune!("n0", 60.0)
-                        })) as f32,
-                doubt: tune!("doubt", 0.15) as f32,
-            };
-            let share = belief.update(
-                &blend.held_out,
-                &base.held_out,
-                &target,
-                weights,
-                rows.min(tune!("ev", 1.0) * independent),
-            );
-
+            let base_worth = if self.profile.count_unit.is_some() { 10.0 * BASE_WORTH } else { BASE_WORTH };
+            let belief = Belief { share: (independent / (independent + base_worth)) as f32, doubt: 0.15 };
+            let share =
+                belief.update(&blend.held_out, &base.held_out, &target, weights, rows.min(independent));
             blend = blend.blend(share, &base);
         }
         let few = self.distil(&evidence, allowed, pilot, &blend, base);
@@ -251,7 +239,6 @@ impl Reduction<'_> {
             .settled(situation.first, situation.last);
         let footing =
             base.is_none().then(|| Arc::new(Footing::new(problem, pilot, terms, &few, &grams[at].whole)));
-        lap("distil");
         let counted = problem
             .rows
             .iter()
@@ -274,7 +261,7 @@ impl Reduction<'_> {
                 .map(|(row, &value)| problem.restore(row, value))
                 .collect(),
             redundancy: pilot.redundancy,
-repeats: problem.rows.repeats,
+            repeats: problem.rows.repeats,
             footing,
         }
     }
@@ -282,7 +269,8 @@ repeats: problem.rows.repeats,
     fn distil(
         &self,
         evidence: &Evidence,
-        mut allowed: Vec<bool>, pilot: &Pilot,
+        mut allowed: Vec<bool>,
+        pilot: &Pilot,
         blend: &Expert,
         base: Option<&Sum>,
     ) -> Vec<f32> {
@@ -293,8 +281,7 @@ repeats: problem.rows.repeats,
         let most_terms = self.options.max_terms.saturating_sub(reserved) + usize::from(base.is_some());
         let base_share = if allowed[BASE] { 0.0 } else { std::mem::take(&mut many[BASE]) };
         allowed[BASE] &= base.is_some();
-        let mut few =
-            evidence.distil(&many, &allowed, &pilot.opening, most_terms, tune!("tol", 0.002) as f32);
+        let mut few = evidence.distil(&many, &allowed, &pilot.opening, most_terms, TOLERANCE);
         few[BASE] += base_share;
         few
     }
@@ -306,34 +293,28 @@ fn fold_grams(Cell { problem, pilot, .. }: &mut Cell) -> FoldGrams {
     FoldGrams::new(problem.rows.folds.clone().map(|rows| problem.design.gram(weights, rows)))
 }
 
-/// The situation's own evidence, and `borrowed` of each neighbour's. A noisier neighbour counts less.
-fn with_neighbours<'a>(
-    cells: &[Cell],
-    grams: &'a [FoldGrams],
-    at: usize,
-    rows: f64,
-    borrowed: f32,
-) -> Evidence<'a> {
+/// The situation's own evidence and its neighbours'. A noisier or more distant one counts less.
+fn with_neighbours<'a>(cells: &[Cell], grams: &'a [FoldGrams], at: usize, rows: f64) -> Evidence<'a> {
     let weight = |other: usize| {
         let noise = (cells[at].pilot.variance / cells[other].pilot.variance).min(1.0);
-        if other == at {
-            1.0
-        } else {
-            borrowed * noise * (tune!("decay", 0.8) as f32).powi(at.abs_diff(other) as i32 - 1)
-        }
+        if other == at { 1.0 } else { noise * 0.8f32.powi(at.abs_diff(other) as i32 - 1) }
     };
     let parts: Vec<_> = grams.iter().enumerate().map(|(other, grams)| (weight(other), grams)).collect();
     let total: f32 = parts.iter().map(|part| part.0).sum();
-    Evidence { parts, rows: rows * f64::from(total).powf(tune!("npow", 0.5)) }
+    Evidence { parts, rows: rows * f64::from(total).sqrt() }
 }
 
-fn held_out(problem: &Problem, target: &[f32], weights: &[f32], folds: &FoldCoefficients) -> Expert {
+fn held_out(
+    problem: &Problem,
+    target: &[f32],
+    weights: &[f32],
+    Averages { folds, mean }: Averages,
+) -> Expert {
     let mut held_out = vec![0.0; target.len()];
     let total: f32 = weights.iter().sum();
-    for fold in 0..FOLDS {
-        let rows = problem.rows.folds[fold].clone();
+    for (coefficients, rows) in folds.iter().zip(problem.rows.folds.clone()) {
         let out = &mut held_out[rows.clone()];
-        problem.design.combine(&folds[fold], rows.clone(), out);
+        problem.design.combine(coefficients, rows.clone(), out);
         // The columns were centred on all rows. This is the intercept of the other folds alone.
         let (mut missed, mut weight) = (0.0, 0.0);
         for ((out, target), row_weight) in out.iter().zip(&target[rows.clone()]).zip(&weights[rows]) {
@@ -343,7 +324,7 @@ fn held_out(problem: &Problem, target: &[f32], weights: &[f32], folds: &FoldCoef
         let intercept = -missed / (total - weight).max(0.5 * total).max(f32::MIN_POSITIVE);
         out.iter_mut().for_each(|value| *value += intercept);
     }
-    Expert { coefficients: mean_coefficients(folds), intercept: 0.0, held_out }
+    Expert { coefficients: mean, intercept: 0.0, held_out }
 }
 
 fn base_expert(problem: &Problem) -> Expert {

@@ -6,7 +6,7 @@ use super::fitted::{Choice, Noticed, Session, Zoo};
 use super::history::{History, cleaned, names};
 use super::set::{Forecaster, Forecasts, Levels, ModelSet};
 use super::situation::Plan;
-use super::stats::mean;
+use super::stats::{mean, spacing};
 use super::table::{
     FLOATS, Heading, TEXTS, Table,
     Value::{Float, Text},
@@ -211,7 +211,7 @@ impl Zoo {
                     .filter_map(|at| values.get(values.len() * (2 * at + 1) / (2 * POINTS)).copied())
                     .collect();
                 points.dedup();
-                let spacing = (replay.rows.len() / ROWS) | 1;
+                let spacing = spacing(replay.rows.len(), ROWS);
                 let (rows, models): (Vec<_>, Vec<_>) =
                     replay.rows.iter().zip(&replay.models).step_by(spacing).unzip();
                 let mut effects = Vec::new();

@@ -8,7 +8,13 @@ use std::ops::Range;
 
 pub const FOLDS: usize = 4;
 /// A time-generic model trains on this many rows at most, spread over the whole history.
-const MOST_ROWS: usize = 12_000;
+const MOST_ROWS: usize = 8000;
+/// With fewer origins, each is used for every training step.
+const FEW_ORIGINS: usize = 160;
+const TRAINING_STEPS: u32 = 3;
+/// A fold has a span of origins for each so many rows, up to the most.
+const SPAN_ROWS: usize = 60;
+const MOST_SPANS: usize = 3;
 
 pub struct Rows {
     /// Fold by fold.
@@ -40,7 +46,7 @@ impl Rows {
 
     /// What the rows are worth, as they repeat and their errors overlap.
     pub fn independent(&self) -> f64 {
-        (self.len() / self.repeats) as f64 / f64::from(self.longest_step()).powf(tune!("hpow", 0.7))
+        (self.len() / self.repeats) as f64 / f64::from(self.longest_step()).powf(0.7)
     }
 
     pub fn longest_step(&self) -> u32 {
@@ -83,14 +89,11 @@ impl RowFinder {
     pub fn rows(&self, situation: &Situation, most_rows: usize) -> Rows {
         let origins = self.rows - self.warm;
         let steps = self.training_steps(situation, (origins / 2).max(1) as u32);
-        let few = origins < tune!("few", 150.0) as usize;
+        let few = origins < FEW_ORIGINS;
         let repeats = if few { steps.len() } else { 1 };
-        let spans = FOLDS
-            * (origins / self.stride / tune!("span", 60.0) as usize).clamp(1, tune!("spans", 3.0) as usize);
+        let spans = FOLDS * (origins / self.stride / SPAN_ROWS).clamp(1, MOST_SPANS);
         let usable = if few { origins - steps[0] as usize } else { origins };
-        let longest_span = (most_rows.min(tune!("mostrows", 8000.0) as usize) * self.stride
-            / repeats)
-            .div_ceil(spans);
+        let longest_span = (most_rows.min(MOST_ROWS) * self.stride / repeats).div_ceil(spans);
         let (mut runs, mut count) = (Vec::new(), 0);
         let folds = std::array::from_fn(|fold| {
             let start = count;
@@ -118,7 +121,7 @@ impl RowFinder {
     pub fn sample(&self, situation: &Situation, most_rows: usize) -> Rows {
         let origins = self.rows - self.warm;
         let steps = self.training_steps(situation, (origins / 2).max(1) as u32);
-        let is_few = origins < tune!("fewsample", 40.0) as usize;
+        let is_few = origins < FEW_ORIGINS / 4;
         let repeats = if is_few { steps.len() } else { 1 };
         let pieces = if is_few {
             1
@@ -158,7 +161,7 @@ impl RowFinder {
             let middle = if width < stride { situation.last } else { first + width / stride / 2 * stride };
             vec![middle - (middle.saturating_sub(longest).div_ceil(stride) * stride).min(middle - 1)]
         } else {
-            let count = (width + 1).min(tune!("steps", 3.0) as u32);
+            let count = (width + 1).min(TRAINING_STEPS);
             let spaced =
                 (0..count).map(|at| u64::from(width + 1) * u64::from(2 * at + 1) / u64::from(2 * count));
             spaced.map(|offset| (first + offset as u32).min(longest)).collect()

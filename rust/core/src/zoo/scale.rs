@@ -1,6 +1,6 @@
 //! The scale on which a series' models are linear.
 
-use super::stats::median;
+use super::stats::{median, sample};
 use crate::elementary::ln;
 use crate::simd::vectorised;
 use serde::{Deserialize, Serialize};
@@ -37,8 +37,7 @@ pub enum Scale {
 impl Scale {
     /// `None` where the values, which lie within `range`, do not suit that kind.
     pub fn fit(kind: ScaleKind, values: &[f64], [low, high]: [f64; 2]) -> Option<Self> {
-        let sample =
-            || values.iter().step_by(values.len() / 1000 | 1).copied().filter(|value| !value.is_nan());
+        let sample = || sample(values, 1000).into_iter();
         match kind {
             ScaleKind::Linear => Some(Self::Linear),
             _ if low == high => None,
@@ -47,13 +46,13 @@ impl Scale {
                 let typical =
                     median(&mut sample().filter(|value| *value > 0.0).collect::<Vec<_>>()).unwrap_or(high);
                 // Values near 0 would otherwise dominate the fit.
-                let shift = (tune!("shift", 0.1) * typical - low).max(0.0);
+                let shift = (0.1 * typical - low).max(0.0);
                 Self::Log { shift, floor: (0.25 * (low + shift)).max(f64::MIN_POSITIVE) }
             }),
             ScaleKind::Asinh => {
                 let centre = median(&mut sample().collect::<Vec<_>>())?;
-                let width = tune!("asinh", 2.0)
-                    * median(&mut sample().map(|value| (value - centre).abs()).collect::<Vec<_>>())?;
+                let width =
+                    2.0 * median(&mut sample().map(|value| (value - centre).abs()).collect::<Vec<_>>())?;
                 (width > 0.0).then_some(Self::Asinh { centre, width })
             }
         }

@@ -42,8 +42,7 @@ impl Scout {
         let (mut strengths, mut left) = (vec![0.0; merits.len()], path.left);
         for (&column, coordinate) in path.chosen.iter().zip(&path.coordinates).rev() {
             let strength = (coordinate * coordinate / left.max(f32::MIN_POSITIVE)).ln_1p().min(20.0);
-            strengths[column] =
-                if f64::from(strength) > tune!("sidepen", 1.0) * rows.ln() / rows { strength } else { 0.0 };
+            strengths[column] = if f64::from(strength) > rows.ln() / rows { strength } else { 0.0 };
             left += coordinate * coordinate;
         }
         Self { merits: merits.split_off(FIRST_TERM), strengths: strengths.split_off(FIRST_TERM) }

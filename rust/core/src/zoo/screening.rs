@@ -84,8 +84,7 @@ pub fn screen(
     let reach = max_lag.unwrap_or((2 * profile.seasons.main).clamp(24, 96)) as usize;
     let lags = reach.max(profile.seasons.longest() as usize).min(history.rows() / 4).min(SCANNED_ROWS);
     // In a narrow table every column is kept, and the scan only looks for lags.
-    let most_rows =
-        if usable.len() <= TRIED_COLUMNS { tune!("scanrows", 2048.0) as usize } else { SCANNED_ROWS };
+    let most_rows = if usable.len() <= TRIED_COLUMNS { SCANNED_ROWS / 4 } else { SCANNED_ROWS };
     let scan = Scan { history, target, rows: (history.rows() - lags).min(most_rows), lags };
     let mut found: Vec<(Option<usize>, Form)> = Vec::new();
     if scan.rows >= 24 && (scan.rows >= 200 || !usable.is_empty()) {

@@ -79,17 +79,14 @@ impl Fitter<'_> {
             return Ok(fit);
         }
         let history = History::new(panel, &series, TRAINING_ROWS, series.steps.end);
-        super::lap("history");
         let studied = self.studied.get(&index);
         let profile = studied.map_or_else(|| Profile::of(&history, options), |studied| studied.0.clone());
-        super::lap("profile");
         let plan = plan(panel, &series, Some(&history), &profile);
         let mut builder = Builder::new(&history, options, profile, plan, job)?;
         match studied {
             Some((_, prior)) => builder.prior = Some(prior.clone()),
             None => builder.choose_scale()?,
         }
-        super::lap("trial-rest");
         builder.build(self.pool, self.kept)
     }
 
@@ -161,7 +158,6 @@ impl Fitter<'_> {
         let lately: f64 = updated.iter().zip(drafts).map(|(new, old)| miss(new, old.actual.len())).sum();
         (lately <= SURPRISE * usual).then_some(())?;
         let profile = profile.extended_to(&whole);
-        super::lap("update");
         let set = finish(&whole, self.options, &profile, &mut signals, plan.clone(), updated, self.kept);
         Some((profile, set))
     }
@@ -171,7 +167,7 @@ impl Fitter<'_> {
 fn searched_part<'a>(panel: &Panel, series: &Series<'a>) -> Option<Series<'a>> {
     let (rows, day) = (series.target.len(), panel.schema().grid.per_day().unwrap_or(1));
     let days =
-        (rows.min(TRAINING_ROWS) / UPDATED_PART / day).checked_ilog2().filter(|_| rows >= tune!("longrows", LONG_ROWS as f64) as usize)?;
+        (rows.min(TRAINING_ROWS) / UPDATED_PART / day).checked_ilog2().filter(|_| rows >= LONG_ROWS)?;
     let round = rows - rows % (day << days);
     let mut early = series.clone();
     let last = series.target[..round].iter().rposition(|value| !value.is_nan())?;

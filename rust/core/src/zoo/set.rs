@@ -200,7 +200,7 @@ impl<'a> Forecaster<'a> {
     }
 
     /// Writes the quantiles, and returns the sum in the target's units, the point forecast, and the
-/// point forecast of the distribution held within the bounds.
+    /// point forecast of the distribution held within the bounds.
     fn distribute(
         &self,
         model: &Model,
@@ -219,7 +219,7 @@ impl<'a> Forecaster<'a> {
                 quantiles.copy_from_slice(&levels.probabilities);
                 dispersion.quantiles(sum, quantiles);
                 let point = if self.options.mean { unscaled } else { quantiles[quantiles.len() / 2] };
-[unscaled, point, point]
+                [unscaled, point, point]
             }
             Noise::Continuous(spread) => {
                 let size = size(spread);
@@ -232,10 +232,12 @@ impl<'a> Forecaster<'a> {
                     return [unscaled; 3];
                 }
                 let ([floor, ceiling], share) = (self.bounds(), (levels.slices.len() as f64).recip());
-                let add = |[free, held]: [f64; 2], value: f64| [free + share * value, held + share * value.max(floor).min(ceiling)];
+                let add = |[free, held]: [f64; 2], value: f64| {
+                    [free + share * value, held + share * value.max(floor).min(ceiling)]
+                };
                 let [free, held] = levels.slices.iter().map(at_score).fold([0.0; 2], add);
                 [unscaled, if free.is_finite() { free } else { held }, held]
-}
+            }
         }
     }
 

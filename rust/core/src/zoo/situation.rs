@@ -198,8 +198,7 @@ impl Plan {
 }
 
 fn in_blocks(situations: &[Situation]) -> impl Iterator<Item = Vec<Situation>> {
-    let block = tune!("block", BLOCK as f64) as usize;
-    situations.chunks(situations.len().div_ceil(situations.len().div_ceil(block))).map(<[_]>::to_vec)
+    situations.chunks(situations.len().div_ceil(situations.len().div_ceil(BLOCK))).map(<[_]>::to_vec)
 }
 
 fn by_time_of_day(history: &History, profile: &Profile, steps: Range<u32>) -> Vec<Situation> {

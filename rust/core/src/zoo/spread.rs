@@ -3,7 +3,7 @@
 use super::cycles::Seasons;
 use super::history::History;
 use super::model::{Draft, Errors, Kind};
-use super::stats::{deviation, mean, persistence};
+use super::stats::{deviation, mean, sample, spacing};
 use crate::features::{Factor, Lag, Run, Signals, Smooth, Term};
 use crate::regression::least_squares::IncrementalLeastSquares;
 use rayon::prelude::*;
@@ -15,6 +15,11 @@ const CONDITIONS: usize = 8;
 type Conditions = [f64; CONDITIONS];
 /// What each condition adds to the logarithm of the size, until the errors say otherwise.
 const EXPECTED_EFFECTS: Conditions = [0.1, 0.15, 0.2, 0.0, 0.0, 0.0, 0.3, 0.0];
+/// The rows that the expected effects are worth.
+const STIFFNESS: f64 = 60.0;
+/// The latest errors are those of about so many days of time-specific models, or so many independent rows.
+const LATELY_TURNS: f64 = 14.0;
+const LATELY_ROWS: f64 = 40.0;
 const SAMPLED_ROWS: usize = 4000;
 
 /// The shape is kept at these normal scores: from -3.5 to 3.5, a quarter apart.
@@ -58,7 +63,8 @@ impl Spread {
         gauges: Vec<Term>,
         drafts: &[Draft],
     ) -> (Self, Vec<Errors>) {
-        let span = (tune!("lspan", 14.0) * signals.stride() as f64).max(tune!("lmin", 40.0));
+        let persistences: Vec<f64> = drafts.iter().map(|draft| draft.persistence(signals.stride())).collect();
+        let span = (LATELY_TURNS * signals.stride() as f64).max(LATELY_ROWS * mean(&persistences).0);
         let mut spread = Self {
             gauges,
             floors: [0.0; 3],
@@ -72,14 +78,17 @@ impl Spread {
                 .iter()
                 .skip(gauge.signal.smooth.sizes()[0] as usize)
                 .zip(target)
-                .step_by(target.len() / 500 | 1);
+                .step_by(spacing(target.len(), 500));
             *floor = (0.1 * mean(&changes.map(|(new, old)| (new - old).abs()).collect::<Vec<_>>()).0)
                 .max(f64::MIN_POSITIVE);
         }
-        let wanted = (tune!("spshare", 2.0) as usize * history.rows()).min(tune!("spbase", 400.0) as usize + history.rows() / 4).min(SAMPLED_ROWS);
-let quota = (wanted / drafts.len().max(1)).max(tune!("spleast", 40.0) as usize);
-        let (mut errors, mut samples): (Vec<_>, Vec<_>) =
-            drafts.par_iter().with_min_len(drafts.len().min(20_000 / history.rows() + 1)).map(|draft| spread.sample(history, signals, draft, quota)).unzip();
+        let wanted = (2 * history.rows()).min(400 + history.rows() / 4).min(SAMPLED_ROWS);
+        let quota = (wanted / drafts.len().max(1)).max(40);
+        let (mut errors, mut samples): (Vec<_>, Vec<_>) = drafts
+            .par_iter()
+            .with_min_len(drafts.len().min(20_000 / history.rows() + 1))
+            .map(|draft| spread.sample(history, signals, draft, quota))
+            .unzip();
         let worth = |(draft, samples): (&Draft, &Vec<Sample>)| {
             (samples.len() as f64).min(draft.actual.len() as f64 / draft.redundancy)
         };
@@ -88,7 +97,7 @@ let quota = (wanted / drafts.len().max(1)).max(tune!("spleast", 40.0) as usize);
         spread.fit_effects(&samples, rows);
 
         let (mut standard, mut lately) = (Vec::new(), [0.0; 2]);
-        for (((errors, samples), centre), draft) in errors.iter_mut().zip(&samples).zip(&centres).zip(drafts) {
+        for (at, (errors, samples)) in errors.iter_mut().zip(&samples).enumerate() {
             let own: Vec<f64> = samples
                 .iter()
                 .map(|sample| sample.error / factor(spread.score(&sample.conditions)))
@@ -97,8 +106,9 @@ let quota = (wanted / drafts.len().max(1)).max(tune!("spleast", 40.0) as usize);
             let before: f64 = samples.iter().map(|sample| sample.error.abs()).sum();
             let correction =
                 if before > 0.0 { own.iter().map(|error| error.abs()).sum::<f64>() / before } else { 1.0 };
-            errors.usual_score = spread.score(centre);
-            errors.size *= correction * caution(draft, errors.step / signals.stride() as f64);
+            errors.usual_score = spread.score(&centres[at]);
+            errors.optimism = caution(&drafts[at], persistences[at]).recip();
+            errors.size *= correction / errors.optimism;
             for (sample, error) in samples.iter().zip(&own).filter(|(sample, _)| sample.age < 3.0 * span) {
                 let weight = (1.0 - sample.age / (3.0 * span)).powi(2);
                 lately = [lately[0] + weight * (error / correction).abs().min(5.0), lately[1] + weight];
@@ -106,8 +116,7 @@ let quota = (wanted / drafts.len().max(1)).max(tune!("spleast", 40.0) as usize);
             standard.extend(own.iter().map(|error| error / correction));
         }
         let usual = mean(&standard.iter().map(|error| error.abs().min(5.0)).collect::<Vec<_>>()).0;
-        spread.lately.0 =
-            tune!("lately", 0.9) * ((lately[0] / usual.max(0.1) + 5.0) / (lately[1] + 5.0)).ln();
+        spread.lately.0 = 0.9 * ((lately[0] / usual.max(0.1) + 5.0) / (lately[1] + 5.0)).ln();
         spread.shape = shape(standard, rows);
         (spread, errors)
     }
@@ -121,12 +130,12 @@ let quota = (wanted / drafts.len().max(1)).max(tune!("spleast", 40.0) as usize);
     ) -> (Errors, Vec<Sample>) {
         let misses: Vec<f64> =
             draft.actual.iter().zip(&draft.held_out).map(|(actual, forecast)| actual - forecast).collect();
-        let steps: f64 = draft.runs.iter().map(|run| run.count as f64 * f64::from(run.step)).sum();
+
         let errors = Errors {
             size: tame_mean(&misses),
             centre: mean(&draft.held_out).0,
             width: deviation(&draft.held_out),
-            step: (steps / misses.len().max(1) as f64).max(1.0),
+            step: draft.mean_step(),
             usual_score: 0.0,
             optimism: 1.0,
         };
@@ -196,7 +205,7 @@ let quota = (wanted / drafts.len().max(1)).max(tune!("spleast", 40.0) as usize);
     /// A gamma regression of the errors' sizes with a log link, shrunk towards the expected effects.
     fn fit_effects(&mut self, samples: &[Vec<Sample>], rows: f64) {
         let count: usize = samples.iter().map(Vec::len).sum();
-        let stiffness = tune!("stiff", 60.0) * count as f64 / rows.max(1.0);
+        let stiffness = STIFFNESS * count as f64 / rows.max(1.0);
         let mut curvature = [[0.0; CONDITIONS]; CONDITIONS];
         for Sample { conditions, .. } in samples.iter().flatten() {
             for (row, value) in curvature.iter_mut().zip(conditions) {
@@ -258,12 +267,10 @@ let quota = (wanted / drafts.len().max(1)).max(tune!("spleast", 40.0) as usize);
 }
 
 /// Errors that overlap are few, and the model was chosen for them, so later ones will be larger.
-fn caution(draft: &Draft, overlap: f64) -> f64 {
-    let side = |(actual, forecast): (&f64, &f64)| f32::from(actual > forecast) - f32::from(actual < forecast);
-    let sides: Vec<f32> = draft.actual.iter().zip(&draft.held_out).map(side).collect();
+fn caution(draft: &Draft, persistence: f64) -> f64 {
     let rows = (mean(&draft.actual).1 as f64 / draft.repeats as f64).max(4.0);
     let chosen = if draft.kind == Kind::Searched { draft.sum.parts.len() as f64 } else { 0.0 };
-1.0 + (tune!("caution", 2.0) * (persistence(&sides, overlap.max(1.0)) - 1.0) + tune!("chosen", 1.0) * chosen) / rows
+    1.0 + (2.3 * (persistence - 1.0) + 1.5 * chosen) / rows
 }
 
 /// No error counts as more than this many usual ones.
@@ -271,8 +278,7 @@ const WILD: f64 = 30.0;
 
 pub fn tame_mean(misses: &[f64]) -> f64 {
     let mut sizes: Vec<f64> = misses.iter().map(|miss| miss.abs()).collect();
-    let mut sample: Vec<f64> =
-        sizes.iter().step_by(sizes.len() / 100 | 1).copied().filter(|size| !size.is_nan()).collect();
+    let mut sample = sample(&sizes, 100);
     if sample.len() >= 10 {
         let rank = sample.len() * 4 / 5;
         let most = WILD * *sample.select_nth_unstable_by(rank, f64::total_cmp).1;
@@ -311,15 +317,14 @@ fn shape(mut errors: Vec<f64>, rows: f64) -> [f64; KNOTS] {
         let at = |index: usize| errors.get(index).or(errors.last()).copied().unwrap_or(0.0);
         at(rank as usize) + rank.fract() * (at(rank as usize + 1) - at(rank as usize))
     };
-    let (middle, freedom) = (empirical(0.5), (rows / 4.0).clamp(3.0, 12.0));
+    let freedom = (rows / 4.0).clamp(3.0, 12.0);
     let mut shape: [f64; KNOTS] = std::array::from_fn(|knot| {
         let score = (knot as f64 - (KNOTS / 2) as f64) * KNOT_SPACING;
         let probability = 0.5 * libm::erfc(-score * std::f64::consts::FRAC_1_SQRT_2);
         let student = 1.17 * score * (1.0 + (score * score + 1.0) / (4.0 * freedom));
         let beyond = rows * probability.min(1.0 - probability);
-        let trust = beyond / (beyond + tune!("trust", 3.0));
-        (1.0 + tune!("infl", 4.0) / rows.max(4.0))
-            * (trust * (empirical(probability) - tune!("mid", 0.0) * middle) + (1.0 - trust) * student)
+        let trust = beyond / (beyond + 3.0);
+        (1.0 + 2.5 / rows.max(4.0)) * (trust * empirical(probability) + (1.0 - trust) * student)
     });
     shape[KNOTS / 2] = 0.0;
     for away in 1..=KNOTS / 2 {

@@ -1,5 +1,15 @@
 //! Summaries of values among which NaN marks the missing.
 
+/// An even spacing would see only some of the places in most seasons.
+pub fn spacing(len: usize, wanted: usize) -> usize {
+    (len / wanted) | 1
+}
+
+/// The values present among about `wanted` evenly spaced ones.
+pub fn sample(values: &[f64], wanted: usize) -> Vec<f64> {
+    values.iter().step_by(spacing(values.len(), wanted)).copied().filter(|value| !value.is_nan()).collect()
+}
+
 /// Reorders `values`, which has no NaN.
 pub fn median(values: &mut [f64]) -> Option<f64> {
     (!values.is_empty()).then(|| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1)
@@ -14,14 +24,14 @@ fn sum_present(values: &[f64], each: impl Fn(f64) -> f64) -> (f64, f64) {
     for chunk in chunks {
         for lane in 0..STREAMS {
             let value = each(chunk[lane]);
-let present = !value.is_nan();
+            let present = !value.is_nan();
             sums[lane] += if present { value } else { 0.0 };
             counts[lane] += if present { 1.0 } else { 0.0 };
         }
     }
     let whole = (sums.iter().sum(), counts.iter().sum());
     let rest = rest.iter().map(|&value| each(value)).filter(|value| !value.is_nan());
-rest.fold(whole, |(sum, count), value| (sum + value, count + 1.0))
+    rest.fold(whole, |(sum, count), value| (sum + value, count + 1.0))
 }
 
 /// The mean of the values present (0 if there is none), and how many they are.

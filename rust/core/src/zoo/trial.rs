@@ -11,8 +11,13 @@ use crate::features::{Run, Shape, Smooth, Source, Term};
 use crate::{Error, Result};
 use rayon::prelude::*;
 
-const TRIED_SITUATIONS: usize = 4;
-const TRIED_ROWS: usize = 1000;
+const TRIED_SITUATIONS: usize = 3;
+const TRIED_ROWS: usize = 500;
+const TRIED_TERMS: usize = 22;
+/// Another scale must cut the error by this share, as a linear model is the easiest to read.
+const MARGIN: f64 = 0.012;
+/// `Scale::Asinh` is tried where some value lies this many of its widths out.
+const SPIKE: f64 = 5.0;
 
 impl Builder<'_> {
     /// The builder must be on the linear scale.
@@ -32,27 +37,36 @@ impl Builder<'_> {
                 scale.unwrap_or(Scale::Linear)
             };
             self.profile.count_unit = self.profile.count_unit.filter(|_| scale == Scale::Linear);
-            return Ok(self.set_scale(scale));
+            self.set_scale(scale);
+            return Ok(());
         }
         if self.profile.count_unit.is_some() || self.profile.observed_rows < 12 || extremes[0] == extremes[1]
         {
             return Ok(());
         }
-        let by_regression = !self.profile.is_short()
-            ||  !self.screening.predictors.is_empty();
+        let by_regression = !self.profile.is_short() || !self.screening.predictors.is_empty();
         let trials = if by_regression { self.trials()? } else { Vec::new() };
         let kinds = if by_regression {
             &[ScaleKind::Sqrt, ScaleKind::Log, ScaleKind::Asinh][..]
-        } else if tune!("skind", 3.0) == 2.0 || (tune!("skind", 3.0) == 3.0 && self.profile.seasons.main == 1)
-        {
+        } else if self.profile.seasons.main == 1 {
+            // With no season to multiply, a logarithm would only make a trend explode.
             &[ScaleKind::Sqrt]
         } else {
             &[ScaleKind::Log]
         };
         let Some(linear) = self.loss(&trials) else { return Ok(()) };
-        let margin = if by_regression { tune!("margin", 0.012) } else { tune!("smargin", 0.0) };
+        let margin = if by_regression { MARGIN } else { 0.0 };
         let mut best = (linear * (1.0 - margin), Scale::Linear, self.prior.take());
         for scale in kinds.iter().filter_map(|&kind| Scale::fit(kind, observed, extremes)) {
+            // The logarithm bends further the way that the square root does.
+            if by_regression && matches!(scale, Scale::Log { .. }) && best.1 == Scale::Linear {
+                continue;
+            }
+            if let Scale::Asinh { centre, width } = scale
+                && (extremes[1] - centre).max(centre - extremes[0]) < SPIKE * width
+            {
+                continue;
+            }
             self.job.check()?;
             self.set_scale(scale);
             if let Some(loss) = self.loss(&trials).filter(|loss| *loss < best.0) {
@@ -83,9 +97,7 @@ impl Builder<'_> {
             low < high
         };
         let all: Vec<&Situation> = self.plan.blocks.iter().flatten().collect();
-        let wanted =
-            if self.profile.daily_cycle { tune!("tried", 3.0) as usize } else { 1 }
-                .min(all.len());
+        let wanted = if self.profile.daily_cycle { TRIED_SITUATIONS } else { 1 }.min(all.len());
         let spaced = (0..wanted).map(|at| all[all.len() * (3 * at + 2) / (3 * wanted)]).filter(varies);
         let is_cheap = |term: &Term| {
             term.factors().all(|factor| match (factor.signal.source, factor.signal.smooth) {
@@ -106,11 +118,9 @@ impl Builder<'_> {
         };
         let mut trials: Vec<_> = spaced.map(trial).collect();
         self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
-        super::lap("trial-signals");
         let shorten = |(situation, terms): &mut (Situation, Vec<Term>)| {
-            let scout =
-                self.reduction().scout(situation, TRIED_ROWS, terms, None, tune!("tsteps", 12.0) as usize)?;
-            *terms = shortlist(terms, &[scout], tune!("tkeep", 22.0) as usize);
+            let scout = self.reduction().scout(situation, TRIED_ROWS, terms, None, TRIED_TERMS / 2 + 1)?;
+            *terms = shortlist(terms, &[scout], TRIED_TERMS);
             Ok(())
         };
         trials.par_iter_mut().try_for_each(shorten)?;
@@ -122,7 +132,7 @@ impl Builder<'_> {
             self.weigh_prior();
             let prior = self.prior.as_ref()?;
             let (rows, season) = (self.history.rows(), self.profile.seasons.main as usize);
-            let step = (season.max(4) / tune!("sstep", 3.0) as usize).clamp(1, rows / 6);
+            let step = (season.max(4) / 3).clamp(1, rows / 6);
             let row = (2 * season + step).min(rows / 2);
             let forecasts = prior
                 .sum(step as u32)
@@ -131,7 +141,6 @@ impl Builder<'_> {
         }
         self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
         let loss = |(situation, terms): &(Situation, Vec<Term>)| {
-            super::lap("trial-signals");
             let rows: Rows = self.finder.rows(situation, TRIED_ROWS);
             let cell = self.reduction().cell(*situation, rows, terms, None);
             let fitted = cell

@@ -9,6 +9,9 @@ use crate::regression::design::Appender;
 use crate::regression::gram::{Gram, Mixture};
 use crate::regression::path::{Goal, Path};
 
+/// The latest rows are most like those to come.
+const LATER_WEIGHT: f32 = 6.0;
+
 /// What a model's rows so far say about its coefficients.
 pub struct Footing {
     terms: Vec<Term>,
@@ -58,7 +61,7 @@ impl Footing {
         }
         let observed: Vec<f32> = misses.iter().map(|miss| f32::from(!miss.is_nan())).collect();
         let later = design.finish().gram(&huber_at(&residuals, &observed, self.error_size), 0..rows);
-        let mut gram = Mixture::new([(1.0, &self.gram), (tune!("later", 6.0) as f32, &later)].into_iter());
+        let mut gram = Mixture::new([(1.0, &self.gram), (LATER_WEIGHT, &later)].into_iter());
         let goal = Goal::column(&mut gram, TARGET, later.width());
         let (all, mut path) = (Vec::from_iter(BASE..FIRST_TERM + self.terms.len()), Path::default());
         path.start(&mut gram, &goal, &vec![true; later.width()], &all);
