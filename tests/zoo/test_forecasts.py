@@ -98,6 +98,13 @@ def test_a_random_walk_is_forecast_near_its_last_value():
     assert np.mean(np.square(moves)) < 0.05 * 14
 
 
+@pytest.mark.parametrize(("freq", "rows", "period"), [("h", 168 * 6, 168), ("h", 168 * 30, 168), ("W", 52 * 5, 52)])
+def test_a_rare_peak_that_recurs_is_no_glitch(freq, rows, period):
+    peak = 100.0 * (np.arange(rows + 20) % period == 10)
+    forecast = tercet.forecast(frame((50 + peak + np.random.default_rng(0).normal(size=rows + 20))[:rows], freq), 20)
+    np.testing.assert_allclose(forecast["forecast"], 50 + peak[rows:], atol=15)
+
+
 def test_one_wild_last_value_is_no_new_level():
     y = 100 + 5 * np.random.default_rng(0).normal(size=400)
     y[-1] = -9999

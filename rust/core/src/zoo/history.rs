@@ -1,7 +1,7 @@
 //! One series, made ready for models: cut to the rows that matter, with its calendar.
 
 use super::scale::Scale;
-use super::stats::{mean, sample};
+use super::stats::{mean, range, sample};
 use crate::features::{Calendar, Frame, Names, Signals, fill_short_holes};
 use crate::panel::{Kind, Panel, Schema, Series};
 use std::borrow::Cow;
@@ -85,7 +85,7 @@ pub fn short_hole(schema: &Schema) -> usize {
 
 /// The target as terms read it: without lone wild values, and with no holes.
 pub fn cleaned(mut values: Vec<f64>, season: usize) -> Vec<f64> {
-    tame_wild_values(&mut values);
+    tame_wild_values(&mut values, season);
     fill_from_the_past(&mut values, season);
     values
 }
@@ -102,29 +102,37 @@ fn fill_from_the_past(values: &mut [f64], season: usize) {
     }
 }
 
-/// Holds to a wide fence the few values that leap over it and come back, as a meter's glitches
-/// do. One of them would otherwise spoil every long average after it.
-fn tame_wild_values(values: &mut [f64]) {
+/// Tames the few values that leap over a wide fence and come back, as a meter's glitches do. One of
+/// them would otherwise spoil every long average after it. Peaks that recur with the season stay.
+fn tame_wild_values(values: &mut [f64], season: usize) {
     const FENCE: f64 = 3.0;
     const LONGEST_LEAP: usize = 3;
-    let mut sample = sample(values, 500);
-    if sample.len() < 16 {
-        return;
-    }
-    let (skipped, last) = (sample.len() / 50 + 1, sample.len() - 1);
-    let low = *sample.select_nth_unstable_by(skipped, f64::total_cmp).1;
-    let high = *sample.select_nth_unstable_by(last - skipped, f64::total_cmp).1;
-    let (floor, ceiling) = (low - FENCE * (high - low), high + FENCE * (high - low));
-    let is_wild = |value: &f64| (*value < floor) | (*value > ceiling);
-    if low == high || !values.iter().fold(false, |any, value| any | is_wild(value)) {
-        return;
-    }
-    // Two or more at the very end may be a new level.
-    let going_on = values.iter().rev().take_while(|value| is_wild(value)).count();
-    let settled = values.len() - if going_on > 1 { going_on } else { 0 };
-    for run in values[..settled].chunk_by_mut(|one, next| is_wild(one) == is_wild(next)) {
-        if run.len() <= LONGEST_LEAP && is_wild(&run[0]) {
-            run.iter_mut().for_each(|value| *value = value.clamp(low, high));
+    let usual = |mut sample: Vec<f64>| {
+        let (skipped, last) =
+            (sample.len() / 50 + 1, sample.len().checked_sub(1).filter(|last| *last >= 15)?);
+        Some([skipped, last - skipped].map(|rank| *sample.select_nth_unstable_by(rank, f64::total_cmp).1))
+    };
+    let is_beyond = |[low, high]: [f64; 2], fence: f64, value: f64| {
+        (value < low - fence * (high - low)) | (value > high + fence * (high - low))
+    };
+    // A sample clears most series. It is no basis for a change, since it may miss a place in the season.
+    let is_suspect = |usual: &[f64; 2]| range(values).iter().any(|&end| is_beyond(*usual, 0.5 * FENCE, end));
+    let all = usual(sample(values, 500)).filter(is_suspect).and_then(|_| usual(sample(values, usize::MAX)));
+    let Some([low, high]) = all.filter(|[low, high]| low < high) else { return };
+    let wild: Vec<bool> = values.iter().map(|&value| is_beyond([low, high], FENCE, value)).collect();
+    let recurs = |at: usize| {
+        let lags = [season, 7 * season, 52 * season].into_iter().filter(|_| season > 1);
+        let is_wild = |row: Option<usize>| row.and_then(|row| wild.get(row)) == Some(&true);
+        lags.flat_map(|lag| [at.checked_sub(lag), Some(at + lag)]).any(is_wild)
+    };
+    let mut start = 0;
+    for run in wild.chunk_by(|one, next| one == next) {
+        let rows = start..start + run.len();
+        start = rows.end;
+        // Two or more at the very end may be a new level.
+        let longest = if rows.end == values.len() { 1 } else { LONGEST_LEAP };
+        if run[0] && run.len() <= longest && !rows.clone().any(recurs) {
+            values[rows].iter_mut().for_each(|value| *value = value.clamp(low, high));
         }
     }
 }

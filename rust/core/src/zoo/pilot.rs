@@ -1,6 +1,6 @@
 //! The first, quick fit of a problem. It weighs the rows.
 
-use super::problem::{Problem, TARGET};
+use super::problem::{BASE, Problem, TARGET};
 use super::stats::{persistence, spacing};
 use crate::regression::design::{Appender, Design};
 use crate::regression::gram::Mixture;
@@ -113,13 +113,14 @@ impl Pilot {
     }
 }
 
-/// Before there are residuals, only values far from the median count less.
+/// Before there are residuals, only values far from the base model, or else the anchor, count less.
 pub fn first_weights(problem: &Problem, given: &[f32], robust: bool) -> Vec<f32> {
     if !robust {
         return given.to_vec();
     }
-    let target: Vec<f32> = problem.design.column(TARGET).collect();
-    huber(&about_median(&target, given), given, 3.0)
+    let pairs = problem.design.column(TARGET).zip(problem.design.column(BASE));
+    let misses: Vec<f32> = pairs.map(|(target, base)| target - base).collect();
+    huber(&about_median(&misses, given), given, 3.0)
 }
 
 /// Starts a path, and tells whether it has the problem's opening. That stays only if it all but
