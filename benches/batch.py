@@ -1,18 +1,13 @@
-"""Time and peak memory of `tercet.forecast` on large panels and long series: `python -m benches batch`."""
+"""Time and peak memory of `tercet.forecast` on large panels and long series."""
 
 import argparse
-import ctypes
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow
 
 import tercet
-from benches.suite.report import markdown_table
+from benches._measure import alone, seconds_and_megabytes, show
 
 POINTS, STEPS, LEVELS = 100, 18, [80]
 
@@ -32,27 +27,11 @@ def monthly(series: int) -> pd.DataFrame:
     return pd.DataFrame({"unique_id": ids, "ds": stamps, "y": y.ravel()})
 
 
-def megabytes(field: str) -> float:
-    line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(field))
-    return int(line.split()[1]) / 1024
-
-
-def measured(call) -> tuple[float, float]:
-    """Wall seconds, and the peak of resident memory above what it was before, in MB. It needs Linux."""
-    # Freed memory is handed back first, or the call could reuse it unseen.
-    ctypes.CDLL(None).malloc_trim(0)
-    pyarrow.default_memory_pool().release_unused()
-    Path("/proc/self/clear_refs").write_text("5")
-    before, start = megabytes("VmRSS"), time.perf_counter()
-    call()
-    return time.perf_counter() - start, megabytes("VmHWM") - before
-
-
 def panel(series: int, model: str, threads: int) -> tuple[float, float]:
     options = {"horizon": STEPS, "level": LEVELS, "model": model, "threads": threads, "progress": False}
     tercet.forecast(monthly(2), **options)
     table = monthly(series)
-    return measured(lambda: tercet.forecast(table, **options))
+    return seconds_and_megabytes(lambda: tercet.forecast(table, **options))
 
 
 def hourly(years: int, model: str, threads: int) -> tuple[float, float]:
@@ -60,7 +39,7 @@ def hourly(years: int, model: str, threads: int) -> tuple[float, float]:
     options = {"horizon": 24, "level": LEVELS, "model": model, "threads": threads, "progress": False}
     tercet.forecast(monthly(2), **options)
     table = tercet.datasets.synthetic_load(365 * years).to_pandas()
-    runs = [measured(lambda: tercet.forecast(table, **options)) for _ in range(3)]
+    runs = [seconds_and_megabytes(lambda: tercet.forecast(table, **options)) for _ in range(3)]
     return min(runs)[0], runs[0][1]
 
 
@@ -76,16 +55,10 @@ def auto_ets(series: int) -> float:
     return (time.process_time() - start) / series
 
 
-def alone(function, *arguments):
-    """In a fresh process, whose memory no earlier run has touched."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
-
-
-def growth(title: str, labels: list[str], runs: list[tuple[float, float]]) -> str:
+def growth(title: str, labels: list[str], runs: list[tuple[float, float]]) -> None:
     rows = [[label, f"{seconds:.3f}", f"{memory:.1f}"] for label, (seconds, memory) in zip(labels, runs, strict=True)]
     ratios = [f"{large / small:.1f}" if small > 0 else "" for small, large in zip(*runs, strict=True)]
-    return markdown_table(title, ["Input", "Seconds", "Peak MB above the table"], [*rows, ["Growth", *ratios]])
+    show(title, ["Input", "Seconds", "Peak MB above the table"], [*rows, ["Growth", *ratios]])
 
 
 def main() -> None:
@@ -100,11 +73,11 @@ def main() -> None:
         sizes = [given.series // 10, given.series]
         runs = [alone(panel, series, model, given.threads) for series in sizes]
         title = f"{model}: monthly series of {POINTS} points, {STEPS} steps with a band, {given.threads} threads"
-        print(growth(title, [f"{series:,} series" for series in sizes], runs), end="\n\n")
+        growth(title, [f"{series:,} series" for series in sizes], runs)
         if peer:
             # Every thread counts as busy throughout, which favours the peer.
             own = runs[1][0] * given.threads / given.series
             print(f"A series takes {1e3 * own:.3f} ms of a core; AutoETS takes {1e3 * peer:.1f} ms,", end=" ")
             print(f"or {peer / own:.0f} times as long.\n")
         runs = [alone(hourly, years, model, given.threads) for years in (1, 10)]
-        print(growth(f"{model}: one hourly series, 24 steps", ["1 year", "10 years"], runs), end="\n\n", flush=True)
+        growth(f"{model}: one hourly series, 24 steps", ["1 year", "10 years"], runs)

@@ -15,11 +15,12 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benches._measure import SHARED
 from benches.suite import builtin, protocol, report
 from benches.suite.adapters import Call
 from benches.suite.protocol import Task
 
-DEFAULT_FOLDER = Path(__file__).resolve().parents[3] / "shared" / "suite"
+DEFAULT_FOLDER = SHARED / "suite"
 OURS, PEERS = ("zoo", "tetragon"), ("lightgbm", "statsforecast")
 
 Prepare = Callable[[Task, pd.DataFrame, pd.DataFrame], Call]

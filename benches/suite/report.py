@@ -2,6 +2,8 @@
 
 from statistics import fmean, geometric_mean
 
+from benches._measure import markdown_table
+
 Scores = dict[str, dict[str, dict[str, float]]]  # by task, forecaster and measure
 
 TITLES = {"mase": "MASE", "sql": "Scaled quantile loss", "coverage80": "Coverage of the 80% band", "seconds": "Seconds"}
@@ -52,10 +54,3 @@ def _comparison(scores: Scores, names: list[str], subject: str) -> str:
 
 def _number(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}"
-
-
-def markdown_table(title: str, header: list[str], rows: list[list[str]]) -> str:
-    first, *others = (max(map(len, column)) for column in zip(header, *rows, strict=True))
-    rule = ["-" * first, *("-" * (width - 1) + ":" for width in others)]
-    lines = [[row[0].ljust(first), *map(str.rjust, row[1:], others)] for row in (header, rule, *rows)]
-    return f"### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -83,7 +83,7 @@ def feature_matrix(
         holiday: True in the rows of public holidays.
         step: The `h` of terms that depend on how far ahead the forecast is.
 
-    Lags count rows, also across a clock change. A value is NaN where its term reads a row that is missing or does not exist.
+    Lags count rows, also across a clock change. A value is NaN where its term reads a blank or absent row.
 
     >>> feature_matrix({"temp": [10, 20, 30]}, ["temp(t-1)", "max(0, temp(t) - 18.5)"]).tolist()
     [[nan, 0.0], [10.0, 1.5], [20.0, 11.5]]
