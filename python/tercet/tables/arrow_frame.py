@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.tables.frame import BLANK, PANDAS_INDEX, Content, Floats, Frame, Ints, TimeType
+from tercet.tables.frame import BLANK, PANDAS_INDEX, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
 class ArrowFrame(Frame):
@@ -34,7 +34,7 @@ class ArrowFrame(Frame):
     def ticks(self, name: str) -> tuple[Ints, TimeType]:
         return arrow_ticks(self.column(name))
 
-    def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+    def factorise(self, name: str) -> Distinct:
         column = self.column(name)
         try:
             encoded = column.combine_chunks().dictionary_encode()

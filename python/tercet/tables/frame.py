@@ -16,6 +16,7 @@ from tercet.options import listed, shown
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Distinct = tuple[NDArray[np.integer[Any]], list[Any]]
 Content = Literal["float", "integer", "flag", "text", "category", "time", "other"]
 
 BLANK = np.iinfo(np.int64).min
@@ -66,6 +67,7 @@ class Frame(ABC):
                 f"{MAX_COLUMNS:,}: pass a part of it"
             )
         self.rows = rows
+        self._distinct: dict[str, Distinct] = {}
         self.places = {column_name(label): place for place, label in enumerate(labels)}
         if len(self.places) < len(labels):
             twice = [name for name, count in Counter(map(column_name, labels)).items() if count > 1]
@@ -84,8 +86,17 @@ class Frame(ABC):
         """A column of times or integers, with `BLANK` for blanks."""
 
     @abstractmethod
-    def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+    def factorise(self, name: str) -> Distinct:
         """Each row's index among a column's distinct values, or -1 for a blank; and those values."""
+
+    def distinct(self, name: str) -> Distinct:
+        """What `factorise` gives. That of a column of few values is kept, since its role is found before it is read."""
+        if name in self._distinct:
+            return self._distinct[name]
+        codes, values = self.factorise(name)
+        if len(values) < np.iinfo(np.int8).max:
+            self._distinct[name] = codes.astype(np.int8), values
+        return codes, values
 
     @abstractmethod
     def column(self, name: str) -> Any:

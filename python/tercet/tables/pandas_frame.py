@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tercet.errors import DataError
 from tercet.tables.dates import looks_like_dates
-from tercet.tables.frame import BLANK, Content, Floats, Frame, Ints, TimeType, column_name, zone_name
+from tercet.tables.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType, column_name, zone_name
 
 _BY_KIND: dict[str, Content] = {"f": "float", "i": "integer", "u": "integer", "b": "flag", "M": "time", "U": "text"}
 _BY_VALUES: dict[str, Content] = {
@@ -63,7 +63,9 @@ class PandasFrame(Frame):
 
     def column(self, name: str) -> Any:
         if name not in self._columns:
-            self._columns[name] = self._data[self._data.columns[self.places[name]]].array
+            stored = None if self._stored is None else self._stored(self.places[name])
+            is_array = isinstance(stored, pd.api.extensions.ExtensionArray)
+            self._columns[name] = stored if is_array else self._data[self._data.columns[self.places[name]]].array
         return self._columns[name]
 
     def _plain_numbers(self, name: str) -> NDArray[Any] | None:
@@ -131,7 +133,7 @@ class PandasFrame(Frame):
         self._columns[name] = converted
         return self.ticks(name)
 
-    def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+    def factorise(self, name: str) -> Distinct:
         column = self.column(name)
         try:
             codes, values = pd.factorize(np.asarray(column) if _is_plain(column) else column)

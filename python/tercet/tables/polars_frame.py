@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.tables.frame import BLANK, Content, Floats, Frame, Ints, TimeType
+from tercet.tables.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
 class PolarsFrame(Frame):
@@ -59,7 +59,7 @@ class PolarsFrame(Frame):
         ticks = column.to_physical().cast(pl.Int64, strict=False)
         return (ticks.fill_null(BLANK) if ticks.null_count() else ticks).to_numpy(), time
 
-    def distinct(self, name: str) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+    def factorise(self, name: str) -> Distinct:
         column = self.column(name)
         if column.dtype.is_nested() or column.dtype == pl.Object:
             raise DataError(f"column '{name}' holds lists or other nested values: drop it")

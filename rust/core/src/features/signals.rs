@@ -3,15 +3,14 @@
 use super::{Smooth, Term};
 use crate::buffer::Buffer;
 use crate::simd::vectorised;
+use crate::threads::THREADED_ROWS;
 use crate::time::Moment;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::ops::Range;
-
-/// Signals of fewer rows are not worth a thread each.
-const THREADED_ROWS: usize = 4096;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {
@@ -157,7 +156,7 @@ pub struct Signals<'a> {
     signals: Vec<Signal>,
     /// Each signal's place in `signals`.
     places: FxHashMap<Signal, usize>,
-    values: Vec<Buffer<f64>>,
+    values: Vec<Arc<Buffer<f64>>>,
 }
 
 impl<'a> Signals<'a> {
@@ -177,14 +176,15 @@ impl<'a> Signals<'a> {
         self.stride
     }
 
-    /// Keeps the signals that do not come from the target.
-    pub fn replace_target(&mut self, target: Vec<f64>) {
-        let mut kept = self.signals.iter().map(|signal| signal.source != Source::Target);
-        self.values.retain(|_| kept.next() == Some(true));
-        self.signals.retain(|signal| signal.source != Source::Target);
-        self.places.clear();
-        self.places.extend(self.signals.iter().copied().zip(0..));
-        self.frame.target = target;
+    /// Shares the signals that do not come from the target.
+    pub fn with_target(&self, target: Vec<f64>) -> Self {
+        let shared =
+            self.signals.iter().zip(&self.values).filter(|(signal, _)| signal.source != Source::Target);
+        let mut other = Self::new(Frame { target, ..self.frame }, self.stride);
+        other.signals.extend(shared.clone().map(|(signal, _)| signal));
+        other.values.extend(shared.map(|(_, values)| values.clone()));
+        other.places.extend(other.signals.iter().copied().zip(0..));
+        other
     }
 
     /// Computes what these terms read. It must come before they are filled.
@@ -195,7 +195,7 @@ impl<'a> Signals<'a> {
                 self.signals.push(signal);
             }
         }
-        let (new, fold) = (&self.signals[known..], |signal: &Signal| self.fold(*signal));
+        let (new, fold) = (&self.signals[known..], |signal: &Signal| Arc::new(self.fold(*signal)));
         let values: Vec<_> = if self.depth * self.stride < THREADED_ROWS {
             new.iter().map(fold).collect()
         } else {

@@ -87,21 +87,10 @@ impl<'a> Builder<'a> {
     }
 
     pub fn weigh_prior(&mut self) {
-        self.prior = self.prior.take().or_else(|| self.new_prior());
-    }
-
-    /// The prior, for a short series whose options allow all of its terms.
-    fn new_prior(&mut self) -> Option<Prior> {
-        let fits = self.profile.is_short()
-            && self.profile.observed_rows > LEAST_ROWS
-            && self.options.max_terms >= BASE_TERMS;
-        let members = (fits && self.material.anchor.is_some())
-            .then(|| Members::new(self.profile.seasons, self.profile.steady_trend))?;
-        let terms = members.terms();
-        terms.iter().all(|term| self.options.allows(term, self.plan.steps().1)).then_some(())?;
-        self.material.signals.prepare(&terms);
-        let squared = self.profile.count_unit.is_some();
-        Some(members.weigh(&self.material, self.profile.seasons, squared))
+        self.prior = self
+            .prior
+            .take()
+            .or_else(|| new_prior(&self.profile, self.options, self.plan.steps().1, &mut self.material));
     }
 
     fn base(&self, prior: &Prior, pool: &Pool, situation: &Situation) -> (Kind, Sum) {
@@ -128,7 +117,7 @@ impl<'a> Builder<'a> {
         self.weigh_prior();
         let prior = self.prior.take();
         let mut drafts = Vec::new();
-        let mut searches = Vec::new();
+        let mut blocks = Vec::new();
         for block in &self.plan.blocks.clone() {
             let (mut situations, mut rows) = (Vec::new(), Vec::new());
             for situation in block {
@@ -153,10 +142,14 @@ impl<'a> Builder<'a> {
             if let Some(first) = situations.first() {
                 let base = prior.as_ref().map(|prior| self.base(prior, pool, first));
                 self.screen()?;
-                let terms = self.expansion().candidates(&situations, &rows);
-                searches.push((situations.into_iter().zip(rows).collect(), terms, base));
+                blocks.push((situations, rows, base));
             }
         }
+        let expand = |(situations, rows, base): (Vec<Situation>, Vec<Rows>, _)| {
+            let terms = self.expansion().candidates(&situations, &rows);
+            (situations.into_iter().zip(rows).collect(), terms, base)
+        };
+        let searches: Vec<(_, _, Option<(Kind, Sum)>)> = blocks.into_par_iter().map(expand).collect();
         let searched = searches
             .iter()
             .flat_map(|(_, terms, base)| terms.iter().chain(base.iter().flat_map(|base| base.1.terms())));
@@ -250,4 +243,20 @@ impl<'a> Builder<'a> {
         let runs = (1..target.len()).map(|row| Run { row, count: 1, step: 1 }).collect();
         Some(draft(Kind::Simple, sum, runs, actual[1..].to_vec(), held_out))
     }
+}
+
+/// The prior, for a short series whose options allow all of its terms.
+pub fn new_prior(
+    profile: &Profile,
+    options: &Options,
+    last_step: u32,
+    material: &mut Material,
+) -> Option<Prior> {
+    let fits = profile.is_short() && profile.observed_rows > LEAST_ROWS && options.max_terms >= BASE_TERMS;
+    let members =
+        (fits && material.anchor.is_some()).then(|| Members::new(profile.seasons, profile.steady_trend))?;
+    let terms = members.terms();
+    terms.iter().all(|term| options.allows(term, last_step)).then_some(())?;
+    material.signals.prepare(&terms);
+    Some(members.weigh(material, profile.seasons, profile.count_unit.is_some()))
 }

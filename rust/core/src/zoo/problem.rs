@@ -5,6 +5,7 @@ use super::history::{History, cleaned};
 use super::options::Options;
 use super::profile::Profile;
 use super::rows::Rows;
+use super::scale::Scale;
 use super::stats::{deviation, mean_within, sample};
 use super::sum::Sum;
 use crate::buffer::Buffer;
@@ -59,9 +60,19 @@ impl<'a> Material<'a> {
         term.follows_level() && self.anchor.as_ref().is_some_and(|anchor| anchor != term)
     }
 
-    pub fn replace_target(&mut self, actual: Vec<f64>, cleaned: Vec<f64>) {
-        (self.actual, self.unit) = (actual, unit_of(&cleaned));
-        self.signals.replace_target(cleaned);
+    /// The same series on another scale.
+    pub fn on_scale(&self, history: &History, scale: Scale, season: u32) -> Self {
+        let actual = history.scaled(scale);
+        let target = cleaned(actual.clone(), season as usize);
+        let (unit, mut signals) = (unit_of(&target), self.signals.with_target(target));
+        signals.prepare(&self.anchor);
+        Self {
+            signals,
+            actual,
+            anchor: self.anchor.clone(),
+            unit,
+            predictor_units: self.predictor_units.clone(),
+        }
     }
 
     fn unit(&self, term: &Term) -> f64 {

@@ -6,6 +6,7 @@ use super::history::{History, TRAINING_ROWS, cleaned};
 use super::options::Options;
 use super::scale::Scale;
 use super::stats::range;
+use crate::threads::join_if_long;
 use crate::time::Grid;
 use serde::{Deserialize, Serialize};
 
@@ -41,11 +42,13 @@ impl Profile {
         let has_times_of_day = seasons.main > 1 && grid.per_day() == Some(seasons.main as usize);
         // Terms of their own cover every harmonic of these.
         let known = [Some(seasons.main as f64), grid.per_week().map(|week| week as f64)];
-        Self {
+        let periods =
+            || find_periods(&values, &known.into_iter().flatten().collect::<Vec<_>>(), grid.per_year());
+        let all_else = || Self {
             seasons,
             daily_cycle: has_times_of_day
                 && options.daily_cycle.unwrap_or_else(|| has_daily_cycle(grid, &values)),
-            periods: find_periods(&values, &known.into_iter().flatten().collect::<Vec<_>>(), grid.per_year()),
+            periods: Vec::new(),
             steady_trend: has_steady_trend(
                 &values,
                 [grid.per_year().unwrap_or(1.0).round() as usize, seasons.longest() as usize],
@@ -56,7 +59,9 @@ impl Profile {
             observed_rows: history.observed_rows(),
             range: range(history.observed),
             origin: history.position(history.origin()),
-        }
+        };
+        let (periods, profile) = join_if_long(values.len(), periods, all_else);
+        Self { periods, ..profile }
     }
 
     /// The same findings, for a history that has grown since.

@@ -17,6 +17,7 @@ use crate::Result;
 use crate::features::{Dictionary, Factor, Lag, Smooth, Source, Term};
 use crate::regression::gram::add_scaled;
 use crate::threads::Job;
+use rayon::prelude::*;
 use std::sync::Arc;
 
 const PRODUCT_ROWS: usize = 250;
@@ -101,14 +102,14 @@ impl Reduction<'_> {
                 let (situation, rows) = &block[block.len() * (2 * at + 1) / (2 * count)];
                 self.scout(situation, rows.len().min(most_rows), &terms, base, steps)
             };
-            let scouts = (0..count).map(scout).collect::<Result<Vec<_>>>()?;
+            let scouts = (0..count).into_par_iter().map(scout).collect::<Result<Vec<_>>>()?;
             let rows: Vec<_> = block.iter().map(|(_, rows)| rows).collect();
             let products = multiplies.then(|| products(self.history, self.material, &terms, &scouts, &rows));
             terms = shortlist(&terms, &scouts, most);
             terms.extend(products.into_iter().flatten());
         }
         let start = |(situation, rows)| self.job.check().map(|()| self.cell(situation, rows, &terms, base));
-        let mut cells = block.into_iter().map(start).collect::<Result<Vec<_>>>()?;
+        let mut cells = block.into_par_iter().map(start).collect::<Result<Vec<_>>>()?;
         let day_types = if self.day_types_pay(&cells, multiplies) {
             &[DayType::Working, DayType::Off][..]
         } else {
@@ -116,15 +117,16 @@ impl Reduction<'_> {
         };
         let mut drafts = Vec::new();
         for &day_type in day_types {
-            for cell in cells.iter_mut().filter(|_| day_type != DayType::Any) {
-                cell.situation.day_type = day_type;
-                cell.pilot = self.pilot(&cell.situation, &mut cell.problem);
-            }
-            let grams: Vec<_> = cells.iter_mut().map(fold_grams).collect();
-            for at in 0..cells.len() {
-                self.job.check()?;
-                drafts.push(self.draft(&cells, &grams, at, &terms, base));
-            }
+            let grams_of = |cell: &mut Cell| {
+                if day_type != DayType::Any {
+                    cell.situation.day_type = day_type;
+                    cell.pilot = self.pilot(&cell.situation, &mut cell.problem);
+                }
+                fold_grams(cell)
+            };
+            let grams: Vec<_> = cells.par_iter_mut().map(grams_of).collect();
+            let draft = |at| self.job.check().map(|()| self.draft(&cells, &grams, at, &terms, base));
+            drafts.extend((0..cells.len()).into_par_iter().map(draft).collect::<Result<Vec<_>>>()?);
         }
         Ok(drafts)
     }

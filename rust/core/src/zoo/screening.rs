@@ -90,9 +90,9 @@ pub fn screen(
     if scan.rows >= 24 && (scan.rows >= 200 || !usable.is_empty()) {
         let mut steps = vec![first_step, last_step.min(profile.seasons.main.max(4)).max(first_step)];
         steps.dedup();
-        for step in steps.into_iter().rev() {
-            found.extend(scan.search(profile, availability, &usable, step as usize, reach.min(lags), job)?);
-        }
+        let search =
+            |step: u32| scan.search(profile, availability, &usable, step as usize, reach.min(lags), job);
+        found = steps.into_par_iter().rev().map(search).collect::<Result<Vec<_>>>()?.concat();
     }
     let rank = |index: usize| found.iter().position(|(column, _)| *column == Some(index));
     usable.sort_by_key(|&index| rank(index).unwrap_or(usize::MAX));
@@ -119,7 +119,7 @@ pub fn screen(
         windows.extend((depth == Depth::Full).then(|| scan.plain_window(index, reach.min(scan.lags))));
         Screened { index, depth, lags: lags(Some(index)), windows }
     };
-    let mut predictors: Vec<_> = usable.into_iter().enumerate().map(screened).collect();
+    let mut predictors: Vec<_> = usable.into_par_iter().enumerate().map(screened).collect();
     predictors.sort_by_key(|column| column.index);
     Ok(Screening { predictors, target_lags: lags(None), is_done: true })
 }

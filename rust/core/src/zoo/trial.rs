@@ -1,13 +1,16 @@
 //! Chooses a series' scale, by how well quick fits on each forecast the target in its own units.
 
-use super::builder::Builder;
-use super::history::cleaned;
+use super::builder::{Builder, new_prior};
+use super::prior::Prior;
+use super::problem::Material;
+use super::reduction::Reduction;
 use super::rows::Rows;
 use super::scale::{Scale, ScaleKind};
 use super::scouting::shortlist;
 use super::situation::Situation;
 use super::stats::range;
 use crate::features::{Run, Shape, Smooth, Source, Term};
+use crate::threads::join_if_long;
 use crate::{Error, Result};
 use rayon::prelude::*;
 
@@ -19,7 +22,17 @@ const MARGIN: f64 = 0.012;
 /// `Scale::Asinh` is tried where some value lies this many of its widths out.
 const SPIKE: f64 = 5.0;
 
-impl Builder<'_> {
+type Trial = (Situation, Vec<Term>);
+
+/// A scale that competes with the linear one.
+struct Rival<'a> {
+    scale: Scale,
+    material: Material<'a>,
+    prior: Option<Prior>,
+    loss: f64,
+}
+
+impl<'a> Builder<'a> {
     /// The builder must be on the linear scale.
     pub fn choose_scale(&mut self) -> Result<()> {
         let (observed, extremes) = (self.history.observed, self.profile.range);
@@ -37,7 +50,10 @@ impl Builder<'_> {
                 scale.unwrap_or(Scale::Linear)
             };
             self.profile.count_unit = self.profile.count_unit.filter(|_| scale == Scale::Linear);
-            self.set_scale(scale);
+            if scale != Scale::Linear {
+                self.material = self.material.on_scale(self.history, scale, self.profile.seasons.main);
+                self.profile.scale = scale;
+            }
             return Ok(());
         }
         if self.profile.count_unit.is_some() || self.profile.observed_rows < 12 || extremes[0] == extremes[1]
@@ -45,51 +61,50 @@ impl Builder<'_> {
             return Ok(());
         }
         let by_regression = !self.profile.is_short() || !self.screening.predictors.is_empty();
-        let trials = if by_regression { self.trials()? } else { Vec::new() };
-        let kinds = if by_regression {
-            &[ScaleKind::Sqrt, ScaleKind::Log, ScaleKind::Asinh][..]
-        } else if self.profile.seasons.main == 1 {
-            // With no season to multiply, a logarithm would only make a trend explode.
-            &[ScaleKind::Sqrt]
+        let fit = |kind: ScaleKind| Scale::fit(kind, observed, extremes);
+        let (trials, margin) = if by_regression { (self.trials()?, MARGIN) } else { (Vec::new(), 0.0) };
+        let scales = if by_regression {
+            let has_spikes = |scale: &Scale| {
+                matches!(*scale, Scale::Asinh { centre, width }
+                    if (extremes[1] - centre).max(centre - extremes[0]) >= SPIKE * width)
+            };
+            [fit(ScaleKind::Sqrt), fit(ScaleKind::Asinh).filter(has_spikes)]
         } else {
-            &[ScaleKind::Log]
+            // With no season to multiply, a logarithm would only make a trend explode.
+            [fit(if self.profile.seasons.main == 1 { ScaleKind::Sqrt } else { ScaleKind::Log }), None]
         };
-        let Some(linear) = self.loss(&trials) else { return Ok(()) };
-        let margin = if by_regression { MARGIN } else { 0.0 };
-        let mut best = (linear * (1.0 - margin), Scale::Linear, self.prior.take());
-        for scale in kinds.iter().filter_map(|&kind| Scale::fit(kind, observed, extremes)) {
-            // The logarithm bends further the way that the square root does.
-            if by_regression && matches!(scale, Scale::Log { .. }) && best.1 == Scale::Linear {
-                continue;
-            }
-            if let Scale::Asinh { centre, width } = scale
-                && (extremes[1] - centre).max(centre - extremes[0]) < SPIKE * width
-            {
-                continue;
-            }
-            self.job.check()?;
-            self.set_scale(scale);
-            if let Some(loss) = self.loss(&trials).filter(|loss| *loss < best.0) {
-                best = (loss, scale, self.prior.take());
-            }
+        if trials.is_empty() {
+            self.weigh_prior();
         }
-        self.set_scale(best.1);
-        self.prior = best.2;
+        self.job.check()?;
+        let rival = |scale: Option<Scale>| self.rival(scale?, &trials);
+        let (linear, (first, spiky)) = join_if_long(
+            self.history.rows(),
+            || self.loss(Scale::Linear, &self.material, self.prior.as_ref(), &trials),
+            || join_if_long(self.history.rows(), || rival(scales[0]), || rival(scales[1])),
+        );
+        let Some(bar) = linear.map(|loss| loss * (1.0 - margin)) else { return Ok(()) };
+        // The logarithm bends further the way that the square root does.
+        let bends = by_regression && first.as_ref().is_some_and(|root| root.loss < bar);
+        let further = bends.then(|| rival(fit(ScaleKind::Log))).flatten();
+        let winners = [first, further, spiky].into_iter().flatten().filter(|rival| rival.loss < bar);
+        if let Some(best) = winners.min_by(|one, other| one.loss.total_cmp(&other.loss)) {
+            (self.profile.scale, self.material, self.prior) = (best.scale, best.material, best.prior);
+        }
         Ok(())
     }
 
-    fn set_scale(&mut self, scale: Scale) {
-        if scale != self.profile.scale {
-            (self.profile.scale, self.prior) = (scale, None);
-            let actual = self.history.scaled(scale);
-            let target = cleaned(actual.clone(), self.profile.seasons.main as usize);
-            self.material.replace_target(actual, target);
-            self.material.signals.prepare(&self.material.anchor);
-        }
+    fn rival(&self, scale: Scale, trials: &[Trial]) -> Option<Rival<'a>> {
+        let mut material = self.material.on_scale(self.history, scale, self.profile.seasons.main);
+        material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
+        let weigh = || new_prior(&self.profile, self.options, self.plan.steps().1, &mut material);
+        let prior = trials.is_empty().then(weigh).flatten();
+        let loss = self.loss(scale, &material, prior.as_ref(), trials)?;
+        Some(Rival { scale, material, prior, loss })
     }
 
     /// A few situations across the plan, each with those of its candidates that are cheap to redo.
-    fn trials(&mut self) -> Result<Vec<(Situation, Vec<Term>)>> {
+    fn trials(&mut self) -> Result<Vec<Trial>> {
         let rows = |situation: &Situation| self.finder.rows(situation, TRIED_ROWS);
         let varies = |situation: &&Situation| {
             let [low, high] =
@@ -98,7 +113,8 @@ impl Builder<'_> {
         };
         let all: Vec<&Situation> = self.plan.blocks.iter().flatten().collect();
         let wanted = if self.profile.daily_cycle { TRIED_SITUATIONS } else { 1 }.min(all.len());
-        let spaced = (0..wanted).map(|at| all[all.len() * (3 * at + 2) / (3 * wanted)]).filter(varies);
+        let spaced =
+            (0..wanted).into_par_iter().map(|at| all[all.len() * (3 * at + 2) / (3 * wanted)]).filter(varies);
         let is_cheap = |term: &Term| {
             term.factors().all(|factor| match (factor.signal.source, factor.signal.smooth) {
                 (Source::Target, Smooth::Raw | Smooth::SeasonalEma { seasons: 7 | 9, .. }) => {
@@ -118,7 +134,7 @@ impl Builder<'_> {
         };
         let mut trials: Vec<_> = spaced.map(trial).collect();
         self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
-        let shorten = |(situation, terms): &mut (Situation, Vec<Term>)| {
+        let shorten = |(situation, terms): &mut Trial| {
             let scout = self.reduction().scout(situation, TRIED_ROWS, terms, None, TRIED_TERMS / 2 + 1)?;
             *terms = shortlist(terms, &[scout], TRIED_TERMS);
             Ok(())
@@ -127,40 +143,43 @@ impl Builder<'_> {
         Ok(trials)
     }
 
-    fn loss(&mut self, trials: &[(Situation, Vec<Term>)]) -> Option<f64> {
+    /// That of the trials, or with none, of the prior. `material` is on the `scale`.
+    fn loss(
+        &self,
+        scale: Scale,
+        material: &Material,
+        prior: Option<&Prior>,
+        trials: &[Trial],
+    ) -> Option<f64> {
         if trials.is_empty() {
-            self.weigh_prior();
-            let prior = self.prior.as_ref()?;
             let (rows, season) = (self.history.rows(), self.profile.seasons.main as usize);
             let step = (season.max(4) / 3).clamp(1, rows / 6);
             let row = (2 * season + step).min(rows / 2);
-            let forecasts = prior
+            let forecasts = prior?
                 .sum(step as u32)
-                .evaluate(&self.material.signals, &[Run { row, count: rows - row, step: step as u32 }]);
-            return Some(self.miss((row..rows).zip(forecasts)));
+                .evaluate(&material.signals, &[Run { row, count: rows - row, step: step as u32 }]);
+            return Some(self.miss(scale, (row..rows).zip(forecasts)));
         }
-        self.material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
-        let loss = |(situation, terms): &(Situation, Vec<Term>)| {
+        let loss = |(situation, terms): &Trial| {
             let rows: Rows = self.finder.rows(situation, TRIED_ROWS);
-            let cell = self.reduction().cell(*situation, rows, terms, None);
+            let cell = Reduction { material, ..self.reduction() }.cell(*situation, rows, terms, None);
             let fitted = cell
                 .problem
                 .actual
                 .iter()
                 .zip(&cell.pilot.residuals)
-                .map(|(actual, residual)| actual - self.material.unit * f64::from(*residual));
-            self.miss(cell.problem.rows.iter().map(|(row, _)| row).zip(fitted))
+                .map(|(actual, residual)| actual - material.unit * f64::from(*residual));
+            self.miss(scale, cell.problem.rows.iter().map(|(row, _)| row).zip(fitted))
         };
 
         Some(trials.par_iter().map(loss).collect::<Vec<_>>().into_iter().sum())
     }
 
-    /// The absolute error of forecasts on the current scale, in the target's units. Later rows count more.
-    fn miss(&self, forecasts: impl Iterator<Item = (usize, f64)>) -> f64 {
+    /// The absolute error of forecasts on a scale, in the target's units. Later rows count more.
+    fn miss(&self, scale: Scale, forecasts: impl Iterator<Item = (usize, f64)>) -> f64 {
         let [low, high] = self.profile.range;
         let miss = |(row, forecast): (usize, f64)| {
-            row as f64
-                * (self.history.observed[row] - self.profile.scale.inverse(forecast).max(low).min(high)).abs()
+            row as f64 * (self.history.observed[row] - scale.inverse(forecast).max(low).min(high)).abs()
         };
         forecasts.map(miss).filter(|miss| !miss.is_nan()).sum()
     }
