@@ -1,5 +1,6 @@
 """Each kernel on one thread, beside its fastest peer and this machine's measured peak."""
 
+import time
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,8 +19,9 @@ from tercet import kernels
 
 DISTANCE, SELECTION = twin("distance"), twin("selection")
 ROWS = 2000
-# Floating-point operations per pair and column. A division counts as one, though it costs far more.
-OPERATIONS = dict.fromkeys(DISTANCE["METRICS"], 3) | {"avg": 4, "lorentzian": 5, "divergence": 5, "clark": 5}
+# Floating-point operations per pair and column. The metrics that divide are bound by that alone.
+OPERATIONS = dict.fromkeys(DISTANCE["METRICS"], 3) | {"avg": 4, "lorentzian": 5}
+DIVIDING = ("divergence", "clark")
 SCIPY_NAMES = {
     "euclidean": "euclidean",
     "squared_euclidean": "sqeuclidean",
@@ -33,6 +35,7 @@ class Peak(NamedTuple):
 
     double: float
     single: float
+    dividing: float
     reading: float
     writing: float
 
@@ -45,11 +48,19 @@ def measured_peak() -> Peak:
 
     large = np.ones(50_000_000)
     reading, writing = least_seconds(partial(np.dot, large, large)), least_seconds(partial(large.fill, 1))
-    return Peak(product(np.float64), product(np.float32), large.nbytes / reading, large.nbytes / writing)
+    small = np.full((3, 15_000), 1.1)
+    dividing = small.shape[1] / least_seconds(partial(np.divide, *small), 0.1, time.perf_counter)
+    return Peak(product(np.float64), product(np.float32), dividing, large.nbytes / reading, large.nbytes / writing)
 
 
 def peak(_: Path) -> None:
-    labels = ["BLAS product, double, GFLOP/s", "BLAS product, single, GFLOP/s", "Reading, GB/s", "Writing, GB/s"]
+    labels = [
+        "BLAS product, double, GFLOP/s",
+        "BLAS product, single, GFLOP/s",
+        "Divisions, G/s",
+        "Reading, GB/s",
+        "Writing, GB/s",
+    ]
     rows = ([label, f"{rate / 1e9:.1f}"] for label, rate in zip(labels, measured_peak(), strict=True))
     show("The peak of one core", ["Measure", "Rate"], rows)
 
@@ -84,7 +95,8 @@ def distances(_: Path) -> None:
     for width in (24, 168):
         rows, table = np.random.default_rng(0).lognormal(size=(ROWS, width)), []
         for metric in DISTANCE["METRICS"]:
-            at_peak = OPERATIONS[metric] * ROWS * ROWS / 2 * width / measured_peak().double
+            each = 1 / measured_peak().dividing if metric in DIVIDING else OPERATIONS[metric] / measured_peak().double
+            at_peak = each * ROWS * ROWS / 2 * width
             ours = partial(kernels.pairwise_distances, rows, metric, threads=1)
             table.append([metric, *compared(ours, distance_peers(metric, rows), at_peak)])
         show(f"Distances among {ROWS:,} rows of {width} values", ["Metric", *COMPARED], table)

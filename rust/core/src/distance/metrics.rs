@@ -50,6 +50,8 @@ impl Metric {
 pub trait Term {
     /// Whether the totals overflow unless the columns are taken in short runs.
     const GROWS: bool = false;
+    /// How many of the totals it uses.
+    const TOTALS: usize = 1;
 
     fn add<S: Simd>(simd: S, totals: Totals<S>, p: S::f64s, q: S::f64s) -> Totals<S>;
 
@@ -94,6 +96,8 @@ impl Term for Largest {
 }
 
 impl Term for GapsAndLargest {
+    const TOTALS: usize = 2;
+
     #[inline(always)]
     fn add<S: Simd>(simd: S, [sum, largest]: Totals<S>, p: S::f64s, q: S::f64s) -> Totals<S> {
         let d = gap(simd, p, q);

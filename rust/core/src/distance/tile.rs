@@ -58,21 +58,29 @@ impl<T: Term, const N: usize> WithSimd for Kernel<'_, T, N> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
+        // As many totals as the registers hold.
+        if T::TOTALS > 1 && S::F64_LANES < 8 { self.run::<S, 1>(simd) } else { self.run::<S, 2>(simd) }
+    }
+}
+
+impl<T: Term, const N: usize> Kernel<'_, T, N> {
+    /// Takes `VECTORS` at a time: the whole strip on AVX-512, a part of it on narrower paths.
+    #[inline(always)]
+    fn run<S: Simd, const VECTORS: usize>(self, simd: S) {
         let (columns, strip_norms) = self.strip.split_at(self.strip.len() - 1);
         let (metric, strip_norms) = (self.measure.metric, S::as_simd_f64s(&strip_norms[0].0).0);
         let run = if T::GROWS { self.measure.safe_run } else { columns.len() };
         for (tile, out) in self.tiles.iter().zip(self.out) {
             for (index, columns_of_run) in columns.chunks(run).enumerate() {
                 let earlier = if T::GROWS && index > 0 { *out } else { [Lanes::ZERO; N] };
-                // Two vectors at a time: the whole strip on AVX-512, a part of it on narrower paths.
-                for part in (0..LANES / S::F64_LANES).step_by(2) {
-                    let totals = add_up::<S, T, N>(simd, tile, index * run, columns_of_run, part);
+                for part in (0..LANES / S::F64_LANES).step_by(VECTORS) {
+                    let totals = add_up::<S, T, N, VECTORS>(simd, tile, index * run, columns_of_run, part);
                     for row in 0..N {
-                        for half in 0..2 {
+                        for vector in 0..VECTORS {
                             let norms =
-                                simd.add_f64s(simd.splat_f64s(tile.norms[row]), strip_norms[part + half]);
-                            S::as_mut_simd_f64s(&mut out[row].0).0[part + half] =
-                                metric.finish(simd, totals[row][half], norms, columns.len());
+                                simd.add_f64s(simd.splat_f64s(tile.norms[row]), strip_norms[part + vector]);
+                            S::as_mut_simd_f64s(&mut out[row].0).0[part + vector] =
+                                metric.finish(simd, totals[row][vector], norms, columns.len());
                         }
                     }
                 }
@@ -82,26 +90,26 @@ impl<T: Term, const N: usize> WithSimd for Kernel<'_, T, N> {
     }
 }
 
-/// The totals over `columns`, which begin at column `first`, in the vectors `part` and `part + 1`.
+/// The totals over `columns`, which begin at column `first`, in the vectors from `part` on.
 #[inline(always)]
-fn add_up<S: Simd, T: Term, const N: usize>(
+fn add_up<S: Simd, T: Term, const N: usize, const VECTORS: usize>(
     simd: S,
     tile: &Tile<N>,
     first: usize,
     columns: &[Lanes],
     part: usize,
-) -> [[Totals<S>; 2]; N] {
+) -> [[Totals<S>; VECTORS]; N] {
     let mut rows = tile.rows;
     for row in &mut rows {
         *row = &row[first..][..columns.len()];
     }
-    let mut totals = [[[simd.splat_f64s(0.0); 2]; 2]; N];
+    let mut totals = [[[simd.splat_f64s(0.0); 2]; VECTORS]; N];
     for (column, lanes) in columns.iter().enumerate() {
         let q = S::as_simd_f64s(&lanes.0).0;
         for row in 0..N {
             let p = simd.splat_f64s(rows[row][column]);
-            for half in 0..2 {
-                totals[row][half] = T::add(simd, totals[row][half], p, q[part + half]);
+            for vector in 0..VECTORS {
+                totals[row][vector] = T::add(simd, totals[row][vector], p, q[part + vector]);
             }
         }
     }

@@ -72,19 +72,48 @@ const FAR_TAIL: Rational = [
     ],
 ];
 
-/// The value that a standard normal exceeds with probability `p`.
+/// Probabilities this close to a half lie in the centre.
+const CENTRE_REACH: f64 = 0.425;
+
+/// Replaces each probability by the value that a standard normal exceeds with it.
 ///
-/// All three ranges are worked out and one is kept, which in SIMD code is faster than branching.
+/// The tails cost four times what the centre does, so the few values in them are gathered apart.
 #[inline(always)]
-pub fn upper_quantile(p: f64) -> f64 {
+pub fn upper_quantiles(values: &mut [f64]) {
+    const BATCH: usize = 1 << u8::BITS;
+    let (mut places, mut tails) = ([0u8; BATCH], [0.5; BATCH]);
+    for batch in values.chunks_mut(BATCH) {
+        let mut count = 0;
+        for (place, &p) in batch.iter().enumerate() {
+            (places[count % BATCH], tails[count % BATCH]) = (place as u8, p);
+            count += usize::from((0.5 - p).abs() > CENTRE_REACH);
+        }
+        for p in batch.iter_mut() {
+            *p = in_centre(*p);
+        }
+        for p in &mut tails[..count.next_multiple_of(8)] {
+            *p = in_tail(*p);
+        }
+        for (&place, &value) in places[..count].iter().zip(&tails) {
+            batch[usize::from(place)] = value;
+        }
+    }
+}
+
+#[inline(always)]
+fn in_centre(p: f64) -> f64 {
     let q = 0.5 - p;
-    let depth = (-ln(if q > 0.0 { p } else { 1.0 - p })).sqrt();
-    let centre = evaluate(&CENTRE, 0.180625 - q * q);
-    let (tail, far_tail) = (evaluate(&TAIL, depth - 1.6), evaluate(&FAR_TAIL, depth - 5.0));
-    let outer = if depth <= 5.0 { tail } else { far_tail };
-    let (above, below) =
-        if q.abs() <= 0.425 { (q * centre.0, centre.1) } else { (outer.0.copysign(q), outer.1) };
-    above / below
+    let (above, below) = evaluate(&CENTRE, 0.180625 - q * q);
+    q * above / below
+}
+
+/// Both ranges are worked out and one is kept, which in SIMD code is faster than branching.
+#[inline(always)]
+fn in_tail(p: f64) -> f64 {
+    let depth = (-ln(if p < 0.5 { p } else { 1.0 - p })).sqrt();
+    let (near, far) = (evaluate(&TAIL, depth - 1.6), evaluate(&FAR_TAIL, depth - 5.0));
+    let (above, below) = if depth <= 5.0 { near } else { far };
+    above.copysign(0.5 - p) / below
 }
 
 #[inline(always)]

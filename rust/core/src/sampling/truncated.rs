@@ -1,7 +1,7 @@
 //! Each distribution's draws, by inverting its tail beyond 0 in a form where nothing cancels.
 
 use super::Stream;
-use super::normal::upper_quantile;
+use super::normal::upper_quantiles;
 use crate::elementary::{ln, sin};
 use crate::named::named;
 use crate::{Error, Result, simd};
@@ -91,11 +91,18 @@ impl Truncated {
         let bound = self.bound;
         if bound <= FAR {
             let mass = 0.5 * libm::erfc(bound * FRAC_1_SQRT_2);
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    uniforms.iter_mut().for_each(|u| *u *= mass);
+                    upper_quantiles(uniforms);
+                },
+            );
             return invert(
                 uniforms,
                 self.scale,
                 #[inline(always)]
-                |u| upper_quantile(u * mass) - bound,
+                |z| z - bound,
             );
         }
         // Marsaglia's tail method, which this far out keeps nearly every proposal.
@@ -148,9 +155,7 @@ fn divide_by_chi(df: f64, stream: &mut Stream, values: &mut [f64]) {
         simd::vectorised(
             #[inline(always)]
             move || {
-                for u in normals.iter_mut() {
-                    *u = upper_quantile(*u);
-                }
+                upper_quantiles(normals);
                 // A rejected proposal leaves 0.
                 for (slot, z) in slots.iter_mut().zip(&*normals) {
                     let root = 1.0 + c * z;
