@@ -10,7 +10,9 @@ import polars as pl
 from tercet.errors import DataError
 
 # Only a column of numbers, flags or dates loses these: among names, NA may be North America.
-_MISSING = r"(?i)^(#?n/?a|n\.a\.|<na>|nan|nat|null|none|\?|-+|\.+|\\N|#(div/0|value|ref|num|null|name)[!?])$"
+_MISSING = r"(?i)^(#?n/?a|n\.a\.|<na>|nan|nat|null|none|\?|-{1,8}|\.{1,8}|\\N|#(div/0|value|ref|num|null|name)[!?])$"
+_LONGEST_MISSING = 8
+_FLAG = "(?i)^(true|false)$"
 _UNITS = r"^[$€£¥]\s*|\s*[$€£¥%]$"
 _SPACERS = "[ \u00a0\u202f\u2009'\u2019]"
 _PATTERNS = {
@@ -26,6 +28,8 @@ _GLANCE_ROWS, _PROBE_ROWS = 100, 1000
 
 
 def without_missing(column: pl.Series) -> pl.Series:
+    if not (column.str.len_bytes() <= _LONGEST_MISSING).any():
+        return column
     missing = column.str.contains(_MISSING)
     return column.clone().scatter(missing.arg_true(), None) if missing.any() else column
 
@@ -51,9 +55,10 @@ class Typing:
         if (plain := self._plain_numbers(column, first)) is not None:
             return plain
         probe = without_missing(column.drop_nulls().head(_PROBE_ROWS)).drop_nulls()
-        if len(probe) and _all_match(probe, "(?i)^(true|false)$"):
-            flags = without_missing(column)
-            return flags.str.to_lowercase() == "true" if _all_match(flags, "(?i)^(true|false)$") else column
+        if len(probe) and _all_match(probe, _FLAG):
+            spellings = without_missing(column.unique()).drop_nulls()
+            flags = (spellings, spellings.str.to_lowercase() == "true")
+            return column.replace_strict(*flags, default=None) if _all_match(spellings, _FLAG) else column
         if len(probe) and 2 * _numeric(_bare(probe)).sum() < len(probe):
             return column
         return self._numbers(column)

@@ -11,7 +11,7 @@ import numpy as np
 from tercet import _core
 from tercet.errors import DataError, LimitError
 from tercet.options import shown
-from tercet.tables.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_text, value_text
+from tercet.tables.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_text, value_text, value_texts
 from tercet.tables.kinds import open_table
 from tercet.tables.values import read_numbers
 
@@ -111,7 +111,7 @@ def _packed(stamp: datetime.datetime, spelling: str) -> int:
 
 def _text_ticks(frame: Frame, name: str, dayfirst: bool | None) -> tuple[Ints, TimeType]:
     codes, values = frame.distinct(name)
-    texts = [value_text(value) for value in values]
+    texts = value_texts(values)
     parsed = _core.parse_dates(texts, dayfirst)
     if len(parsed) == 2:
         trouble, index = parsed

@@ -148,6 +148,16 @@ def value_text(value: object) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
+def value_texts(values: list[Any]) -> list[str]:
+    """The `value_text` of each, at once where they are plain text already."""
+    try:
+        if "".join(values).isascii():
+            return values
+    except TypeError:
+        pass
+    return list(map(value_text, values))
+
+
 def offset_text(seconds: int) -> str:
     minutes = abs(seconds) // 60
     return f"{'-' if seconds < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}"

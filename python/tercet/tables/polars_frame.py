@@ -71,7 +71,8 @@ class PolarsFrame(Frame):
         changes = np.append(True, column[1:].ne_missing(column[:-1]).to_numpy())
         starts = np.flatnonzero(changes) if 2 * np.count_nonzero(changes) < len(changes) else None
         heads = column if starts is None else column.gather(starts)
-        values = heads.unique(maintain_order=True).drop_nulls()
+        in_order = column.dtype == pl.String and (starts is not None or changes.all()) and heads.is_sorted()
+        values = (heads if in_order else heads.unique(maintain_order=True)).drop_nulls()
         places = np.arange(len(values), dtype=np.int32)
         codes = places
         if len(values) < len(heads):

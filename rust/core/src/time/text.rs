@@ -74,11 +74,13 @@ impl Fields {
 /// Reads a column of dates, such as `2024-03-01T13:30+01:00`, `1962-01`, `1/7/20`, `3 Mar 2024 1:30 PM`,
 /// `2024Q1` or `2024-W05`.
 pub fn parse_dates(texts: &[&str], dayfirst: Option<bool>) -> Result<Dates, Unreadable> {
-    let read = |(index, text): (usize, &&str)| match text.trim() {
-        "" => Ok(None),
-        text => fields(text).map(Some).ok_or(Unreadable::NotADate(index)),
-    };
-    let all: Vec<Option<Fields>> = texts.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+    let (mut all, mut last_date) = (Vec::with_capacity(texts.len()), ("", None));
+    for (index, text) in texts.iter().enumerate() {
+        all.push(match text.trim() {
+            "" => None,
+            text => Some(fields(text, &mut last_date).ok_or(Unreadable::NotADate(index))?),
+        });
+    }
     let given = || all.iter().flatten();
     let zoned = given().any(|fields| fields.offset.is_some());
     let bare = |fields: &Option<Fields>| fields.is_some_and(|fields| fields.offset.is_none());
@@ -154,17 +156,27 @@ fn latest_year(years: impl Iterator<Item = i64>) -> i64 {
     last + if last < CENTURY_PIVOT { 2000 } else { 1900 }
 }
 
-fn fields(text: &str) -> Option<Fields> {
-    // Grid operators label a period with both its ends.
-    let start = || text.split_once(" - ").and_then(|(start, end)| stamp_fields(end).and(stamp_fields(start)));
-    stamp_fields(text).or_else(start)
+/// The date part of the last stamp and its reading, which most stamps of a column repeat.
+type LastDate<'a> = (&'a str, Option<Fields>);
+
+fn fields<'a>(text: &'a str, last: &mut LastDate<'a>) -> Option<Fields> {
+    stamp_fields(text, last).or_else(|| {
+        // Grid operators label a period with both its ends.
+        let (start, end) = text.split_once(" - ")?;
+        stamp_fields(end, last).and(stamp_fields(start, last))
+    })
 }
 
-fn stamp_fields(text: &str) -> Option<Fields> {
-    let Some(colon) = text.find(':') else { return date_fields(text) };
-    let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-    let (time, offset) = time_fields(&text[date.len()..])?;
-    Some(Fields { time: Some(time), offset, ..date_fields(date)? })
+fn stamp_fields<'a>(text: &'a str, last: &mut LastDate<'a>) -> Option<Fields> {
+    let bytes = text.as_bytes();
+    let Some(colon) = bytes.iter().position(|&byte| byte == b':') else { return date_fields(text) };
+    let hour_digits = bytes[..colon].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let (date, time) = text.split_at(colon - hour_digits);
+    let (time, offset) = time_fields(time)?;
+    if date != last.0 {
+        *last = (date, date_fields(date));
+    }
+    Some(Fields { time: Some(time), offset, ..last.1? })
 }
 
 fn tokens(text: &str) -> Option<Vec<Token>> {
@@ -234,23 +246,32 @@ fn clock_time(hour: i64, minute: i64, second: i64) -> Option<i64> {
 
 /// Microseconds since midnight, and any offset from UTC in seconds.
 fn time_fields(text: &str) -> Option<(i64, Option<i64>)> {
-    let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len());
-    let (clock, fraction) = text[..end].split_once(['.', ',']).unwrap_or((&text[..end], ""));
-    let mut parts = clock.split(':').map(|part| part.parse::<u8>().ok().map(i64::from));
-    let (hour, minute, second) = (parts.next()??, parts.next()??, parts.next().unwrap_or(Some(0))?);
-    let micros = fraction
-        .chars()
-        .chain(std::iter::repeat('0'))
-        .take(6)
-        .try_fold(0, |sum, c| Some(10 * sum + c.to_digit(10)?))?;
-    let suffix = text[end..].trim().to_ascii_uppercase();
+    let (hour, rest) = leading_number(text)?;
+    let (minute, rest) = leading_number(rest.strip_prefix(':')?)?;
+    let (second, rest) = rest.strip_prefix(':').map_or(Some((0, rest)), leading_number)?;
+    let (fraction, rest) = rest.strip_prefix(['.', ',']).map_or(("", rest), leading_digits);
+    let digits = fraction.bytes().chain(std::iter::repeat(b'0')).take(6);
+    let micros = digits.fold(0, |sum, digit| 10 * sum + i64::from(digit - b'0'));
+    if rest.is_empty() {
+        return Some((clock_time(hour, minute, second)? + micros, None));
+    }
+    let suffix = rest.trim().to_ascii_uppercase();
     let (hour, zone) = match (suffix.strip_prefix("AM"), suffix.strip_prefix("PM")) {
         (Some(zone), _) if hour <= 12 => (hour % 12, zone),
         (_, Some(zone)) if hour <= 12 => (hour % 12 + 12, zone),
         _ => (hour, suffix.as_str()),
     };
     let offset = if zone.is_empty() { None } else { Some(offset_seconds(zone.trim())?) };
-    parts.next().is_none().then_some((clock_time(hour, minute, second)? + i64::from(micros), offset))
+    Some((clock_time(hour, minute, second)? + micros, offset))
+}
+
+fn leading_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
+fn leading_number(text: &str) -> Option<(i64, &str)> {
+    let (digits, rest) = leading_digits(text);
+    Some((digits.parse::<u8>().ok()?.into(), rest))
 }
 
 fn offset_seconds(zone: &str) -> Option<i64> {
