@@ -100,8 +100,7 @@ pub fn forecast(
             ));
         }
         let models = set.assign(&history, &rows).expect("checked above");
-        Ok(Forecaster::new(&set, &profile, options, &history, profile.target(&history))
-            .forecast(&rows, &models, levels))
+        Ok(Forecaster::new(&set, &profile, options, &history).forecast(&rows, &models, levels))
     })
 }
 

@@ -239,13 +239,7 @@ impl<'a> Session<'a> {
             choice = self.for_plan(index, choice.profile, plan, &history, true)?;
         }
         let models = choice.set.assign(&history, &rows).ok_or_else(|| damaged("a situation has no model"))?;
-        let forecaster = Forecaster::new(
-            &choice.set,
-            &choice.profile,
-            &self.zoo.options,
-            &history,
-            choice.profile.target(&history),
-        );
+        let forecaster = Forecaster::new(&choice.set, &choice.profile, &self.zoo.options, &history);
         Ok(then(&forecaster, &choice, &rows, forecaster.forecast(&rows, &models, levels)))
     }
 

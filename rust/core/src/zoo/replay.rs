@@ -69,7 +69,9 @@ impl<'a> Replay<'a> {
     fn forecaster<'s>(&'s self, zoo: &'s Zoo, history: &'s History, scaled: Vec<f64>) -> Forecaster<'s> {
         let profile = &*self.choice.profile;
         let target = cleaned(scaled, profile.seasons.main as usize);
-        let mut forecaster = Forecaster::new(&self.choice.set, profile, &zoo.options, history, target);
+        let signals = history.signals(target, profile.stride());
+        let mut forecaster =
+            Forecaster::on_signals(&self.choice.set, profile, &zoo.options, history, signals);
         forecaster.seen_until = profile.origin;
         forecaster
     }
@@ -162,6 +164,9 @@ impl Zoo {
                     });
                     let expected = choice.profile.scale.forward(forecasts.stages[at].bounded);
                     scaled[run.row] = if is_gross[at] && !is_echo { expected } else { actual[run.row] };
+                }
+                if rows.iter().all(|run| scaled[run.row] == before[run.row]) {
+                    break;
                 }
             }
             let forecaster = replay.forecaster(self, history, scaled);

@@ -136,15 +136,23 @@ impl ModelSet {
 }
 
 impl<'a> Forecaster<'a> {
-    /// `target` is the history's, as `Profile::target` gives it.
+    /// For the rows after the history.
     pub fn new(
         set: &'a ModelSet,
         profile: &'a Profile,
         options: &'a Options,
         history: &'a History<'a>,
-        target: Vec<f64>,
     ) -> Self {
-        let mut signals = history.signals(target, 1);
+        Self::on_signals(set, profile, options, history, history.signals(profile.target(history), 1))
+    }
+
+    pub fn on_signals(
+        set: &'a ModelSet,
+        profile: &'a Profile,
+        options: &'a Options,
+        history: &'a History<'a>,
+        mut signals: Signals<'a>,
+    ) -> Self {
         signals.prepare(set.terms());
         let ([low, high], [fit_low, fit_high]) = (range(history.observed), profile.range);
         Self {
@@ -169,7 +177,7 @@ impl<'a> Forecaster<'a> {
         order.sort_by_key(|&at| models[at]);
         for places in order.chunk_by(|&one, &next| models[one] == models[next]) {
             let model = &self.set.models[models[places[0]]];
-            let runs: Vec<Run> = places.iter().map(|&at| rows[at]).collect();
+            let runs = joined(places.iter().map(|&at| rows[at]), self.signals.stride());
             let readings = match &self.set.noise {
                 Noise::Continuous(spread) => spread.read(&self.signals, &runs),
                 Noise::Counts(_) => Vec::new(),
@@ -178,7 +186,7 @@ impl<'a> Forecaster<'a> {
                 model.sum.evaluate(&self.signals, &runs).into_iter().zip(places).enumerate()
             {
                 let quantiles = &mut all.quantiles[place * width..][..width];
-                let position = self.history.position(runs[at].row);
+                let position = self.history.position(rows[place].row);
                 let optimism = if position <= self.seen_until { model.errors.optimism } else { 1.0 };
                 let size = |spread: &Spread| {
                     optimism
@@ -187,12 +195,12 @@ impl<'a> Forecaster<'a> {
                             at,
                             &model.errors,
                             sum,
-                            runs[at].step,
-                            (position, self.history.calendar.is_day_off(runs[at].row)),
+                            rows[place].step,
+                            (position, self.history.calendar.is_day_off(rows[place].row)),
                         )
                 };
                 let [unscaled, central, held] = self.distribute(model, sum, size, levels, quantiles);
-                let bounded = self.bound(held, runs[at].step, quantiles);
+                let bounded = self.bound(held, rows[place].step, quantiles);
                 all.stages[place] = Stages { model: models[place], sum, unscaled, central, bounded };
             }
         }
@@ -263,4 +271,16 @@ impl<'a> Forecaster<'a> {
         }
         point
     }
+}
+
+/// Rows that follow one another at the stride are read far faster as one run.
+fn joined(rows: impl ExactSizeIterator<Item = Run>, stride: usize) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::with_capacity(rows.len());
+    for row in rows {
+        match runs.last_mut() {
+            Some(run) if (run.row + run.count * stride, run.step) == (row.row, row.step) => run.count += 1,
+            _ => runs.push(row),
+        }
+    }
+    runs
 }
