@@ -219,3 +219,17 @@ def test_awkward_tables_give_sound_classes_or_a_clear_error(seed, kind, timed):
             continue
         assert summary["member"].is_unique
         assert summary["p_value"].between(0, 0.05).all()
+
+
+def test_a_large_dated_table_gives_the_same_tests_in_any_row_order():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2000, 600))).add_prefix("x")
+    table["y"] = table["x7"].shift(25).fillna(0) + rng.normal(size=2000)
+    table["ds"] = pd.date_range("2024", periods=2000, freq="h")
+    for rows in (table, table.drop(index=900), pd.concat([table, table[-1:]])):
+        ordered, shuffled = (
+            ChronoEpilogi(each, "y", default_max_lag=3, horizon="1d").fit()
+            for each in (rows, rows.sample(frac=1, random_state=0))
+        )
+        assert ordered.get_first_markov_boundary()[:2] == ["y", "x7"]
+        pd.testing.assert_frame_equal(ordered.associations(), shuffled.associations())

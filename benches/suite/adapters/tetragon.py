@@ -10,5 +10,5 @@ from benches.suite.protocol import LEVELS, Task
 
 
 def prepare(task: Task, history: pd.DataFrame, future: pd.DataFrame, threads: int, **options: Any) -> Call:
-    target = history[["unique_id", "ds", "y"]]
-    return lambda: tercet.forecast(target, task.horizon, level=LEVELS, model="tetragon", threads=threads, **options)
+    target, stamps = history[["unique_id", "ds", "y"]], future[["unique_id", "ds"]]
+    return lambda: tercet.forecast(target, task.horizon, stamps, LEVELS, "tetragon", threads=threads, **options)

@@ -1,7 +1,7 @@
 """A user's table as the series that ChronoEpilogi chooses from."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from tercet.tables.frame import Floats, Frame
 from tercet.tables.layout import Roles
 from tercet.tables.roles import find_roles, require_columns
 from tercet.tables.values import NUMERIC, read_numbers, read_predictor
+
+_LARGE_TABLE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -137,12 +139,13 @@ def _read_columns(
     data: Any, frame: Frame, roles: Roles, options: TableOptions, lagged: bool, threads: int | None
 ) -> tuple[list[Floats] | _core.Panel, Batch | None]:
     timed = any(each is not None for each in (roles.time, options.freq, options.aggregate, options.tz))
-    if not lagged or not (timed or roles.ids):
+    rows = _as_steps(frame, roles, options, threads) if lagged and timed else None
+    if rows or not lagged or not (timed or roles.ids):
         predictors = [read_predictor(frame, predictor, False, False) for predictor in roles.predictors]
         arrays = [np.ascontiguousarray(each) for each in (read_numbers(frame, roles.targets[0]), *predictors)]
         # Otherwise the common way in finds the value, and names its column and row.
         if _core.within_magnitude(arrays):
-            return arrays, None
+            return arrays, rows
     batch = ingest(data, None, options, threads=threads)
     if len(batch.panel) > 1:
         raise DataError(
@@ -150,6 +153,21 @@ def _read_columns(
             "or pivot them into columns"
         )
     return batch.panel, batch
+
+
+def _as_steps(frame: Frame, roles: Roles, options: TableOptions, threads: int | None) -> Batch | None:
+    """The row numbers of a large table on its grid, if each row is one step, so that it need not be copied."""
+    if roles.time is None or roles.ids or options.aggregate or frame.rows * len(roles.predictors) < _LARGE_TABLE:
+        return None
+    target, numbers = roles.targets[0], np.arange(frame.rows) + 0.5
+    if np.isnan(read_numbers(frame, target)[[0, -1]]).any():
+        return None
+    table = frame.table({roles.time: frame.column(roles.time), target: numbers})
+    try:
+        batch = ingest(table, None, replace(options, time=roles.time, categorical=(), numeric=()), threads=threads)
+    except DataError:
+        return None
+    return batch if np.array_equal(batch.panel.values(0), numbers) else None
 
 
 def _lags(settings: Settings, lagged: bool, batch: Batch | None) -> tuple[tuple[int, int], bool]:
