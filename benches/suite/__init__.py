@@ -21,7 +21,7 @@ from benches.suite.adapters import Call
 from benches.suite.protocol import Task
 
 DEFAULT_FOLDER = SHARED / "suite"
-OURS, PEERS = ("zoo", "tetragon"), ("lightgbm", "statsforecast")
+OURS, PEERS = ("zoo", "tetragon"), ("lightgbm", "statsforecast", "chronos2")
 
 Prepare = Callable[[Task, pd.DataFrame, pd.DataFrame], Call]
 
@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     default = str(DEFAULT_FOLDER) if DEFAULT_FOLDER.is_dir() else "builtin"
     add("suite", nargs="?", default=default, help="a folder, or 'builtin' (default: ../shared/suite if it exists)")
-    add("--run", nargs="+", default=[*OURS, *PEERS], metavar="NAME", help="forecasters, such as zoo:pool=False")
+    add("--run", nargs="+", default=[*OURS, *PEERS[:2]], metavar="NAME", help="forecasters, such as zoo:pool=False")
     add("--tasks", nargs="+", default=["*"], metavar="PATTERN", help="task names, or patterns such as 'm3_*'")
     add("--windows", type=int, default=sys.maxsize, metavar="N", help="only each task's last N windows")
     add("--threads", type=int, default=1, metavar="N", help="for every forecaster (default: 1, timed by CPU time)")

@@ -11,6 +11,7 @@ import pandas as pd
 
 LEVELS = [20, 40, 60, 80]
 DECILES = np.linspace(0.1, 0.9, 9)
+QUANTILE_COLUMNS = [*(f"forecast-lo-{n}" for n in LEVELS[::-1]), "forecast", *(f"forecast-hi-{n}" for n in LEVELS)]
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,7 @@ def losses(window: Window, table: pd.DataFrame) -> pd.DataFrame:
         raise ValueError("the forecast lacks some stamps, or is not finite")
     scores = {"mase": np.abs(window.actual - table["forecast"].to_numpy()) / window.scale}
     if table.shape[1] > 1:
-        lower, upper = ([f"forecast-{side}-{level}" for level in LEVELS] for side in ("lo", "hi"))
-        excess = window.actual[:, None] - table[[*lower[::-1], "forecast", *upper]].to_numpy()
+        excess = window.actual[:, None] - table[QUANTILE_COLUMNS].to_numpy()
         scores["sql"] = 2 * (excess * (DECILES - (excess < 0))).mean(axis=1) / window.scale
         scores["coverage80"] = (excess[:, 0] >= 0) & (excess[:, -1] <= 0)
     return pd.DataFrame(scores)[np.isfinite(window.actual)]

@@ -1,13 +1,12 @@
 """mlforecast with LightGBM: one recursive model per task, on lags, the calendar and the known predictors. No bands."""
 
-import holidays
 import pandas as pd
 from lightgbm import LGBMRegressor
 from mlforecast import MLForecast
 from mlforecast.lag_transforms import RollingMean
 from mlforecast.target_transforms import Differences, LocalStandardScaler
 
-from benches.suite.adapters import Call, gapless
+from benches.suite.adapters import Call, gapless, with_holidays
 from benches.suite.protocol import Task
 
 SHORT_SERIES = 1200
@@ -54,7 +53,5 @@ def _with_predictors(task: Task, history: pd.DataFrame, future: pd.DataFrame) ->
     for name in task.known:
         if not pd.api.types.is_numeric_dtype(both[name]):
             both[name] = pd.factorize(both[name], sort=True)[0]
-    if task.country:
-        calendar = holidays.country_holidays(task.country, years=both["ds"].dt.year.unique().tolist())
-        both["country_holiday"] = both["ds"].dt.date.isin(set(calendar))
+    both = with_holidays(task, both)
     return both[: len(history)], both[len(history) :].drop(columns="y")
