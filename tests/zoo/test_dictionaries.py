@@ -88,7 +88,8 @@ def test_the_printed_terms_give_the_forecast():
     table = planted(X + 2 * np.maximum(0, X - 20) + 3 * OFF + np.roll(Z, 2) + 2 * (SKY == "sun"))
     rows = tercet.Zoo(horizon=1, holiday="holiday", scale="linear", transformations=PRINTED_WHOLE).fit(table).explain()
     matrix = tercet.kernels.feature_matrix(table, rows["term"].tolist(), time=table["ds"], holiday=HOLIDAY)
-    np.testing.assert_allclose(matrix[-3], rows["value"], atol=1e-6)
+    # A product's centre prints with seven digits.
+    np.testing.assert_allclose(matrix[-3], rows["value"], atol=1e-4)
 
 
 PRINTED_WHOLE = [name for name in tercet._core.DICTIONARIES if name not in ("fourier", "trend")]

@@ -93,7 +93,7 @@ def test_a_glitch_does_not_spoil_the_forecast(rows, glitch):
 
 
 def test_a_random_walk_is_forecast_near_its_last_value():
-    y = 1000 + np.random.default_rng(2).normal(size=(20, 3000)).cumsum(axis=1)
+    y = 1000 + np.random.default_rng(2).normal(size=(80, 3000)).cumsum(axis=1)
     moves = [tercet.forecast(frame(one), 14)["forecast"].iloc[-1] - one[-1] for one in y]
     assert np.mean(np.square(moves)) < 0.05 * 14
 

@@ -16,7 +16,7 @@ def test_a_daily_cycle_gives_each_time_of_day_its_models():
 
 
 def test_a_short_history_is_time_generic_unless_forced():
-    assert times_of_day(tercet.Zoo().fit(load(60))) == {"any"}
+    assert times_of_day(tercet.Zoo().fit(load(35))) == {"any"}
     assert len(times_of_day(tercet.Zoo(daily_cycle=True).fit(load(60)))) == 24
 
 

@@ -9,10 +9,20 @@ from tercet import options
 from tercet.errors import OptionError
 
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
-_CALENDAR = {"DoW": "Weekday", "PublicHoliday": "DayOff", "WeekdayHoliday": "Holiday", "YearEnd": "YearEnd"}
-_LEVELS = dict(zip(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], range(7), strict=True)) | dict(
-    zip(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"], range(1, 13), strict=True)
-)
+_CALENDAR = {
+    "DoW": "Weekday",
+    "DoM": "DayOfMonth",
+    "PublicHoliday": "DayOff",
+    "WeekdayHoliday": "Holiday",
+    "YearEnd": "YearEnd",
+}
+_WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+_MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+_LEVELS = {
+    name: level
+    for names, first in ((_WEEKDAYS, 0), (_MONTHS, 1), (map(str, range(1, 32)), 1))
+    for level, name in enumerate(names, first)
+}
 # Each average's prefix, its variant in the core, and the fields that its printed numbers fill.
 _AVERAGES = {
     "SMA": ("Sma", ()),
@@ -68,10 +78,10 @@ class TermReader:
             return self._signal(found[2]) | {"shape": {"Beyond": int(found[1])}}
         if found := re.fullmatch(r"(Month|(.+?)\(t[^ ]*\)) ([=≤]) (.+)", text):
             factor = self._signal(found[1])
-            is_calendar = found[2] in (None, "DoW")
-            level = (
-                _LEVELS[options.choice(found[1], found[4], _LEVELS)] if is_calendar else self._code(found[2], found[4])
-            )
+            if found[2] in (None, "DoW", "DoM"):
+                level: float = _LEVELS[options.choice(found[1], found[4], _LEVELS)]
+            else:
+                level = self._code(found[2], found[4])
             return factor | {"shape": {"Equals" if found[3] == "=" else "AtMost": level}}
         return self._signal(text)
 

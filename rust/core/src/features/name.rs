@@ -63,7 +63,7 @@ impl Term {
         match (factor.signal.source, factor.shape, factor.signal.smooth) {
             (Source::Weekday, Shape::Equals(_), _) => Dictionary::Weekday,
             (Source::Weekday, ..) => Dictionary::Weekrest,
-            (Source::Month, ..) => Dictionary::Month,
+            (Source::Month | Source::DayOfMonth, ..) => Dictionary::Month,
             (Source::DayOff | Source::Holiday | Source::YearEnd, ..) => Dictionary::PublicHoliday,
             (_, Shape::Sin(_) | Shape::Cos(_), _) => Dictionary::Periodic,
             (_, Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_), _) => Dictionary::Trend,
@@ -149,6 +149,7 @@ impl Names<'_> {
         let column = match factor.signal.source {
             Source::Weekday => "DoW",
             Source::Month => return "Month".into(),
+            Source::DayOfMonth => "DoM",
             Source::DayOff => "PublicHoliday",
             Source::Holiday => "WeekdayHoliday",
             Source::YearEnd => "YearEnd",

@@ -28,6 +28,7 @@ pub enum Source {
     Clock,
     /// The position on the grid.
     Position,
+    DayOfMonth,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -84,6 +85,7 @@ impl Frame<'_> {
             Source::Predictor(index) => smooth_column(&self.predictors[index as usize], signal.smooth, out),
             Source::Weekday => fill_rows(out, |row| f64::from(moments[row].weekday)),
             Source::Month => fill_rows(out, |row| f64::from(moments[row].month)),
+            Source::DayOfMonth => fill_rows(out, |row| f64::from(moments[row].day_of_month)),
             Source::DayOff => fill_rows(out, |row| flag(calendar.is_day_off(row))),
             Source::Holiday => fill_rows(out, |row| flag(calendar.holidays[row] && moments[row].weekday < 5)),
             Source::YearEnd => fill_rows(out, |row| {

@@ -68,8 +68,9 @@ pub struct Path {
     pub coordinates: Vec<f32>,
     /// The goal's squares that the chosen columns leave.
     pub left: f32,
+    /// For each column or none, the share of its own squares that is added to it, which shrinks its coefficient.
+    pub ridges: Vec<f32>,
     noise: f32,
-
     /// Every column's coordinate along each chosen direction: the Cholesky factor, extended.
     factor: Vec<f32>,
     products: Vec<f32>,
@@ -83,6 +84,7 @@ impl Path {
     pub fn start(&mut self, gram: &mut impl Products, goal: &Goal, allowed: &[bool], opening: &[usize]) {
         self.norms.clear();
         self.norms.extend_from_slice(gram.diagonal());
+        self.norms.iter_mut().zip(&self.ridges).for_each(|(norm, ridge)| *norm *= 1.0 + ridge);
         self.floors.clear();
         let floor = |(norm, allowed): (&f32, &bool)| if *allowed { COLLINEAR * norm } else { f32::INFINITY };
         self.floors.extend(self.norms.iter().zip(allowed).map(floor));

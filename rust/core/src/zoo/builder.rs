@@ -27,8 +27,8 @@ const LEAST_ROWS: usize = 5;
 const BASE_TERMS: usize = 34;
 /// A lone series with nothing but its own past is searched from this many rows on.
 const SEARCHED_ROWS: usize = 200;
-/// The rows of a short series that a search sees, and that judge a model with no search.
-const SHORT_SEARCH_ROWS: usize = 500;
+/// The rows of intermittent demand that a search sees, and those that judge a model with no search.
+const COUNT_SEARCH_ROWS: usize = 500;
 const JUDGED_ROWS: usize = 300;
 
 pub struct Builder<'a> {
@@ -129,8 +129,7 @@ impl<'a> Builder<'a> {
                     drafts.push(self.unsearched(situation, kind, sum));
                     continue;
                 }
-                let own_rows =
-                    self.finder.rows(situation, if prior.is_some() { SHORT_SEARCH_ROWS } else { usize::MAX });
+                let own_rows = self.finder.rows(situation, self.searched_rows(prior.is_some()));
                 match self.without_search(situation, &own_rows) {
                     Some(draft) => drafts.push(draft),
                     None => {
@@ -169,17 +168,27 @@ impl<'a> Builder<'a> {
         Ok(drafts)
     }
 
+    fn searched_rows(&self, has_prior: bool) -> usize {
+        if has_prior && self.profile.count_unit.is_some() { COUNT_SEARCH_ROWS } else { usize::MAX }
+    }
+
     /// Whether a short series' own rows could show more than its base model knows.
     fn search_pays(&self, situation: &Situation, prior: &Prior, base: Kind) -> bool {
         let Self { profile, history, .. } = self;
-        let has_more =
-            !self.screening.predictors.is_empty() || !profile.periods.is_empty() || history.has_holidays();
-        let worth = || self.finder.rows(situation, SHORT_SEARCH_ROWS).independent();
+        // The prior knows no year beside a shorter season.
+        let grid = &history.schema.grid;
+        let has_years =
+            history.spans_years() && grid.per_year() > Some(2.0 * f64::from(profile.seasons.longest()));
+        let has_more = !self.screening.predictors.is_empty()
+            || !profile.periods.is_empty()
+            || history.has_holidays()
+            || has_years;
+        let worth = || self.finder.rows(situation, self.searched_rows(true)).independent();
         match profile.range {
             [low, high] if low == high => true,
             _ if prior.is_exact(self.material.unit) => false,
             _ if has_more => worth() >= 3.0,
-            _ => base != Kind::Pooled && profile.rows >= SEARCHED_ROWS && worth() >= 20.0,
+            _ => base != Kind::Pooled && profile.rows >= SEARCHED_ROWS && worth() >= 5.0,
         }
     }
 
@@ -253,10 +262,10 @@ pub fn new_prior(
     material: &mut Material,
 ) -> Option<Prior> {
     let fits = profile.is_short() && profile.observed_rows > LEAST_ROWS && options.max_terms >= BASE_TERMS;
-    let members =
-        (fits && material.anchor.is_some()).then(|| Members::new(profile.seasons, profile.steady_trend))?;
+    let members = (fits && material.anchor.is_some())
+        .then(|| Members::new(profile.seasons, profile.steady_trend, profile.rows))?;
     let terms = members.terms();
     terms.iter().all(|term| options.allows(term, last_step)).then_some(())?;
     material.signals.prepare(&terms);
-    Some(members.weigh(material, profile.seasons, profile.count_unit.is_some()))
+    Some(members.weigh(material, profile.seasons, last_step, profile.count_unit.is_some()))
 }

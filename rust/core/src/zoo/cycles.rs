@@ -1,5 +1,6 @@
 //! The cycles of a series: those of its calendar, and those found in its values.
 
+use super::history::History;
 use super::stats::{deviation, mean};
 use crate::regression::products::{add_scaled, dot};
 use crate::time::Grid;
@@ -8,12 +9,14 @@ use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 
 /// With fewer days, a model for each time of day has too few rows to beat one for all.
-const CYCLE_DAYS: usize = 63;
+pub const CYCLE_DAYS: usize = 42;
 /// How many times a line's power exceeds its neighbours'.
 const LINE_POWER: f64 = 16.0;
 /// The spectrum is of this many of the latest rows at most.
 const SPECTRUM_ROWS: usize = 8192;
 const MOST_PERIODS: usize = 3;
+const MOST_DATES: usize = 5;
+pub const MONTH_END: usize = 0;
 
 /// The seasons that lags follow, in steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,8 +74,9 @@ pub fn has_daily_cycle(grid: &Grid, values: &[f64]) -> bool {
 }
 
 /// Whether the means of equal parts of the history lie on a line. Each part is a whole number of
-/// the first of `cycles` that is short enough.
-pub fn has_steady_trend(values: &[f64], cycles: [usize; 2]) -> bool {
+/// years, or else of seasons, if the history holds enough.
+pub fn has_steady_trend(grid: &Grid, seasons: Seasons, values: &[f64]) -> bool {
+    let cycles = [grid.per_year().unwrap_or(1.0).round() as usize, seasons.longest() as usize];
     let cycle = cycles.into_iter().find(|&cycle| cycle > 1 && 3 * cycle <= values.len()).unwrap_or(1);
     let part = (values.len() / 8 / cycle).max(1) * cycle;
     let means: Vec<f64> = values.rchunks_exact(part).map(|part| mean(part).0).collect();
@@ -80,6 +84,24 @@ pub fn has_steady_trend(values: &[f64], cycles: [usize; 2]) -> bool {
     let means: Vec<f64> = means.iter().map(|mean| (mean - centre) / unit).collect();
     let times: Vec<f64> = (0..means.len()).map(|at| at as f64 - middle).collect();
     dot(&means, &times).powi(2) > 0.97 * dot(&means, &means) * dot(&times, &times)
+}
+
+/// The days of the month on which daily values stand out from the weeks around, as pay days and billing runs do.
+pub fn unusual_dates(history: &History, week: usize) -> Vec<usize> {
+    let excess = |rows: &[f64]| rows[week] - 0.5 * (rows[0] + rows[2 * week]);
+    let excesses: Vec<f64> = history.observed.windows(2 * week + 1).map(excess).collect();
+    let (share, mut sums) = (deviation(&excesses).max(f64::MIN_POSITIVE).recip(), [[0.0f64; 2]; 32]);
+    for (excess, days) in excesses.iter().zip(history.calendar.moments[week..].windows(2)) {
+        let ends_month = (days[1].day_of_month == 1).then_some(MONTH_END);
+        for date in ends_month.into_iter().chain([days[0].day_of_month.into()]).filter(|_| !excess.is_nan()) {
+            sums[date] = [sums[date][0] + (excess * share).clamp(-4.0, 4.0), sums[date][1] + 1.0];
+        }
+    }
+    let score = |date: usize| sums[date][0].abs() / sums[date][1].max(1.0).sqrt();
+    let mut dates: Vec<usize> = (0..sums.len()).filter(|&date| score(date) > 4.5).collect();
+    dates.sort_by(|&one, &other| score(other).total_cmp(&score(one)));
+    dates.truncate(MOST_DATES);
+    dates
 }
 
 /// The season of a series with no calendar: the lag at which its changes repeat best, or 1.

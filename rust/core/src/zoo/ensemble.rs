@@ -40,7 +40,7 @@ struct Found {
 }
 
 #[derive(Clone, Copy)]
-pub struct Effort {
+pub struct Effort<'a> {
     pub paths_per_fold: usize,
     pub most_terms: usize,
     /// Times the penalty of the BIC.
@@ -49,6 +49,8 @@ pub struct Effort {
     pub share: f64,
     /// The share by which such a path may leave more squares than one that sees them all.
     pub slack: f64,
+    /// As `Path::ridges`.
+    pub ridges: &'a [f32],
 }
 
 impl<'a> Evidence<'a> {
@@ -60,7 +62,7 @@ impl<'a> Evidence<'a> {
     pub fn average_paths(&self, allowed: &[bool], opening: &[usize], effort: Effort, seed: u64) -> Averages {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut path, mut seen, mut draws) = (Path::default(), allowed.to_vec(), vec![0; allowed.len()]);
-
+        path.ridges = effort.ridges.to_vec();
         let whole = self.without(None).diagonal().to_vec();
         let rows = self.rows * (FOLDS - 1) as f64 / FOLDS as f64;
         let stop = Stop::criterion(rows, effort.penalty * rows.max(8.0).ln(), effort.most_terms);

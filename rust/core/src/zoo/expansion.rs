@@ -1,6 +1,6 @@
 //! Expansion: the candidate terms of a block of situations.
 
-use super::cycles::Seasons;
+use super::cycles::{MONTH_END, Seasons, unusual_dates};
 use super::history::History;
 use super::options::Options;
 use super::prior;
@@ -165,12 +165,22 @@ impl Expansion<'_> {
                 let lags = lags.into_iter().chain([Lag::seasonal(day, 0), Lag::seasonal(day, day as i32)]);
                 factors.extend(lags.flat_map(|lag| [at(Source::DayOff, lag), at(Source::Holiday, lag)]));
             }
+            if day == 1 && days > 180 {
+                let (date, found) =
+                    (at(Source::DayOfMonth, Lag::NOW), unusual_dates(self.history, week as usize));
+                let steps = [5.0, 15.0, 24.0].into_iter().filter(|_| !found.is_empty());
+                factors.extend(found.iter().map(|&day| match day {
+                    MONTH_END => at(Source::DayOfMonth, Lag::fixed(-1)).shaped(Shape::Equals(1.0)),
+                    day => date.shaped(Shape::Equals(day as f64)),
+                }));
+                factors.extend(steps.map(|day| date.shaped(Shape::AtMost(day))));
+            }
             if days > 300 {
                 let lags = [Lag::NOW, Lag::seasonal(seasons.main, 0), Lag::seasonal(week, 0)];
                 factors.extend(lags.map(|lag| at(Source::YearEnd, lag)));
             }
         }
-        if self.spans_years() && grid.per_year().is_some_and(|steps| steps > 3.0) {
+        if self.history.spans_years() && grid.per_year().is_some_and(|steps| steps > 3.0) {
             factors.extend(
                 (1..12).map(|month| at(Source::Month, Lag::NOW).shaped(Shape::AtMost(f64::from(month)))),
             );
@@ -195,11 +205,6 @@ impl Expansion<'_> {
         }
     }
 
-    /// Yearly terms that were fitted on much less than this extrapolate wildly.
-    fn spans_years(&self) -> bool {
-        self.history.schema.grid.per_year().is_some_and(|year| self.history.rows() as f64 > 1.15 * year)
-    }
-
     fn waves(&self, terms: &mut Vec<Term>) {
         let step_hours =
             self.history.schema.grid.step_seconds().map_or(f64::INFINITY, |seconds| seconds / 3600.0);
@@ -222,7 +227,7 @@ impl Expansion<'_> {
                 &[1],
             ));
         }
-        if self.spans_years() {
+        if self.history.spans_years() {
             cycles.push((Source::Clock, HOURS_A_YEAR, step_hours, 4, &[1]));
         }
         if !step_hours.is_finite() {

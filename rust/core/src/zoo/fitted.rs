@@ -210,6 +210,10 @@ impl<'a> Session<'a> {
                 first_number: 0,
             });
         }
+        self.fresh_choice(index)
+    }
+
+    fn fresh_choice(&self, index: usize) -> Result<Choice<'a>> {
         let (Self { panel, job, .. }, Zoo { options, pool, .. }) = (self, self.zoo);
         let fitter =
             Fitter { panel, options, pool, studied: &Studied::new(), searches: None, kept: true, job };
@@ -224,8 +228,17 @@ impl<'a> Session<'a> {
         levels: &Levels,
         then: impl FnOnce(&Forecaster, &Choice, &[Run], Forecasts) -> T,
     ) -> Result<T> {
+        self.forecast_by(self.fitted_choice(index)?, index, levels, then)
+    }
+
+    fn forecast_by<T>(
+        &self,
+        mut choice: Choice<'a>,
+        index: usize,
+        levels: &Levels,
+        then: impl FnOnce(&Forecaster, &Choice, &[Run], Forecasts) -> T,
+    ) -> Result<T> {
         let series = self.panel.series(index);
-        let mut choice = self.fitted_choice(index)?;
         let history = History::new(self.panel, &series, choice.profile.memory(), series.steps.end);
         let (rows, last_step) = (rows_ahead(&history, &series), series.steps.end - 1);
         let availability = Availability::of(&history, &choice.profile, last_step, false);
@@ -240,6 +253,10 @@ impl<'a> Session<'a> {
         }
         let models = choice.set.assign(&history, &rows).ok_or_else(|| damaged("a situation has no model"))?;
         let forecaster = Forecaster::new(&choice.set, &choice.profile, &self.zoo.options, &history);
+        if forecaster.is_outdated(&models) {
+            self.notice(index, "its latest rows lie far outside the fitted models' bands, so new models were built from the rows at hand. Fit again to keep them".into());
+            return self.forecast_by(self.fresh_choice(index)?, index, levels, then);
+        }
         Ok(then(&forecaster, &choice, &rows, forecaster.forecast(&rows, &models, levels)))
     }
 

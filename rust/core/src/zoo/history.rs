@@ -61,6 +61,11 @@ impl<'a> History<'a> {
         mean(self.observed).1
     }
 
+    /// Yearly terms that were fitted on much less than this extrapolate wildly.
+    pub fn spans_years(&self) -> bool {
+        self.schema.grid.per_year().is_some_and(|year| self.rows() as f64 > 1.15 * year)
+    }
+
     pub fn has_holidays(&self) -> bool {
         self.calendar.holidays.contains(&true)
     }

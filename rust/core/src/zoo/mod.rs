@@ -7,6 +7,7 @@ mod batch;
 mod builder;
 mod counts;
 pub(crate) mod cycles;
+mod drift;
 mod ensemble;
 mod expansion;
 mod explain;

@@ -11,6 +11,11 @@ const REWEIGHTINGS: usize = 2;
 /// In robust standard deviations. The first is low, as the forecast is a median.
 const HUBER: f32 = 0.7;
 const FAR: f32 = 12.0;
+/// Up to `FEW_ROWS` independent rows, the ridge is worth so many of them. Beyond, it fades.
+const RIDGE: f32 = 6.0;
+const FEW_ROWS: f32 = 50.0;
+/// A fit that leaves less than this share of the squares is shrunk less.
+const NEARLY_EXACT: f32 = 0.1;
 
 pub struct Pilot {
     /// The columns that every path starts with.
@@ -24,6 +29,8 @@ pub struct Pilot {
     pub error_size: f32,
     /// How many rows carry the information of one, as errors overlap and rows repeat.
     pub redundancy: f64,
+    /// How many independent rows the errors are worth, however rich the fit.
+    independent: f32,
     /// From 0 to 1: how many terms are beyond doubt. Where many are, weaker ones are likely real
     /// too, and the search may be bold. Where few are, they are likely chance.
     pub richness: f64,
@@ -78,10 +85,23 @@ impl Pilot {
             variance,
             error_size,
             redundancy,
+            independent: (rows / persistence).max(1.0) as f32,
             richness,
             narrow,
             terms: path.chosen.len(),
         }
+    }
+
+    /// How far each column is shrunk, given all columns' squares. With few independent rows, terms that all
+    /// but cancel would otherwise get large coefficients, and blow up when they part.
+    pub fn ridges(&self, squares: &[f32]) -> Vec<f32> {
+        let unexplained =
+            self.variance * self.weights.iter().sum::<f32>() / squares[TARGET].max(f32::MIN_POSITIVE);
+        let doubt = (unexplained / NEARLY_EXACT).min(1.0);
+        let scarcity = (FEW_ROWS / self.independent).min(1.0) / self.independent;
+        let mut ridges = vec![RIDGE * doubt * scarcity; squares.len()];
+        self.opening.iter().for_each(|&column| ridges[column] = 0.0);
+        ridges
     }
 
     /// What the criterion gains, per row, if days off get coefficients of their own, beyond the

@@ -217,7 +217,8 @@ fn correction(
         [false, true].into_iter().chain(terms.iter().map(|term| !is_anchor(term))).collect();
     allowed.resize(width, false);
     let evidence = Evidence { parts: vec![(1.0, &grams)], rows };
-    let effort = Effort { paths_per_fold: 5, most_terms: 25, penalty: 1.0, share: 0.6, slack: 0.1 };
+    let effort =
+        Effort { paths_per_fold: 5, most_terms: 25, penalty: 1.0, share: 0.6, slack: 0.1, ridges: &[] };
     let many = evidence.average_paths(&allowed, &[], effort, u64::from(last_step)).mean;
     let few = evidence.distil(&many, &allowed, &[], MOST_TERMS, 0.001);
 

@@ -31,15 +31,17 @@ pub struct Members {
 }
 
 pub fn factors(seasons: Seasons) -> Vec<Factor> {
-    Members::new(seasons, false).factors
+    Members::new(seasons, false, usize::MAX).factors
 }
 
 impl Members {
-    pub fn new(seasons: Seasons, steady_trend: bool) -> Self {
+    pub fn new(seasons: Seasons, steady_trend: bool, rows: usize) -> Self {
         let mut all = Self { factors: Vec::new(), members: Vec::new() };
         let period = seasons.main;
+        // Means over a period would use up the rows that show a line's slope.
+        let averaged = if steady_trend && rows < 3 * period as usize { 1 } else { period };
         let slope = |span: u32, keep: f64| {
-            Factor::target(Smooth::Slope { period, span }, Lag::ORIGIN).shaped(Shape::Carried(keep))
+            Factor::target(Smooth::Slope { period: averaged, span }, Lag::ORIGIN).shaped(Shape::Carried(keep))
         };
         let drift = all.place(slope(10 * period.max(4), 1.0));
         let recent = all.place(slope(period.max(3), DAMPING));
@@ -128,22 +130,27 @@ impl Members {
     }
 
     /// With `squared`, the members are judged as models of the mean.
-    pub fn weigh(&self, material: &Material, seasons: Seasons, squared: bool) -> Prior {
+    pub fn weigh(&self, material: &Material, seasons: Seasons, last_step: u32, squared: bool) -> Prior {
         let actual = &material.actual;
-        let warm = (2 * seasons.main as usize).max(3).min(actual.len() / 2);
+        let warm = ((2 * seasons.main).max(seasons.longest()) as usize).max(3).min(actual.len() / 2);
         let far = (seasons.main.max(4) as f64 * 0.7).min((actual.len() - warm) as f64 / 4.0).max(1.0) as u32;
         let (near, rows) = self.losses(material, warm, 1, squared);
         let (distant, _) = self.losses(material, warm, far, squared);
         let least =
             |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min).max(f64::MIN_POSITIVE);
-        let (best_near, best_distant) = (least(&near), least(&distant));
-        let blend = |nearness: f64| {
-            let regret = |(near, distant): (&f64, &f64)| {
-                nearness * near / best_near + (1.0 - nearness) * distant / best_distant
+        let blend = |share: f64, nearer: &[f64], further: &[f64]| {
+            let (best_nearer, best_further) = (least(nearer), least(further));
+            let regret = |(nearer, further): (&f64, &f64)| {
+                share * nearer / best_nearer + (1.0 - share) * further / best_further
             };
-            self.blend(near.iter().zip(&distant).map(regret).collect(), SHARPNESS * rows.sqrt())
+            self.blend(nearer.iter().zip(further).map(regret).collect(), SHARPNESS * rows.sqrt())
         };
-        Prior { near: blend(0.9), distant: blend(0.5), far, errors: [best_near, best_distant] }
+        // A trend that suits the next few steps may run away over many.
+        let step = (2 * last_step / 3).min((actual.len() - warm) as u32 / 3);
+        let remote =
+            (step > 3 * far).then(|| blend(0.5, &distant, &self.losses(material, warm, step, squared).0));
+        let errors = [least(&near), least(&distant)];
+        Prior { near: blend(0.9, &near, &distant), distant: blend(0.5, &near, &distant), remote, far, errors }
     }
 
     fn blend(&self, regrets: Vec<f64>, sharpness: f64) -> Sum {
@@ -176,6 +183,7 @@ impl Members {
 pub struct Prior {
     near: Sum,
     distant: Sum,
+    remote: Option<Sum>,
     far: u32,
     /// The best member's error at one step, and at `far` steps.
     errors: [f64; 2],
@@ -183,7 +191,11 @@ pub struct Prior {
 
 impl Prior {
     pub fn sum(&self, last_step: u32) -> &Sum {
-        if 2 * last_step <= self.far.max(2) { &self.near } else { &self.distant }
+        match &self.remote {
+            Some(remote) if last_step > 2 * self.far => remote,
+            _ if 2 * last_step <= self.far.max(2) => &self.near,
+            _ => &self.distant,
+        }
     }
 
     /// How much errors grow with the step: little for a noisy series, much for a wandering one.

@@ -1,7 +1,7 @@
 //! What is found out once about a series, and holds for all of its models.
 
 use super::counts;
-use super::cycles::{Seasons, find_periods, has_daily_cycle, has_steady_trend};
+use super::cycles::{CYCLE_DAYS, Seasons, find_periods, has_daily_cycle, has_steady_trend};
 use super::history::{History, TRAINING_ROWS, cleaned};
 use super::options::Options;
 use super::scale::Scale;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 /// A series of up to this many rows, with no daily cycle, leans on the prior and the pool.
 pub const SHORT_ROWS: usize = 3000;
-/// Only counts, of which each says little, are short for that long.
+/// Only counts, of which each says little, and series of few seasons are short for that long.
 const SHORT_CONTINUOUS_ROWS: usize = 1200;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -49,10 +49,7 @@ impl Profile {
             daily_cycle: has_times_of_day
                 && options.daily_cycle.unwrap_or_else(|| has_daily_cycle(grid, &values)),
             periods: Vec::new(),
-            steady_trend: has_steady_trend(
-                &values,
-                [grid.per_year().unwrap_or(1.0).round() as usize, seasons.longest() as usize],
-            ),
+            steady_trend: has_steady_trend(grid, seasons, &values),
             scale: Scale::Linear,
             count_unit: counts::unit(history.observed, seasons.main as usize),
             rows: history.rows(),
@@ -64,6 +61,11 @@ impl Profile {
         Self { periods, ..profile }
     }
 
+    /// The same findings, for the `target` on another scale.
+    pub fn on_scale(&self, scale: Scale, grid: &Grid, target: &[f64]) -> Self {
+        Self { scale, steady_trend: has_steady_trend(grid, self.seasons, target), ..self.clone() }
+    }
+
     /// The same findings, for a history that has grown since.
     pub fn extended_to(&self, history: &History) -> Self {
         let (rows, observed_rows, origin) =
@@ -72,8 +74,8 @@ impl Profile {
     }
 
     pub fn is_short(&self) -> bool {
-        !self.daily_cycle
-            && self.rows <= if self.count_unit.is_some() { SHORT_ROWS } else { SHORT_CONTINUOUS_ROWS }
+        let continuous = (CYCLE_DAYS * self.seasons.main as usize).clamp(SHORT_CONTINUOUS_ROWS, SHORT_ROWS);
+        !self.daily_cycle && self.rows <= if self.count_unit.is_some() { SHORT_ROWS } else { continuous }
     }
 
     /// The rows that prediction reads: enough for the longest lag, and to warm up every average.

@@ -207,6 +207,7 @@ impl Reduction<'_> {
             penalty: 1.0 - 0.8 * richness,
             slack: if base.is_some() { 0.1 } else { 0.1 * richness },
             share: 0.5,
+            ridges: &pilot.ridges(grams[at].whole.diagonal()),
         };
         let expert = |evidence: &Evidence, effort: Effort| {
             let folds = evidence.average_paths(&allowed, &pilot.opening, effort, u64::from(situation.first));

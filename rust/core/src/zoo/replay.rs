@@ -80,16 +80,8 @@ impl<'a> Replay<'a> {
         self.history.scaled(self.choice.profile.scale)
     }
 
-    /// How far a row lies from its forecast, in units of the band's half on that side.
     fn score(&self, forecasts: &Forecasts, at: usize) -> f64 {
-        let (actual, band) = (self.history.observed[self.rows[at].row], &forecasts.quantiles[3 * at..][..3]);
-        let room = if actual > band[1] { band[2] - band[1] } else { band[1] - band[0] };
-        let rounding = 1e-9 * actual.abs().max(band[1].abs());
-        if (actual - band[1]).abs() <= rounding {
-            0.0
-        } else {
-            ((actual - band[1]) / room.max(rounding)).clamp(-1e9, 1e9)
-        }
+        forecasts.score(at, self.history.observed[self.rows[at].row])
     }
 }
 
@@ -150,13 +142,18 @@ impl Zoo {
         let (levels, strict) = (Levels::new(&[level]), Levels::new(&[99.0]));
         self.replay(stored, panel, &headings, false, job, |table, index, replay| {
             let Replay { history, rows, models, choice } = &replay;
+            // The first rows have no history to judge them by.
+            let seasons = choice.profile.seasons;
+            let warm =
+                (3 * seasons.main as usize).max(seasons.longest() as usize).max(3).min(history.rows() / 3);
             // A spike would spoil the forecasts after it, so the first gross point of each run is set aside.
             let (actual, mut scaled) = (replay.scaled(), replay.scaled());
             for _ in 0..CLEANING_ROUNDS {
                 let forecasts =
                     replay.forecaster(self, history, scaled.clone()).forecast(rows, models, &strict);
-                let is_gross: Vec<bool> =
-                    (0..rows.len()).map(|at| replay.score(&forecasts, at).abs() > GROSS_SCORE).collect();
+                let is_gross: Vec<bool> = (0..rows.len())
+                    .map(|at| rows[at].row >= warm && replay.score(&forecasts, at).abs() > GROSS_SCORE)
+                    .collect();
                 let before = scaled.clone();
                 for (at, run) in rows.iter().enumerate() {
                     let is_echo = (at.saturating_sub(3)..at).any(|earlier| {
@@ -171,10 +168,6 @@ impl Zoo {
             }
             let forecaster = replay.forecaster(self, history, scaled);
             let forecasts = forecaster.forecast(rows, models, &levels);
-            // The first rows have no history to judge them by.
-            let warm = (2 * choice.profile.seasons.main as usize)
-                .max(choice.profile.seasons.longest() as usize)
-                .min(history.rows() / 3);
             for (at, run) in rows
                 .iter()
                 .enumerate()

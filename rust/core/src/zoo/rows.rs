@@ -157,9 +157,13 @@ impl RowFinder {
     /// A few steps that stand for all of the situation's, none longer than the history can show.
     fn training_steps(&self, situation: &Situation, longest: u32) -> Vec<u32> {
         let (first, width, stride) = (situation.first, situation.last - situation.first, self.stride as u32);
-        let mut steps = if situation.slot.is_some() {
+        let mut steps: Vec<u32> = if situation.slot.is_some() {
             let middle = if width < stride { situation.last } else { first + width / stride / 2 * stride };
-            vec![middle - (middle.saturating_sub(longest).div_ceil(stride) * stride).min(middle - 1)]
+            let middle = middle - (middle.saturating_sub(longest).div_ceil(stride) * stride).min(middle - 1);
+            // With one step alone, the weekday would stand in for the origin's, which other steps do not share.
+            let days = (width / stride + 1).min(TRAINING_STEPS).min(middle.div_ceil(stride));
+            let earliest = middle - (days - 1) / 2 * stride;
+            (0..days).map(|day| earliest + day * stride).collect()
         } else {
             let count = (width + 1).min(TRAINING_STEPS);
             let spaced =

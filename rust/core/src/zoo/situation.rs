@@ -8,6 +8,8 @@ use std::ops::Range;
 
 /// Neighbouring times of day that share candidates and learn from each other's rows.
 const BLOCK: usize = 6;
+/// With fewer days, twice as many do.
+const FEW_DAYS: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DayType {
@@ -173,7 +175,7 @@ impl Plan {
         let mut blocks = Vec::new();
         for band in starts.windows(2) {
             if profile.daily_cycle {
-                blocks.extend(in_blocks(&by_time_of_day(history, profile, band[0]..band[1])));
+                blocks.extend(in_blocks(&by_time_of_day(history, profile, band[0]..band[1]), profile));
             } else {
                 blocks.push(vec![Situation::generic(band[0], band[1] - 1)]);
             }
@@ -193,12 +195,13 @@ impl Plan {
     pub fn next_step(profile: &Profile, availability: Availability) -> Self {
         let slots = (0..profile.stride() as u32).map(|slot| profile.daily_cycle.then_some(slot));
         let situations: Vec<_> = slots.map(|slot| Situation { slot, ..Situation::generic(1, 1) }).collect();
-        Self { availability, blocks: in_blocks(&situations).collect() }
+        Self { availability, blocks: in_blocks(&situations, profile).collect() }
     }
 }
 
-fn in_blocks(situations: &[Situation]) -> impl Iterator<Item = Vec<Situation>> {
-    situations.chunks(situations.len().div_ceil(situations.len().div_ceil(BLOCK))).map(<[_]>::to_vec)
+fn in_blocks(situations: &[Situation], profile: &Profile) -> impl Iterator<Item = Vec<Situation>> {
+    let most = if profile.rows < FEW_DAYS * profile.stride() { 2 * BLOCK } else { BLOCK };
+    situations.chunks(situations.len().div_ceil(situations.len().div_ceil(most))).map(<[_]>::to_vec)
 }
 
 fn by_time_of_day(history: &History, profile: &Profile, steps: Range<u32>) -> Vec<Situation> {

@@ -270,7 +270,7 @@ impl Spread {
 fn caution(draft: &Draft, persistence: f64) -> f64 {
     let rows = (mean(&draft.actual).1 as f64 / draft.repeats as f64).max(4.0);
     let chosen = if draft.kind == Kind::Searched { draft.sum.parts.len() as f64 } else { 0.0 };
-    1.0 + (2.3 * (persistence - 1.0) + 1.5 * chosen) / rows
+    1.0 + 2.3 * (persistence - 1.0) / rows + (1.5 * chosen / rows).min(0.17)
 }
 
 /// No error counts as more than this many usual ones.

@@ -3,6 +3,7 @@
 use super::builder::{Builder, new_prior};
 use super::prior::Prior;
 use super::problem::Material;
+use super::profile::Profile;
 use super::reduction::Reduction;
 use super::rows::Rows;
 use super::scale::{Scale, ScaleKind};
@@ -26,7 +27,7 @@ type Trial = (Situation, Vec<Term>);
 
 /// A scale that competes with the linear one.
 struct Rival<'a> {
-    scale: Scale,
+    profile: Profile,
     material: Material<'a>,
     prior: Option<Prior>,
     loss: f64,
@@ -52,7 +53,11 @@ impl<'a> Builder<'a> {
             self.profile.count_unit = self.profile.count_unit.filter(|_| scale == Scale::Linear);
             if scale != Scale::Linear {
                 self.material = self.material.on_scale(self.history, scale, self.profile.seasons.main);
-                self.profile.scale = scale;
+                self.profile = self.profile.on_scale(
+                    scale,
+                    &self.history.schema.grid,
+                    &self.material.signals.frame.target,
+                );
             }
             return Ok(());
         }
@@ -89,7 +94,7 @@ impl<'a> Builder<'a> {
         let further = bends.then(|| rival(fit(ScaleKind::Log))).flatten();
         let winners = [first, further, spiky].into_iter().flatten().filter(|rival| rival.loss < bar);
         if let Some(best) = winners.min_by(|one, other| one.loss.total_cmp(&other.loss)) {
-            (self.profile.scale, self.material, self.prior) = (best.scale, best.material, best.prior);
+            (self.profile, self.material, self.prior) = (best.profile, best.material, best.prior);
         }
         Ok(())
     }
@@ -97,10 +102,15 @@ impl<'a> Builder<'a> {
     fn rival(&self, scale: Scale, trials: &[Trial]) -> Option<Rival<'a>> {
         let mut material = self.material.on_scale(self.history, scale, self.profile.seasons.main);
         material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
-        let weigh = || new_prior(&self.profile, self.options, self.plan.steps().1, &mut material);
+        let profile = self.profile.on_scale(scale, &self.history.schema.grid, &material.signals.frame.target);
+        let weigh = || new_prior(&profile, self.options, self.plan.steps().1, &mut material);
         let prior = trials.is_empty().then(weigh).flatten();
         let loss = self.loss(scale, &material, prior.as_ref(), trials)?;
-        Some(Rival { scale, material, prior, loss })
+        // In few rows, peaks that a predictor explains can pass for spikes by chance.
+        let handicap =
+            matches!(scale, Scale::Asinh { .. }).then(|| 0.4 / (self.history.rows() as f64).sqrt());
+        let loss = loss * (1.0 + handicap.unwrap_or(0.0));
+        Some(Rival { profile, material, prior, loss })
     }
 
     /// A few situations across the plan, each with those of its candidates that are cheap to redo.
@@ -153,7 +163,7 @@ impl<'a> Builder<'a> {
     ) -> Option<f64> {
         if trials.is_empty() {
             let (rows, season) = (self.history.rows(), self.profile.seasons.main as usize);
-            let step = (season.max(4) / 3).clamp(1, rows / 6);
+            let step = (season.max(4) / 3).max(self.plan.steps().1 as usize / 6).clamp(1, rows / 6);
             let row = (2 * season + step).min(rows / 2);
             let forecasts = prior?
                 .sum(step as u32)
