@@ -1,6 +1,8 @@
 import csv
 import datetime as dt
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -117,6 +119,53 @@ def test_a_workbook_keeps_small_numbers_and_times_of_day(read):
     table = read(workbook([["day", "hour", "y"], *rows]))
     assert table["day"].to_list() == [dt.datetime.combine(day, hour) for day, hour, _ in rows]
     np.testing.assert_allclose(table["y"], [row[2] for row in rows], rtol=1e-14)
+
+
+def serials(names, rows, formats):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet, styles = book.add_worksheet(), [book.add_format({"num_format": each}) for each in formats]
+        sheet.write_row(0, 0, names)
+        for place, row in enumerate(rows, 1):
+            for column, (value, style) in enumerate(zip(row, styles, strict=True)):
+                sheet.write(place, column, value, style)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("clock", ["hh:mm", "[h]:mm"])
+def test_a_workbooks_24_00_ends_its_day(read, clock):
+    rows = [(45292 + hour // 24, (hour % 24 + 1) / 24, hour) for hour in range(48)]
+    table = read(serials(["Date", "Time", "y"], rows, ["yyyy-mm-dd", clock, "0"]))
+    assert table["Date"].to_list() == list(pd.date_range("2024-01-01 01:00", periods=48, freq="h"))
+
+
+@pytest.mark.parametrize(("step", "freq", "count"), [(1 / 24, "h", 5000), (0.1 / 86_400, "100ms", 50)])
+def test_stamps_that_were_filled_down_lose_their_drift(read, step, freq, count):
+    rows = [(serial, 1) for serial in np.cumsum([45292, *[step] * (count - 1)])]
+    table = read(serials(["Time", "y"], rows, ["yyyy-mm-dd hh:mm", "0"]))
+    assert table["Time"].to_list() == list(pd.date_range("2024-01-01", periods=count, freq=freq))
+
+
+def test_an_empty_column_prints_nothing(tmp_path):
+    (tmp_path / "book.xlsx").write_bytes(workbook([["y", "note"], [1], [2]]))
+    command = [sys.executable, "-c", "import sys, tercet; tercet.read(sys.argv[1])", tmp_path / "book.xlsx"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
+
+
+def test_the_accounting_format(read):
+    cells = [" $1,200.00 ", " $-   ", " $(300.00)", " $12,000,000.50 "]
+    text = "date,v\n" + "".join(f'2024-01-{20 + row},"{cell}"\n' for row, cell in enumerate(cells))
+    assert read(text)["v"].to_list() == [1200, 0, -300, 12_000_000.5]
+
+
+@pytest.mark.parametrize("name", ["id", "line"])
+@pytest.mark.parametrize("ids", [("1.1", "1.10", "1.2"), ("12E3", "12000", "7")])
+def test_ids_that_are_one_number_stay_apart(read, name, ids):
+    rows = (f"2024-01-{day},{each},1.5{'0' * (day % 2)}" for day in range(20, 26) for each in ids)
+    table = read("\n".join([f"date,{name},y", *rows]))
+    assert table[name].to_list() == [*ids] * 6
+    assert table["y"].to_list() == [1.5] * 18
+    assert tercet.forecast(table, 1, id=name)[name].to_list() == sorted(ids)
 
 
 def test_a_day_and_a_time_of_day_make_one_stamp(read):
@@ -258,6 +307,15 @@ def test_real_files(shared, name, rows, first):
         ("year,month,day,hour", ["2024,2,29,22", "2024,2,29,23"], ["2024-02-29 22:00:00", "2024-02-29 23:00:00"]),
         ("date,Hour", ["2024-02-29,23", "2024-02-29,24"], ["2024-02-29 23:00:00", "2024-03-01 00:00:00"]),
         ("date,at", ["2024-02-29,12:30 AM", "2024-02-29,1:00 PM"], ["2024-02-29 00:30:00", "2024-02-29 13:00:00"]),
+        ("date,HE", ["2024-02-29,23", "2024-02-29,24"], ["2024-02-29 23:00:00", "2024-03-01 00:00:00"]),
+        (
+            "Year,Month,Day,Hour,Minute",
+            ["2024,2,9,7,0", "2024,2,9,7,30"],
+            ["2024-02-09 07:00:00", "2024-02-09 07:30:00"],
+        ),
+        ("Year,Week", ["2020,53", "2021,1"], ["2020-12-28", "2021-01-04"]),
+        ("Year,Week", ["2024,W52", "2025,W01"], ["2024-12-23", "2024-12-30"]),
+        ("date", ["19-Dec", "20-Jan"], ["2019-12-01", "2020-01-01"]),
         ("date", ["12.2023", "01.2024"], ["2023-12-01", "2024-01-01"]),
     ],
 )
@@ -267,7 +325,16 @@ def test_a_time_in_parts_becomes_one_column(read, header, rows, expected):
     assert list(map(str, table["date"])) == expected
 
 
-@pytest.mark.parametrize("text", ["Year,Month,y\n2024,12,5\n2024,1,5", "ds,year,month\n1,2024,1\n2,2024,2"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Year,Month,y\n2024,12,5\n2024,1,5",
+        "Year,Week,y\n2025,52,5\n2025,1,5",
+        "Year,Week,y\n2023,52,5\n2023,53,5",
+        "Year,Month,Week,y\n2024,1,1,5\n2024,2,1,5",
+        "ds,year,month\n1,2024,1\n2,2024,2",
+    ],
+)
 def test_years_and_months_stay_where_they_are_fiscal_or_not_the_time(read, text):
     assert read(text).columns == text.split()[0].split(",")
 

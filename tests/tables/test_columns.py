@@ -50,6 +50,15 @@ def test_years_and_months_must_be_in_order(kind):
         kind.read(table.assign(month=stamps("2020-01-01", 30, "MS").month_name()))
 
 
+def test_weeks_that_start_again_at_new_year_are_not_the_time(kind):
+    table = stamps("2023-10-02", 30, "W-MON").isocalendar()[["year", "week"]].reset_index(drop=True).astype(int)
+    table["y"] = np.arange(30.0)
+    assert_array_equal(kind.read(table).panel.values(0), table.y)
+    assert kind.read(table.assign(week=range(40, 70))).layout.time == "week"
+    with pytest.raises(DataError, match="'year', 'week' skip some periods before row 20"):
+        kind.read(table.drop(20))
+
+
 def test_dates_in_digits_are_found_by_their_name(kind):
     table = days().assign(ds=lambda rows: rows.ds.dt.strftime("%Y%m%d").astype(int))
     assert kind.read(table.rename(columns={"ds": "order_date", "y": "sales"})).layout.time == "order_date"
@@ -110,10 +119,32 @@ def test_a_type_can_be_overruled(kind):
     assert kind.read(table, categorical="store").layout.predictors[0].categories == ("0", "10")
 
 
-@pytest.mark.parametrize("marks", [(True, False), (1, 0), (1.0, np.nan), ("Easter", None), ("Easter", ""), ("a", "0")])
+@pytest.mark.parametrize(
+    "marks",
+    [
+        (True, False),
+        (1, 0),
+        (1.0, np.nan),
+        ("Easter", None),
+        ("Easter", ""),
+        ("a", "0"),
+        ("*", "-"),
+        ("a", "Regular"),
+        ("a", "Work Day"),
+        ("ja", "nein"),
+    ],
+)
 def test_spellings_of_a_holiday(kind, marks):
     batch = kind.read(days(4, feast=[marks[1], marks[0], marks[1], marks[1]]), holiday="feast")
     assert_array_equal(batch.panel.values(0, 0), [0, 1, 0, 0])
+
+
+def test_text_that_marks_nearly_every_day_is_refused(kind):
+    table = days(feast=np.where(np.arange(120) % 17, "Laborable", "Fiesta"))
+    with pytest.raises(DataError, match=r"'feast' marks nearly every day.*'Laborable'"):
+        kind.read(table, holiday="feast")
+    christmas = series(stamps("2024-12-25", 96, "15min"), feast="Christmas")
+    assert kind.read(christmas, holiday="feast").panel.values(0, 0).all()
 
 
 def test_the_holidays_of_a_country_cover_the_forecast(pandas):

@@ -20,7 +20,10 @@ from .samples import assert_stamps, series, stamps
             for each in ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%m-%d-%y", "%y-%m-%d", "%Y/%m/%d", " %Y-%m-%d "]
         ),
         *(("D", each) for each in ["%d %b %Y", "%B %d, %Y", "%a, %d-%b-%y", "%G-W%V-%u", "%Y年%m月%d日"]),
-        *(("MS", each) for each in ["%d/%m/%Y", "%m/%d/%Y", "%Y-%m", "%m/%Y", "%b %Y", "%b-%y", "%Y %B", "%YM%m"]),
+        *(
+            ("MS", each)
+            for each in ["%d/%m/%Y", "%m/%d/%Y", "%Y-%m", "%m/%Y", "%b %Y", "%b-%y", "%y-%b", "%Y %B", "%YM%m"]
+        ),
         *(("h", each) for each in ["%d.%m.%Y %H:%M", "%m/%d/%y %I:%M:%S %p", "%Y%m%dT%H%M%S", "%Y-%m-%d %H:%M:%S,%f"]),
         ("h", "%d.%m.%Y %H:%M - 01.01.2030 00:00"),
         ("W-MON", "%G-W%V"),
@@ -56,6 +59,47 @@ def test_offsets():
     assert date_column(pl.Series(["2024-01-01 00:00 +0100"])).dt.hour().to_list() == [0]
     with pytest.raises(DataError, match=r"row 1.*no offset"):
         date_column(pl.Series(["2024-01-01 00:00Z", "2024-01-01 01:00"]))
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/New_York", "Australia/Sydney"])
+def test_zone_abbreviations(zone):
+    ds = stamps("2024-09-25", 24 * 45, "h", zone)
+    assert date_column(pl.Series(list(ds.strftime("%Y-%m-%d %H:%M %Z")))).equals(pl.from_pandas(ds), check_dtypes=True)
+
+
+def test_an_abbreviation_of_several_zones_is_named(kind):
+    table = series(stamps("2024-01-01", 30, "h").strftime("%Y-%m-%d %H:%M IST")).rename(columns={"ds": "when"})
+    with pytest.raises(DataError, match=r"IST.*no single zone.*tz="):
+        kind.read(table)
+
+
+@pytest.mark.parametrize(
+    ("count", "pattern"), [(8, "%d-%b"), (30, "%d-%b"), (90, "%d-%b"), (365, "%d-%b"), (90, "%b %d")]
+)
+def test_days_without_a_year_are_not_taken_for_years(count, pattern):
+    texts = list(stamps("2022-12-20", count, "D").strftime(pattern))
+    for column in (texts, [text.lstrip("0") for text in texts]):
+        with pytest.raises(DataError, match="no year"):
+            date_column(pl.Series(column))
+
+
+@pytest.mark.parametrize("spelling", ["{0}/{2:02}", "{0}-{2:02}", "{0}/{1}", "FY{0}", "FY {0}-{2:02}", "FY{3:02}"])
+@pytest.mark.parametrize("last", [2010, 2020])
+def test_fiscal_years_count_as_the_year_written_first(kind, spelling, last):
+    labels = [spelling.format(year, year + 1, (year + 1) % 100, year % 100) for year in range(2000, last + 1)]
+    table = pd.DataFrame({"season": labels, "y": range(len(labels))})
+    batch = kind.read(table[::-1], horizon=2)
+    assert list(batch.panel.values(0)) == list(table.y)
+    assert list(kind.keys(batch).season) == [last + 1, last + 2]
+    assert list(kind.keys(kind.read(table[:-1], table[-1:][["season"]])).season) == [last]
+    assert date_column(pl.Series(labels)) is None
+
+
+def test_fiscal_years_as_an_index_or_beside_dates(pandas):
+    values = pd.Series(range(9), [f"FY{year}" for year in range(2000, 2009)])
+    assert list(pandas.keys(pandas.read(values, horizon=1)).ds) == [2009]
+    table = series(stamps("2002-01-01", 12, "MS"), season=["2001/02"] * 6 + ["2002/03"] * 6)
+    assert pandas.read(table.rename(columns={"ds": "when"})).layout.predictors[0].name == "season"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tercet.tables import TableOptions, open_table
 from tercet.tables.dates import looks_like_dates
 from tercet.tables.frame import BLANK, NANOS, Frame, Ints
 from tercet.tables.ids import read_ids
-from tercet.tables.roles import _PERIOD_NAMES, _TIME_NAMES
+from tercet.tables.roles import _TIME_NAMES, is_period
 
 # A column's role is judged on this many of its distinct values at most.
 _VALUES = 1000
@@ -32,10 +32,10 @@ def digest(table: Any, ids: tuple[str, ...], options: TableOptions) -> Any:
 def _telling_rows(frame: Frame, name: str, ids: tuple[str, ...], options: TableOptions) -> Iterator[Ints]:
     content = frame.content(name)
     stated_time = options.time or ("ds" if "ds" in frame.places else None)
-    is_period = stated_time is None and content == "integer" and name.lower() in _PERIOD_NAMES
-    may_be_time = name == stated_time or is_period or (stated_time is None and name.lower() in _TIME_NAMES)
     # A column that cannot be read is reported by the driver, and only if it has a role.
     with suppress(DataError):
+        period = stated_time is None and is_period(frame, name)
+        may_be_time = name == stated_time or period or (stated_time is None and name.lower() in _TIME_NAMES)
         if content == "time":
             yield from _times_of_day(frame, name)
         elif may_be_time or content in ("text", "category") or name in options.categorical:
@@ -44,7 +44,7 @@ def _telling_rows(frame: Frame, name: str, ids: tuple[str, ...], options: TableO
             firsts[codes[::-1]] = np.arange(frame.rows)[::-1]
             is_time = may_be_time or (stated_time is None and looks_like_dates(values[:5]))
             yield firsts[:-1] if is_time else np.sort(firsts[:-1])[: max(_VALUES, 2 * options.max_categories)]
-        if is_period:
+        if period:
             yield _rows_that_share_a_value(frame, (name, *ids))
 
 

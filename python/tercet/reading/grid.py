@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 import polars as pl
@@ -9,6 +10,9 @@ import polars as pl
 from tercet.errors import DataError
 from tercet.reading import extent
 from tercet.reading.values import Typing
+
+_ID_NAME = re.compile(r"(?i:(^|[ _])(id|code|key|sku|item|product|version))$|[a-z](ID|Id|Code|Key)$")
+_GLANCE_ROWS = 1000
 
 
 def table_of(
@@ -35,7 +39,30 @@ def table_of(
     ]
     typing = Typing([column for column in columns if column.dtype == pl.String], lines, decimal, default_decimal)
     typed = [_tidy(typing.typed(column)) if column.dtype == pl.String else _whole(column) for column in columns]
+    typed = _with_ids(typed, columns)
     return pl.DataFrame(_with_blanks(typed[0], lines) if len(typed) == 1 and typed[0].dtype.is_numeric() else typed)
+
+
+def _with_ids(typed: list[pl.Series], texts: list[pl.Series]) -> list[pl.Series]:
+    """Ids such as 1.1 and 1.10 stay text, as they are one number. Among measurements, that does no harm."""
+    labels = [column for column in typed if column.dtype == pl.String]
+
+    def are_ids(numbers: pl.Series, text: pl.Series) -> bool:
+        if text.dtype != pl.String or not numbers.dtype.is_float():
+            return False
+        # Ids repeat, and a look at the first rows spares most measurements the count of all.
+        named, first = bool(_ID_NAME.search(text.name)), text.head(_GLANCE_ROWS)
+        if not (named or (labels and 2 * first.n_unique() <= len(first))):
+            return False
+        if text.filter(numbers.is_not_null()).n_unique() == numbers.drop_nulls().n_unique():
+            return False
+        return named or (_are_key([*labels, text]) and not _are_key([*labels, numbers]))
+
+    return [text if are_ids(column, text) else column for column, text in zip(typed, texts, strict=True)]
+
+
+def _are_key(columns: list[pl.Series]) -> bool:
+    return pl.DataFrame(columns).n_unique() == len(columns[0])
 
 
 def _with_blanks(column: pl.Series, lines: pl.Series) -> pl.Series:

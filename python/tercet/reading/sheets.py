@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+import datetime
+import logging
+
 import fastexcel
 import polars as pl
 
 from tercet.errors import DataError, OptionError
+
+# fastexcel logs each empty column, and Python prints what no handler takes.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
+
+# Filling down `=A2+1/24` drifts by 2 ms in 10,000 rows.
+_DRIFT = datetime.timedelta(milliseconds=5)
+_DRIFT_ROWS = 10_000
 
 
 class Sheet:
@@ -29,4 +39,14 @@ class Sheet:
         sheet = self._book.load_sheet(
             self._name, header_row=None, skip_rows=first, n_rows=count, schema_sample_rows=None
         )
-        return pl.DataFrame(sheet.to_polars()[lines - lines[0]])
+        return pl.DataFrame(list(map(_without_drift, sheet.to_polars()[lines - lines[0]].get_columns())))
+
+
+def _without_drift(column: pl.Series) -> pl.Series:
+    """A workbook's stamps are floats, so those that were added up miss their seconds by a little."""
+    if column.dtype != pl.Datetime:
+        return column
+    rounded = column.dt.round("1s")
+    near = ((column - rounded).abs() <= _DRIFT * (1 + len(column) // _DRIFT_ROWS)).all()
+    # Readings within one second are milliseconds apart on purpose.
+    return rounded if near and rounded.n_unique() > 1 else column

@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
+import datetime
 import re
 
 import polars as pl
 
 _CLOCK = r"(?i)^(\d\d?):([0-5]\d)(?::([0-5]\d))? ?([ap]m)?$"
-_HOUR_NAME = re.compile(r"(?i)hour([ _]?(ending|beginning))?")
-_PART_NAMES = ("year", "quarter", "month", "day")
-_OTHER_TIME_NAME = re.compile(r"(?i)date|time|^(ds|period|step|week)$")
+_HOUR_NAME = re.compile(r"(?i)hour([ _]?(ending|beginning))?|he")
+_FINER_PARTS = {"minute": 60, "second": 1}
+_PART_NAMES = ("year", "quarter", "month", "week", "day")
+_OTHER_TIME_NAME = re.compile(r"(?i)date|time|^(ds|period|step)$")
+# A workbook's times of day count from this midnight, so that 24:00 lies on the day after.
+_DAY_ZERO = datetime.datetime(1899, 12, 31)
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def with_calendar(table: pl.DataFrame) -> pl.DataFrame:
-    """A year and a month or quarter, and perhaps a day, become a column `date`, if nothing else could be the time."""
+    """A year and its finer parts become a column `date`, if nothing else could be the time."""
     parts = {column.name.lower(): column for column in table.iter_columns() if column.name.lower() in _PART_NAMES}
     if "year" not in parts or any(map(_OTHER_TIME_NAME.search, table.columns)):
         return table
-    if "month" in parts:
+    day, pattern = parts.get("day", pl.lit(1)), "%Y-%m-%d"
+    if "week" in parts and "day" not in parts:
+        periods, pattern = parts["week"].cast(pl.String).str.strip_chars_start("Ww"), "%G-%V-%u"
+        # Weeks that count within their month are not those of a year.
+        if "month" in parts and periods.n_unique() <= 6:
+            return table
+    elif "month" in parts:
         names = parts["month"].cast(pl.String).str.head(3).str.to_lowercase()
-        months = names.replace(_MONTH_NAMES, [str(number) for number in range(1, 13)])
+        periods = names.replace(_MONTH_NAMES, [str(number) for number in range(1, 13)])
     elif "quarter" in parts and "day" not in parts:
-        months = 3 * parts["quarter"].cast(pl.String).str.strip_chars_start("Qq").cast(pl.Int64, strict=False) - 2
+        periods = 3 * parts["quarter"].cast(pl.String).str.strip_chars_start("Qq").cast(pl.Int64, strict=False) - 2
     else:
         return table
-    text = pl.concat_str(parts["year"], months, parts.get("day", pl.lit(1)), separator="-")
-    dates = table.select(date=text.str.to_date("%Y-%m-%d", strict=False)).to_series()
+    text = pl.concat_str(parts["year"], periods, day, separator="-")
+    dates = table.select(date=text.str.to_date(pattern, strict=False)).to_series()
     if dates.has_nulls() or (dates.dt.year() < 1000).any():
         return table
     # Where January follows December under one year, the years are fiscal ones, and which they are is unknown.
-    after_december = dates.diff().filter((dates.shift().dt.month() == 12) & (dates.dt.month() == 1))
+    # An ISO week's Thursday tells its year.
+    months = (dates.dt.offset_by("3d") if "%V" in pattern else dates).dt.month()
+    after_december = dates.diff().filter((months.shift() == 12) & (months == 1))
     if len(after_december) and after_december.dt.total_days().is_between(-366, -1).all():
         return table
     return table.drop(column.name for column in parts.values()).insert_column(0, dates)
@@ -44,15 +56,23 @@ def with_clock(table: pl.DataFrame) -> pl.DataFrame:
     clocks = [seconds for column in table.iter_columns() if (seconds := _seconds(column)) is not None]
     if len(clocks) != 1:
         return table
-    stamps = (dated[0].cast(pl.Int64) * 86_400 + clocks[0]) * 10**6
-    return table.with_columns(stamps.cast(pl.Datetime("us"))).drop(clocks[0].name)
+    seconds, used = dated[0].cast(pl.Int64) * 86_400 + clocks[0], [clocks[0].name]
+    for column in table.iter_columns() if table[used[0]].dtype.is_integer() else ():
+        unit = _FINER_PARTS.get(column.name.lower())
+        if unit and column.dtype.is_integer() and column.is_between(0, 60).all():
+            seconds, used = seconds + unit * column, [*used, column.name]
+    return table.with_columns((seconds * 10**6).cast(pl.Datetime("us"))).drop(used)
 
 
 def _seconds(column: pl.Series) -> pl.Series | None:
     if column.dtype.is_integer() and _HOUR_NAME.fullmatch(column.name):
         return column * 3600 if column.is_between(0, 24).all() else None
     if column.dtype == pl.Datetime:
-        column = column.dt.to_string("%T")
+        seconds = (column - _DAY_ZERO).dt.total_seconds()
+        return seconds if seconds.is_between(0, 86_400).all() else seconds % 86_400
+    # The format [h]:mm, which can show 24:00, also serves for lengths of time. Only the name tells them apart.
+    if column.dtype == pl.Duration and (column.name.lower() == "time" or _HOUR_NAME.fullmatch(column.name)):
+        return column.dt.total_seconds()
     if column.dtype != pl.String or not all(part.str.contains(_CLOCK).all() for part in (column.head(), column)):
         return None
     *numbers, half = column.str.extract_groups(_CLOCK).struct.unnest()

@@ -13,6 +13,7 @@ import polars as pl
 from tercet.errors import DataError, OptionError
 
 _SEPARATORS = ["\t", ";", "|", ","]  # The comma comes last, since it may also be a decimal mark.
+_QUOTED = re.compile(r'(?<![^\t;|,\n])"(?:[^"]|"")*"(?![^\t;|,\n])')
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 1 << 16
 
@@ -38,7 +39,9 @@ def decode(content: bytes, encoding: str | None) -> str:
 
 def sniff(text: str) -> str:
     """The separator. Titles and empty lines that hold none are kept from the sniffer, which wants even rows."""
-    lines = [line for line in _sample(text) if re.search("[\t;|,]", line) and not line.startswith(("# ", "sep="))]
+    # The sniffer is misled by what stands in quotes, such as the spaces and commas of " $1,200.00 ".
+    lines = _QUOTED.sub('""', "\n".join(_sample(text))).split("\n")
+    lines = [line for line in lines if re.search("[\t;|,]", line) and not line.startswith(("# ", "sep="))]
     if not lines:
         return ","
     sniffer = csv.Sniffer()

@@ -13,7 +13,8 @@ from tercet.errors import DataError
 _MISSING = r"(?i)^(#?n/?a|n\.a\.|<na>|nan|nat|null|none|\?|-{1,8}|\.{1,8}|\\N|#(div/0|value|ref|num|null|name)[!?])$"
 _LONGEST_MISSING = 8
 _FLAG = "(?i)^(true|false)$"
-_UNITS = r"^[$€£¥]\s*|\s*[$€£¥%]$"
+_UNITS = r"^\p{Sc}\s*|\s*[\p{Sc}%]$"
+_ACCOUNTING_ZERO = r"^(\p{Sc}\s*-|-\s*\p{Sc})$"
 _SPACERS = "[ \u00a0\u202f\u2009'\u2019]"
 _PATTERNS = {
     mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}({group}\d{{2,3}})*{group}\d{{3}})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
@@ -133,8 +134,9 @@ def _are_months(cells: pl.Series) -> bool:
 
 def _bare(cells: pl.Series) -> pl.Series:
     """Without currency and percent signs, and with a plain minus for the typographic and the accountants'."""
-    signed = cells.str.replace(r"^\((.*\d.*)\)$|^−(.*)|^(.*\d)-$", "-$1$2$3").str.replace(r"^-[$€£¥]\s*", "-")
-    return signed.str.replace_all(_UNITS, "")
+    cells = cells.str.replace(_ACCOUNTING_ZERO, "0")
+    signed = cells.str.replace(r"^(?:\p{Sc}\s*)?\((.*\d.*)\)$|^−(.*)|^(.*\d)-$", "-$1$2$3")
+    return signed.str.replace(r"^-\p{Sc}\s*", "-").str.replace_all(_UNITS, "")
 
 
 def _fits(cells: pl.Series, mark: str) -> pl.Series:

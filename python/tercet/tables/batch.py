@@ -19,7 +19,7 @@ from tercet.tables.frame import BLANK, NANOS, Floats, Ints
 from tercet.tables.ids import Ids
 from tercet.tables.kinds import frame_class, open_table
 from tercet.tables.layout import Layout, Roles
-from tercet.tables.roles import find_roles
+from tercet.tables.roles import check_unbroken, find_roles
 from tercet.tables.settings import TableOptions
 
 
@@ -247,6 +247,7 @@ def _read(
         if frame.rows == 0:
             raise DataError("data has no rows")
         roles, kind = layout or find_roles(frame, options), frame.kind
+        check_unbroken(frame, roles)
         past, ids = reading.read_data(frame, roles, options)
         time = past.time
         first, zone = (layout.time_type, layout.grid.zone) if layout else (time, reading.calendar_zone(past, options))
@@ -258,6 +259,8 @@ def _read(
     settings = replace(reading.settings(roles, ids, options, zone, end), whole=whole)
     history = None if stored is None else stored.panel
     panel, faults, last = _core.build_panel(settings, past, ahead, history, checks.threads(threads))
+    if stored is None and past is not None:
+        reading.check_holidays(frame, roles, past, panel.grid)
     described = {field.name: getattr(roles, field.name) for field in fields(Roles)}
     layout = Layout(**described, kind=kind, time_type=time, grid=panel.grid, end=last)
     skipped = tuple(Skipped(_key(layout, ids, id_, target), reason) for id_, target, reason in faults)

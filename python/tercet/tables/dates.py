@@ -17,6 +17,7 @@ from tercet.tables.values import read_numbers
 
 _DAY = NANOS["D"] // 1000
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?)?)?(?=$|Z|[+-]\d\d:\d\d$)")
+_FISCAL = re.compile(r"(?i)(?:FY ?)?(\d{4})[-/\u2013](\d\d|\d{4})|FY[ -]?(\d\d|\d{4})")
 _ISO_UNITS = {7: "M", 10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
 
 
@@ -28,7 +29,33 @@ def looks_like_dates(values: Sequence[Any]) -> bool:
 
 def _is_date(text: str) -> bool:
     is_number = re.fullmatch(r"\s*[-+]?\d*[.,]?\d*\s*", text)
-    return not is_number and any(len(_core.parse_dates([text], first)) > 2 for first in (True, False, None))
+    # A date that lacks its year or a clear zone is one still, so that its error names the cause.
+    readings = (_core.parse_dates([text], first) for first in (True, False, None))
+    return not is_number and any(len(parsed) > 2 or parsed[0] != "not a date" for parsed in readings)
+
+
+def fiscal_year(value: Any) -> int | None:
+    """The year that is written first in `2023/24`, `2023-2024` or `FY24`."""
+    if not (found := _FISCAL.fullmatch(value_text(value).strip())):
+        return None
+    first, second, lone = found.groups()
+    if lone:
+        return int(lone) if len(lone) == 4 else datetime.datetime.strptime(lone, "%y").year
+    return int(first) if str(int(first) + 1).endswith(second) else None
+
+
+def holds_fiscal_years(frame: Frame, name: str) -> bool:
+    """All of a column is needed to tell, since 2001-02 alone is a month."""
+    if frame.content(name) not in ("text", "category") or not any(map(fiscal_year, frame.head(name))):
+        return False
+    texts = {text.strip() for text in value_texts(frame.distinct(name)[1])} - {""}
+    return all(map(fiscal_year, texts)) and (len(texts) > 1 or not _is_date(*texts))
+
+
+def _fiscal_ticks(frame: Frame, name: str) -> tuple[Ints, TimeType]:
+    codes, values = frame.distinct(name)
+    years = np.array([*(fiscal_year(value) or BLANK for value in values), BLANK], np.int64)
+    return years[codes], TimeType("integer", spelling="int64")
 
 
 def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
@@ -42,7 +69,7 @@ def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
     """
     frame = open_table(column)
     (name,) = frame.places
-    if not looks_like_dates(frame.head(name)):
+    if not looks_like_dates(frame.head(name)) or holds_fiscal_years(frame, name):
         return None
     ticks, time = _text_ticks(frame, name, dayfirst)
     blank = ticks == BLANK
@@ -60,6 +87,10 @@ def read_time(frame: Frame, name: str, dayfirst: bool | None, like: TimeType | N
     if content == "time":
         return frame.ticks(name)
     if content in ("text", "category"):
+        # After a first table, a few rows are read as that was.
+        numbered = like is not None and not like.unit and all(map(fiscal_year, frame.head(name)))
+        if numbered or (like is None and holds_fiscal_years(frame, name)):
+            return _fiscal_ticks(frame, name)
         if not all(re.fullmatch(r"-?\d{1,18}", value_text(value)) for value in frame.head(name)):
             return _text_ticks(frame, name, dayfirst)
         ticks, time = _whole(read_numbers(frame, name), name), TimeType("integer", spelling="int64")
@@ -122,6 +153,9 @@ def _text_ticks(frame: Frame, name: str, dayfirst: bool | None) -> tuple[Ints, T
                 "ambiguous": f"{where} can be read with the day first or the month first, and both give regular "
                 "dates: pass dayfirst=True or dayfirst=False, or write the dates like 2024-03-01",
                 "no offset": f"{where} has no offset from UTC, but other rows have: write them all alike",
+                "unclear zone": f"{where} ends in an abbreviation that names no single zone: write an offset such as "
+                "-06:00 in its place, or remove it and pass tz=",
+                "no year": f"{where} seems to be a day with no year: write the dates like 2024-03-01",
             }[trouble]
         )
     stamps, zone, has_days, has_times, dayfirst = parsed

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.tables.dates import looks_like_dates
+from tercet.tables.dates import fiscal_year, looks_like_dates
 from tercet.tables.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType, column_name, zone_name
 
 _BY_KIND: dict[str, Content] = {"f": "float", "i": "integer", "u": "integer", "b": "flag", "M": "time", "U": "text"}
@@ -181,7 +181,10 @@ def _counts_evenly(index: Any) -> bool:
 
 def _holds_times(column: Any) -> bool:
     content = _content(column)
-    return content == "time" or (content == "text" and looks_like_dates(PandasFrame.first_values(column, 5)))
+    if content != "text":
+        return content == "time"
+    head = PandasFrame.first_values(column, 5)
+    return looks_like_dates(head) or (bool(head) and all(map(fiscal_year, head)))
 
 
 def _is_plain(column: Any) -> bool:

@@ -9,14 +9,17 @@ from numpy.typing import NDArray
 
 from tercet import _core
 from tercet.errors import DataError, OptionError, TercetWarning
-from tercet.options import listed
+from tercet.options import listed, shown
 from tercet.tables.dates import read_time
 from tercet.tables.frame import BLANK, NANOS, Floats, Frame, Ints, TimeType
 from tercet.tables.ids import Ids, read_ids
 from tercet.tables.layout import Layout, Predictor, Roles
 from tercet.tables.roles import holds_dates, require_columns
 from tercet.tables.settings import TableOptions
-from tercet.tables.values import read_numbers, read_predictor
+from tercet.tables.values import NUMERIC, read_numbers, read_predictor
+
+# No holidays fill nine tenths of this many days, or of this many longer steps.
+_LONGER_THAN_HOLIDAYS = 60
 
 
 @dataclass
@@ -135,6 +138,24 @@ def check_clock(table: Arrays, role: str, first: TimeType, zone: str | None) -> 
         raise DataError(f"the times in {role} have a zone, but the history's have none: give both the same type")
     if not table.zoned and first.zone not in (None, zone):
         raise DataError(f"the times in {role} have no zone, so they could be in {first.zone} or {zone}: give them one")
+
+
+def check_holidays(frame: Frame, roles: Roles, data: Arrays, grid: _core.Grid) -> None:
+    """Refuses text whose word for an ordinary day passed for a holiday. Each series is judged alone, as in a part."""
+    name = roles.holiday
+    if name is None or name not in frame.places or frame.content(name) in NUMERIC:
+        return
+    marks = data.columns[len(roles.targets) + [each.name for each in roles.predictors].index(name)]
+    series = np.zeros(data.rows, np.uint32) if data.ids is None else data.ids
+    rows = np.bincount(series)
+    long = rows >= _LONGER_THAN_HOLIDAYS * (grid.per_day or 1)
+    if len(marked := np.flatnonzero(long & (np.bincount(series, marks) > 0.9 * rows))):
+        codes, labels = frame.distinct(name)
+        usual = labels[np.bincount(codes[(series == marked[0]) & (codes >= 0)]).argmax()]
+        raise DataError(
+            f"column '{name}' marks nearly every day as a holiday, as {shown(usual)} is taken for the name of one: "
+            "leave ordinary days blank, or give holiday= a column of booleans"
+        )
 
 
 def _read_stamps(

@@ -7,8 +7,8 @@ import numpy as np
 
 from tercet.errors import DataError, OptionError
 from tercet.options import listed
-from tercet.tables.dates import looks_like_dates, read_time
-from tercet.tables.frame import BLANK, NANOS, Content, Frame
+from tercet.tables.dates import holds_fiscal_years, looks_like_dates, read_time
+from tercet.tables.frame import BLANK, NANOS, Content, Floats, Frame, TimeType
 from tercet.tables.ids import read_ids
 from tercet.tables.layout import Predictor, Roles
 from tercet.tables.settings import TableOptions
@@ -17,6 +17,7 @@ from tercet.tables.values import category_names, is_flag_text, is_mostly_numbers
 _TIME_NAMES = {"date", "datetime", "time", "timestamp"}
 # These are the time only if no two rows of a series share a value. Otherwise they are predictors.
 _PERIOD_NAMES = {"period", "step", "year", "quarter", "month", "week", "day", "hour"}
+_PER_YEAR = {"quarter": 4, "month": 12, "week": 52}
 
 
 def require_columns(frame: Frame, names: Iterable[str], what: str, table: str = "the table") -> None:
@@ -62,7 +63,14 @@ def find_roles(frame: Frame, options: TableOptions, *, sequential: bool = True) 
 
 
 def holds_dates(frame: Frame, name: str, content: Content) -> bool:
-    return content == "time" or (content in ("text", "category") and looks_like_dates(frame.head(name)))
+    if content not in ("text", "category"):
+        return content == "time"
+    return looks_like_dates(frame.head(name)) and not holds_fiscal_years(frame, name)
+
+
+def is_period(frame: Frame, name: str) -> bool:
+    """Whether a column is the time, provided that it tells the rows of each series apart."""
+    return (name.lower() in _PERIOD_NAMES and frame.content(name) == "integer") or holds_fiscal_years(frame, name)
 
 
 def _named_columns(frame: Frame, options: TableOptions) -> dict[str, str]:
@@ -95,29 +103,73 @@ def _find_time(
     for name, content in free.items() if len(frame.places) > 1 else ():
         if name.lower() in _TIME_NAMES and content in ("integer", "text"):
             return name
-        if name.lower() in _PERIOD_NAMES and content == "integer" and _is_key(frame, name, ids):
+        if is_period(frame, name) and _is_key(frame, name, ids) and _follows_years(frame, name, free, ids):
             return name
         if "date" in name.lower() and content == "integer" and read_time(frame, name, None)[1].kind == "digits":
             return name
     return None
 
 
+def _calendar_parts(frame: Frame, names: Iterable[str]) -> list[str]:
+    """The column of years, if there is one, and those that divide a year."""
+    columns = {name.lower(): name for name in names}
+    years = (name for low, name in columns.items() if low == "year" or frame.content(name) != "integer")
+    year = next((name for name in years if is_period(frame, name)), None)
+    finer = ("month", "day") if "month" in columns else ("week",) if "week" in columns else ("quarter",)
+    return [] if year is None else [year, *(columns[name] for name in finer if name in columns)]
+
+
+def _counts(frame: Frame, name: str) -> Floats:
+    if frame.content(name) == "integer":
+        return frame.numbers(name)
+    years = read_time(frame, name, None, TimeType("integer"))[0]
+    return np.where(years == BLANK, np.nan, years)
+
+
+def _follows_years(frame: Frame, name: str, free: dict[str, Content], ids: tuple[str, ...]) -> bool:
+    """Weeks or months that start again at New Year are not the time, even if none comes twice."""
+    if not (parts := _calendar_parts(frame, free)):
+        return True
+    series = _series(frame, ids)
+    order = np.lexsort([_counts(frame, name), series])
+    return not ((np.diff(_counts(frame, parts[0])[order]) < 0) & (np.diff(series[order]) == 0)).any()
+
+
+def _series(frame: Frame, ids: tuple[str, ...]) -> Floats:
+    return read_ids(frame, ids)[1].astype(np.float64) if ids else np.zeros(frame.rows)
+
+
 def _check_order(frame: Frame, free: dict[str, Content], ids: tuple[str, ...]) -> None:
     """With no time column the rows are taken in order, which years, months and so on can show to be wrong."""
-    columns = {name.lower(): name for name in free}
-    if "year" not in columns or free[columns["year"]] != "integer":
+    if not (names := _calendar_parts(frame, free)):
         return
-    finer = ("month", "day") if "month" in columns else ("week",) if "week" in columns else ("quarter",)
-    names = [columns[name] for name in ("year", *finer) if name in columns]
-    if all(free[name] == "integer" for name in names):
-        series = read_ids(frame, ids)[1] if ids else np.zeros(frame.rows)
-        by_time = np.lexsort([*map(frame.numbers, reversed(names)), series])
-        if np.array_equal(by_time, np.argsort(series, kind="stable")):
-            return
+    if any(free[name] != "integer" for name in names[1:]):
+        raise DataError(f"the time is spread over the columns {listed(names)}: make them into one column of dates")
+    series = _series(frame, ids)
+    by_time = np.lexsort([*(_counts(frame, name) for name in reversed(names)), series])
+    if not np.array_equal(by_time, np.argsort(series, kind="stable")):
         raise DataError(
             f"there is no time column, and the rows are not in the order of {listed(names)}: add one of dates"
         )
-    raise DataError(f"the time is spread over the columns {listed(names)}: make them into one column of dates")
+
+
+def check_unbroken(frame: Frame, roles: Roles) -> None:
+    """Rows that are taken in order must skip no period. Unlike their order, only all of a series can show that."""
+    others = (name for name in frame.places if name not in roles.ids and name not in roles.targets)
+    names = _calendar_parts(frame, others)[:2] if roles.time is None else []
+    if len(names) < 2 or frame.content(names[1]) != "integer":
+        return
+    series, per_year = _series(frame, roles.ids), _PER_YEAR[names[1].lower()]
+    order = np.argsort(series, kind="stable")
+    periods = _counts(frame, names[0]) * per_year + np.minimum(_counts(frame, names[1]), per_year)
+    steps = np.where(np.diff(series[order]) == 0, np.diff(periods[order]), 0)
+    # Steps of several periods are sound where all are alike, give or take a year's 53rd week.
+    least = steps[steps > 0].min(initial=np.inf)
+    if len(skips := np.flatnonzero(steps >= 2 * least)):
+        raise DataError(
+            f"there is no time column, and {listed(names)} skip some periods before row {order[skips[0] + 1]}: "
+            "make them into one column of dates"
+        )
 
 
 def _is_key(frame: Frame, name: str, ids: tuple[str, ...]) -> bool:

@@ -1,6 +1,7 @@
 """Targets and predictors as floats, whatever their type in the table."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,7 +14,11 @@ from tercet.tables.layout import Predictor
 
 NUMERIC = ("float", "integer", "flag")
 _FLAGS = {"true": 1.0, "false": 0.0}
-_ORDINARY_DAYS = {"", "0", "false", "no", "n", "none", "nan", "na", "n/a", "-", "no holiday", "workday"}
+# What a column of holidays may say on other days, in lower case and without spaces or punctuation.
+_ORDINARY_DAY = re.compile(
+    r"|0+|false|falsch|faux|falso|n|no|non|nein|nee|nej|nei|nie|não|none|null|nan|na|weekend|werktag|arbeitstag"
+    r"|(no|non|not|nota)(public)?holiday|keinfeiertag|(regular|normal|ordinary|standard|work|working|business|week)(day)?"
+)
 
 
 def as_number(value: Any) -> float | None:
@@ -87,7 +92,8 @@ def _read_holidays(frame: Frame, name: str) -> Floats:
     if frame.content(name) in NUMERIC:
         return (np.abs(frame.numbers(name)) > 0).astype(np.float64)
     codes, distinct = frame.distinct(name)
-    return _spread((text.lower() not in _ORDINARY_DAYS for text in category_names(distinct)), codes, blank=0.0)
+    words = (re.sub(r"[-\s_/.]", "", text.lower()) for text in category_names(distinct))
+    return _spread((not _ORDINARY_DAY.fullmatch(word) for word in words), codes, blank=0.0)
 
 
 def _spread(values: Iterable[float], codes: Any, blank: float = math.nan) -> Floats:

@@ -134,5 +134,7 @@ pub fn parse_dates<'py>(py: Python<'py>, texts: Vec<PyBackedStr>, dayfirst: Opti
         Err(Unreadable::NotADate(index)) => Parsed::Unreadable(("not a date", index)),
         Err(Unreadable::Ambiguous(index)) => Parsed::Unreadable(("ambiguous", index)),
         Err(Unreadable::NoOffset(index)) => Parsed::Unreadable(("no offset", index)),
+        Err(Unreadable::UnclearZone(index)) => Parsed::Unreadable(("unclear zone", index)),
+        Err(Unreadable::NoYear(index)) => Parsed::Unreadable(("no year", index)),
     }
 }

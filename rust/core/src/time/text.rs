@@ -6,9 +6,34 @@ use super::detect::Detected;
 use super::zone::name_zone;
 use super::{BLANK, DAY, HOUR, SECOND};
 use jiff::civil::{Date, ISOWeekDate, Weekday};
+use std::collections::HashSet;
 
 /// The last two-digit year of a column is in this century if it is below this.
 const CENTURY_PIVOT: i64 = 50;
+const LEAP_YEAR: i64 = 2000;
+
+/// Abbreviations by their minutes from UTC. CST, IST, BST and AST are left out: each names several zones.
+const ABBREVIATIONS: [(i64, &[&str]); 19] = [
+    (-600, &["HST"]),
+    (-540, &["AKST"]),
+    (-480, &["PST", "AKDT"]),
+    (-420, &["MST", "PDT"]),
+    (-360, &["MDT"]),
+    (-300, &["EST"]),
+    (-240, &["EDT"]),
+    (0, &["WET"]),
+    (60, &["CET", "MEZ", "WEST"]),
+    (120, &["EET", "CEST", "MESZ", "SAST"]),
+    (180, &["EEST"]),
+    (480, &["AWST", "HKT", "SGT"]),
+    (540, &["JST", "KST"]),
+    (570, &["ACST"]),
+    (600, &["AEST"]),
+    (630, &["ACDT"]),
+    (660, &["AEDT"]),
+    (720, &["NZST"]),
+    (780, &["NZDT"]),
+];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dates {
@@ -30,6 +55,10 @@ pub enum Unreadable {
     Ambiguous(usize),
     /// Some have an offset from UTC, and this one has not.
     NoOffset(usize),
+    /// It ends in an abbreviation that names no one zone.
+    UnclearZone(usize),
+    /// The numbers beside the months are days, not years.
+    NoYear(usize),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,12 +77,21 @@ enum First {
     Year,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Lone {
+    Before,
+    After,
+    OneDigit,
+}
+
 #[derive(Debug, Clone, Copy)]
 struct Fields {
     /// Year, month and day; or, if `open`, the three numbers as they were written.
     date: [i64; 3],
     open: bool,
     short_year: bool,
+    /// A month stands with one short number, which is taken for its year but may be its day.
+    lone: Option<Lone>,
     has_day: bool,
     time: Option<i64>,
     offset: Option<i64>,
@@ -78,7 +116,7 @@ pub fn parse_dates(texts: &[&str], dayfirst: Option<bool>) -> Result<Dates, Unre
     for (index, text) in texts.iter().enumerate() {
         all.push(match text.trim() {
             "" => None,
-            text => Some(fields(text, &mut last_date).ok_or(Unreadable::NotADate(index))?),
+            text => Some(fields(text, &mut last_date).ok_or_else(|| trouble(text, index))?),
         });
     }
     let given = || all.iter().flatten();
@@ -93,12 +131,49 @@ pub fn parse_dates(texts: &[&str], dayfirst: Option<bool>) -> Result<Dates, Unre
         Some(false) => (stamps(&all, First::Month)?, dayfirst),
         None => settle(&all)?,
     };
+    if let Some(index) = without_year(&all, &stamps) {
+        return Err(Unreadable::NoYear(index));
+    }
     let (has_days, has_times) =
         (given().any(|fields| fields.has_day), given().any(|fields| fields.time.is_some()));
     let offsets =
         all.iter().zip(&stamps).filter_map(|(fields, &stamp)| Some((stamp, (*fields)?.offset? * SECOND)));
     let zone = zoned.then(|| name_zone(&offsets.collect::<Vec<_>>()));
     Ok(Dates { stamps, zone, has_days, has_times, dayfirst })
+}
+
+/// Why a text has no fields.
+fn trouble(text: &str, index: usize) -> Unreadable {
+    let stamp = text.trim_end_matches(|letter: char| letter.is_ascii_uppercase());
+    let timed = fields(stamp.trim_end(), &mut ("", None)).is_some_and(|fields| fields.time.is_some());
+    if timed && (3..=5).contains(&(text.len() - stamp.len())) {
+        Unreadable::UnclearZone(index)
+    } else {
+        Unreadable::NotADate(index)
+    }
+}
+
+/// The first of some texts like `19-Jan`, if their numbers are likelier days than the years of `by_year`.
+fn without_year(all: &[Option<Fields>], by_year: &[i64]) -> Option<usize> {
+    let written = |how| all.iter().position(|fields| fields.is_some_and(|fields| fields.lone == Some(how)));
+    let index = all.iter().position(|fields| fields.is_some_and(|fields| fields.lone.is_some()))?;
+    // Days may run over New Year, so a year from July is tried too.
+    let as_days = |last_month: i64| {
+        let as_day = |fields: Fields| {
+            let [number, month, _] = fields.date;
+            let year = LEAP_YEAR - i64::from(month > last_month);
+            Fields { date: [year, month, number], short_year: false, ..fields }
+        };
+        let days: Vec<_> = all.iter().map(|fields| fields.map(as_day)).collect();
+        stamps(&days, First::Year).ok().map(|by_day| fullness(&by_day))
+    };
+    let distinct =
+        |part: usize| all.iter().flatten().map(|fields| fields.date[part]).collect::<HashSet<_>>().len();
+    // Both readings of a month or so are as full. `Dec-19, Dec-20` are then years, and `19-Dec, 20-Dec` days.
+    let leans_to_days = written(Lone::Before).is_some() && distinct(1) <= 2 && distinct(0) > distinct(1);
+    let needed = fullness(by_year) * if leans_to_days { 0.5 } else { 1.0 };
+    let likelier = [12, 6].into_iter().filter_map(as_days).any(|share| share > needed);
+    written(Lone::OneDigit).or(likelier.then_some(index))
 }
 
 /// The one reading that gives a regular grid.
@@ -200,8 +275,17 @@ fn tokens(text: &str) -> Option<Vec<Token>> {
 
 fn date_fields(text: &str) -> Option<Fields> {
     use Token::{Month, Number, Quarter, Week};
-    let plain =
-        |date, has_day| Fields { date, open: false, short_year: false, has_day, time: None, offset: None };
+    let plain = |date, has_day| Fields {
+        date,
+        open: false,
+        short_year: false,
+        lone: None,
+        has_day,
+        time: None,
+        offset: None,
+    };
+    let lone =
+        |year, month, how| Fields { short_year: true, lone: Some(how), ..plain([year, month, 1], false) };
     let packed = |date: i64| plain([date / 10_000, date / 100 % 100, date % 100], true);
     let week = |year: i64, week: i64, day: i64| {
         let date =
@@ -223,7 +307,9 @@ fn date_fields(text: &str) -> Option<Fields> {
         }
         [Number(year, 4), Number(month, 1 | 2) | Month(month)]
         | [Number(month, 1 | 2) | Month(month), Number(year, 4)] => plain([year, month, 1], false),
-        [Month(month), Number(year, 2)] => Fields { short_year: true, ..plain([year, month, 1], false) },
+        [Month(month), Number(year, 2)] => lone(year, month, Lone::After),
+        [Number(year, 2), Month(month)] => lone(year, month, Lone::Before),
+        [Month(month), Number(day, 1)] | [Number(day, 1), Month(month)] => lone(day, month, Lone::OneDigit),
         [Number(year, 4), Quarter, Number(quarter, 1)] | [Quarter, Number(quarter, 1), Number(year, 4)] => {
             plain([year, 3 * quarter - 2, 1], false)
         }
@@ -275,6 +361,11 @@ fn leading_number(text: &str) -> Option<(i64, &str)> {
 }
 
 fn offset_seconds(zone: &str) -> Option<i64> {
+    if zone.starts_with(char::is_alphabetic)
+        && let Some((minutes, _)) = ABBREVIATIONS.iter().find(|(_, names)| names.contains(&zone))
+    {
+        return Some(60 * minutes);
+    }
     let offset = ["UTC", "GMT", "Z"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
     let Some((sign, digits)) = offset.split_at_checked(1) else { return offset.is_empty().then_some(0) };
     let digits = digits.replace(':', "");
