@@ -183,6 +183,23 @@ def mistyped_year():
     return pd.concat([table[number(table) != 11], late, early]), None, options
 
 
+def one_series_without_blank_rows():
+    table = panel(stamps=days())
+    table = table.assign(y=table["y"].where(step(table) < 57))
+    return table[(number(table) != 4) | (step(table) < 30)], None, {"on_error": "skip"}
+
+
+def fiscal_years():
+    """Alone, a series of one year would be read as a month."""
+    table = panel(stamps=pd.Index([f"{year}/{year - 1999:02}" for year in range(2000, 2011)]))
+    return table[(step(table) < 1) | (number(table) > 5)].rename(columns={"ds": "season"}), None, {"horizon": 2}
+
+
+def revenue_with_absent_rows():
+    table = sales()[0]
+    return table.assign(y=19.99 * table["y"]), None, {"horizon": 5}
+
+
 def counts_with_absent_rows():
     return sales(missing_rows=None)
 
@@ -229,9 +246,17 @@ FORECASTS = {
         ),
         *(text_with_offsets, packed_weeks, doubled_hour, no_time, month_repeats_in_one_series, future_for_all),
         *(one_row_each, blank_rows_and_future, empty_rows_at_the_foot, half_a_last_week, absent_rows_and_one_zero),
+        *(one_series_without_blank_rows, fiscal_years),
     )
 } | {"day_first": lambda: dates_as_text("%d/%m/%Y"), "year_first": lambda: dates_as_text("%y/%m/%d")}
-ERRORS = [counts_with_absent_rows, faulty, text_in_the_target, nothing_usable, one_series_of_another_step]
+ERRORS = [
+    counts_with_absent_rows,
+    revenue_with_absent_rows,
+    faulty,
+    text_in_the_target,
+    nothing_usable,
+    one_series_of_another_step,
+]
 
 
 def forecast(data, future, options):

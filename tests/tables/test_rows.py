@@ -112,6 +112,24 @@ def test_something_must_be_forecast(pandas):
         pandas.read(days(), needs_horizon=True)
 
 
+def test_a_series_without_blank_rows_is_named_or_skipped(kind):
+    active = days().assign(y=lambda rows: rows.y.where(rows.index < 118))
+    table = panel(active=active, old=days(50))
+    with pytest.raises(DataError, match=r"old.*blank rows.*2024-02-19.*on_error='skip'"):
+        kind.read(table, needs_horizon=True)
+    with pytest.warns(TercetWarning, match="'old'"):
+        keys = kind.keys(kind.read(table, needs_horizon=True, on_error="skip"))
+    assert list(keys.unique_id) == ["active"] * 2
+    assert_stamps(keys, active.ds[118:])
+
+
+def test_newer_data_is_not_asked_for_a_horizon(pandas):
+    batch = pandas.read(days(100), days()[["ds"]], needs_horizon=True)
+    with pytest.raises(OptionError, match=r"nothing to forecast: give future=") as caught:
+        batch.updated(days())
+    assert "horizon" not in str(caught.value)
+
+
 def test_future_alone_picks_the_stamps(kind):
     wanted = stamps("2024-05-01", 20, "D")[[2, 3, 17]]
     batch = kind.read(days(), pd.DataFrame({"ds": wanted}))

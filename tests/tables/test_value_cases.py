@@ -35,6 +35,21 @@ def test_a_sales_export_without_its_zeros(forecast):
     assert_same(forecast(export, 5, missing_rows="unknown"), forecast(full.assign(y=export.y), 5))
 
 
+@pytest.mark.parametrize("unit", [24, 19.99])
+def test_a_sparse_export_of_packs_or_revenue(pandas, unit):
+    full = days(400).assign(y=unit * np.random.default_rng(0).poisson(0.4, 400))
+    with pytest.raises(DataError, match=r"most rows are absent.*missing_rows='zero'"):
+        pandas.read(full[full.y > 0])
+
+
+def test_other_gaps_raise_no_question(pandas):
+    table, chance = days(400), np.random.default_rng(0).random(400)
+    varied = table.assign(y=table.y - 80)
+    for rows in (varied.drop(range(60, 340)), varied[chance < 0.7], table[chance < 0.4]):
+        assert np.isfinite(pandas.read(rows).panel.values(0)).sum() == len(rows)
+    assert len(pandas.read(varied[chance < 0.4], freq="1d", aggregate="mean").panel) == 1
+
+
 def test_a_predictor_with_holes(zoo):
     data, future, truth = weather_driven()
     data.loc[[30, 31, 32, 100, 150], "temp"] = np.nan

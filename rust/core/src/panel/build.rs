@@ -101,28 +101,52 @@ pub fn build(request: &Request, job: &Job) -> Result<Built> {
     });
     let mut plan = Plan::new(request, &schema, data.as_ref(), future.as_ref(), job)?;
     let values = plan.fill(job)?;
+    let blank_ends = request.whole.map_or_else(|| plan.has_blank_ends(), |whole| whole.blank_ends);
     let Plan { units, positions, end, .. } = plan;
     let (names, values) = (request.names.clone(), Arc::new(values));
     let panel =
         Panel { schema, names, entries: Vec::new(), extents: Vec::new(), values, holidays: Vec::new() };
     let mut built = Built { panel, skipped: Vec::new(), end };
     for (id, unit) in units.iter().enumerate() {
-        built.add(request, id, unit, positions)?;
+        built.add(request, id, unit, positions, blank_ends)?;
     }
     check_forecast_rows(built.panel.entries.iter().map(|entry| entry.steps.len()).sum())?;
     Ok(built)
 }
 
+/// Where other series end in blank rows, this is the fault of one series. Otherwise it is the call's.
+fn nothing_to_forecast(request: &Request, blank_ends: bool, origin: &str) -> Error {
+    // A fitted model's horizon is settled.
+    let remedy = match request.history {
+        Some(_) => "give future= the stamps to forecast, or end data with rows whose target is blank",
+        None => "give horizon= (steps, or a span such as '1d'), or future=",
+    };
+    if blank_ends {
+        Error::Data(format!(
+            "other series end in blank rows to forecast, but it has none after its last value at {origin}: {remedy}"
+        ))
+    } else {
+        Error::Option(format!("there is nothing to forecast: {remedy}"))
+    }
+}
+
 impl Built {
     /// Adds the series of one id, or the reasons why not.
-    fn add(&mut self, request: &Request, id: usize, unit: &Unit, positions: usize) -> Result<()> {
+    fn add(
+        &mut self,
+        request: &Request,
+        id: usize,
+        unit: &Unit,
+        positions: usize,
+        blank_ends: bool,
+    ) -> Result<()> {
         let mut future: Vec<i64> = unit.future.positions().collect();
         future.dedup();
         for target_index in (0..request.targets.len()).filter(|&target| unit.is_wanted(request, target)) {
             let fault = unit.fault_of(target_index);
             let outcome = match fault {
                 Some(fault) => Err(Error::Data(fault.reason.clone())),
-                None => self.add_series(request, (id, target_index), unit, &future, positions),
+                None => self.add_series(request, (id, target_index), unit, &future, positions, blank_ends),
             };
             match outcome {
                 Err(Error::Data(reason)) if request.skip => {
@@ -148,6 +172,7 @@ impl Built {
         unit: &Unit,
         future: &[i64],
         positions: usize,
+        blank_ends: bool,
     ) -> Result<()> {
         let panel = &mut self.panel;
         let extent = |column: usize, skipped: usize| {
@@ -175,10 +200,7 @@ impl Built {
         };
         let (steps, picks) = request.horizon.steps(&edge)?;
         if steps.is_empty() && request.needs_steps {
-            return Err(Error::Option(
-                "there is nothing to forecast: give horizon= (steps, or a span such as '1d'), or future="
-                    .into(),
-            ));
+            return Err(nothing_to_forecast(request, blank_ends, &grid.position_text(origin)));
         }
         panel.extents.push(target);
         panel

@@ -18,6 +18,8 @@ pub struct Whole {
     partial: Option<[Option<i64>; 2]>,
     /// Where the table's rows end, if a few strays lie far beyond.
     pub(super) before_strays: Option<i64>,
+    /// Whether any series ends in rows with no target.
+    pub(super) blank_ends: bool,
 }
 
 /// Enough of a table's ends to tell whether its last rows are strays.
@@ -62,36 +64,84 @@ fn greatest<T: Ord>(mut values: Vec<T>) -> Vec<T> {
     values
 }
 
-/// Whether a target holds counts with no zeros.
+/// Whether a target holds sales with no zeros.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Tally {
-    zero_or_fraction: bool,
+    zero: bool,
+    fraction: bool,
     one_to_three: bool,
     /// The small values less the large ones.
     lead: i64,
+    /// The least and the greatest value.
+    range: Option<(f64, f64)>,
 }
 
 impl Tally {
     fn of(values: impl Iterator<Item = f64>) -> Self {
         let mut tally = Self::default();
-        for value in values.filter(|value| !value.is_nan()) {
-            if value == 0.0 || value.fract() != 0.0 {
-                return Self { zero_or_fraction: true, ..tally };
+        for value in values.filter(|value| value.is_finite()) {
+            tally.add(Self {
+                zero: value == 0.0,
+                fraction: value.fract() != 0.0,
+                one_to_three: (1.0..=3.0).contains(&value),
+                lead: if value.abs() <= 50.0 { 1 } else { -1 },
+                range: Some((value, value)),
+            });
+            if tally.zero {
+                break;
             }
-            tally.one_to_three |= (1.0..=3.0).contains(&value);
-            tally.lead += if value.abs() <= 50.0 { 1 } else { -1 };
         }
         tally
     }
 
     fn add(&mut self, other: Self) {
-        self.zero_or_fraction |= other.zero_or_fraction;
+        self.zero |= other.zero;
+        self.fraction |= other.fraction;
         self.one_to_three |= other.one_to_three;
         self.lead += other.lead;
+        self.range = self.range.into_iter().chain(other.range).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     }
 
     fn looks_like_counts(&self) -> bool {
-        !self.zero_or_fraction && self.one_to_three && self.lead > 0
+        !self.zero && !self.fraction && self.one_to_three && self.lead > 0
+    }
+
+    /// Sales are one unit's worth or several. What varies by less is a level, such as a price or a weight.
+    fn looks_like_amounts(&self) -> bool {
+        !self.zero && self.range.is_some_and(|(low, high)| high == low || high >= 2.0 * low)
+    }
+}
+
+/// How absent rows are spread among the others.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+struct Gaps {
+    count: i64,
+    /// The absent steps less the present ones.
+    lead: i64,
+}
+
+impl Gaps {
+    /// A gap counts for no more steps than this, so that outages weigh little.
+    const LONGEST: i64 = 7;
+    /// Fewer may be closed times that a short table cannot prove.
+    const FEWEST: i64 = 20;
+
+    fn of(unit: &Unit) -> Self {
+        let Some(positions) = unit.data.scattered() else {
+            return Self { count: 0, lead: -(unit.data.len() as i64) };
+        };
+        let absent = positions.windows(2).map(|pair| pair[1] - pair[0] - 1).filter(|&absent| absent >= 0);
+        let gaps =
+            absent.map(|absent| Self { count: (absent > 0).into(), lead: absent.min(Self::LONGEST) - 1 });
+        gaps.fold(Self::default(), Self::merged)
+    }
+
+    fn merged(self, other: Self) -> Self {
+        Self { count: self.count + other.count, lead: self.lead + other.lead }
+    }
+
+    fn prevail(&self) -> bool {
+        self.count >= Self::FEWEST && self.lead > 0
     }
 }
 
@@ -102,7 +152,9 @@ pub struct Coverage {
     tail: Tail,
     /// The first row that is absent, in words, if the user has not said what that means.
     absence: Option<String>,
+    gaps: Gaps,
     tallies: Vec<Tally>,
+    blank_ends: bool,
     readings: Option<Vec<i64>>,
 }
 
@@ -119,7 +171,9 @@ impl Coverage {
             ends: greatest(plan.units.iter().filter_map(ends).collect()),
             tail: Tail::of(&plan, &plan.latest_rows()),
             absence: plan.unexplained_absence(),
+            gaps: plan.gaps(),
             tallies: plan.tallies(),
+            blank_ends: plan.has_blank_ends(),
             readings: plan.shared_readings(),
         })
     }
@@ -131,25 +185,30 @@ impl Coverage {
             ends: greatest([self.ends, other.ends].concat()),
             tail: self.tail.merged(other.tail),
             absence: self.absence.into_iter().chain(other.absence).min(),
+            gaps: self.gaps.merged(other.gaps),
             tallies: self.tallies,
+            blank_ends: self.blank_ends || other.blank_ends,
             readings: other.readings.map(|more| distinct(self.readings.into_iter().flatten().chain(more))),
         }
     }
 
     /// The `end` and `whole` of each part's `Request`.
     pub fn settle(self, request: &Request, grid: &Grid) -> Result<(i64, Whole)> {
-        self.absence.map_or(Ok(()), |absence| refuse_counts(&absence, &self.tallies, &request.targets))?;
+        self.absence.map_or(Ok(()), |absence| refuse_sales(&absence, self.gaps, &self.tallies, request))?;
         let before_strays =
             self.tail.before_strays(grid).filter(|_| request.missing_rows == Some(MissingRows::Zero));
         let end = self.ends.iter().find(|(_, last_row)| before_strays.is_none_or(|rest| *last_row <= rest));
         let partial = self.readings.map(|stamps| partial_periods(grid, &stamps));
-        Ok((end.map_or(0, |&(observed, _)| observed), Whole { partial, before_strays }))
+        Ok((
+            end.map_or(0, |&(observed, _)| observed),
+            Whole { partial, before_strays, blank_ends: self.blank_ends },
+        ))
     }
 }
 
 impl Plan<'_> {
     pub(super) fn check_absent_rows(&self) -> Result<()> {
-        let refuse = |absence: String| refuse_counts(&absence, &self.tallies(), &self.schema.targets);
+        let refuse = |absence: String| refuse_sales(&absence, self.gaps(), &self.tallies(), self.request);
         self.unexplained_absence().map_or(Ok(()), refuse)
     }
 
@@ -163,6 +222,17 @@ impl Plan<'_> {
             .missing_rows
             .is_none()
             .then(|| self.request.names.iter().zip(&self.units).find_map(gap))?
+    }
+
+    pub(super) fn has_blank_ends(&self) -> bool {
+        let ends_blank = |unit: &Unit| {
+            Some(unit.last_observed(self.data?, self.schema.targets.len())? < unit.data.span()?.end - 1)
+        };
+        self.units.iter().any(|unit| ends_blank(unit) == Some(true))
+    }
+
+    fn gaps(&self) -> Gaps {
+        self.units.iter().map(Gaps::of).fold(Gaps::default(), Gaps::merged)
     }
 
     fn tallies(&self) -> Vec<Tally> {
@@ -203,14 +273,22 @@ fn distinct(stamps: impl Iterator<Item = i64>) -> Vec<i64> {
     stamps
 }
 
-/// Counts with absent rows and no zeros are usually an export that left the zeros out.
-fn refuse_counts(absence: &str, tallies: &[Tally], targets: &[String]) -> Result<()> {
-    match targets.iter().zip(tallies).find(|(_, tally)| tally.looks_like_counts()) {
-        None => Ok(()),
-        Some((name, _)) => Err(Error::Data(format!(
-            "rows are absent ({absence}), and column '{name}' holds small whole numbers but never 0. If an \
-             absent row means 0, as in a sales export, pass missing_rows='zero'; if its value is not known, pass \
-             missing_rows='unknown'"
-        ))),
+/// Sales with absent rows and no zeros are usually an export that left the zeros out.
+fn refuse_sales(absence: &str, gaps: Gaps, tallies: &[Tally], request: &Request) -> Result<()> {
+    // Readings that are averaged, or picked from, are not amounts.
+    let sparse = gaps.prevail() && matches!(request.aggregate, None | Some(Aggregate::Sum));
+    for (name, tally) in request.targets.iter().zip(tallies) {
+        let finding = if tally.looks_like_counts() {
+            format!("rows are absent ({absence}), and column '{name}' holds small whole numbers but never 0")
+        } else if sparse && tally.looks_like_amounts() {
+            format!("most rows are absent ({absence}), and column '{name}' is never 0")
+        } else {
+            continue;
+        };
+        return Err(Error::Data(format!(
+            "{finding}. If an absent row means 0, as in a sales export, pass missing_rows='zero'; if its value is \
+             not known, pass missing_rows='unknown'"
+        )));
     }
+    Ok(())
 }

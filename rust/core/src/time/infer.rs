@@ -51,8 +51,13 @@ pub fn infer(runs: &[&[i64]], clues: &Clues) -> Result<Grid> {
     let unbroken =
         sample.len() == runs.len() && !grid.has_bins() && found.as_ref().is_none_or(Detected::is_unbroken);
     let mut grid = if every_step || unbroken { grid } else { with_closed_times(grid, &runs) };
-    if let (Some(freq), None, Some(day)) = (&clues.freq, &grid.opening, grid.steps_in(DAY))
+    // A row at the weekend contradicts working days, and must not open that day for good.
+    if let (Some(freq), Some(day)) = (&clues.freq, grid.steps_in(DAY))
         && freq.workdays
+        && grid
+            .opening
+            .as_ref()
+            .is_none_or(|open| day == 1 && open.weekdays().iter().any(|&weekday| weekday >= 5))
     {
         grid =
             Grid { axis: Axis::Wall, opening: Opening::monday_to_friday(day), ..grid }.on_wall_anchor(&runs);
