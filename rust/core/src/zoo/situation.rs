@@ -9,7 +9,7 @@ use std::ops::Range;
 /// Neighbouring times of day that share candidates and learn from each other's rows.
 const BLOCK: usize = 6;
 /// With fewer days, twice as many do.
-const FEW_DAYS: usize = 400;
+const FEW_DAYS: usize = 250;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DayType {
