@@ -60,9 +60,7 @@ impl Appender {
         on_lines!(|_simd: S, staged: &'a [Line], panel: &'a mut [Line]| {
             let tiles = staged.len() / LANES;
             for (at, tile) in panel.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-                let mut columns = [ZERO; LANES];
-                columns.iter_mut().enumerate().for_each(|(lane, column)| *column = staged[lane * tiles + at]);
-                *tile = lines::transposed::<S>(columns);
+                lines::transpose::<S>(&staged[at..], tiles, tile);
             }
         });
     }
@@ -125,6 +123,7 @@ impl Design {
                    coefficients: &'a [f32],
                    rows: Range<usize>,
                    out: &'a mut [f32]| {
+            let mut lanes = [ZERO; LANES];
             for (first, out) in rows.step_by(LANES).zip(out.chunks_mut(LANES)) {
                 let mut sums = [ZERO; LANES];
                 for (index, factors) in coefficients.as_chunks::<LANES>().0.iter().enumerate() {
@@ -134,7 +133,8 @@ impl Design {
                     }
                 }
                 let mut total = ZERO;
-                for lane in &lines::transposed::<S>(sums) {
+                lines::transpose::<S>(&sums, 1, &mut lanes);
+                for lane in &lanes {
                     total = lines::add_scaled(simd, &total, 1.0, lane);
                 }
                 out.copy_from_slice(&total.0[..out.len()]);

@@ -173,7 +173,7 @@ impl Kernel<'_> {
     fn run<S: Simd, const HEIGHT: usize, const VECTORS: usize>(self, simd: S) {
         let Self { design, weights, rows, adds, out } = self;
         let panels = design.width() / LANES;
-        let mut weighted = [ZERO; PASS_ROWS];
+        let (mut weighted, mut mirrored) = ([ZERO; PASS_ROWS], [ZERO; LANES]);
         let pass_rows = rows.len().div_ceil(rows.len().div_ceil(PASS_ROWS).max(1)).max(1);
         for first in rows.clone().step_by(pass_rows) {
             let pass = first..rows.end.min(first + pass_rows);
@@ -197,7 +197,8 @@ impl Kernel<'_> {
                         out[(left * LANES + lane) * panels + right] = tile[lane];
                     }
                     if pass.end == rows.end && right < left {
-                        for (lane, line) in lines::transposed::<S>(tile).iter().enumerate() {
+                        lines::transpose::<S>(&tile, 1, &mut mirrored);
+                        for (lane, line) in mirrored.iter().enumerate() {
                             out[(right * LANES + lane) * panels + left] = *line;
                         }
                     }

@@ -74,14 +74,14 @@ pub fn add_rows<'a, S: Simd>(
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn transposed_by_eights(simd: pulp::x86::V3, tile: [Line; LANES]) -> [Line; LANES] {
+fn transpose_by_eights(simd: pulp::x86::V3, lines: &[Line], spacing: usize, out: &mut [Line; LANES]) {
     use std::arch::x86_64::__m256;
-    let (avx, old) = (simd.avx, bytemuck::cast::<_, [[__m256; 2]; LANES]>(tile));
-    let mut new = old;
+    let (avx, old) = (simd.avx, bytemuck::cast_slice::<_, [__m256; 2]>(lines));
+    let new = bytemuck::cast_mut::<_, [[__m256; 2]; LANES]>(out);
     for (down, across) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
         let mut rows = [old[0][0]; 8];
         for at in 0..8 {
-            rows[at] = old[8 * down + at][across];
+            rows[at] = old[(8 * down + at) * spacing][across];
         }
         // Two shuffles transpose each block of four by four, and the last swaps the blocks.
         for _ in 0..2 {
@@ -97,11 +97,12 @@ fn transposed_by_eights(simd: pulp::x86::V3, tile: [Line; LANES]) -> [Line; LANE
             new[8 * across + at + 4][down] = avx._mm256_permute2f128_ps::<0x31>(rows[at], rows[at + 4]);
         }
     }
-    bytemuck::cast(new)
 }
 
+/// Writes the transpose of the tile whose lines lie `spacing` apart in `lines`. A tile that is
+/// passed by value costs more to copy than to transpose.
 #[inline(always)]
-pub fn transposed<S: Simd>(mut tile: [Line; LANES]) -> [Line; LANES] {
+pub fn transpose<S: Simd>(lines: &[Line], spacing: usize, out: &mut [Line; LANES]) {
     #[cfg(target_arch = "x86_64")]
     if S::F32_LANES == LANES
         && let Some(simd) = pulp::x86::V4::try_new()
@@ -111,6 +112,8 @@ pub fn transposed<S: Simd>(mut tile: [Line; LANES]) -> [Line; LANES] {
         let halves = [0, 8].map(|half| {
             cast(std::array::from_fn::<u32, LANES, _>(|at| (half + at / 2 + at % 2 * LANES) as u32))
         });
+        let mut tile = [ZERO; LANES];
+        tile.iter_mut().enumerate().for_each(|(at, line)| *line = lines[at * spacing]);
         for _ in 0..4 {
             let old = tile;
             for at in 0..LANES {
@@ -118,19 +121,18 @@ pub fn transposed<S: Simd>(mut tile: [Line; LANES]) -> [Line; LANES] {
                 tile[at] = cast(simd.avx512f._mm512_permutex2var_ps(left, halves[at % 2], right));
             }
         }
-        return tile;
+        *out = tile;
+        return;
     }
     #[cfg(target_arch = "x86_64")]
     if S::F32_LANES == 8
         && let Some(simd) = pulp::x86::V3::try_new()
     {
-        return transposed_by_eights(simd, tile);
+        return transpose_by_eights(simd, lines, spacing, out);
     }
-    let old = tile;
-    for (row, line) in tile.iter_mut().enumerate() {
-        line.0 = std::array::from_fn(|lane| old[lane].0[row]);
+    for (row, line) in out.iter_mut().enumerate() {
+        line.0 = std::array::from_fn(|lane| lines[lane * spacing].0[row]);
     }
-    tile
 }
 
 /// The weighted sum of the sizes, or the squares, of a combination of four columns of whole lines.
