@@ -18,7 +18,7 @@ use super::stats::{mean, range};
 use super::sum::Sum;
 use crate::Result;
 use crate::features::{Factor, Lag, Run, Smooth, Term};
-use crate::threads::Job;
+use crate::threads::{Job, join_if_long};
 use rayon::prelude::*;
 
 /// With fewer observed rows than this, a situation gets a simple model.
@@ -52,9 +52,12 @@ impl<'a> Builder<'a> {
         plan: Plan,
         job: &'a Job,
     ) -> Result<Self> {
-        let mut material = Material::of(history, &profile, options, plan.steps().1);
-        let finder = RowFinder::new(history, &profile);
-        material.signals.prepare(&material.anchor);
+        let anchored = || {
+            let mut material = Material::of(history, &profile, options, plan.steps().1);
+            material.signals.prepare(&material.anchor);
+            material
+        };
+        let (material, finder) = join_if_long(history.rows(), anchored, || RowFinder::new(history, &profile));
         let screening = Screening::default();
         let mut builder =
             Self { history, options, profile, plan, finder, screening, material, prior: None, job };

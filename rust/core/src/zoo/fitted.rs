@@ -23,6 +23,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// The sets built at prediction that a series keeps in memory, and in a saved file.
 const KEPT_SETS: usize = 96;
 const SAVED_SETS: usize = 2;
+/// The model of calendar terms learns from so many of the latest rows, or from six seasons.
+const CALENDAR_ROWS: usize = 1100;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Zoo {
@@ -159,7 +161,7 @@ fn calendar_set(
 ) -> Result<ModelSet> {
     let mut series = series.clone();
     series.predictors.fill(&[]);
-    let history = History::new(panel, &series, 2 * profile.memory(), 1);
+    let history = History::new(panel, &series, CALENDAR_ROWS.max(6 * profile.seasons.longest() as usize), 1);
     let mut options = Options { target_offsets: false, ..options.clone() };
     // It may be asked about a time long after the fit.
     options.dictionaries.retain(|dictionary| *dictionary != Dictionary::Trend);

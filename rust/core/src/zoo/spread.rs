@@ -6,6 +6,7 @@ use super::model::{Draft, Errors, Kind};
 use super::stats::{deviation, mean, sample, spacing};
 use crate::features::{Factor, Lag, Run, Signals, Smooth, Term};
 use crate::regression::least_squares::IncrementalLeastSquares;
+use crate::simd::vectorised;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -207,11 +208,16 @@ impl Spread {
         let count: usize = samples.iter().map(Vec::len).sum();
         let stiffness = STIFFNESS * count as f64 / rows.max(1.0);
         let mut curvature = [[0.0; CONDITIONS]; CONDITIONS];
-        for Sample { conditions, .. } in samples.iter().flatten() {
-            for (row, value) in curvature.iter_mut().zip(conditions) {
-                row.iter_mut().zip(conditions).for_each(|(sum, other)| *sum += value * other);
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for Sample { conditions, .. } in samples.iter().flatten() {
+                    for (row, value) in curvature.iter_mut().zip(conditions) {
+                        row.iter_mut().zip(conditions).for_each(|(sum, other)| *sum += value * other);
+                    }
+                }
+            },
+        );
         (0..CONDITIONS).for_each(|at| curvature[at][at] += stiffness + 1e-9);
         for _ in 0..if rows < 300.0 { 1 } else { 3 } {
             let mut slope: Conditions =
@@ -311,7 +317,7 @@ fn centre(samples: &mut [Sample]) -> Conditions {
 /// Quantiles at the finite-sample rank. Where few of the `rows` lie beyond a knot, it leans on
 /// Student's t, whose tails allow for a size that is itself unsure.
 fn shape(mut errors: Vec<f64>, rows: f64) -> [f64; KNOTS] {
-    errors.sort_unstable_by(f64::total_cmp);
+    errors.par_sort_unstable_by(f64::total_cmp);
     let empirical = |probability: f64| {
         let rank = (probability * (errors.len() + 1) as f64 - 1.0).max(0.0);
         let at = |index: usize| errors.get(index).or(errors.last()).copied().unwrap_or(0.0);

@@ -53,15 +53,22 @@ pub fn mean_within(values: &[f64], fence: f64) -> f64 {
 /// The mean absolute deviation from the mean.
 #[inline(always)]
 pub fn deviation(values: &[f64]) -> f64 {
-    let centre = mean(values).0;
+    deviation_from(values, mean(values).0)
+}
+
+#[inline(always)]
+fn deviation_from(values: &[f64], centre: f64) -> f64 {
     let (sum, count) = sum_present(values, |value| (value - centre).abs());
     sum / count.max(1.0)
 }
 
+#[inline(always)]
 pub fn standard_deviation(values: &[f64]) -> f64 {
     // In units of the absolute deviation, as the squares of extreme values would overflow.
-    let (centre, unit) = (mean(values).0, deviation(values).max(f64::MIN_POSITIVE));
-    let (sum, count) = sum_present(values, |value| ((value - centre) / unit).powi(2));
+    let centre = mean(values).0;
+    let unit = deviation_from(values, centre).max(f64::MIN_POSITIVE);
+    let share = unit.recip();
+    let (sum, count) = sum_present(values, |value| ((value - centre) * share).powi(2));
     unit * (sum / count.max(1.0)).sqrt()
 }
 
