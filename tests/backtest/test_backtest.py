@@ -193,3 +193,9 @@ def test_a_short_history_gets_fewer_windows_by_default():
 def test_bad_requests_are_explained(model, options, message):
     with pytest.raises(tercet.TercetError, match=message):
         backtest(model, sales(), **options)
+
+
+def test_a_function_may_return_a_slice_of_a_pandas_history():
+    table = tercet.datasets.synthetic_load(days=30, ahead=0).to_pandas()[["ds", "y"]]
+    result = tercet.backtest(lambda history, future: history["y"][-24:], table, horizon=24, windows=2)
+    assert result.scores["mae"].nunique() == 1

@@ -68,3 +68,62 @@ def test_predict_follows_a_level_that_had_never_moved(before):
 def test_a_clean_weekly_pattern_has_few_anomalies():
     y = np.tile(10.0 * np.arange(1, 8), 60) + np.random.default_rng(0).normal(0, 0.1, 420)
     assert len(tercet.Zoo(1).fit(frame(y)).anomalies()) <= 8
+
+
+def hourly(days):
+    """Two clean cycles, and the same with noise."""
+    hours = np.arange(24 * days)
+    truth = 100 + 20 * np.sin(hours * np.pi / 12) - 15 * (hours // 24 % 7 > 4)
+    return truth, truth + np.random.default_rng(0).normal(size=len(hours))
+
+
+@pytest.mark.parametrize("days", [60, 366])
+@pytest.mark.parametrize("outage", [slice(-192, -168), slice(-192, -186), slice(-25, -24)])
+def test_an_outage_is_not_replayed(days, outage):
+    truth, y = hourly(days)
+    y[outage] = 0
+    forecast = tercet.forecast(frame(y, "h", "2024-01-01", ahead=24))["forecast"]
+    assert np.abs(forecast - truth[-24:]).mean() < 3
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_predictor_that_does_not_matter_is_not_extrapolated(seed):
+    (truth, y), rng = hourly(60), np.random.default_rng(seed)
+    rain = (rng.random(len(y)) < 0.1) * rng.exponential(0.3, len(y))
+    rain[-24:] = 20
+    forecast = tercet.forecast(frame(y, "h", "2024-01-01", ahead=24, rain=rain))["forecast"]
+    assert np.abs(forecast - truth[-24:]).max() < 6
+
+
+def test_a_predictor_that_matters_is_extrapolated():
+    rng = np.random.default_rng(0)
+    price = np.r_[rng.random(1500), [2] * 7]
+    forecast = tercet.forecast(frame(30 * price + rng.normal(100, 1, 1507), ahead=7, price=price))["forecast"]
+    np.testing.assert_allclose(forecast, 160, atol=2)
+
+
+@pytest.mark.parametrize(("idle", "selling"), [(200, 30), (600, 100), (2000, 100)])
+def test_zeros_before_a_launch_leave_the_band_alone(idle, selling):
+    table = tercet.forecast(frame(np.r_[np.zeros(idle), np.random.default_rng(0).poisson(30, selling)]), 7)
+    assert table["forecast"].between(21, 36).all()
+    assert (table["forecast-hi-80"] - table["forecast-lo-80"]).between(9, 28).all()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_mean_counts_rare_spikes(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.normal(50, 3, 2160) + 500 * (rng.random(2160) < 0.05)
+    assert tercet.forecast(frame(y, "h"), 48, point="mean")["forecast"].mean() == pytest.approx(y.mean(), rel=0.14)
+
+
+def test_a_gap_since_the_fit_is_no_level_shift():
+    (_, y), x = hourly(100), np.random.default_rng(1).normal(size=2400)
+    table = frame(y + 10 * np.roll(x, 48), "h", "2024-01-01", x=x)
+    zoo = tercet.Zoo(24).fit(table[:2160])
+    assert zoo.predict(table[-72:])["ds"].iloc[0] > table["ds"].iloc[-1]
+
+
+def test_a_renamed_predictor_is_reported():
+    table = frame(hourly(20)[1], "h", temp=np.arange(480) % 5)
+    with pytest.warns(tercet.TercetWarning, match="'Temp'"):
+        tercet.Zoo(2).fit(table).predict(table.rename(columns={"temp": "Temp"}))

@@ -21,7 +21,12 @@ def call(name: str, function: Function, batch: Batch, levels: Sequence[float]) -
     """The function's forecast in the shape of `Batch.forecast_table`, with NaN for bands that it does not give."""
     series, positions, _ = batch.forecast_rows()
     future = _table(batch, series, positions, with_target=False)
-    answer = open_table(function(_history(batch), future), f"the result of model '{name}'")
+    returned = function(_history(batch), future)
+    # The row numbers on a slice of the history are no stamps.
+    is_numbered = type(returned).__name__ == "Series" and getattr(returned, "index", None) is not None
+    if is_numbered and returned.index.dtype.kind == "i":
+        returned = returned.reset_index(drop=True)
+    answer = open_table(returned, f"the result of model '{name}'")
     if answer.rows != len(series):
         raise DataError(f"model '{name}' gave {answer.rows} values: give one for each of future's {len(series)} rows")
     order = _order(name, answer, batch, open_table(future), positions)

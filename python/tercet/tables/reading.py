@@ -91,6 +91,8 @@ def settings(roles: Roles, ids: Ids, options: TableOptions, zone: str | None, en
 def read_data(frame: Frame, roles: Roles, options: TableOptions) -> tuple[Arrays, Ids]:
     like = roles.time_type if isinstance(roles, Layout) else None
     require_columns(frame, [*roles.ids, *roles.targets], "which the first table had", "data")
+    if like is not None and any(each.name not in frame.places for each in roles.predictors):
+        _warn_of_strangers(frame, roles, options, "data lacks some predictors, and has columns that the fit lacked")
     ticks, time = _read_stamps(frame, roles, options, like, "data")
     ids, codes = read_ids(frame, roles.ids) if roles.ids else (Ids(()), None)
     targets = [read_numbers(frame, name, options.on_error == "skip") for name in roles.targets]
@@ -105,14 +107,18 @@ def read_future(frame: Frame, roles: Roles, options: TableOptions, ids: Ids, lik
     if any(name in frame.places for name in roles.ids):
         require_columns(frame, roles.ids, "an id", "future")
         codes = ids.match(frame, roles.ids)
-    expected = {roles.time, *roles.ids, *roles.targets, *roles.left_out, *(each.name for each in roles.predictors)}
-    strangers = [name for name in frame.places if name not in expected and frame.content(name) != "time"]
     # A lone column is the stamps, whatever its name.
-    if strangers and options.columns == "predictors" and (len(frame.places) > 1 or roles.time is None):
-        message = f"future has columns that data lacks, so nothing was learnt of them: {listed(strangers)}"
-        warnings.warn(message, TercetWarning, stacklevel=5)
+    if len(frame.places) > 1 or roles.time is None:
+        _warn_of_strangers(frame, roles, options, "future has columns that data lacks")
     blanks: list[Floats | None] = [None] * len(roles.targets)
     return Arrays(frame.rows, codes, ticks, time, blanks + _read_predictors(frame, roles, options))
+
+
+def _warn_of_strangers(frame: Frame, roles: Roles, options: TableOptions, finding: str) -> None:
+    expected = {roles.time, *roles.ids, *roles.targets, *roles.left_out, *(each.name for each in roles.predictors)}
+    strangers = [name for name in frame.places if name not in expected and frame.content(name) != "time"]
+    if strangers and options.columns == "predictors":
+        warnings.warn(f"{finding}, so nothing was learnt of them: {listed(strangers)}", TercetWarning, stacklevel=6)
 
 
 def calendar_zone(data: Arrays, options: TableOptions) -> str | None:

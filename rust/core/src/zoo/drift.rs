@@ -1,6 +1,7 @@
 //! Whether a series has moved away from what its models were fitted to.
 
 use super::set::{Forecaster, Forecasts, Levels};
+use super::stats::mean;
 use crate::features::Run;
 
 /// The latest rows that are judged: so many, or so many days if that is more.
@@ -43,7 +44,10 @@ impl Forecaster<'_> {
         };
         let latest = (0..history.rows()).rev().take(since).filter(|&row| !history.observed[row].is_nan());
         let judged: Vec<(Run, usize)> = latest.enumerate().filter_map(with_model).collect();
-        if 3 * since < window || judged.len() < JUDGED_DAYS {
+        // Errors say nothing of the models where their lags fell into a gap.
+        let read =
+            &history.observed[history.rows().saturating_sub(window + profile.seasons.longest() as usize)..];
+        if 3 * since < window || judged.len() < JUDGED_DAYS || 5 * mean(read).1 < 4 * read.len() {
             return false;
         }
         let (rows, models): (Vec<Run>, Vec<usize>) =

@@ -5,10 +5,11 @@ use super::history::History;
 use super::model::{Draft, Errors, Kind, Model};
 use super::options::Options;
 use super::profile::Profile;
-use super::set::{ModelSet, Noise};
+use super::scale::Scale;
+use super::set::{Levels, ModelSet, Noise};
 use super::situation::Plan;
 use super::spread::{Spread, gauges, tame_mean};
-use super::stats::{mean, standard_deviation};
+use super::stats::{mean, spacing, standard_deviation};
 use crate::features::Signals;
 use crate::regression::products::add_scaled;
 use crate::simd::vectorised;
@@ -27,6 +28,9 @@ pub fn finish(
     let gauges = if options.target_offsets { gauges(profile.seasons) } else { Vec::new() };
     signals.prepare(gauges.iter().chain(drafts.iter().filter(|_| kept).flat_map(|draft| draft.sum.terms())));
     let (spread, errors) = Spread::fit(history, signals, gauges, &drafts);
+    let is_continuous_mean = options.mean && profile.count_unit.is_none();
+    let spikes =
+        if is_continuous_mean { missed_by_the_mean(&spread, &drafts, &errors, profile.scale) } else { 0.0 };
     let noise = match profile.count_unit {
         Some(unit) => Noise::Counts(Dispersion::fit(&drafts, unit)),
         None => Noise::Continuous(Box::new(spread)),
@@ -40,7 +44,26 @@ pub fn finish(
     if kept {
         models.par_iter_mut().zip(&drafts).for_each(|(model, draft)| measure(model, draft, signals));
     }
-    ModelSet { plan, models, noise }
+    ModelSet { plan, models, noise, spikes }
+}
+
+/// How far the held-out targets lay above the means of their distributions, if that is no chance.
+fn missed_by_the_mean(spread: &Spread, drafts: &[Draft], errors: &[Errors], scale: Scale) -> f64 {
+    const SAMPLED_ROWS: usize = 20_000;
+    let shape: Vec<f64> = Levels::new(&[]).slices().iter().map(|&score| spread.quantile(score)).collect();
+    let mut misses = Vec::new();
+    for (draft, errors) in drafts.iter().zip(errors) {
+        let rows = draft.actual.iter().zip(&draft.held_out);
+        let miss = |(&actual, made): (&f64, &f64)| {
+            let slices = shape.iter().map(|error| scale.inverse(made + errors.size * error));
+            scale.inverse(actual) - slices.sum::<f64>() / shape.len() as f64
+        };
+        misses.extend(rows.step_by(spacing(draft.actual.len() * drafts.len(), SAMPLED_ROWS)).map(miss));
+    }
+    let (bias, count) = mean(&misses);
+    let rows =
+        (count as f64).min(drafts.iter().map(|draft| draft.actual.len() as f64 / draft.redundancy).sum());
+    if bias.is_finite() && bias.abs() * rows.sqrt() > 3.0 * standard_deviation(&misses) { bias } else { 0.0 }
 }
 
 fn measure(model: &mut Model, Draft { runs, actual, held_out, .. }: &Draft, signals: &Signals) {

@@ -5,6 +5,7 @@
 
 mod batch;
 mod builder;
+mod cleaning;
 mod counts;
 pub(crate) mod cycles;
 mod drift;

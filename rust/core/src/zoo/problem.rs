@@ -1,7 +1,8 @@
 //! One situation's regression problem: its rows, and a column for each candidate.
 
+use super::cleaning::cleaned;
 use super::expansion::anchor;
-use super::history::{History, cleaned};
+use super::history::History;
 use super::options::Options;
 use super::profile::Profile;
 use super::rows::Rows;
@@ -256,6 +257,14 @@ impl Problem {
         self.columns.anchor[row]
             + self.columns.centring.shifts[TARGET]
             + self.columns.centring.units[TARGET] * f64::from(value)
+    }
+
+    /// The least and the greatest value of a term that is not anchored.
+    pub fn range(&self, column: usize) -> [f64; 2] {
+        let widen = |[low, high]: [f32; 2], value: f32| [low.min(value), high.max(value)];
+        let Centring { shifts, units } = self.centring();
+        let ends = self.design.column(column).fold([0.0; 2], widen);
+        ends.map(|end| shifts[column] + units[column] * f64::from(end))
     }
 
     pub fn centring(&self) -> &Centring {

@@ -1,8 +1,9 @@
 //! What is found out once about a series, and holds for all of its models.
 
+use super::cleaning::cleaned;
 use super::counts;
 use super::cycles::{CYCLE_DAYS, Seasons, find_periods, has_daily_cycle, has_steady_trend};
-use super::history::{History, TRAINING_ROWS, cleaned};
+use super::history::{History, TRAINING_ROWS};
 use super::options::Options;
 use super::scale::Scale;
 use super::stats::range;

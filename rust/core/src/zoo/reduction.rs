@@ -5,7 +5,7 @@ use super::history::History;
 use super::model::{Draft, Kind};
 use super::options::Options;
 use super::pilot::{Pilot, effective_rows};
-use super::problem::{BASE, Material, Problem, TARGET};
+use super::problem::{BASE, FIRST_TERM, Material, Problem, TARGET};
 use super::products::products;
 use super::profile::Profile;
 use super::rows::{RowFinder, Rows};
@@ -34,6 +34,8 @@ const OTHER_DAYS: f32 = 0.03;
 const BASE_WORTH: f64 = 60.0;
 /// A distilled model may add this share to the squared error.
 const TOLERANCE: f32 = 0.002;
+/// A predictor's term whose t-score is below this may be there by chance, and must not be extrapolated.
+const SURE_SCORE: f32 = 6.0;
 
 pub struct Reduction<'a> {
     pub history: &'a History<'a>,
@@ -237,9 +239,15 @@ impl Reduction<'_> {
             blend = blend.blend(share, &base);
         }
         let few = self.distil(&evidence, allowed, pilot, &blend, base);
-        let sum = problem
+        let mut sum = problem
             .sum(self.material, terms, base, &few, blend.intercept)
             .settled(situation.first, situation.last);
+        for (term, column) in terms.iter().zip(FIRST_TERM..).filter(|(term, _)| is_measurement(term)) {
+            let squares = few[column].powi(2) * grams[at].whole.diagonal()[column];
+            if squares > 0.0 && squares < SURE_SCORE.powi(2) * pilot.variance {
+                sum.hold(&term.clone().settled(situation.first, situation.last), problem.range(column));
+            }
+        }
         let footing =
             base.is_none().then(|| Arc::new(Footing::new(problem, pilot, terms, &few, &grams[at].whole)));
         let counted = problem
@@ -288,6 +296,10 @@ impl Reduction<'_> {
         few[BASE] += base_share;
         few
     }
+}
+
+fn is_measurement(term: &Term) -> bool {
+    matches!(term, Term::Single(factor) if matches!(factor.signal.source, Source::Predictor(_)) && !factor.is_flag())
 }
 
 fn fold_grams(Cell { problem, pilot, .. }: &mut Cell) -> FoldGrams {

@@ -1,9 +1,10 @@
 //! The models run over the history: fitted values, anomalies, and a predictor's response.
 
 use super::batch::each_series;
+use super::cleaning::cleaned;
 use super::explain::Contribution;
 use super::fitted::{Choice, Noticed, Session, Zoo};
-use super::history::{History, cleaned, names};
+use super::history::{History, names};
 use super::set::{Forecaster, Forecasts, Levels, ModelSet};
 use super::situation::Plan;
 use super::stats::{mean, spacing};

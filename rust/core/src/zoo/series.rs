@@ -124,9 +124,9 @@ impl Fitter<'_> {
         let history = |rows: usize| History::new(self.panel, series, rows + later, series.steps.end);
         let (whole, recent) =
             rayon::join(|| history(profile.rows), || history(profile.memory().min(profile.rows)));
-        let skipped = whole.rows() - recent.rows();
-        // The rows are the history's own, so it must reach back past the first of them.
-        (recent.rows() > later).then_some(())?;
+        let skipped = whole.rows().checked_sub(recent.rows())?;
+        // The drafts count rows as the search did, and the update must reach back past its first.
+        (whole.rows() == profile.rows + later && recent.rows() > later).then_some(())?;
         let prepared = || {
             let mut material = Material::of(&recent, profile, self.options, plan.steps().1);
             let footings =

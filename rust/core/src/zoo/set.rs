@@ -24,6 +24,8 @@ pub struct ModelSet {
     pub plan: Plan,
     pub models: Vec<Model>,
     pub noise: Noise,
+    /// What a forecast of the mean must add for the rare spikes that the bands leave out.
+    pub spikes: f64,
 }
 
 /// The quantiles asked for, ascending, with the median in the middle.
@@ -48,6 +50,10 @@ impl Levels {
             scores,
             slices: (0..SLICES).map(|slice| score((slice as f64 + 0.5) / SLICES as f64)).collect(),
         }
+    }
+
+    pub fn slices(&self) -> &[f64] {
+        &self.slices
     }
 
     /// How many values a forecast has: the point, and two for each level.
@@ -243,7 +249,8 @@ impl<'a> Forecaster<'a> {
                 let add = |[free, held]: [f64; 2], value: f64| {
                     [free + share * value, held + share * value.max(floor).min(ceiling)]
                 };
-                let [free, held] = levels.slices.iter().map(at_score).fold([0.0; 2], add);
+                let [free, held] =
+                    levels.slices.iter().map(|score| at_score(score) + self.set.spikes).fold([0.0; 2], add);
                 [unscaled, if free.is_finite() { free } else { held }, held]
             }
         }

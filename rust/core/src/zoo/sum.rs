@@ -11,6 +11,8 @@ pub struct Part {
     pub usual: f64,
     /// The term's standard deviation over the training rows, in a model that is kept.
     pub deviation: f64,
+    /// The range that a weak term is held to.
+    pub held: Option<[f64; 2]>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +24,9 @@ impl Part {
     pub fn fill(&self, signals: &Signals, runs: &[Run], out: &mut [f64], spare: &mut [f64]) {
         self.term.fill(signals, runs, out, spare);
         out.iter_mut().for_each(|value| *value = if value.is_nan() { self.usual } else { *value });
+        if let Some([low, high]) = self.held {
+            out.iter_mut().for_each(|value| *value = value.max(low).min(high));
+        }
     }
 }
 
@@ -52,7 +57,11 @@ impl Sum {
                 _ => {}
             }
         }
-        self.parts.push(Part { term, coefficient, usual, deviation: 0.0 });
+        self.parts.push(Part { term, coefficient, usual, deviation: 0.0, held: None });
+    }
+
+    pub fn hold(&mut self, term: &Term, range: [f64; 2]) {
+        self.parts.iter_mut().filter(|part| part.term == *term).for_each(|part| part.held = Some(range));
     }
 
     pub fn add_sum(&mut self, other: &Self, factor: f64) {

@@ -20,6 +20,8 @@ const TRIED_ROWS: usize = 500;
 const TRIED_TERMS: usize = 22;
 /// Another scale must cut the error by this share, as a linear model is the easiest to read.
 const MARGIN: f64 = 0.012;
+/// In few rows, one scale wins by about this over their square root by chance.
+const LUCK: f64 = 0.5;
 /// `Scale::Asinh` is tried where some value lies this many of its widths out.
 const SPIKE: f64 = 5.0;
 
@@ -67,7 +69,9 @@ impl<'a> Builder<'a> {
         }
         let by_regression = !self.profile.is_short() || !self.screening.predictors.is_empty();
         let fit = |kind: ScaleKind| Scale::fit(kind, observed, extremes);
-        let (trials, margin) = if by_regression { (self.trials()?, MARGIN) } else { (Vec::new(), 0.0) };
+        let trials = if by_regression { self.trials()? } else { Vec::new() };
+        let rows = (trials.len() * TRIED_ROWS.min(self.history.rows() / self.profile.stride())).max(1);
+        let margin = if by_regression { MARGIN.max(LUCK / (rows as f64).sqrt()) } else { 0.0 };
         let scales = if by_regression {
             let has_spikes = |scale: &Scale| {
                 matches!(*scale, Scale::Asinh { centre, width }
@@ -106,10 +110,6 @@ impl<'a> Builder<'a> {
         let weigh = || new_prior(&profile, self.options, self.plan.steps().1, &mut material);
         let prior = trials.is_empty().then(weigh).flatten();
         let loss = self.loss(scale, &material, prior.as_ref(), trials)?;
-        // In few rows, peaks that a predictor explains can pass for spikes by chance.
-        let handicap =
-            matches!(scale, Scale::Asinh { .. }).then(|| 0.4 / (self.history.rows() as f64).sqrt());
-        let loss = loss * (1.0 + handicap.unwrap_or(0.0));
         Some(Rival { profile, material, prior, loss })
     }
 
