@@ -12,6 +12,7 @@ mod drift;
 mod ensemble;
 mod expansion;
 mod explain;
+mod extrapolation;
 mod finish;
 mod fitted;
 mod history;

@@ -1,6 +1,7 @@
 //! Reduction: from the candidates of a block of situations to a sparse model for each.
 
 use super::ensemble::{Averages, Belief, Effort, Evidence, FoldGrams};
+use super::extrapolation::held_columns;
 use super::history::History;
 use super::model::{Draft, Kind};
 use super::options::Options;
@@ -34,8 +35,6 @@ const OTHER_DAYS: f32 = 0.03;
 const BASE_WORTH: f64 = 60.0;
 /// A distilled model may add this share to the squared error.
 const TOLERANCE: f32 = 0.002;
-/// A predictor's term whose t-score is below this may be there by chance, and must not be extrapolated.
-const SURE_SCORE: f32 = 6.0;
 
 pub struct Reduction<'a> {
     pub history: &'a History<'a>,
@@ -242,11 +241,11 @@ impl Reduction<'_> {
         let mut sum = problem
             .sum(self.material, terms, base, &few, blend.intercept)
             .settled(situation.first, situation.last);
-        for (term, column) in terms.iter().zip(FIRST_TERM..).filter(|(term, _)| is_measurement(term)) {
-            let squares = few[column].powi(2) * grams[at].whole.diagonal()[column];
-            if squares > 0.0 && squares < SURE_SCORE.powi(2) * pilot.variance {
-                sum.hold(&term.clone().settled(situation.first, situation.last), problem.range(column));
-            }
+        for column in held_columns(terms, &few, &grams[at].whole, pilot) {
+            sum.hold(
+                &terms[column - FIRST_TERM].clone().settled(situation.first, situation.last),
+                problem.range(column),
+            );
         }
         let footing =
             base.is_none().then(|| Arc::new(Footing::new(problem, pilot, terms, &few, &grams[at].whole)));
@@ -296,10 +295,6 @@ impl Reduction<'_> {
         few[BASE] += base_share;
         few
     }
-}
-
-fn is_measurement(term: &Term) -> bool {
-    matches!(term, Term::Single(factor) if matches!(factor.signal.source, Source::Predictor(_)) && !factor.is_flag())
 }
 
 fn fold_grams(Cell { problem, pilot, .. }: &mut Cell) -> FoldGrams {
