@@ -37,7 +37,7 @@ def panel(series: int, model: str, threads: int) -> tuple[float, float]:
 def hourly(years: int, model: str, threads: int) -> tuple[float, float]:
     """The best of three runs, and the memory of the first."""
     options = {"horizon": 24, "level": LEVELS, "model": model, "threads": threads, "progress": False}
-    tercet.forecast(monthly(2), **options)
+    tercet.forecast(monthly(2), **options | {"horizon": STEPS})
     table = tercet.datasets.synthetic_load(365 * years).to_pandas()
     runs = [seconds_and_megabytes(lambda: tercet.forecast(table, **options)) for _ in range(3)]
     return min(runs)[0], runs[0][1]

@@ -54,7 +54,8 @@ def _with_ids(typed: list[pl.Series], texts: list[pl.Series]) -> list[pl.Series]
         named, first = bool(_ID_NAME.search(text.name)), text.head(_GLANCE_ROWS)
         if not (named or (labels and 2 * first.n_unique() <= len(first))):
             return False
-        if text.filter(numbers.is_not_null()).n_unique() == numbers.drop_nulls().n_unique():
+        # Zero is left out, as rounded measurements spell it both 0.0 and -0.0.
+        if text.filter(numbers != 0).n_unique() == numbers.filter(numbers != 0).n_unique():
             return False
         return named or (_are_key([*labels, text]) and not _are_key([*labels, numbers]))
 

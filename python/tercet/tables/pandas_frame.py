@@ -39,6 +39,7 @@ class PandasFrame(Frame):
         self._data = data
         self._stored = getattr(data, "_get_column_array", None)
         self._columns: dict[str, Any] = {}
+        self._plain: dict[str, NDArray[Any] | None] = {}
         labels = data.columns.tolist()
         self._add_index(labels)
         super().__init__(labels, len(data))
@@ -70,10 +71,10 @@ class PandasFrame(Frame):
 
     def _plain_numbers(self, name: str) -> NDArray[Any] | None:
         """A column that NumPy holds as numbers. The public way builds a Series, which costs most of a wide read."""
-        if name in self._columns or self._stored is None:
-            return None
-        values = self._stored(self.places[name])
-        return values if type(values) is np.ndarray and values.dtype.kind in "fiub" else None
+        if name not in self._plain:
+            values = None if name in self._columns or self._stored is None else self._stored(self.places[name])
+            self._plain[name] = values if type(values) is np.ndarray and values.dtype.kind in "fiub" else None
+        return self._plain[name]
 
     def content(self, name: str) -> Content:
         plain = self._plain_numbers(name)

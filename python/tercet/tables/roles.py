@@ -101,6 +101,8 @@ def _find_time(
     if dated:
         return dated[0]
     for name, content in free.items() if len(frame.places) > 1 else ():
+        if content == "float":
+            continue
         if name.lower() in _TIME_NAMES and content in ("integer", "text"):
             return name
         if is_period(frame, name) and _is_key(frame, name, ids) and _follows_years(frame, name, free, ids):
@@ -113,7 +115,7 @@ def _find_time(
 def _calendar_parts(frame: Frame, names: Iterable[str]) -> list[str]:
     """The column of years, if there is one, and those that divide a year."""
     columns = {name.lower(): name for name in names}
-    years = (name for low, name in columns.items() if low == "year" or frame.content(name) != "integer")
+    years = (name for low, name in columns.items() if low == "year" or frame.content(name) in ("text", "category"))
     year = next((name for name in years if is_period(frame, name)), None)
     finer = ("month", "day") if "month" in columns else ("week",) if "week" in columns else ("quarter",)
     return [] if year is None else [year, *(columns[name] for name in finer if name in columns)]
