@@ -33,6 +33,12 @@ impl Forecaster<'_> {
         let Self { history, profile, set, .. } = self;
         let window = JUDGED_ROWS.max(JUDGED_DAYS * history.schema.grid.per_day().unwrap_or(1));
         let since = (history.position(history.origin()) - profile.origin).clamp(0, window as i64) as usize;
+        // Errors say nothing of the models where their lags fell into a gap.
+        let read =
+            &history.observed[history.rows().saturating_sub(window + profile.seasons.longest() as usize)..];
+        if 3 * since < window || 5 * mean(read).1 < 4 * read.len() {
+            return false;
+        }
         let with_model = |(turn, row): (usize, usize)| {
             let run = |model: usize| Run { row, count: 1, step: set.models[model].situation.first };
             let serves = |&&model: &&usize| {
@@ -44,10 +50,7 @@ impl Forecaster<'_> {
         };
         let latest = (0..history.rows()).rev().take(since).filter(|&row| !history.observed[row].is_nan());
         let judged: Vec<(Run, usize)> = latest.enumerate().filter_map(with_model).collect();
-        // Errors say nothing of the models where their lags fell into a gap.
-        let read =
-            &history.observed[history.rows().saturating_sub(window + profile.seasons.longest() as usize)..];
-        if 3 * since < window || judged.len() < JUDGED_DAYS || 5 * mean(read).1 < 4 * read.len() {
+        if judged.len() < JUDGED_DAYS {
             return false;
         }
         let (rows, models): (Vec<Run>, Vec<usize>) =

@@ -22,6 +22,8 @@ const STIFFNESS: f64 = 60.0;
 const LATELY_TURNS: f64 = 14.0;
 const LATELY_ROWS: f64 = 40.0;
 const SAMPLED_ROWS: usize = 4000;
+/// The most that the choice of terms is taken to add to held-out errors.
+const MOST_SELECTION: f64 = 0.17;
 
 /// The shape is kept at these normal scores: from -3.5 to 3.5, a quarter apart.
 const KNOTS: usize = 29;
@@ -276,7 +278,7 @@ impl Spread {
 fn caution(draft: &Draft, persistence: f64) -> f64 {
     let rows = (mean(&draft.actual).1 as f64 / draft.repeats as f64).max(4.0);
     let chosen = if draft.kind == Kind::Searched { draft.sum.parts.len() as f64 } else { 0.0 };
-    1.0 + 2.3 * (persistence - 1.0) / rows + (1.5 * chosen / rows).min(0.17)
+    1.0 + 2.3 * (persistence - 1.0) / rows + (1.5 * chosen / rows).min(MOST_SELECTION)
 }
 
 /// No error counts as more than this many usual ones.

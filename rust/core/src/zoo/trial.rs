@@ -54,12 +54,7 @@ impl<'a> Builder<'a> {
             };
             self.profile.count_unit = self.profile.count_unit.filter(|_| scale == Scale::Linear);
             if scale != Scale::Linear {
-                self.material = self.material.on_scale(self.history, scale, self.profile.seasons.main);
-                self.profile = self.profile.on_scale(
-                    scale,
-                    &self.history.schema.grid,
-                    &self.material.signals.frame.target,
-                );
+                (self.profile, self.material) = self.on_scale(scale);
             }
             return Ok(());
         }
@@ -103,10 +98,14 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    fn on_scale(&self, scale: Scale) -> (Profile, Material<'a>) {
+        let material = self.material.on_scale(self.history, scale, self.profile.seasons.main);
+        (self.profile.on_scale(scale, &self.history.schema.grid, &material.signals.frame.target), material)
+    }
+
     fn rival(&self, scale: Scale, trials: &[Trial]) -> Option<Rival<'a>> {
-        let mut material = self.material.on_scale(self.history, scale, self.profile.seasons.main);
+        let (profile, mut material) = self.on_scale(scale);
         material.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
-        let profile = self.profile.on_scale(scale, &self.history.schema.grid, &material.signals.frame.target);
         let weigh = || new_prior(&profile, self.options, self.plan.steps().1, &mut material);
         let prior = trials.is_empty().then(weigh).flatten();
         let loss = self.loss(scale, &material, prior.as_ref(), trials)?;
