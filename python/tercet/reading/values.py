@@ -10,8 +10,7 @@ import polars as pl
 from tercet.errors import DataError
 
 # Only a column of numbers, flags or dates loses these: among names, NA may be North America.
-_MISSING = r"(?i)^(#?n/?a|n\.a\.|<na>|nan|nat|null|none|\?|-{1,8}|\.{1,8}|\\N|#(div/0|value|ref|num|null|name)[!?])$"
-_LONGEST_MISSING = 8
+_MISSING = r"(?i)^(#?n/?a|n\.a\.|<na>|nan|nat|null|none|\?|-+|\.+|\\N|#(div/0|value|ref|num|null|name)[!?])$"
 _FLAG = "(?i)^(true|false)$"
 _UNITS = r"^\p{Sc}\s*|\s*[\p{Sc}%]$"
 _ACCOUNTING_ZERO = r"^(\p{Sc}\s*-|-\s*\p{Sc})$"
@@ -29,7 +28,8 @@ _GLANCE_ROWS, _PROBE_ROWS = 100, 1000
 
 
 def without_missing(column: pl.Series) -> pl.Series:
-    if not (column.str.len_bytes() <= _LONGEST_MISSING).any():
+    # No blank starts with a digit, and every cell does if the least and the greatest do.
+    if all(re.match("[0-9]", str(cell)) for cell in (column.min(), column.max())):
         return column
     missing = column.str.contains(_MISSING)
     return column.clone().scatter(missing.arg_true(), None) if missing.any() else column
