@@ -8,8 +8,8 @@ from collections.abc import Callable
 import polars as pl
 
 from tercet.errors import DataError
-from tercet.reading import extent
-from tercet.reading.values import Typing
+from tercet.io import extent
+from tercet.io.values import Typing
 
 _ID_NAME = re.compile(r"(?i:(^|[ _])(id|code|key|sku|item|product|version))$|[a-z](ID|Id|Code|Key)$")
 _GLANCE_ROWS = 1000

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tercet import options
 from tercet.errors import DataError, OptionError
-from tercet.files import PathLike, as_path, reading
+from tercet.io.paths import PathLike, as_path, reading
 from tercet.tables.frame import PANDAS_INDEX
 
 if TYPE_CHECKING:
@@ -57,9 +57,9 @@ def _parquet(content: bytes) -> pl.DataFrame:
 
 
 def _workbook(content: bytes, name: str | None, decimal: str | None, dayfirst: bool | None) -> pl.DataFrame:
-    from tercet.reading.grid import table_of
-    from tercet.reading.sheets import Sheet
-    from tercet.reading.times import with_dates
+    from tercet.io.grid import table_of
+    from tercet.io.sheets import Sheet
+    from tercet.io.times import with_dates
 
     sheet = Sheet(content, name)
     return with_dates(table_of(sheet.text, decimal, None, sheet.typed), dayfirst)
@@ -68,9 +68,9 @@ def _workbook(content: bytes, name: str | None, decimal: str | None, dayfirst: b
 def _delimited(
     content: bytes, separator: str | None, decimal: str | None, encoding: str | None, dayfirst: bool | None
 ) -> pl.DataFrame:
-    from tercet.reading import text
-    from tercet.reading.grid import table_of
-    from tercet.reading.times import with_dates
+    from tercet.io import text
+    from tercet.io.grid import table_of
+    from tercet.io.times import with_dates
 
     decoded = text.decode(content, encoding)
     separator = separator or text.sniff(decoded)

@@ -9,8 +9,8 @@ import polars as pl
 
 from tercet.errors import DataError
 from tercet.options import with_row_origin
-from tercet.reading.split_time import with_calendar, with_clock
-from tercet.reading.values import without_missing
+from tercet.io.split_time import with_calendar, with_clock
+from tercet.io.values import without_missing
 from tercet.tables import date_column
 
 _NAMES_A_DATE = re.compile(r"(?i)([a-z]+[ _])?(date|datum|fecha|date.?time|timestamp)|week|month")

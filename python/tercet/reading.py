@@ -1,0 +1,5 @@
+"""Moved to `tercet.io`."""
+
+from tercet.io import read
+
+__all__ = ["read"]
