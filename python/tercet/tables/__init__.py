@@ -9,26 +9,53 @@ saved = batch.tail(500).to_json(), batch.tail(500).panel.to_bytes()
 batch = Batch.from_json(saved[0], _core.Panel(saved[1]))
 """
 
-from tercet.tables.batch import Batch, Cut, Skipped, band_names, ingest
-from tercet.tables.dates import date_column
-from tercet.tables.frame import column_name
-from tercet.tables.ids import Ids
-from tercet.tables.kinds import make_table, open_table
-from tercet.tables.layout import Layout, Predictor
-from tercet.tables.settings import TableOptions
+from tercet.tables.backends import frame_class, make_table, open_table
+from tercet.tables.backends.frame import BLANK, NANOS, PANDAS_INDEX, Floats, Frame, Ints, TimeType
+from tercet.tables.batch import Batch, Cut, Skipped, band_names, ingest, report_skipped
+from tercet.tables.cells import column_name, looks_like_dates, value_text
+from tercet.tables.columns.dates import date_column, read_time
+from tercet.tables.columns.ids import Ids, read_ids
+from tercet.tables.columns.roles import TIME_NAMES, find_ids, find_roles, holds_dates, is_period, require_columns
+from tercet.tables.columns.values import NUMERIC, read_numbers, read_predictor
+from tercet.tables.layout import Layout, Predictor, Roles
+from tercet.tables.settings import AGGREGATES, TableOptions
 
 __all__ = [
+    "AGGREGATES",
+    "BLANK",
+    "NANOS",
+    "NUMERIC",
+    "PANDAS_INDEX",
+    "TIME_NAMES",
     "Batch",
     "Cut",
+    "Floats",
+    "Frame",
     "Ids",
+    "Ints",
     "Layout",
     "Predictor",
+    "Roles",
     "Skipped",
     "TableOptions",
+    "TimeType",
     "band_names",
     "column_name",
     "date_column",
+    "find_ids",
+    "find_roles",
+    "frame_class",
+    "holds_dates",
     "ingest",
+    "is_period",
+    "looks_like_dates",
     "make_table",
     "open_table",
+    "read_ids",
+    "read_numbers",
+    "read_predictor",
+    "read_time",
+    "report_skipped",
+    "require_columns",
+    "value_text",
 ]

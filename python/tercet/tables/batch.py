@@ -13,13 +13,13 @@ from tercet import options as checks
 from tercet.errors import DataError, FormatError, LimitError, TercetError, TercetWarning
 from tercet.limits import MAX_FORECAST_VALUES
 from tercet.tables import reading
+from tercet.tables.backends import frame_class, open_table
+from tercet.tables.backends.frame import BLANK, NANOS, Floats, Ints
 from tercet.tables.calendars import with_holidays
-from tercet.tables.dates import read_time, write_time
-from tercet.tables.frame import BLANK, NANOS, Floats, Ints
-from tercet.tables.ids import Ids
-from tercet.tables.kinds import frame_class, open_table
+from tercet.tables.columns.dates import read_time, write_time
+from tercet.tables.columns.ids import Ids
+from tercet.tables.columns.roles import check_unbroken, find_roles
 from tercet.tables.layout import Layout, Roles
-from tercet.tables.roles import check_unbroken, find_roles
 from tercet.tables.settings import TableOptions
 
 

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from tercet import _core
 from tercet.errors import FormatError
-from tercet.tables.frame import NANOS, PACKED, TimeType, value_text
-from tercet.tables.kinds import KINDS
+from tercet.tables.backends import KINDS
+from tercet.tables.backends.frame import NANOS, PACKED, TimeType
+from tercet.tables.cells import value_text
 
 _SPELLINGS = {
     "datetime": "",

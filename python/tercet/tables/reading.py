@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from tercet import _core
 from tercet.errors import DataError, OptionError, TercetWarning
 from tercet.options import listed, shown
-from tercet.tables.dates import read_time
-from tercet.tables.frame import BLANK, NANOS, Floats, Frame, Ints, TimeType
-from tercet.tables.ids import Ids, read_ids
+from tercet.tables.backends.frame import BLANK, NANOS, Floats, Frame, Ints, TimeType
+from tercet.tables.columns.dates import read_time
+from tercet.tables.columns.ids import Ids, read_ids
+from tercet.tables.columns.roles import holds_dates, require_columns
+from tercet.tables.columns.values import NUMERIC, read_numbers, read_predictor
 from tercet.tables.layout import Layout, Predictor, Roles
-from tercet.tables.roles import holds_dates, require_columns
 from tercet.tables.settings import TableOptions
-from tercet.tables.values import NUMERIC, read_numbers, read_predictor
 
 # No holidays fill nine tenths of this many days, or of this many longer steps.
 _LONGER_THAN_HOLIDAYS = 60

@@ -6,7 +6,8 @@ from typing import Any
 
 from tercet import options
 from tercet.errors import OptionError
-from tercet.tables.frame import column_name, zone_name
+from tercet.tables.backends.frame import zone_name
+from tercet.tables.cells import column_name
 
 AGGREGATES = (None, "sum", "mean", "median", "min", "max", "first", "last")
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tercet.errors import DataError
-from tercet.tables.frame import Frame
+from tercet.tables.backends.frame import Frame
 
 _CLASSES = {
     "pandas": ("DataFrame", "Series", "Index"),
@@ -22,16 +22,16 @@ def frame_class(kind: str) -> Any:
     """The `Frame` of a kind. Where that library is not installed, as for a loaded model, it is polars'."""
     try:
         if kind == "pandas":
-            from tercet.tables.pandas_frame import PandasFrame
+            from tercet.tables.backends.pandas_frame import PandasFrame
 
             return PandasFrame
         if kind == "pyarrow":
-            from tercet.tables.arrow_frame import ArrowFrame
+            from tercet.tables.backends.arrow_frame import ArrowFrame
 
             return ArrowFrame
     except ModuleNotFoundError:
         pass
-    from tercet.tables.polars_frame import PolarsFrame
+    from tercet.tables.backends.polars_frame import PolarsFrame
 
     return PolarsFrame
 

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,37 +10,14 @@ import numpy as np
 from tercet import _core
 from tercet.errors import DataError, LimitError
 from tercet.options import shown
-from tercet.tables.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_text, value_text, value_texts
-from tercet.tables.kinds import open_table
-from tercet.tables.values import read_numbers
+from tercet.tables.backends import open_table
+from tercet.tables.backends.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_text
+from tercet.tables.cells import fiscal_year, is_date, looks_like_dates, value_text, value_texts
+from tercet.tables.columns.values import read_numbers
 
 _DAY = NANOS["D"] // 1000
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?)?)?(?=$|Z|[+-]\d\d:\d\d$)")
-_FISCAL = re.compile(r"(?i)(?:FY ?)?(\d{4})[-/\u2013](\d\d|\d{4})|FY[ -]?(\d\d|\d{4})")
 _ISO_UNITS = {7: "M", 10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
-
-
-def looks_like_dates(values: Sequence[Any]) -> bool:
-    """Whether most of these few values are dates in text. Bare numbers are not taken for dates."""
-    texts = [text for text in map(value_text, values) if text.strip()]
-    return 2 * sum(map(_is_date, texts)) > len(texts)
-
-
-def _is_date(text: str) -> bool:
-    is_number = re.fullmatch(r"\s*[-+]?\d*[.,]?\d*\s*", text)
-    # A date that lacks its year or a clear zone is one still, so that its error names the cause.
-    readings = (_core.parse_dates([text], first) for first in (True, False, None))
-    return not is_number and any(len(parsed) > 2 or parsed[0] != "not a date" for parsed in readings)
-
-
-def fiscal_year(value: Any) -> int | None:
-    """The year that is written first in `2023/24`, `2023-2024` or `FY24`."""
-    if not (found := _FISCAL.fullmatch(value_text(value).strip())):
-        return None
-    first, second, lone = found.groups()
-    if lone:
-        return int(lone) if len(lone) == 4 else datetime.datetime.strptime(lone, "%y").year
-    return int(first) if str(int(first) + 1).endswith(second) else None
 
 
 def holds_fiscal_years(frame: Frame, name: str) -> bool:
@@ -49,7 +25,7 @@ def holds_fiscal_years(frame: Frame, name: str) -> bool:
     if frame.content(name) not in ("text", "category") or not any(map(fiscal_year, frame.head(name))):
         return False
     texts = {text.strip() for text in value_texts(frame.distinct(name)[1])} - {""}
-    return all(map(fiscal_year, texts)) and (len(texts) > 1 or not _is_date(*texts))
+    return all(map(fiscal_year, texts)) and (len(texts) > 1 or not is_date(*texts))
 
 
 def _fiscal_ticks(frame: Frame, name: str) -> tuple[Ints, TimeType]:

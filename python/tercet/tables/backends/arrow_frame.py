@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.tables.frame import BLANK, PANDAS_INDEX, Content, Distinct, Floats, Frame, Ints, TimeType
+from tercet.tables.backends.frame import BLANK, PANDAS_INDEX, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
 class ArrowFrame(Frame):

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tercet.errors import FormatError
-from tercet.tables.frame import Frame, Ints, value_text
-from tercet.tables.values import as_number
+from tercet.tables.backends.frame import Frame, Ints
+from tercet.tables.cells import as_number, value_text
 
 NO_SERIES = np.iinfo(np.uint32).max
 # The core splits a name here to print it.

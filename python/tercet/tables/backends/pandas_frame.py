@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.tables.dates import fiscal_year, looks_like_dates
-from tercet.tables.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType, column_name, zone_name
+from tercet.tables.backends.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType, zone_name
+from tercet.tables.cells import column_name, fiscal_year, looks_like_dates
 
 _BY_KIND: dict[str, Content] = {"f": "float", "i": "integer", "u": "integer", "b": "flag", "M": "time", "U": "text"}
 _BY_VALUES: dict[str, Content] = {
@@ -99,7 +99,7 @@ class PandasFrame(Frame):
         if isinstance(column.dtype, pd.CategoricalDtype):
             column = column.categories.array.take(column.codes, allow_fill=True)
         if isinstance(column.dtype, pd.ArrowDtype):
-            from tercet.tables.arrow_frame import arrow_ticks
+            from tercet.tables.backends.arrow_frame import arrow_ticks
 
             return arrow_ticks(column.__arrow_array__())
         if isinstance(column.dtype, pd.DatetimeTZDtype):
@@ -201,7 +201,7 @@ def _content(column: Any) -> Content:
     if isinstance(dtype, pd.PeriodDtype):
         return "time"
     if isinstance(dtype, pd.ArrowDtype):
-        from tercet.tables.arrow_frame import arrow_content
+        from tercet.tables.backends.arrow_frame import arrow_content
 
         return arrow_content(dtype.pyarrow_dtype)
     if dtype.kind == "O":

@@ -7,14 +7,15 @@ import numpy as np
 
 from tercet.errors import DataError, OptionError
 from tercet.options import listed
-from tercet.tables.dates import holds_fiscal_years, looks_like_dates, read_time
-from tercet.tables.frame import BLANK, NANOS, Content, Floats, Frame, TimeType
-from tercet.tables.ids import read_ids
+from tercet.tables.backends.frame import BLANK, NANOS, Content, Floats, Frame, TimeType
+from tercet.tables.cells import looks_like_dates
+from tercet.tables.columns.dates import holds_fiscal_years, read_time
+from tercet.tables.columns.ids import read_ids
+from tercet.tables.columns.values import category_names, is_flag_text, is_mostly_numbers
 from tercet.tables.layout import Predictor, Roles
 from tercet.tables.settings import TableOptions
-from tercet.tables.values import category_names, is_flag_text, is_mostly_numbers
 
-_TIME_NAMES = {"date", "datetime", "time", "timestamp"}
+TIME_NAMES = {"date", "datetime", "time", "timestamp"}
 # These are the time only if no two rows of a series share a value. Otherwise they are predictors.
 _PERIOD_NAMES = {"period", "step", "year", "quarter", "month", "week", "day", "hour"}
 _PER_YEAR = {"quarter": 4, "month": 12, "week": 52}
@@ -103,7 +104,7 @@ def _find_time(
     for name, content in free.items() if len(frame.places) > 1 else ():
         if content == "float":
             continue
-        if name.lower() in _TIME_NAMES and content in ("integer", "text"):
+        if name.lower() in TIME_NAMES and content in ("integer", "text"):
             return name
         if is_period(frame, name) and _is_key(frame, name, ids) and _follows_years(frame, name, free, ids):
             return name

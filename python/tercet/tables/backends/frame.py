@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tercet.errors import DataError, LimitError, OptionError
 from tercet.limits import MAX_COLUMNS, MAX_ROWS
 from tercet.options import listed, shown
+from tercet.tables.cells import column_name, value_text
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -129,33 +130,6 @@ class Frame(ABC):
     @abstractmethod
     def table(columns: Mapping[str, Any]) -> Any:
         """A table from NumPy arrays, lists and the library's own columns."""
-
-
-def column_name(label: object) -> str:
-    """The name by which tercet knows a column. A two-level label ("a", "b") is "a/b"."""
-    if isinstance(label, tuple):
-        return "/".join(part for part in map(column_name, label) if part)
-    return value_text(label)
-
-
-def value_text(value: object) -> str:
-    """An id or a category as text, such that 7, 7.0 and "7" are the same."""
-    if type(value) is str and value.isascii():
-        return value
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    text = str(value)
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
-def value_texts(values: list[Any]) -> list[str]:
-    """The `value_text` of each, at once where they are plain text already."""
-    try:
-        if "".join(values).isascii():
-            return values
-    except TypeError:
-        pass
-    return list(map(value_text, values))
 
 
 def offset_text(seconds: int) -> str:

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.tables.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType
+from tercet.tables.backends.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
 class PolarsFrame(Frame):

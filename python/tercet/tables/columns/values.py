@@ -9,11 +9,11 @@ import numpy as np
 
 from tercet.errors import DataError
 from tercet.options import shown
-from tercet.tables.frame import Floats, Frame, value_text
+from tercet.tables.backends.frame import Floats, Frame
+from tercet.tables.cells import FLAGS, as_number, value_text
 from tercet.tables.layout import Predictor
 
 NUMERIC = ("float", "integer", "flag")
-_FLAGS = {"true": 1.0, "false": 0.0}
 # What a column of holidays may say on other days, in lower case and without spaces or punctuation.
 _ORDINARY_DAY = re.compile(
     r"|0+|false|falsch|faux|falso|n|no|non|nein|nee|nej|nei|nie|não|none|null|nan|na|weekend|werktag|arbeitstag"
@@ -21,22 +21,8 @@ _ORDINARY_DAY = re.compile(
 )
 
 
-def as_number(value: Any) -> float | None:
-    """NaN for blank text, and None for text that is not a number."""
-    if isinstance(value, str):
-        value = value.strip()
-        if not value:
-            return math.nan
-        if "_" in value:
-            return None
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        return _FLAGS.get(str(value).lower())
-
-
 def is_flag_text(values: Sequence[Any]) -> bool:
-    return bool(values) and all(str(value).strip().lower() in _FLAGS for value in values)
+    return bool(values) and all(str(value).strip().lower() in FLAGS for value in values)
 
 
 def is_mostly_numbers(values: Sequence[Any]) -> bool:
