@@ -1,0 +1,3 @@
+"""Moved: import from `tercet.tables`."""
+
+from tercet.tables.backends import *  # noqa: F403

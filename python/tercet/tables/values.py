@@ -1,0 +1,3 @@
+"""Moved: import from `tercet.tables`."""
+
+from tercet.tables.columns.values import *  # noqa: F403
