@@ -7,7 +7,7 @@ import json
 import struct
 import zlib
 from abc import ABC, abstractmethod
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
 
@@ -16,12 +16,18 @@ from tercet.errors import FormatError, LimitError, NotFittedError, OptionError
 from tercet.files import PathLike, as_path, reading, replacing
 
 MAGIC = b"\x89TERCET\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 4 << 30
 MODELS = ("Zoo", "Tetragon")
 
 _PREFIX = struct.Struct("<8sIIQ")  # magic, format version, header's length, payload's length
 _CHECKSUM = struct.Struct("<I")
+
+
+class Contents(NamedTuple):
+    header: dict[str, Any]
+    payload: bytes
+    version: int
 
 
 class Saveable(ABC):
@@ -33,8 +39,8 @@ class Saveable(ABC):
 
     @classmethod
     @abstractmethod
-    def _from_state(cls, header: dict[str, Any], payload: bytes) -> Self:
-        """The inverse of `_state`. What a malformed header makes it raise is reported as a `FormatError`."""
+    def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
+        """The inverse of `_state`, at any format version. What a malformed header raises becomes a `FormatError`."""
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model to a file that `tercet.load` reads. A failed write leaves the old file as it was."""
@@ -58,22 +64,22 @@ def load(path: PathLike) -> Any:
     """Read the `Zoo` or `Tetragon` that `save` wrote. Nothing in the file is run as code."""
     source = as_path(path)
     with reading(source) as file:
-        header, payload = unpack(file, f"'{source}'")
+        header, payload, version = unpack(file, f"'{source}'")
     if header.get("model") not in MODELS:
         raise FormatError(f"'{source}' holds a kind of model that this tercet does not know: upgrade tercet")
-    return _restore(getattr(tercet, header["model"]), header, payload)
+    return _restore(getattr(tercet, header["model"]), header, payload, version)
 
 
-def pack(header: dict[str, Any], payload: bytes) -> list[bytes]:
+def pack(header: dict[str, Any], payload: bytes, version: int = FORMAT_VERSION) -> list[bytes]:
     """A file's bytes, in parts, so that a large payload is not copied."""
     text = json.dumps(header, separators=(",", ":"), default=_plain).encode()
     _check_size(len(text) + len(payload), "the model")
-    parts = [_PREFIX.pack(MAGIC, FORMAT_VERSION, len(text), len(payload)), text, payload]
+    parts = [_PREFIX.pack(MAGIC, version, len(text), len(payload)), text, payload]
     return [*parts, _checksum(*parts)]
 
 
-def unpack(file: BinaryIO, name: str) -> tuple[dict[str, Any], bytes]:
-    """The header and payload of a file whose container is sound."""
+def unpack(file: BinaryIO, name: str) -> Contents:
+    """The contents of a file whose container is sound."""
     prefix = file.read(_PREFIX.size)
     header_size, payload_size = _sizes(prefix, name)
     expected = _PREFIX.size + header_size + payload_size + _CHECKSUM.size
@@ -86,7 +92,7 @@ def unpack(file: BinaryIO, name: str) -> tuple[dict[str, Any], bytes]:
     if found > expected or file.read() != _checksum(prefix, text, payload):
         raise FormatError(f"{name} is damaged: its checksum does not match. Copy or save it again")
     try:
-        return dict(json.loads(text)), payload
+        return Contents(dict(json.loads(text)), payload, _PREFIX.unpack(prefix)[1])
     except (TypeError, ValueError, RecursionError) as error:
         raise FormatError(f"{name} is damaged: its header is not a JSON object. Save it again") from error
 
@@ -97,10 +103,10 @@ def _sizes(prefix: bytes, name: str) -> tuple[int, int]:
     if len(prefix) < _PREFIX.size:
         raise FormatError(f"{name} is truncated: it has only {len(prefix)} bytes. Copy or save it again")
     _, version, header_size, payload_size = _PREFIX.unpack(prefix)
-    if version != FORMAT_VERSION:
+    if not 1 <= version <= FORMAT_VERSION:
         raise FormatError(
-            f"{name} has format version {version}, and tercet {tercet.__version__} reads version {FORMAT_VERSION}: "
-            "upgrade tercet"
+            f"{name} has format version {version}, and tercet {tercet.__version__} reads versions 1 to "
+            f"{FORMAT_VERSION}: upgrade tercet"
         )
     _check_size(header_size + payload_size, name)
     return header_size, payload_size
@@ -127,9 +133,9 @@ def _plain(value: object) -> Any:
     raise OptionError(f"{value!r:.60} cannot be saved: give options as plain numbers, text or lists")
 
 
-def _restore(model: type[Saveable], header: dict[str, Any], payload: bytes) -> Saveable:
+def _restore(model: type[Saveable], header: dict[str, Any], payload: bytes, version: int) -> Saveable:
     try:
-        return model._from_state(header["state"], payload)
+        return model._from_state(header["state"], payload, version)
     except FormatError:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

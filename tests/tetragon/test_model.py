@@ -90,7 +90,7 @@ def test_a_damaged_model_is_refused_or_still_forecasts(wide):
     for place in range(header["split"]):
         for byte in (0, 0x7F, 0xFF):
             try:
-                model = Tetragon._from_state(header, payload[:place] + bytes([byte]) + payload[place + 1 :])
+                model = Tetragon._from_state(header, payload[:place] + bytes([byte]) + payload[place + 1 :], 2)
             except tercet.FormatError:
                 refused += 1
             else:

@@ -66,7 +66,7 @@ def _fit_pool(parts: Parts, reader: Reader, model: Zoo) -> bytes | None:
     if not len(keys):
         return None
     sample = _core.join_panels(list(parts.ask(partial(_sample, reader, keys[-1]))))
-    return model._pool(Batch(sample, reader.layout, reader.options, Ids(())))
+    return model._learn_shared(Batch(sample, reader.layout, reader.options, Ids(())))
 
 
 def _lowest(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from tercet import _core, options
 from tercet.errors import DataError, NotFittedError, TercetWarning
+from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
-from tercet.storage import Saveable
 from tercet.tables import Batch, TableOptions, ingest
 from tercet.tetragon import results
 from tercet.tetragon.search import Search
@@ -40,7 +40,7 @@ class _Fit:
         return results.Exploration(self.best, self.threads)
 
 
-class Tetragon(Saveable):
+class Tetragon(Forecaster):
     """Forecasts the next sequence of each series as a weighted average of its earlier sequences.
 
     A random search tries `n_sample` settings in `n_windows` expanding windows, and each series blends its best
@@ -174,6 +174,10 @@ class Tetragon(Saveable):
         return f"Tetragon({', '.join(f'{name}={options.shown(value)}' for name, value in given.items())})"
 
     @property
+    def _stored(self) -> Batch:
+        return self._fitted.batch
+
+    @property
     def _fitted(self) -> _Fit:
         if self._fit is None:
             raise NotFittedError("this Tetragon is not fitted yet: call fit(data) first")
@@ -216,7 +220,7 @@ class Tetragon(Saveable):
         return header, model + fit.batch.panel.to_bytes()
 
     @classmethod
-    def _from_state(cls, header: dict[str, Any], payload: bytes) -> Self:
+    def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
         self, split = cls(**header["params"]), header["split"]
         batch = Batch.from_json(header["batch"], _core.Panel(payload[split:]))
         model = _core.TetragonModel.from_bytes(payload[:split], batch.panel)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from tercet import _core, options
 from tercet.chronoepilogi.narrowing import Narrowing
 from tercet.errors import DataError, NotFittedError, OptionError, TercetWarning
+from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
-from tercet.storage import Saveable
 from tercet.tables import Batch, TableOptions, column_name, ingest
 from tercet.tables.kinds import frame_class
 from tercet.zoo import summary
@@ -28,7 +28,7 @@ class _Fit:
     narrowing: Narrowing | None
 
 
-class Zoo(Saveable):
+class Zoo(Forecaster):
     """Builds a sparse linear model for each situation of each series, and forecasts with them.
 
     Args:
@@ -197,6 +197,10 @@ class Zoo(Saveable):
         return title, summary.describe(self._fit.batch, profiles, self._fit.core.reaches())
 
     @property
+    def _stored(self) -> Batch:
+        return self._fitted.batch
+
+    @property
     def _fitted(self) -> _Fit:
         if self._fit is None:
             raise NotFittedError("this Zoo is not fitted yet: call fit(data) first")
@@ -234,7 +238,7 @@ class Zoo(Saveable):
         """Later calls of `_forecast_values` skip a search that an earlier one made on the same rows."""
         self._searches = _core.Searches()
 
-    def _pool(self, batch: Batch) -> bytes:
+    def _learn_shared(self, batch: Batch) -> bytes:
         """The pooled models of a batch, for `_forecast_values` on each part of a larger panel."""
         return _core.zoo_pool(self._narrowed(batch)[0].panel, self._settings, self._threads)
 
@@ -267,7 +271,7 @@ class Zoo(Saveable):
         return header, models + batch.tail(core.memory()).panel.to_bytes()
 
     @classmethod
-    def _from_state(cls, header: dict[str, Any], payload: bytes) -> Self:
+    def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
         self, split = cls(**header["params"]), header["split"]
         batch = Batch.from_json(header["batch"], _core.Panel(payload[split:]))
         narrowing = Narrowing.from_text(header["selection"], batch) if self._select else None

@@ -4,7 +4,7 @@ use crate::call::{raise, run};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use tercet_core::Error;
-use tercet_core::features::{Calendar, Term, fill_matrix};
+use tercet_core::features::{Term, Timeline, fill_matrix};
 use tercet_core::regression::gram::gram_matrix as fill_gram;
 use tercet_core::time::Moment;
 
@@ -28,7 +28,7 @@ fn feature_matrix(
     run(py, threads, None, |job| {
         let mut moments = Moment::of_seconds(seconds);
         moments.resize(holidays.len(), Moment::default());
-        fill_matrix(&terms, &columns, &Calendar::new(0, moments, holidays, 1), step, out, job)
+        fill_matrix(&terms, &columns, &Timeline::new(0, moments, holidays, 1), step, out, job)
     })
 }
 

@@ -4,9 +4,11 @@ mod backtest;
 
 mod call;
 mod distance;
+mod distribution;
 mod features;
 mod sampling;
 mod tetragon;
+mod text;
 
 mod chronoepilogi;
 
@@ -36,6 +38,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     features::register(module)?;
     zoo::register(module)?;
     distance::register(module)?;
+    distribution::register(module)?;
+    text::register(module)?;
     sampling::register(module)?;
     tetragon::register(module)?;
     Ok(())

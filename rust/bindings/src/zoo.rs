@@ -44,6 +44,8 @@ impl From<Settings> for Options {
             scale: ScaleKind::ALL.into_iter().find(|(_, name)| *name == settings.scale).map(|(kind, _)| kind),
             pool: settings.pool,
             mean: settings.point == "mean",
+            effects: true,
+            monotone: Vec::new(),
         }
     }
 }

@@ -20,3 +20,8 @@ pub enum Error {
     #[error("interrupted")]
     Interrupted,
 }
+
+/// The error for a payload that makes no sense.
+pub fn damaged(cause: &str) -> Error {
+    Error::Format(format!("the saved model is damaged ({cause}): fit it and save it again"))
+}

@@ -1,6 +1,13 @@
 //! The numeric core of tercet. Nothing here knows about Python.
 
+pub mod breaks;
 pub mod buffer;
+pub mod calendar;
+pub mod distribution;
+pub mod hierarchy;
+pub mod saved;
+pub mod stats;
+pub mod text;
 
 pub mod chronoepilogi;
 

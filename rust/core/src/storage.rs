@@ -1,5 +1,6 @@
-//! The binary payload of a saved model. The container around it is written in Python.
+//! The compact encoding in which values travel between processes, and in which format version 1 was saved.
 
+pub use crate::error::damaged;
 use crate::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,11 +16,6 @@ pub fn decode<T: DeserializeOwned>(payload: &[u8]) -> Result<T> {
         Ok(_) => Err(damaged("bytes are left over")),
         Err(cause) => Err(damaged(&cause.to_string())),
     }
-}
-
-/// The error for a payload that makes no sense.
-pub fn damaged(cause: &str) -> Error {
-    Error::Format(format!("the saved model is damaged ({cause}): fit it and save it again"))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Terms evaluated over whole columns, for users who want the matrix itself.
 
-use super::{Calendar, Frame, Run, Signals, Term};
+use super::{Frame, Run, Signals, Term, Timeline};
 use crate::threads::Job;
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use std::borrow::Cow;
 pub fn fill_matrix(
     terms: &[Term],
     columns: &[&[f64]],
-    calendar: &Calendar,
+    timeline: &Timeline,
     step: u32,
     out: &mut [f64],
     job: &Job,
@@ -20,9 +20,9 @@ pub fn fill_matrix(
     if !terms.iter().all(|term| term.is_sound(columns.len())) {
         return Err(Error::Option("each window and period of a term must be from 1 to 2^30".into()));
     }
-    let rows = calendar.moments.len();
+    let rows = timeline.moments.len();
     let predictors: Vec<_> = columns.iter().map(|&column| Cow::Borrowed(column)).collect();
-    let mut signals = Signals::new(Frame { target: Vec::new(), predictors: &predictors, calendar }, 1);
+    let mut signals = Signals::new(Frame { target: Vec::new(), predictors: &predictors, timeline }, 1);
     signals.prepare(terms);
     let fill = |spare: &mut Vec<f64>, (out, term): (&mut [f64], &Term)| {
         term.fill(&signals, &[Run { row: 0, count: rows, step }], out, spare);

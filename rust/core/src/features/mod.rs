@@ -4,10 +4,12 @@ mod matrix;
 mod name;
 mod signals;
 mod smooth;
+mod sum;
 mod term;
 
 pub use matrix::fill_matrix;
 pub use name::{Dictionary, Names, number};
-pub use signals::{Calendar, Frame, Run, Signal, Signals, Source, fill_short_holes};
+pub use signals::{Frame, Run, Signal, Signals, Source, Timeline, fill_short_holes};
 pub use smooth::Smooth;
+pub use sum::{Part, Sum};
 pub use term::{Centred, Factor, Lag, Shape, Term};

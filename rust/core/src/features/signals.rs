@@ -38,7 +38,7 @@ pub struct Signal {
 }
 
 /// The calendar of a series' rows, which runs on past its last forecast.
-pub struct Calendar {
+pub struct Timeline {
     pub start: i64,
     pub moments: Vec<Moment>,
     pub holidays: Vec<bool>,
@@ -48,7 +48,7 @@ pub struct Calendar {
     local_lags: Range<i64>,
 }
 
-impl Calendar {
+impl Timeline {
     /// `per_day` is the number of steps in a day.
     pub fn new(start: i64, moments: Vec<Moment>, holidays: Vec<bool>, per_day: usize) -> Self {
         let day = per_day as i64;
@@ -71,14 +71,14 @@ pub struct Frame<'a> {
     /// On the models' scale, with its holes filled.
     pub target: Vec<f64>,
     pub predictors: &'a [Cow<'a, [f64]>],
-    pub calendar: &'a Calendar,
+    pub timeline: &'a Timeline,
 }
 
 impl Frame<'_> {
     #[inline(always)]
     fn compute(&self, signal: Signal, out: &mut [f64]) {
-        let calendar = self.calendar;
-        let moments = &calendar.moments;
+        let timeline = self.timeline;
+        let moments = &timeline.moments;
         let flag = |holds: bool| f64::from(u8::from(holds));
         match signal.source {
             Source::Target => smooth_column(&self.target, signal.smooth, out),
@@ -86,15 +86,15 @@ impl Frame<'_> {
             Source::Weekday => fill_rows(out, |row| f64::from(moments[row].weekday)),
             Source::Month => fill_rows(out, |row| f64::from(moments[row].month)),
             Source::DayOfMonth => fill_rows(out, |row| f64::from(moments[row].day_of_month)),
-            Source::DayOff => fill_rows(out, |row| flag(calendar.is_day_off(row))),
-            Source::Holiday => fill_rows(out, |row| flag(calendar.holidays[row] && moments[row].weekday < 5)),
+            Source::DayOff => fill_rows(out, |row| flag(timeline.is_day_off(row))),
+            Source::Holiday => fill_rows(out, |row| flag(timeline.holidays[row] && moments[row].weekday < 5)),
             Source::YearEnd => fill_rows(out, |row| {
                 flag(matches!((moments[row].month, moments[row].day_of_month), (12, 24..) | (1, 1)))
             }),
             Source::Clock => fill_rows(out, |row| {
                 24.0 * f64::from(moments[row].day) + f64::from(moments[row].second) / 3600.0
             }),
-            Source::Position => fill_rows(out, |row| (calendar.start + row as i64) as f64),
+            Source::Position => fill_rows(out, |row| (timeline.start + row as i64) as f64),
         }
     }
 }
@@ -163,7 +163,7 @@ pub struct Signals<'a> {
 
 impl<'a> Signals<'a> {
     pub fn new(frame: Frame<'a>, stride: usize) -> Self {
-        let depth = frame.calendar.moments.len().div_ceil(stride);
+        let depth = frame.timeline.moments.len().div_ceil(stride);
         Self {
             frame,
             stride,
@@ -208,7 +208,7 @@ impl<'a> Signals<'a> {
 
     fn fold(&self, signal: Signal) -> Buffer<f64> {
         let mut flat = Buffer::new(self.depth * self.stride);
-        let (rows, padding) = flat.split_at_mut(self.frame.calendar.moments.len());
+        let (rows, padding) = flat.split_at_mut(self.frame.timeline.moments.len());
         padding.fill(f64::NAN);
         vectorised(
             #[inline(always)]
@@ -237,7 +237,7 @@ impl<'a> Signals<'a> {
     /// that would reach past the origin.
     #[inline(always)]
     pub(super) fn read(&self, values: &[f64], run: &Run, lag: i64, out: &mut [f64]) {
-        let (Calendar { changes, local_lags, .. }, row) = (self.frame.calendar, run.row as i64);
+        let (Timeline { changes, local_lags, .. }, row) = (self.frame.timeline, run.row as i64);
         self.copy(values, row - lag, out);
         for &(change, skipped) in changes.iter().filter(|_| local_lags.contains(&lag)) {
             let local_lag = lag - skipped;

@@ -4,7 +4,7 @@
 //! from it can see its holdout.
 
 use super::steps::WIDTH;
-use crate::zoo::cycles::repeating_lag;
+use crate::stats::repeating_lag;
 use statrs::function::beta::beta_reg;
 use std::ops::Range;
 use std::sync::OnceLock;

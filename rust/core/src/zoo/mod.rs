@@ -1,54 +1,22 @@
 //! The Zoo: for each situation, a sparse linear model that it builds itself.
 //!
-//! A series becomes a `History` and a `Profile`. What is to be forecast becomes a `Plan` of
-//! situations. The `Builder` screens, expands and reduces these into a `ModelSet`, which forecasts.
+//! Each folder is one stage of the method, and imports only from those listed before it:
+//! `series`, `effects`, `situations`, `expansion`, `reduction`, `baseline`, `search`, `bands`, `model`, `report`.
 
-mod batch;
-mod builder;
-mod cleaning;
-mod counts;
-pub(crate) mod cycles;
-mod drift;
-mod ensemble;
-mod expansion;
-mod explain;
-mod extrapolation;
-mod finish;
-mod fitted;
-mod history;
-mod model;
+pub(crate) mod bands;
+pub(crate) mod baseline;
+pub mod effects;
+pub(crate) mod expansion;
+pub(crate) mod model;
 mod options;
-mod pilot;
-mod pool;
-mod prior;
-mod problem;
-mod products;
-mod profile;
-mod reduction;
-mod replay;
+pub(crate) mod reduction;
 mod report;
-mod rows;
-mod scale;
-mod scouting;
-mod screening;
-mod series;
-mod set;
+pub(crate) mod search;
+pub(crate) mod series;
+pub(crate) mod situations;
 
-mod situation;
-mod spread;
-mod stats;
-mod sum;
-mod table;
-mod trial;
-mod update;
-
-pub use batch::{fit_pool, forecast};
-pub use fitted::{Noticed, Zoo};
+pub use baseline::{Pool, SAMPLED_SERIES};
+pub use model::{Levels, Noticed, Searches, Zoo, fit_pool, forecast};
 pub use options::Options;
-pub use pool::{Pool, SAMPLED_SERIES};
-pub use profile::SHORT_ROWS;
-pub use report::Grouping;
-pub use scale::ScaleKind;
-pub use series::Searches;
-pub use set::Levels;
-pub use table::{Column, Table, in_order};
+pub use report::{Column, Grouping, Table, in_order};
+pub use series::{SHORT_ROWS, ScaleKind};

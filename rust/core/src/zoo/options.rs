@@ -1,7 +1,7 @@
 //! What the user can set.
 
-use super::scale::ScaleKind;
 use crate::features::{Dictionary, Source, Term};
+use crate::zoo::series::ScaleKind;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,12 @@ pub struct Options {
     pub pool: bool,
     /// The point forecast is the mean, not the median.
     pub mean: bool,
+    /// Whether effects are estimated first.
+    #[serde(skip)]
+    pub effects: bool,
+    /// The predictors whose effect may only rise (1) or only fall (-1), by name.
+    #[serde(skip)]
+    pub monotone: Vec<(String, i8)>,
 }
 
 impl Options {

@@ -1,0 +1,19 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tercet._core.panel import Panel
+
+MAX_LAGS: int
+
+class Selection:
+    def classes(self, task: object) -> list[list[int]]: ...
+    def tests(self, task: object, questions: Sequence[tuple[list[int], list[int]]]) -> list[float]: ...
+    def best_lags(self, task: object, questions: Sequence[tuple[list[int], list[int]]]) -> list[tuple[int, float]]: ...
+
+def within_magnitude(columns: Sequence[NDArray[np.float64]]) -> bool: ...
+def narrow(
+    panel: Panel, candidates: NDArray[np.bool_], autoregressive: bool, threads: int | None
+) -> NDArray[np.bool_]: ...
+def empty_predictors(panel: Panel, emptied: NDArray[np.bool_]) -> Panel: ...

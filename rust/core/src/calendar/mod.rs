@@ -1,0 +1,4 @@
+//! Weekends, named holidays and events, by local day.
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Calendar {}

@@ -1,0 +1,1 @@
+//! Sums of series, and the reconciliation of their forecasts.
