@@ -28,7 +28,7 @@ impl<'a> Inputs<'a> {
     /// For models of steps up to `last_step`.
     pub fn of(history: &'a History, profile: &Profile, options: &Options, last_step: u32) -> Self {
         let actual = history.scaled(profile.scale);
-        let target = crate::breaks::cleaned(actual.clone(), profile.seasons.main as usize);
+        let target = profile.scale.forward_all(&history.filled);
         let anchor = Some(anchor(profile.seasons))
             .filter(|anchor| options.allows(anchor, last_step) && options.max_terms > 4);
         let predictor_units = vec![1.0; history.predictors.len()];
@@ -55,7 +55,7 @@ impl<'a> Inputs<'a> {
     /// The same series on another scale.
     pub fn on_scale(&self, history: &History, scale: Scale) -> Self {
         let actual = history.scaled(scale);
-        let target = crate::breaks::cleaned(actual.clone(), history.schema.grid.season());
+        let target = scale.forward_all(&history.filled);
         let (unit, mut signals) = (unit_of(&target), self.signals.with_target(target));
         signals.prepare(&self.anchor);
         Self {

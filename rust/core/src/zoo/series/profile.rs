@@ -89,7 +89,7 @@ impl Profile {
     }
 
     pub fn target(&self, history: &History) -> Vec<f64> {
-        crate::breaks::cleaned(history.scaled(self.scale), self.seasons.main as usize)
+        self.scale.forward_all(&history.filled)
     }
 
     pub fn is_sound(&self, grid: &Grid) -> bool {
