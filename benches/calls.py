@@ -14,7 +14,7 @@ import pandas as pd
 import polars as pl
 
 import tercet
-from benches._measure import least_seconds, show
+from benches._measure import alone, least_seconds, seconds_and_megabytes, show
 from benches._parts import run_parts
 from benches.batch import monthly
 from benches.zoo import tasks
@@ -88,6 +88,14 @@ def shapes(_: Path) -> None:
     by_kind("`forecast`, 1 thread", calls_on)
 
 
+def reading_megabytes(path: Path) -> float:
+    """Above that of a process which has read a few lines, so that no import counts."""
+    head = path.with_name("head.csv")
+    head.write_text("\n".join(path.read_text()[:2000].splitlines()[:-1]))
+    tercet.read(head)
+    return seconds_and_megabytes(partial(tercet.read, path))[1]
+
+
 def files(_: Path) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -103,7 +111,9 @@ def files(_: Path) -> None:
             for path, peers in readers.items():
                 times = (milliseconds(partial(read, path)) for read in (tercet.read, *peers))
                 rows.append([f"{count:,} rows, {path.suffix}", *times])
+        size, peak = csv.stat().st_size / 2**20, alone(reading_megabytes, csv)
     show("Reading, all threads", ["File", "`tercet.read`, ms", "polars, ms", "pandas, ms"], rows)
+    print(f"Reading the last CSV file, of {size:.0f} MB, takes {peak:.0f} MB: {peak / size:.1f} times its size.\n")
 
 
 def processes(_: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+KEYS = ["unique_id", "ds"]
 LEVELS = [20, 40, 60, 80]
 DECILES = np.linspace(0.1, 0.9, 9)
 QUANTILE_COLUMNS = [*(f"forecast-lo-{n}" for n in LEVELS[::-1]), "forecast", *(f"forecast-hi-{n}" for n in LEVELS)]
@@ -50,12 +51,12 @@ def read_folder(folder: Path) -> dict[str, Task]:
 
 
 def windows(task: Task, count: int) -> Iterator[Window]:
-    """The last `count` windows, oldest first. Each series is cut by its own end."""
+    """The last `count` of the task's windows, oldest first. Each series is cut by its own end."""
     frame = task.load()
     series = frame.groupby("unique_id", sort=False)
     rows_after = series.cumcount(ascending=False).to_numpy()
     change = series["y"].diff(task.season).abs()
-    for spare in task.step * np.arange(count)[::-1]:
+    for spare in task.step * np.arange(min(count, task.windows))[::-1]:
         seen = rows_after >= spare + task.horizon
         history, held_out = frame[seen], frame[~seen & (rows_after >= spare)]
         scale = held_out["unique_id"].map(change[seen].groupby(history["unique_id"]).mean())
@@ -65,8 +66,7 @@ def windows(task: Task, count: int) -> Iterator[Window]:
 
 def losses(window: Window, table: pd.DataFrame) -> pd.DataFrame:
     """The scores of each observed point. `table` has tercet's output columns; without bands it gets a MASE alone."""
-    keys = ["unique_id", "ds"]
-    table = window.future[keys].merge(table, on=keys, how="left", validate="one_to_one").drop(columns=keys)
+    table = window.future[KEYS].merge(table, on=KEYS, how="left", validate="one_to_one").drop(columns=KEYS)
     if not np.isfinite(table.to_numpy(float)).all():
         raise ValueError("the forecast lacks some stamps, or is not finite")
     scores = {"mase": np.abs(window.actual - table["forecast"].to_numpy()) / window.scale}

@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 MAX_ROWS = 100_000_000
 _FIRST_BLANK_HOUR = np.datetime64("2025-11-19T00", "h")
 _HOLIDAYS = (101, 501, 815, 1101, 1111, 1225, 1226)  # month * 100 + day
+_FIRST_BLANK_DAY = np.datetime64("2025-12-04")
+_WEEKDAYS = (0.85, 0.8, 0.85, 0.95, 1.15, 1.35, 1.05)  # from Monday
+_REGIONS = ("north", "south")
+_CATEGORIES = ("bakery", "drinks", "snacks", "soups")
+# By category: the yearly swing, which is positive for a peak in July, and the price's elasticity.
+_SUMMER = (0.0, 0.3, 0.05, -0.4)
+_ELASTICITY = (-0.8, -1.6, -2.0, -1.2)
+_PROMOTION_LIFT = 1.5
 
 
 def synthetic_load(days: int = 730, *, ahead: int = 24, series: int = 1, seed: int = 0) -> pl.DataFrame:
@@ -30,9 +38,9 @@ def synthetic_load(days: int = 730, *, ahead: int = 24, series: int = 1, seed: i
     ahead, seed = whole_number("ahead", ahead, 0), whole_number("seed", seed, 0)
     if (24 * days + ahead) * series > MAX_ROWS:
         raise LimitError(f"synthetic_load makes at most {MAX_ROWS:,} rows: ask for fewer days or series")
-    stamps = _FIRST_BLANK_HOUR + np.arange(-24 * days, ahead)
-    dates, months = stamps.astype("M8[D]"), stamps.astype("M8[M]")
-    holiday = np.isin((months.astype(int) % 12 + 1) * 100 + (dates - months).astype(int) + 1, _HOLIDAYS)
+    stamps = _FIRST_BLANK_HOUR + np.arange(-24 * days, ahead).astype("m8[h]")
+    dates = stamps.astype("M8[D]")
+    holiday = np.isin(_month_and_day(dates), _HOLIDAYS)
     day_off = holiday | ~np.is_busday(dates)
     hours = stamps.astype(np.int64)
     rng = np.random.default_rng(seed)
@@ -50,6 +58,69 @@ def synthetic_load(days: int = 730, *, ahead: int = 24, series: int = 1, seed: i
         ]
     )
     return table if series > 1 else table.drop("unique_id")
+
+
+def synthetic_sales(
+    days: int = 1095, *, ahead: int = 28, stores: int = 4, items: int = 12, seed: int = 0
+) -> pl.DataFrame:
+    """Daily units of each item in each store of a grocer in the United States. It is synthetic.
+
+    The columns are the ids `store` and `item`, their `region` and `category`, then `ds`, `y` (the units), `price` and
+    `promotion`. A promotion lifts sales by half, prices have elasticities from -0.8 to -2 by category, and stores are
+    shut on Christmas Day. After `days` of history come `ahead` more with planned prices and promotions, and no units.
+    """
+    import polars as pl
+
+    days, stores, items = whole_number("days", days), whole_number("stores", stores), whole_number("items", items)
+    ahead, seed = whole_number("ahead", ahead, 0), whole_number("seed", seed, 0)
+    if (days + ahead) * stores * items > MAX_ROWS:
+        raise LimitError(f"synthetic_sales makes at most {MAX_ROWS:,} rows: ask for fewer days, stores or items")
+    dates, rng = _FIRST_BLANK_DAY + np.arange(-days, ahead).astype("m8[D]"), np.random.default_rng(seed)
+    store, item = np.divmod(np.arange(stores * items), items)
+    category = item % len(_CATEGORIES)
+    promotion, markup = (plan[item] for plan in _plans(items, len(dates), rng))
+    size = rng.lognormal(3.2, 0.8, items)[item] * rng.lognormal(0, 0.3, stores)[store]
+    summer = np.cos(2 * np.pi * (dates - np.datetime64("2025-07-15")).astype(int) / 365.25)
+    mean = size[:, None] * _shopping(dates) * np.exp(np.take(_SUMMER, category)[:, None] * summer)
+    mean *= _PROMOTION_LIFT**promotion * markup ** np.take(_ELASTICITY, category)[:, None]
+    units = rng.poisson(mean * np.exp(0.08 * _wander(mean.shape, 90, rng))).astype(float)
+    units[:, days:] = np.nan
+    names = {
+        "store": [f"store_{number + 1:0{len(str(stores))}}" for number in store],
+        "item": [f"item_{number + 1:0{len(str(items))}}" for number in item],
+        "region": [_REGIONS[number % len(_REGIONS)] for number in store],
+        "category": [_CATEGORIES[number] for number in category],
+    }
+    rows = pl.DataFrame(names)[np.repeat(np.arange(len(item)), len(dates))]
+    return rows.with_columns(
+        pl.Series("ds", np.tile(dates, len(item))),
+        pl.Series("y", units.ravel(), nan_to_null=True).cast(pl.Int64),
+        pl.Series("price", (rng.uniform(2, 9, items)[item, None] * markup).round(2).ravel()),
+        pl.Series("promotion", promotion.ravel()),
+    )
+
+
+def _plans(items: int, days: int, rng: np.random.Generator) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """Each item's promotions, which last a week, and its price over the usual one, which holds for six."""
+    day = np.arange(days)
+    promotion = (rng.random((items, days // 7 + 1)) < 0.12)[:, day // 7]
+    markup = rng.choice([0.85, 0.92, 1.0, 1.0, 1.08, 1.15], (items, days // 42 + 1))[:, day // 42]
+    return promotion, markup
+
+
+def _shopping(dates: NDArray[np.datetime64]) -> NDArray[np.float64]:
+    """Each day's trade over an ordinary day's."""
+    thanksgiving = np.busday_offset(dates.astype("M8[Y]") + np.timedelta64(10, "M"), 3, "forward", "Thu")
+    after_thanksgiving, date = (dates - thanksgiving).astype(int), _month_and_day(dates)
+    special = [after_thanksgiving == -1, after_thanksgiving == 0, date == 1223, date == 1224, date == 1225, date == 704]
+    weekday = (dates - np.datetime64("2024-01-01")).astype(int) % 7
+    return np.asarray(np.take(_WEEKDAYS, weekday) * np.select(special, [1.8, 0.4, 1.6, 1.9, 0.0, 0.7], 1.0))
+
+
+def _month_and_day(dates: NDArray[np.datetime64]) -> NDArray[np.int64]:
+    """Such as 1225 for 25 December."""
+    months = dates.astype("M8[M]")
+    return np.asarray((months.astype(int) % 12 + 1) * 100 + (dates - months).astype(int) + 1)
 
 
 def _temperature(hours: NDArray[np.int64], series: int, rng: np.random.Generator) -> NDArray[np.float64]:

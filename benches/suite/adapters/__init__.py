@@ -4,7 +4,7 @@ Each has `prepare(task, history, future, threads, **options)`, which does any ta
 returns the call to time. That call fits, forecasts and returns a table with tercet's output columns.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import holidays
 import pandas as pd
@@ -14,11 +14,15 @@ from benches.suite.protocol import Task
 Call = Callable[[], pd.DataFrame]
 
 
-def gapless(history: pd.DataFrame) -> pd.DataFrame:
-    """The history with holes in the target filled, for peers that refuse them."""
-    if history["y"].notna().all():
-        return history
-    return history.assign(y=history.groupby("unique_id")["y"].transform(pd.Series.interpolate, limit_direction="both"))
+class UnsuitedError(Exception):
+    """The forecaster does not take this task, and gets no score on it."""
+
+
+def gapless(table: pd.DataFrame, columns: Sequence[str] = ("y",)) -> pd.DataFrame:
+    """The table with the holes in these columns filled, for peers that refuse them."""
+    series, holed = table.groupby("unique_id"), [name for name in columns if table[name].hasnans]
+    filled = {name: series[name].transform(pd.Series.interpolate, limit_direction="both") for name in holed}
+    return table.assign(**filled)
 
 
 def with_holidays(task: Task, table: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import torch
 from chronos import Chronos2Pipeline
 
 from benches.suite.adapters import Call, with_holidays
-from benches.suite.protocol import DECILES, QUANTILE_COLUMNS, Task
+from benches.suite.protocol import DECILES, KEYS, QUANTILE_COLUMNS, Task
 
 CONTEXT = 4096
 
@@ -39,6 +39,6 @@ def prepare(task: Task, history: pd.DataFrame, future: pd.DataFrame, threads: in
     def call() -> pd.DataFrame:
         quantiles, _ = pipeline.predict_quantiles(inputs, task.horizon, DECILES.round(1).tolist(), batch_size=32)
         columns = dict(zip(QUANTILE_COLUMNS, torch.cat(quantiles, dim=1)[0].numpy().T, strict=True))
-        return future[["unique_id", "ds"]].assign(**columns)
+        return future[KEYS].assign(**columns)
 
     return call

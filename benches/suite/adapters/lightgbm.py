@@ -7,14 +7,15 @@ from mlforecast.lag_transforms import RollingMean
 from mlforecast.target_transforms import Differences, LocalStandardScaler
 
 from benches.suite.adapters import Call, gapless, with_holidays
-from benches.suite.protocol import Task
+from benches.suite.protocol import KEYS, Task
 
 SHORT_SERIES = 1200
+WEEKS_A_YEAR = 52
 
 
 def prepare(task: Task, history: pd.DataFrame, future: pd.DataFrame, threads: int) -> Call:
     lengths = history.groupby("unique_id").size()
-    differenced = bool(lengths.median() < SHORT_SERIES) and task.freq != "D"
+    differenced = bool(lengths.median() < SHORT_SERIES) and task.freq != "D" and task.season != WEEKS_A_YEAR
     usable = lengths.min() - differenced * task.season
     model = MLForecast(
         {"forecast": LGBMRegressor(n_estimators=300, learning_rate=0.07, n_jobs=threads, verbose=-1)},
@@ -49,8 +50,9 @@ def _calendar(task: Task) -> list[str]:
 
 
 def _with_predictors(task: Task, history: pd.DataFrame, future: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    both = pd.concat([history.drop(columns=task.past), future], ignore_index=True)
-    for name in task.known:
+    known = [*task.known, *[task.holiday] * bool(task.holiday)]
+    both = pd.concat([history[[*KEYS, "y", *known]], future[[*KEYS, *known]]], ignore_index=True)
+    for name in known:
         if not pd.api.types.is_numeric_dtype(both[name]):
             both[name] = pd.factorize(both[name], sort=True)[0]
     both = with_holidays(task, both)

@@ -1,4 +1,4 @@
-"""tercet's Zoo, with every predictor."""
+"""tercet's Zoo, with every predictor. Absolute error is judged on the median."""
 
 from typing import Any
 
@@ -10,5 +10,5 @@ from benches.suite.protocol import LEVELS, Task
 
 
 def prepare(task: Task, history: pd.DataFrame, future: pd.DataFrame, threads: int, **options: Any) -> Call:
-    options = {"holiday": task.holiday, "country": task.country, "threads": threads, **options}
+    options = {"holiday": task.holiday, "country": task.country, "point": "median", "threads": threads, **options}
     return lambda: tercet.forecast(history, task.horizon, future=future, level=LEVELS, **options)
