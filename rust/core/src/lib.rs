@@ -7,7 +7,6 @@ pub mod distribution;
 pub mod hierarchy;
 pub mod saved;
 pub mod stats;
-pub mod text;
 
 pub mod chronoepilogi;
 
