@@ -1,16 +1,15 @@
 """What every forecaster can do. The backtest, the cluster, the command line and the adapters need nothing else."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tercet import _core
-from tercet.progress import Progress
+from tercet import _core, options
+from tercet.decisions import MAX_PATHS, Forecast, Request, Warn, forecast_series, sample_table, warn_user
+from tercet.progress import Progress, progress_bar
 from tercet.storage import Saveable
-from tercet.tables import Batch, TableOptions
+from tercet.tables import Batch, Floats, TableOptions
 
 
 class Forecaster(Saveable):
@@ -27,6 +26,42 @@ class Forecaster(Saveable):
     def update(self, rows: Any) -> Self:
         """Add new or corrected rows, and refresh the model with no new search. If it fails, nothing changes."""
         return self._update_batch(self._stored.merged(rows))
+
+    def predict(
+        self,
+        data: Any = None,
+        future: Any = None,
+        level: Any = (80,),
+        *,
+        start: Any = None,
+        events: Any = None,
+        quantiles: Any = None,
+        over: Any = None,
+        how: str = "sum",
+        hierarchy: Any = None,
+    ) -> Any:
+        """The forecast and a band for each `level`. The model stays as it was.
+
+        Newer `data`, which may be the whole history or only its latest rows, moves the origin with no refit. `start`
+        and `events` take the place of the model's own. The other arguments are those of `tercet.forecast`.
+        """
+        request = Request.of(level, quantiles, over, how, hierarchy)
+        changes = {name: value for name, value in (("start", start), ("events", events)) if value is not None}
+        batch = self._stored.updated(data, future, self._threads, **changes)
+        with progress_bar(len(batch.panel), self._progress) as progress:
+            return self._forecast(batch, request, self._fitted_source, progress).table(request)
+
+    def sample(self, n: int = 100, data: Any = None, future: Any = None, seed: int = 0) -> Any:
+        """`n` possible futures, as a long table of the ids, the time, `path` and `value`.
+
+        Paths agree with the bands, and their steps and series move together as past errors did: path 7 of every
+        series is one scenario. `data` and `future` are as in `predict`.
+        """
+        paths = options.whole_number("n", n, high=MAX_PATHS, limit=True)
+        seed = options.whole_number("seed", seed, 0, 2**64 - 1)
+        batch = self._stored.updated(data, future, self._threads)
+        with progress_bar(len(batch.panel), self._progress) as progress:
+            return sample_table(self._fitted_source, batch, paths, seed, self._threads, progress)
 
     @property
     def _stored(self) -> Batch:
@@ -53,10 +88,29 @@ class Forecaster(Saveable):
         """The fitted model, applied to a batch that was read as the fit's was."""
         raise NotImplementedError
 
-    @abstractmethod
-    def _forecast_values(self, batch: Batch, levels: Sequence[float], progress: Progress = None) -> NDArray[np.float64]:
-        """Fit and forecast in one pass that keeps nothing."""
+    def _forecast(
+        self, batch: Batch, request: Request, source_of: Callable[[Batch], _core.Source], progress: Progress = None
+    ) -> Forecast:
+        """`source_of` is `_source` or `_fitted_source`."""
+        return forecast_series(source_of, batch, request, self._threads, progress)
 
-    @abstractmethod
-    def _predict_values(self, batch: Batch, levels: Sequence[float]) -> NDArray[np.float64]:
-        """The fitted model's forecast of a batch."""
+    def _forecast_table(
+        self,
+        batch: Batch,
+        request: Request,
+        progress: Progress = None,
+        shared: bytes | None = None,
+        warn: Warn = warn_user,
+    ) -> Any:
+        """Fit and forecast in one pass that keeps nothing."""
+        return self._forecast(batch, request, partial(self._source, shared=shared), progress).table(request, warn)
+
+    def _forecast_values(self, batch: Batch, levels: Sequence[float], progress: Progress = None) -> Floats:
+        forecast = self._forecast(batch, Request(tuple(levels)), self._source, progress)
+        warn_user(forecast.notices)
+        return forecast.values
+
+    def _predict_values(self, batch: Batch, levels: Sequence[float]) -> Floats:
+        forecast = self._forecast(batch, Request(tuple(levels)), self._fitted_source)
+        warn_user(forecast.notices)
+        return forecast.values

@@ -8,7 +8,9 @@ from typing import Any
 import tercet
 from tercet import options as checks
 from tercet.cluster import engine_for
+from tercet.decisions import Request
 from tercet.errors import OptionError
+from tercet.forecaster import Forecaster
 from tercet.progress import progress_bar
 from tercet.tables import ingest
 
@@ -16,7 +18,17 @@ MODELS = {"zoo": "Zoo", "tetragon": "Tetragon"}
 
 
 def forecast(
-    data: Any, horizon: Any = None, future: Any = None, level: Any = (80,), model: str = "zoo", **options: Any
+    data: Any,
+    horizon: Any = None,
+    future: Any = None,
+    level: Any = (80,),
+    model: str = "zoo",
+    *,
+    quantiles: Any = None,
+    over: Any = None,
+    how: str = "sum",
+    hierarchy: Any = None,
+    **options: Any,
 ) -> Any:
     """Forecast every series of a table. Models are dropped as it goes, so memory stays flat.
 
@@ -27,23 +39,31 @@ def forecast(
         future: Predictors' values after the last target, joined by id and time. On a cluster if `data` is.
         level: The bands, in percent.
         model: "zoo" or "tetragon".
+        quantiles: Probabilities between 0 and 1. 0.95 adds the column `forecast-q-95`.
+        over: A span such as "1w", a number of steps, or "all". Each such period gets one row.
+        how: What is forecast of each period: its "sum", "mean", "max" or "min".
+        hierarchy: Levels, each a list of id or attribute columns. Their sums and the total are forecast too, and all
+            forecasts are means that add up.
         options: Those of `Zoo` or `Tetragon`.
 
     Returns:
         A table of the same kind: the ids, the time, `forecast`, and `forecast-lo-80` and so on for each level.
     """
-    levels, forecaster = checks.levels(level), make_model(model, horizon=horizon, **options)
+    request = Request.of(level, quantiles, over, how, hierarchy)
+    forecaster = make_model(model, horizon=horizon, **options)
     table_options = forecaster._table_options
     if horizon is None and future is not None:
         table_options = replace(table_options, horizon=None)
     if engine := engine_for(data, future):
         from tercet.cluster import job
 
-        return job.forecast(engine, forecaster, table_options, levels)
+        return job.forecast(engine, forecaster, table_options, request.levels)
     batch = ingest(data, future, table_options, threads=forecaster._threads)
-    batch.check_output(levels)
     with progress_bar(len(batch.panel), forecaster._progress) as progress:
-        return batch.forecast_table(forecaster._forecast_values(batch, levels, progress), levels)
+        if type(forecaster)._source is Forecaster._source:
+            batch.check_output(request.levels)
+            return batch.forecast_table(forecaster._forecast_values(batch, request.levels, progress), request.levels)
+        return forecaster._forecast_table(batch, request, progress)
 
 
 def make_model(name: str, **options: Any) -> Any:

@@ -16,7 +16,6 @@ from tercet.errors import DataError, OptionError
 from tercet.options import listed, shown
 from tercet.tables import Batch, Cut, Layout, TableOptions, ingest
 from tercet.tables.frame import Floats
-from tercet.zoo import Zoo
 
 # These settle which points there are to forecast, so all models must have the same.
 COMMON = ("horizon", "gap", "time", "target", "id", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error")
@@ -32,8 +31,6 @@ class Entrant:
         if self._is_ours:
             params = model.get_params()
             model = type(model)(**params | {name: value for name, value in changes.items() if name in params})
-        if isinstance(model, Zoo):
-            model._share_searches()
         self._model = model
         self.options: TableOptions = replace(model._table_options if self._is_ours else TableOptions(), **changes)
 

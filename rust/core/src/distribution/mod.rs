@@ -1,8 +1,28 @@
 //! Forecasts as distributions. In: any algorithm, as a `Source`. Out: bands, quantiles, sample paths and totals.
+//!
+//! Each step's own distribution comes from the algorithm. `copula` ties the steps and the series together as their
+//! past errors were, `paths` draws from the whole, and `totals` reads off the sum or the peak of each of `periods`.
+
+mod bands;
+mod copula;
+mod gather;
+mod paths;
+mod periods;
+mod totals;
+
+pub(crate) use bands::step_rows;
+pub use bands::{Probabilities, forecast};
+pub(crate) use copula::{Copula, ORIGINS, SHARED_NOISE};
+pub(crate) use gather::{each_series, zeroed};
+pub use paths::sample;
+pub use periods::{How, Over, Period};
+pub(crate) use totals::Totals;
 
 use crate::Result;
 use crate::panel::Panel;
 use crate::threads::Job;
+use statrs::function::erf::erfc_inv;
+use std::f64::consts::SQRT_2;
 
 /// An algorithm applied to a panel: fitted already, or fitting each series when it is asked for.
 pub trait Source: Send + Sync {
@@ -28,6 +48,18 @@ pub struct Probability {
     pub score: f64,
 }
 
+impl Probability {
+    pub fn new(value: f64) -> Self {
+        // A level just below 100 rounds to a probability of 0 or 1.
+        let value = value.clamp(f64::EPSILON, 1.0 - f64::EPSILON);
+        Self { value, score: -SQRT_2 * erfc_inv(2.0 * value) }
+    }
+
+    pub fn at_score(score: f64) -> Self {
+        Self { value: 0.5 * libm::erfc(-score / SQRT_2), score }
+    }
+}
+
 /// The distribution of each step on its own, in the target's units and within its bounds. `at` counts the steps from 0.
 pub trait Marginals: Send + Sync {
     /// `probabilities` ascend, and so do their quantiles. Those of intermittent counts are whole numbers.
@@ -46,4 +78,45 @@ pub struct PastErrors {
     pub origins: Vec<i64>,
     /// For each origin, the error at each step, on any scale that is the same down a step. NaN where it is unknown.
     pub errors: Vec<f64>,
+}
+
+/// A result, with what the user should know of it.
+pub struct Noted<T> {
+    pub result: T,
+    pub notices: Vec<String>,
+}
+
+#[cfg(test)]
+pub(crate) mod samples {
+    use super::*;
+    use crate::sampling::Stream;
+
+    /// Every step is normal, with a standard deviation of 1.
+    pub struct Normal(pub f64);
+
+    impl Marginals for Normal {
+        fn quantiles(&self, _: usize, probabilities: &[Probability], out: &mut [f64]) {
+            out.iter_mut().zip(probabilities).for_each(|(value, at)| *value = self.0 + at.score);
+        }
+
+        fn mean(&self, _: usize) -> f64 {
+            self.0
+        }
+
+        fn is_count(&self) -> bool {
+            false
+        }
+    }
+
+    /// Errors at 64 origins. The share `lasting` of their variance is the same at all steps of an origin.
+    pub fn errors(seed: u64, steps: usize, lasting: f64) -> PastErrors {
+        let mut stream = Stream::new(seed, 0);
+        let mut normal = || Probability::new(stream.uniform()).score;
+        let mut past = PastErrors { origins: (0..64).collect(), errors: Vec::new() };
+        for _ in &past.origins {
+            let level = lasting.sqrt() * normal();
+            past.errors.extend((0..steps).map(|_| level + (1.0 - lasting).sqrt() * normal()));
+        }
+        past
+    }
 }

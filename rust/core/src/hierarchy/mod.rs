@@ -1,1 +1,13 @@
-//! Sums of series, and the reconciliation of their forecasts.
+//! Forecasts that add up. In: each series' and each sum's own forecast. Out: means that are coherent, with bands.
+//!
+//! `Panel::sums` gives the sums' histories, `base` keeps what is needed of each forecast, `projection` makes values
+//! coherent by weighted least squares, and `reconcile` applies that to the means and to sample paths.
+
+mod base;
+mod groups;
+mod projection;
+mod reconcile;
+
+pub use base::{Base, base_forecasts};
+pub use groups::Groups;
+pub use reconcile::reconcile;

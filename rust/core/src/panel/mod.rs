@@ -15,6 +15,8 @@ mod schema;
 mod slice;
 mod spacing;
 mod steps;
+mod sums;
+mod windows;
 
 pub use build::{Built, MissingRows, Request, Skipped, Source, build};
 pub use coverage::{Coverage, Whole};
@@ -24,6 +26,8 @@ pub use schema::{Kind, Predictor, Schema};
 pub use slice::Cut;
 pub use spacing::Spacing;
 pub use steps::{Horizon, count_steps};
+pub use sums::bridged;
+pub use windows::Window;
 
 use crate::time::{Cursor, Grid, NUMBERS};
 use crate::{Error, Result};

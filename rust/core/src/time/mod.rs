@@ -11,6 +11,7 @@ mod detect;
 mod grid;
 mod infer;
 mod opening;
+mod periods;
 mod span;
 mod text;
 mod witness;

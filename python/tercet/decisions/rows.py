@@ -1,0 +1,94 @@
+"""A forecast's rows: each series' steps, or its periods."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from tercet import _core, options
+from tercet.decisions.request import Request
+from tercet.errors import TercetWarning
+from tercet.progress import Progress
+from tercet.tables import Batch, Floats, Ints
+
+# Takes what the user should know of a forecast.
+Warn = Callable[[Sequence[str]], object]
+
+
+def warn_user(notices: Sequence[str]) -> None:
+    if notices:
+        warnings.warn(options.first_few(notices), TercetWarning, stacklevel=5)
+
+
+class Keys(Protocol):
+    """What names a forecast's series: a `Batch`, or the `Nodes` of a hierarchy."""
+
+    def table(self, series: Any, positions: Any, columns: Mapping[str, Any]) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Rows:
+    """For each row of a forecast: its series, its first position, and whether the user asked for it."""
+
+    series: Ints
+    positions: Ints
+    wanted: Any
+    # How many of its steps are forecast, or None where each row is one step.
+    steps: Ints | None = None
+    notices: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, batch: Batch, request: Request) -> Self:
+        if (periods := request.periods) is None:
+            return cls(*batch.forecast_rows())
+        rows = periods.rows(batch.panel)
+        notices = []
+        if len(cut_short := np.flatnonzero(rows["cut_short"])):
+            stamp = batch.layout.grid.position_text(rows["starts"][cut_short[0]])
+            notices.append(
+                f"the forecast ends within the period from {stamp}, so that row covers only a part of it: lengthen "
+                "the horizon to cover it all"
+            )
+        return cls(rows["series"], rows["starts"], np.ones(len(rows["series"]), bool), rows["steps"], notices)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`values` has a row for each of `Request.columns`, and a column for each of `rows`."""
+
+    keys: Keys
+    rows: Rows
+    values: Floats
+    notices: Sequence[str]
+
+    def table(self, request: Request, warn: Warn = warn_user) -> Any:
+        warn([*self.rows.notices, *self.notices])
+        series, positions, values, wanted = self.rows.series, self.rows.positions, self.values, self.rows.wanted
+        if not wanted.all():
+            series, positions, values = series[wanted], positions[wanted], values[:, wanted]
+        return self.keys.table(series, positions, dict(zip(request.columns(), values, strict=True)))
+
+
+def without_gaps(batch: Batch, request: Request) -> Batch:
+    """The batch with the steps before its forecast added, where the first period holds them."""
+    periods = request.periods
+    return batch if periods is None else replace(batch, panel=periods.without_gaps(batch.panel))
+
+
+def count_steps(batch: Batch) -> int:
+    """Of all series together."""
+    first, end = batch.panel.steps()
+    return int((end - first).sum())
+
+
+def forecast_series(
+    source_of: Callable[[Batch], _core.Source], batch: Batch, request: Request, threads: int | None, progress: Progress
+) -> Forecast:
+    """Each series' own forecast."""
+    batch = without_gaps(batch, request)
+    request.check_size(count_steps(batch))
+    rows = Rows.of(batch, request)
+    values, notices = source_of(batch).forecast(request, threads, progress)
+    return Forecast(batch, rows, values.reshape(request.width, -1), notices)

@@ -1,0 +1,175 @@
+//! The distribution of a period's sum, mean, peak or low, from paths that are held one step at a time.
+
+use super::copula::SHARED_PATHS;
+use super::{Copula, Distribution, How, Marginals, Period, Probability, SHARED_NOISE, zeroed};
+use crate::Result;
+use crate::simd::vectorised;
+use crate::threads::Job;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+/// Each path is used with its mirror image. This many pairs put the edges of an 80% band within about 4% of its width.
+const PAIRS: usize = 512;
+/// A quantile far out gets enough pairs for about this many to lie beyond it.
+const PAIRS_BEYOND: f64 = 20.0;
+
+/// A step's quantiles are worked out at evenly spaced normal scores within this reach, and interpolated between them.
+const REACH: f64 = 4.0;
+static KNOTS: LazyLock<Vec<Probability>> = LazyLock::new(|| knots(32));
+/// The quantiles of small counts rise in jumps, which only close knots can place.
+static CLOSE_KNOTS: LazyLock<Vec<Probability>> = LazyLock::new(|| knots(256));
+
+fn knots(intervals: usize) -> Vec<Probability> {
+    (0..=intervals)
+        .map(|knot| Probability::at_score(REACH * (2.0 * knot as f64 / intervals as f64 - 1.0)))
+        .collect()
+}
+
+/// One series' forecast, ready to be totalled.
+pub struct Totals<'a> {
+    distribution: &'a Distribution,
+    key: u64,
+    steps: Range<usize>,
+    how: How,
+    /// Whether a period's point is its mean, and not its median.
+    gives_means: bool,
+}
+
+impl<'a> Totals<'a> {
+    /// `key` and `steps` are the series' own. A period's point is a mean if the steps' points are.
+    pub fn new(distribution: &'a Distribution, key: u64, steps: Range<usize>, how: How) -> Self {
+        let mut points = distribution.points.iter().enumerate();
+        let gives_means = points.all(|(at, point)| *point == distribution.marginals.mean(at));
+        Self { distribution, key, steps, how, gives_means }
+    }
+
+    pub fn with_means(self) -> Self {
+        Self { gives_means: true, ..self }
+    }
+
+    /// For each period, its point and its quantiles.
+    pub fn rows(&self, periods: &[Period], ascending: &[Probability], job: &Job) -> Result<Vec<f64>> {
+        let rarest = ascending.iter().map(|at| at.value.min(1.0 - at.value)).fold(0.5, f64::min);
+        let pairs = ((PAIRS_BEYOND / (2.0 * rarest)) as usize).clamp(PAIRS, SHARED_PATHS);
+        let mut copula =
+            Copula::new(&self.distribution.errors, self.key, self.steps.clone(), &SHARED_NOISE, pairs);
+        let (mut tallies, mut table, mut drawn) = (vec![0.0; 2 * pairs], Vec::new(), 0);
+        let mut rows = zeroed(periods.len() * (1 + ascending.len()))?;
+        for (period, row) in periods.iter().zip(rows.chunks_exact_mut(1 + ascending.len())) {
+            if let [at] = period.steps[..] {
+                self.read_lone_step(period, at, ascending, row);
+                continue;
+            }
+            tallies.fill(period.observed);
+            for &at in &period.steps {
+                job.check()?;
+                for _ in drawn..at {
+                    copula.advance();
+                }
+                drawn = at + 1;
+                tabulate(&*self.distribution.marginals, at, &mut table);
+                self.add_step(&table, copula.advance(), &mut tallies);
+            }
+            self.read_paths(period, &mut tallies, ascending, row);
+        }
+        Ok(rows)
+    }
+
+    /// A period with one step left needs no paths.
+    fn read_lone_step(&self, period: &Period, at: usize, ascending: &[Probability], row: &mut [f64]) {
+        let Distribution { points, marginals, .. } = self.distribution;
+        row[0] = if self.gives_means { marginals.mean(at) } else { points[at] };
+        marginals.quantiles(at, ascending, &mut row[1..]);
+        row.iter_mut().for_each(|value| *value = period.value(self.how, |_| *value));
+    }
+
+    /// Adds a step to the tallies: of the paths in their first half, and of the mirror images in the second.
+    fn add_step(&self, table: &[f64], scores: &[f32], tallies: &mut [f64]) {
+        let (own, mirrored) = tallies.split_at_mut(scores.len());
+        let is_count = self.distribution.marginals.is_count();
+        let (how, last) = (self.how, table.len() - 1);
+        let (middle, per_score) = (last as f32 / 2.0, last as f32 / (2.0 * REACH as f32));
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((own, mirrored), score) in own.iter_mut().zip(mirrored).zip(scores) {
+                    let place = (middle + per_score * score).clamp(0.0, last as f32);
+                    let below = (place as usize).min(last - 1);
+                    let share = f64::from(place - below as f32);
+                    let between = |from: f64, to: f64| {
+                        let value = from + share * (to - from);
+                        if is_count { value.round_ties_even() } else { value }
+                    };
+                    *own = how.add(*own, between(table[below], table[below + 1]));
+                    *mirrored = how.add(*mirrored, between(table[last - below], table[last - below - 1]));
+                }
+            },
+        );
+    }
+
+    fn read_paths(&self, period: &Period, tallies: &mut [f64], ascending: &[Probability], row: &mut [f64]) {
+        row[0] = match self.gives_means {
+            true if self.how.is_linear() => period.value(self.how, |at| self.distribution.marginals.mean(at)),
+            true => mean(tallies),
+            false => order_statistic(tallies, 0, 0.5).1 / period.divisor,
+        };
+        let mut settled = 0;
+        for (value, probability) in row[1..].iter_mut().zip(ascending) {
+            let (rank, tally) = order_statistic(tallies, settled, probability.value);
+            (settled, *value) = (rank, tally / period.divisor);
+        }
+    }
+}
+
+/// Fills `table` with a step's quantiles at the knots.
+fn tabulate(marginals: &dyn Marginals, at: usize, table: &mut Vec<f64>) {
+    table.resize(KNOTS.len(), 0.0);
+    marginals.quantiles(at, &KNOTS, table);
+    if marginals.is_count() && table.windows(2).filter(|pair| pair[0] == pair[1]).count() > KNOTS.len() / 2 {
+        table.resize(CLOSE_KNOTS.len(), 0.0);
+        marginals.quantiles(at, &CLOSE_KNOTS, table);
+    }
+}
+
+/// Taken around the first value, so that equal values give exactly that value.
+fn mean(values: &[f64]) -> f64 {
+    values[0] + values.iter().map(|value| value - values[0]).sum::<f64>() / values.len() as f64
+}
+
+/// The rank and the value of a quantile. The first `settled` values must be the lowest.
+fn order_statistic(values: &mut [f64], settled: usize, probability: f64) -> (usize, f64) {
+    let rank = ((probability * values.len() as f64) as usize).min(values.len() - 1);
+    (rank, *values[settled..].select_nth_unstable_by(rank - settled, f64::total_cmp).1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::{Normal, errors};
+    use super::*;
+
+    /// The point and the 0.9 quantile of 16 steps around 10.
+    fn row(lasting: f64, how: How, observed: f64) -> Vec<f64> {
+        let (points, marginals) = (vec![10.0; 16], Box::new(Normal(10.0)));
+        let distribution =
+            Distribution { points, marginals, errors: errors(5, 16, lasting), notices: Vec::new() };
+        let period =
+            Period { start: 0, steps: (0..16).collect(), observed, divisor: 1.0, is_cut_short: false };
+        let totals = Totals::new(&distribution, 0x9e37_79b9_7f4a_7c15, 1..17, how);
+        totals.rows(&[period], &[Probability::new(0.9)], &Job::default()).unwrap()
+    }
+
+    #[test]
+    fn a_sum_spreads_with_the_root_of_its_steps_only_if_errors_pass() {
+        let (passing, lasting) = (row(0.0, How::Sum, 40.0), row(1.0, How::Sum, 40.0));
+        assert_eq!([passing[0], lasting[0]], [200.0; 2]);
+        assert!(((passing[1] - 200.0) / (1.28 * 4.0) - 1.0).abs() < 0.3, "{passing:?}");
+        assert!(((lasting[1] - 200.0) / (1.28 * 16.0) - 1.0).abs() < 0.15, "{lasting:?}");
+    }
+
+    #[test]
+    fn a_peak_lies_above_each_step_and_never_below_what_was_observed() {
+        // The mean of the largest of 16 independent standard normals is 1.77.
+        assert!((row(0.0, How::Max, 0.0)[0] - 11.77).abs() < 0.15);
+        assert_eq!(row(0.0, How::Max, 50.0), [50.0; 2]);
+    }
+}

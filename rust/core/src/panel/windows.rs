@@ -1,0 +1,67 @@
+//! The positions that each series is forecast at, and how to move them.
+
+use super::Panel;
+use super::limits::{MAX_STEPS, check_forecast_rows};
+use crate::{Error, Result};
+
+/// A forecast's positions: from `first` to before `end`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Window {
+    pub first: i64,
+    pub end: i64,
+    /// The positions that the user asked for, where those are not all.
+    pub picks: Option<Vec<i64>>,
+}
+
+impl Window {
+    pub fn is_empty(&self) -> bool {
+        self.end <= self.first
+    }
+
+    /// Whether the user asked for a position that lies within.
+    pub fn holds(&self, position: i64) -> bool {
+        self.picks.as_ref().is_none_or(|picks| picks.binary_search(&position).is_ok())
+    }
+
+    /// The window with all positions from an earlier `first` added.
+    pub fn opened_at(self, first: i64) -> Self {
+        let picks = self.picks.map(|picks| (first..self.first).chain(picks).collect());
+        Self { first, end: self.end, picks }
+    }
+}
+
+impl Panel {
+    fn last_position(&self, index: usize) -> i64 {
+        self.entries[index].start + self.extents(index)[0].len() as i64 - 1
+    }
+
+    pub fn window(&self, index: usize) -> Window {
+        let (entry, origin) = (&self.entries[index], self.last_position(index));
+        let position = |step: usize| origin + step as i64;
+        let picks = entry.picks.as_ref().map(|picks| picks.iter().copied().map(position).collect());
+        Window { first: position(entry.steps.start), end: position(entry.steps.end), picks }
+    }
+
+    /// The same series, each forecast in a window that is empty or follows its origin.
+    pub fn with_windows<'a>(&self, windows: impl IntoIterator<Item = &'a Window>) -> Result<Self> {
+        let mut panel = self.clone();
+        for (index, (entry, window)) in panel.entries.iter_mut().zip(windows).enumerate() {
+            let origin = self.last_position(index);
+            if window.is_empty() {
+                (entry.steps, entry.picks) = (1..1, None);
+                continue;
+            }
+            if window.first <= origin || window.end - origin > MAX_STEPS as i64 + 1 {
+                let (label, stamp) = (self.label(index), self.grid_of(index).position_text(window.first));
+                return Err(Error::Data(format!(
+                    "{label} cannot be forecast from {stamp} on, as the others are"
+                )));
+            }
+            let step = |position: i64| (position - origin) as usize;
+            entry.steps = step(window.first)..step(window.end);
+            entry.picks = window.picks.as_ref().map(|picks| picks.iter().copied().map(step).collect());
+        }
+        check_forecast_rows(panel.entries.iter().map(|entry| entry.steps.len()).sum())?;
+        Ok(panel)
+    }
+}
