@@ -31,7 +31,7 @@ PLANTED = [
     ("public_holiday", r"PublicHoliday\(t\)", -6.0 * OFF, -6),
     ("public_holiday", r"PublicHoliday\(t\+1\)", 4.0 * np.roll(OFF, -1), 4),
     ("periodic", r"(Sin|Cos)\(11\.[23]\d*, steps\)", 3 * np.sin(2 * np.pi * np.arange(ROWS) / 11.3), None),
-    ("fourier", r"Fourier\(8766\)", 4 * np.sin(2 * YEARS) + 3 * np.cos(3 * YEARS), None),
+    ("fourier", r"Fourier\(1, year\)", 4 * np.sin(2 * YEARS) + 3 * np.cos(3 * YEARS), None),
     ("piecewise_linear", r"max\(0, temp\(t\) - 1[89]", 3 * np.maximum(0, X - 18.5), None),
     ("simple_moving_average", r"SMA_temp\(t, w=12\)", 4 * twin.sma(X, 12), 4),
     ("exponential_moving_average", r"EMA_temp\(t, w=8\)", 4 * twin.ema(X, 8), 4),

@@ -3,10 +3,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+def term_columns(terms: Sequence[str]) -> list[str]: ...
 def feature_matrix(
-    terms: str,
-    columns: Sequence[NDArray[np.float64]],
-    calendar: tuple[NDArray[np.int64], NDArray[np.bool_]],
+    terms: Sequence[str],
+    columns: Sequence[tuple[str, NDArray[np.float64], list[str]]],
+    calendar: tuple[NDArray[np.int64] | None, NDArray[np.bool_]],
     step: int,
     out: NDArray[np.float64],
     threads: int | None,

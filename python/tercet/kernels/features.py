@@ -1,8 +1,7 @@
 """The Zoo's matrices: terms over columns, and their products."""
 
-import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,44 +9,33 @@ from numpy.typing import ArrayLike, NDArray
 from tercet import _core, options
 from tercet.errors import DataError, OptionError
 from tercet.kernels import arrays
-from tercet.kernels.terms import TermReader
 from tercet.limits import MAX_STEPS
 
 _LATEST_SECOND = 2.5e11
 
 
-class _Columns:
-    """The columns that terms name, each converted once."""
+class _Column(NamedTuple):
+    name: str
+    values: NDArray[np.float64]
+    categories: list[str]
 
-    def __init__(self, given: Any) -> None:
-        names = getattr(given, "columns", given if isinstance(given, Mapping) else None)
-        self.given = {"y": given} if names is None else {str(name): given[name] for name in names}
-        if not self.given:
-            raise DataError("columns is empty")
-        self.rows = len(np.atleast_1d(next(iter(self.given.values()))))
-        self.places: dict[str, int] = {}
-        self.values: list[NDArray[np.float64]] = []
-        self.categories: dict[str, list[str]] = {}
 
-    def index(self, name: str) -> int:
-        if name not in self.places:
-            if name not in self.given:
-                raise OptionError(f"'{name}' is neither a term nor among the columns: {options.listed(self.given)}")
-            column = self.given[name]
-            if any(isinstance(value, str) for value in np.atleast_1d(column)[:1000]):
-                texts, column = np.unique(np.asarray(column, str), return_inverse=True)
-                self.categories[name] = texts.tolist()
-            self.places[name] = len(self.values)
-            self.values.append(_sized(f"column '{name}'", arrays.floats(f"column '{name}'", column, 1), self.rows))
-        return self.places[name]
+def _by_name(columns: Any) -> dict[str, Any]:
+    names = getattr(columns, "columns", columns if isinstance(columns, Mapping) else None)
+    given = {"y": columns} if names is None else {str(name): columns[name] for name in names}
+    if not given:
+        raise DataError("columns is empty")
+    return given
 
-    def code(self, name: str, category: str) -> float:
-        if name in self.categories:
-            return self.categories[name].index(category) if category in self.categories[name] else -1
-        try:
-            return options.number("a category", float(category))
-        except ValueError:
-            raise OptionError(f"column '{name}' holds numbers, and '{category}' is none") from None
+
+def _column(given: dict[str, Any], name: str, rows: int) -> _Column:
+    if name not in given:
+        raise OptionError(f"'{name}' is neither a term nor among the columns: {options.listed(given)}")
+    values, categories = given[name], []
+    if any(isinstance(value, str) for value in np.atleast_1d(values)[:1000]):
+        texts, values = np.unique(np.asarray(values, str), return_inverse=True)
+        categories = texts.tolist()
+    return _Column(name, _sized(f"column '{name}'", arrays.floats(f"column '{name}'", values, 1), rows), categories)
 
 
 def _sized(name: str, values: NDArray[Any], rows: int) -> NDArray[Any]:
@@ -94,19 +82,14 @@ def feature_matrix(
         or not all(isinstance(t, str) for t in terms)
     ):
         raise OptionError(f"terms must be a list of terms such as 'y(t-24)', not {options.shown(terms)}")
-    table = _Columns(columns)
-    seconds = np.empty(0, np.int64) if time is None else _seconds(time, table.rows)
-    flags = (
-        np.zeros(table.rows) if holiday is None else _sized("holiday", arrays.floats("holiday", holiday, 1), table.rows)
-    )
-    origin = {"Position": table.rows - 1.0, "Clock": float(seconds[-1] / 3600) if len(seconds) else 0.0}
-    reader = TermReader(table.index, table.code, origin)
-    read = json.dumps([reader.term(term) for term in terms])
-    if reader.needs_time and time is None:
-        raise OptionError("calendar terms need the rows' stamps: pass time=")
-    out = arrays.result(len(terms), table.rows)
+    given, texts = _by_name(columns), list(terms)
+    rows = len(np.atleast_1d(next(iter(given.values()))))
+    seconds = None if time is None else _seconds(time, rows)
+    flags = np.zeros(rows) if holiday is None else _sized("holiday", arrays.floats("holiday", holiday, 1), rows)
+    named = [_column(given, name, rows) for name in _core.term_columns(texts)]
+    out = arrays.result(len(texts), rows)
     step = options.whole_number("step", step, 1, MAX_STEPS)
-    _core.feature_matrix(read, table.values, (seconds, flags > 0), step, out.ravel(), options.threads(threads))
+    _core.feature_matrix(texts, named, (seconds, flags > 0), step, out.ravel(), options.threads(threads))
     return out.T
 
 

@@ -37,6 +37,24 @@ pub fn ln(x: f64) -> f64 {
     exponent * LN_2 + s * polynomial(s * s, &ATANH)
 }
 
+/// The exponential of a number from -708 to 709, to about 14 digits.
+#[inline(always)]
+pub fn exp(x: f64) -> f64 {
+    const TAYLOR: [f64; 12] = {
+        let (mut terms, mut k) = ([1.0; 12], 1);
+        while k < terms.len() {
+            terms[k] = terms[k - 1] / k as f64;
+            k += 1;
+        }
+        terms
+    };
+    // Adding this rounds to a whole number, which the lowest bits then hold.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let shifted = x * std::f64::consts::LOG2_E + ROUNDER;
+    let power_of_two = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
+    power_of_two * polynomial(x - (shifted - ROUNDER) * LN_2, &TAYLOR)
+}
+
 /// `ln(1 + x)` for `x >= 0`, exact for tiny `x` too.
 #[inline(always)]
 pub fn ln_1p(x: f64) -> f64 {

@@ -18,12 +18,14 @@ pub fn fill_matrix(
     job: &Job,
 ) -> Result<()> {
     if !terms.iter().all(|term| term.is_sound(columns.len())) {
-        return Err(Error::Option("each window and period of a term must be from 1 to 2^30".into()));
+        return Err(Error::Option(
+            "each window and period of a term must be from 1 to 2^30, and a median of 15 values at most"
+                .into(),
+        ));
     }
     let rows = timeline.moments.len();
     let predictors: Vec<_> = columns.iter().map(|&column| Cow::Borrowed(column)).collect();
-    let mut signals = Signals::new(Frame { target: Vec::new(), predictors: &predictors, timeline }, 1);
-    signals.prepare(terms);
+    let signals = Signals::new(Frame { target: Vec::new(), predictors: &predictors, timeline }, 1);
     let fill = |spare: &mut Vec<f64>, (out, term): (&mut [f64], &Term)| {
         term.fill(&signals, &[Run { row: 0, count: rows, step }], out, spare);
         let longest_lag = term.factors().map(|factor| factor.lag.at(step)).max().unwrap_or(0);

@@ -2,11 +2,25 @@
 
 use super::{Centred, Factor, Lag, Shape, Smooth, Source, Term};
 use crate::panel::{Kind, Predictor};
+use crate::stats::tidy;
 use serde::{Deserialize, Serialize};
 
-const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-const MONTHS: [&str; 13] =
-    ["", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+pub(super) const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+pub(super) const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+pub(super) const CALENDAR_COLUMNS: [(Source, &str); 5] = [
+    (Source::Weekday, "DoW"),
+    (Source::DayOfMonth, "DoM"),
+    (Source::DayOff, "PublicHoliday"),
+    (Source::Holiday, "WeekdayHoliday"),
+    (Source::YearEnd, "YearEnd"),
+];
+/// Each with its hours, the longest first.
+pub(super) const PERIOD_UNITS: [(&str, f64); 4] =
+    [("year", HOURS_A_YEAR), ("week", 168.0), ("day", 24.0), ("hour", 1.0)];
+pub const HOURS_A_YEAR: f64 = 8766.0;
+/// All the digits of a rounded number, and none of the noise of binary fractions.
+const EXACT_DIGITS: usize = 14;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Dictionary {
@@ -71,7 +85,7 @@ impl Term {
             (_, Shape::Equals(_) | Shape::AtMost(_), _) => Dictionary::OneHot,
             (_, _, Smooth::Raw) if factor.lag == Lag::NOW => Dictionary::Identity,
             (_, _, Smooth::Raw) => Dictionary::TimeOffsets,
-            (_, _, Smooth::Sma(_)) => Dictionary::Sma,
+            (_, _, Smooth::Sma(_) | Smooth::Median { .. }) => Dictionary::Sma,
             _ => Dictionary::Ema,
         }
     }
@@ -93,7 +107,10 @@ impl Names<'_> {
             }
             Term::Single(factor) => self.factor(factor),
             Term::Product(sides) => format!("{} × {}", self.side(&sides[0]), self.side(&sides[1])),
-            Term::Fourier { period, .. } => format!("Fourier({})", number(*period, 6)),
+            Term::Fourier { period, waves } => {
+                let source = waves.first().map_or(Source::Position, |(wave, _)| wave.signal.source);
+                format!("Fourier({})", length(*period, source))
+            }
         }
     }
 
@@ -116,10 +133,12 @@ impl Names<'_> {
     fn side(&self, side: &Centred) -> String {
         let name = self.factor(&side.factor);
         if side.centre != 0.0 {
-            format!(
-                "({name} {})",
-                minus(side.centre, if side.factor.signal.source == Source::Target { 7 } else { 14 })
-            )
+            // The target's centres are means. Those of other columns were rounded when they were chosen.
+            let centre = match side.factor.signal.source {
+                Source::Target => tidy(side.centre, (side.range[1] - side.range[0]) / 10.0),
+                _ => side.centre,
+            };
+            format!("({name} {})", minus(centre))
         } else if matches!(side.factor.shape, Shape::Equals(_) | Shape::AtMost(_)) {
             format!("({name})")
         } else {
@@ -129,15 +148,15 @@ impl Names<'_> {
 
     fn factor(&self, factor: &Factor) -> String {
         let source = factor.signal.source;
-        let (value, unit) = (self.signal(factor), if source == Source::Clock { "hours" } else { "steps" });
+        let value = self.signal(factor);
         match factor.shape {
             Shape::Linear => value,
-            Shape::Above(knot) => format!("max(0, {value} {})", minus(knot, 14)),
-            Shape::Below(knot) => format!("max(0, {} - {value})", number(knot, 14)),
+            Shape::Above(knot) => format!("max(0, {value} {})", minus(knot)),
+            Shape::Below(knot) => format!("max(0, {} - {value})", number(knot, EXACT_DIGITS)),
             Shape::Equals(level) => format!("{value} = {}", self.level(source, level)),
             Shape::AtMost(level) => format!("{value} ≤ {}", self.level(source, level)),
-            Shape::Sin(period) => format!("Sin({}, {unit})", number(period, 6)),
-            Shape::Cos(period) => format!("Cos({}, {unit})", number(period, 6)),
+            Shape::Sin(period) => format!("Sin({})", length(period, source)),
+            Shape::Cos(period) => format!("Cos({})", length(period, source)),
             Shape::Since { .. } => format!("Trend({})", if source == Source::Clock { "day" } else { "step" }),
             Shape::Carried(keep) if keep < 1.0 => format!("Damped(h, {keep}) · {value}"),
             Shape::Carried(_) => format!("h · {value}"),
@@ -146,15 +165,12 @@ impl Names<'_> {
     }
 
     fn signal(&self, factor: &Factor) -> String {
-        let column = match factor.signal.source {
-            Source::Weekday => "DoW",
-            Source::Month => return "Month".into(),
-            Source::DayOfMonth => "DoM",
-            Source::DayOff => "PublicHoliday",
-            Source::Holiday => "WeekdayHoliday",
-            Source::YearEnd => "YearEnd",
-            source => self.column(source),
-        };
+        let source = factor.signal.source;
+        if source == Source::Month {
+            return "Month".into();
+        }
+        let calendar = CALENDAR_COLUMNS.iter().find(|(known, _)| *known == source);
+        let column = calendar.map_or_else(|| self.column(source), |(_, name)| name);
         let time = time(factor.lag);
         let [period, seasons, window] = factor.signal.smooth.sizes();
         match factor.signal.smooth {
@@ -169,13 +185,18 @@ impl Names<'_> {
             Smooth::Level { .. } => format!("Level_{column}({time}, w={window}, less={seasons}×{period})"),
             Smooth::Slope { .. } => format!("Slope_{column}({time}, w={window}, of={period})"),
             Smooth::Swing { .. } => format!("Swing_{column}({time}, w={window}, over={period})"),
+            Smooth::Median { .. } => format!("Median_{column}({time}, w={seasons}×{period})"),
+            Smooth::LikeDays { .. } => format!("LikeDays_{column}({time}, w={seasons}×{period})"),
+            Smooth::LikeDaysSurprise { .. } => {
+                format!("LikeDaysSurprise_{column}({time}, w={window}, from={seasons}×{period})")
+            }
         }
     }
 
     fn level(&self, source: Source, level: f64) -> String {
         let name = match source {
             Source::Weekday => WEEKDAYS.get(level as usize).copied(),
-            Source::Month => MONTHS.get(level as usize).copied(),
+            Source::Month => MONTHS.get((level as usize).wrapping_sub(1)).copied(),
             Source::Predictor(index) => match &self.predictors[index as usize].kind {
                 Kind::Categorical(names) => names.get(level as usize).map(String::as_str),
                 _ => None,
@@ -187,7 +208,7 @@ impl Names<'_> {
 }
 
 /// `h` is the step ahead, where a model serves several.
-fn time(lag: Lag) -> String {
+pub(super) fn time(lag: Lag) -> String {
     let signed = |steps: i64| if steps == 0 { String::new() } else { format!("{steps:+}") };
     let (period, delay, offset) = (lag.period, i64::from(lag.delay), i64::from(lag.offset));
     match (period, delay) {
@@ -198,8 +219,19 @@ fn time(lag: Lag) -> String {
     }
 }
 
-fn minus(value: f64, digits: usize) -> String {
-    format!("{} {}", if value < 0.0 { '+' } else { '-' }, number(value.abs(), digits))
+/// A period of the clock, which is in hours, in the longest unit that it is two or more of, or exactly one.
+fn length(period: f64, source: Source) -> String {
+    if source != Source::Clock {
+        return format!("{}, steps", number(period, 6));
+    }
+    // A day reads best as 24 hours, beside its harmonics.
+    let fits = |&&(_, hours): &&(&str, f64)| period > 24.0 && (period == hours || period >= 2.0 * hours);
+    let (unit, hours) = PERIOD_UNITS.iter().find(fits).unwrap_or(&("hour", 1.0));
+    format!("{}, {unit}{}", number(period / hours, 6), if period == *hours { "" } else { "s" })
+}
+
+fn minus(value: f64) -> String {
+    format!("{} {}", if value < 0.0 { '+' } else { '-' }, number(value.abs(), EXACT_DIGITS))
 }
 
 /// With no more than this many significant digits.

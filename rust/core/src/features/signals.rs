@@ -1,146 +1,10 @@
-//! The columns that terms read: each computed once per series, and laid out for contiguous reads.
+//! The columns that terms read: each computed when it is first read, and laid out for contiguous reads.
 
-use super::{Smooth, Term};
+use super::{Frame, Lag, Signal, Smooth, Term};
 use crate::buffer::Buffer;
 use crate::simd::vectorised;
-use crate::threads::THREADED_ROWS;
-use crate::time::Moment;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-use std::borrow::Cow;
-use std::ops::Range;
-use std::sync::Arc;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Source {
-    Target,
-    Predictor(u32),
-    Weekday,
-    Month,
-    /// A public holiday or a weekend.
-    DayOff,
-    /// A public holiday from Monday to Friday.
-    Holiday,
-    /// 24 December to 1 January.
-    YearEnd,
-    /// Hours since 1970 on the local clock.
-    Clock,
-    /// The position on the grid.
-    Position,
-    DayOfMonth,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Signal {
-    pub source: Source,
-    pub smooth: Smooth,
-}
-
-/// The calendar of a series' rows, which runs on past its last forecast.
-pub struct Timeline {
-    pub start: i64,
-    pub moments: Vec<Moment>,
-    pub holidays: Vec<bool>,
-    /// The first row after each clock change, with the steps that the clock skipped.
-    changes: Vec<(i64, i64)>,
-    /// The lags that follow the local clock.
-    local_lags: Range<i64>,
-}
-
-impl Timeline {
-    /// `per_day` is the number of steps in a day.
-    pub fn new(start: i64, moments: Vec<Moment>, holidays: Vec<bool>, per_day: usize) -> Self {
-        let day = per_day as i64;
-        let change = |(pair, row): (&[Moment], i64)| {
-            let skipped = i64::from(pair[1].slot) - i64::from(pair[0].slot) - 1;
-            (skipped != 0 && skipped != -day).then(|| (row, (skipped + day / 2).rem_euclid(day) - day / 2))
-        };
-        let changes =
-            if day < 24 { Vec::new() } else { moments.windows(2).zip(1..).filter_map(change).collect() };
-        Self { start, moments, holidays, changes, local_lags: day - day / 8..90 * day }
-    }
-
-    pub fn is_day_off(&self, row: usize) -> bool {
-        self.holidays[row] || self.moments[row].weekday >= 5
-    }
-}
-
-/// What signals are made from.
-pub struct Frame<'a> {
-    /// On the models' scale, with its holes filled.
-    pub target: Vec<f64>,
-    pub predictors: &'a [Cow<'a, [f64]>],
-    pub timeline: &'a Timeline,
-}
-
-impl Frame<'_> {
-    #[inline(always)]
-    fn compute(&self, signal: Signal, out: &mut [f64]) {
-        let timeline = self.timeline;
-        let moments = &timeline.moments;
-        let flag = |holds: bool| f64::from(u8::from(holds));
-        match signal.source {
-            Source::Target => smooth_column(&self.target, signal.smooth, out),
-            Source::Predictor(index) => smooth_column(&self.predictors[index as usize], signal.smooth, out),
-            Source::Weekday => fill_rows(out, |row| f64::from(moments[row].weekday)),
-            Source::Month => fill_rows(out, |row| f64::from(moments[row].month)),
-            Source::DayOfMonth => fill_rows(out, |row| f64::from(moments[row].day_of_month)),
-            Source::DayOff => fill_rows(out, |row| flag(timeline.is_day_off(row))),
-            Source::Holiday => fill_rows(out, |row| flag(timeline.holidays[row] && moments[row].weekday < 5)),
-            Source::YearEnd => fill_rows(out, |row| {
-                flag(matches!((moments[row].month, moments[row].day_of_month), (12, 24..) | (1, 1)))
-            }),
-            Source::Clock => fill_rows(out, |row| {
-                24.0 * f64::from(moments[row].day) + f64::from(moments[row].second) / 3600.0
-            }),
-            Source::Position => fill_rows(out, |row| (timeline.start + row as i64) as f64),
-        }
-    }
-}
-
-#[inline(always)]
-fn fill_rows(out: &mut [f64], value: impl Fn(usize) -> f64) {
-    out.iter_mut().enumerate().for_each(|(row, out)| *out = value(row));
-}
-
-/// Averages carry the last value through a hole, and are missing wherever the column is.
-#[inline(always)]
-fn smooth_column(values: &[f64], smooth: Smooth, out: &mut [f64]) {
-    let start = values.iter().take_while(|value| value.is_nan()).count().min(out.len());
-    let values = &values[start..values.len().min(out.len())];
-    let (before, rest) = out.split_at_mut(start);
-    let (out, after) = rest.split_at_mut(values.len());
-    before.fill(f64::NAN);
-    after.fill(f64::NAN);
-    let has_holes = smooth != Smooth::Raw && values.iter().fold(false, |any, value| any | value.is_nan());
-    let mut carried = Cow::Borrowed(values);
-    if has_holes {
-        let carried = carried.to_mut();
-        (1..values.len()).filter(|&at| values[at].is_nan()).for_each(|at| carried[at] = carried[at - 1]);
-    }
-    smooth.apply(&carried, out);
-    if has_holes {
-        out.iter_mut().zip(values).filter(|(_, value)| value.is_nan()).for_each(|(out, _)| *out = f64::NAN);
-    }
-}
-
-/// Bridges each hole of up to `longest` rows that has a value on both sides: by a line, or for
-/// categories and flags by the value before it.
-pub fn fill_short_holes(values: &[f64], longest: usize, numeric: bool) -> Cow<'_, [f64]> {
-    let mut filled = Cow::Borrowed(values);
-    if !values.iter().fold(false, |any, value| any | value.is_nan()) {
-        return filled;
-    }
-    let mut last = None;
-    for (at, &value) in values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
-        if let Some(before) = last.replace(at).filter(|before| (2..=longest + 1).contains(&(at - before))) {
-            let slope = if numeric { (value - values[before]) / (at - before) as f64 } else { 0.0 };
-            fill_rows(&mut filled.to_mut()[before..at], |row| values[before] + slope * row as f64);
-        }
-    }
-    filled
-}
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// `count` rows, one stride apart, each forecast from `step` steps earlier.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -150,118 +14,189 @@ pub struct Run {
     pub step: u32,
 }
 
-/// Values are stored by their place in the stride, so that a time of day is one contiguous slice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    signal: Signal,
+    /// Which of the two averages of `Smooth::LikeDays`.
+    of_days_off: bool,
+    /// Whether the values lie by their place in the stride, so that a time of day is one contiguous slice.
+    by_place: bool,
+}
+
 pub struct Signals<'a> {
     pub frame: Frame<'a>,
     stride: usize,
-    depth: usize,
-    signals: Vec<Signal>,
-    /// Each signal's place in `signals`.
-    places: FxHashMap<Signal, usize>,
-    values: Vec<Arc<Buffer<f64>>>,
+    /// The whole strides that hold the timeline.
+    turns: usize,
+    computed: Mutex<FxHashMap<Key, Arc<OnceLock<Buffer<f64>>>>>,
 }
 
 impl<'a> Signals<'a> {
     pub fn new(frame: Frame<'a>, stride: usize) -> Self {
-        let depth = frame.timeline.moments.len().div_ceil(stride);
-        Self {
-            frame,
-            stride,
-            depth,
-            signals: Vec::new(),
-            places: FxHashMap::with_capacity_and_hasher(64, Default::default()),
-            values: Vec::new(),
-        }
+        let turns = frame.timeline.moments.len().div_ceil(stride);
+        let computed = Mutex::new(FxHashMap::with_capacity_and_hasher(64, Default::default()));
+        Self { frame, stride, turns, computed }
     }
 
     pub fn stride(&self) -> usize {
         self.stride
     }
 
+    pub fn prepare<'t>(&mut self, _terms: impl IntoIterator<Item = &'t Term>) {}
+
     /// Shares the signals that do not come from the target.
     pub fn with_target(&self, target: Vec<f64>) -> Self {
-        let shared =
-            self.signals.iter().zip(&self.values).filter(|(signal, _)| signal.source != Source::Target);
-        let mut other = Self::new(Frame { target, ..self.frame }, self.stride);
-        other.signals.extend(shared.clone().map(|(signal, _)| signal));
-        other.values.extend(shared.map(|(_, values)| values.clone()));
-        other.places.extend(other.signals.iter().copied().zip(0..));
-        other
+        let mut shared = self.computed.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        shared.retain(|key, _| key.signal.source != super::Source::Target);
+        Self { frame: Frame { target, ..self.frame }, computed: Mutex::new(shared), ..*self }
     }
 
-    /// Computes what these terms read. It must come before they are filled.
-    pub fn prepare<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>) {
-        let known = self.signals.len();
-        for signal in terms.into_iter().flat_map(Term::factors).map(|factor| factor.signal) {
-            if *self.places.entry(signal).or_insert(self.signals.len()) == self.signals.len() {
-                self.signals.push(signal);
+    /// Writes the signal's value at this lag for each row of the runs.
+    pub(super) fn read(&self, signal: Signal, lag: Lag, runs: &[Run], out: &mut [f64]) {
+        // A lag that counts from the origin reads the same few rows for every time of day.
+        let key = Key { signal, of_days_off: false, by_place: self.stride > 1 && lag.period != 1 };
+        self.read_stored(key, lag, runs, out);
+        if !matches!(signal.smooth, Smooth::LikeDays { .. }) {
+            return;
+        }
+        let mut of_days_off = Buffer::new(out.len());
+        self.read_stored(Key { of_days_off: true, ..key }, lag, runs, &mut of_days_off);
+        let (timeline, mut pairs) = (self.frame.timeline, out.iter_mut().zip(&*of_days_off));
+        for run in runs {
+            let rows = (0..run.count).map(|turn| run.row + turn * self.stride);
+            for (row, (out, of_days_off)) in rows.zip(&mut pairs) {
+                *out = if timeline.is_day_off(row) { *of_days_off } else { *out };
             }
         }
-        let (new, fold) = (&self.signals[known..], |signal: &Signal| Arc::new(self.fold(*signal)));
-        let values: Vec<_> = if self.depth * self.stride < THREADED_ROWS {
-            new.iter().map(fold).collect()
-        } else {
-            new.par_iter().map(fold).collect()
-        };
-        self.values.extend(values);
     }
 
-    fn fold(&self, signal: Signal) -> Buffer<f64> {
-        let mut flat = Buffer::new(self.depth * self.stride);
-        let (rows, padding) = flat.split_at_mut(self.frame.timeline.moments.len());
+    fn read_stored(&self, key: Key, lag: Lag, runs: &[Run], mut out: &mut [f64]) {
+        let cell =
+            self.computed.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let values = cell.get_or_init(|| self.compute(key));
+        let stored = Stored { values, by_place: key.by_place, stride: self.stride, turns: self.turns };
+        for run in runs {
+            let out = out.split_off_mut(..run.count).expect("a place per row");
+            let lag = lag.at(run.step);
+            stored.copy(run.row as i64 - lag, out);
+            self.follow_the_clock(&stored, run, lag, out);
+        }
+    }
+
+    /// Reads again the rows whose lag spans a clock change, unless that would reach past the origin.
+    fn follow_the_clock(&self, stored: &Stored, run: &Run, lag: i64, out: &mut [f64]) {
+        let (start, end) = (run.row as i64, (run.row + run.count * self.stride) as i64);
+        for change in self.frame.timeline.clock_changes(lag) {
+            let local_lag = lag - change.skipped;
+            if change.row >= end || change.row + local_lag <= start || local_lag < i64::from(run.step) {
+                continue;
+            }
+            let turn = |row: i64| ((row - start).max(0) as usize).div_ceil(self.stride).min(run.count);
+            let turns = turn(change.row)..turn(change.row + local_lag);
+            stored.copy(start + (turns.start * self.stride) as i64 - local_lag, &mut out[turns]);
+        }
+    }
+
+    fn compute(&self, key: Key) -> Buffer<f64> {
+        let mut in_order = Buffer::new(self.turns * self.stride);
+        let (rows, padding) = in_order.split_at_mut(self.frame.timeline.moments.len());
         padding.fill(f64::NAN);
         vectorised(
             #[inline(always)]
-            || self.frame.compute(signal, rows),
+            || self.frame.compute(key.signal, key.of_days_off, rows),
         );
-        if self.stride == 1 {
-            return flat;
-        }
-        const TURNS: usize = 32;
-        let mut folded = Buffer::new(flat.len());
-        for (tile, turns) in flat.chunks(TURNS * self.stride).enumerate() {
-            for (place, out) in folded.chunks_exact_mut(self.depth).enumerate() {
-                let turns = turns.chunks_exact(self.stride);
-                out[tile * TURNS..].iter_mut().zip(turns).for_each(|(out, turn)| *out = turn[place]);
+        if key.by_place { self.by_place(&in_order) } else { in_order }
+    }
+
+    fn by_place(&self, in_order: &[f64]) -> Buffer<f64> {
+        /// So many turns stay in the nearest cache while each place takes its values from them.
+        const TILE: usize = 8;
+        let mut by_place = Buffer::new(in_order.len());
+        let (stride, turns, out) = (self.stride, self.turns, &mut *by_place);
+        let whole = turns / TILE * TILE;
+        for first in (0..whole).step_by(TILE) {
+            let tile: [&[f64]; TILE] =
+                std::array::from_fn(|turn| &in_order[(first + turn) * stride..][..stride]);
+            for place in 0..stride {
+                let values: [f64; TILE] = std::array::from_fn(|turn| tile[turn][place]);
+                out[place * turns + first..][..TILE].copy_from_slice(&values);
             }
         }
-        folded
-    }
-
-    /// All of a prepared signal, to be read with `read`.
-    pub(super) fn values(&self, signal: Signal) -> &[f64] {
-        &self.values[*self.places.get(&signal).expect("terms are prepared before they are filled")]
-    }
-
-    /// Copies a run's values at this lag. One of about a day or more follows the local clock, unless
-    /// that would reach past the origin.
-    #[inline(always)]
-    pub(super) fn read(&self, values: &[f64], run: &Run, lag: i64, out: &mut [f64]) {
-        let (Timeline { changes, local_lags, .. }, row) = (self.frame.timeline, run.row as i64);
-        self.copy(values, row - lag, out);
-        for &(change, skipped) in changes.iter().filter(|_| local_lags.contains(&lag)) {
-            let local_lag = lag - skipped;
-            let place = |at: i64| ((at - row).max(0) as usize).div_ceil(self.stride).min(run.count);
-            let (first, end) = (place(change), place(change + local_lag));
-            if first < end && local_lag >= i64::from(run.step) {
-                self.copy(values, row + (first * self.stride) as i64 - local_lag, &mut out[first..end]);
-            }
+        for turn in whole..turns {
+            (0..stride).for_each(|place| out[place * turns + turn] = in_order[turn * stride + place]);
         }
+        by_place
     }
+}
 
+/// One signal's values, and how they lie.
+struct Stored<'s> {
+    values: &'s [f64],
+    by_place: bool,
+    stride: usize,
+    turns: usize,
+}
+
+impl Stored<'_> {
     /// Copies the values from `row` on, a stride apart. The first value stands in for rows before
     /// it, and rows past the end are missing.
     #[inline(always)]
-    fn copy(&self, values: &[f64], row: i64, out: &mut [f64]) {
+    fn copy(&self, row: i64, out: &mut [f64]) {
         let stride = self.stride as i64;
         let (turn, place) =
-            if stride == 1 { (row, 0) } else { (row.div_euclid(stride), row.rem_euclid(stride)) };
-        let values = &values[place as usize * self.depth..][..self.depth];
-        if let Some(inside) = usize::try_from(turn).ok().and_then(|turn| values.get(turn..turn + out.len())) {
-            return out.copy_from_slice(inside);
+            if stride == 1 { (row, 0) } else { (row.div_euclid(stride), row.rem_euclid(stride) as usize) };
+        let (values, spacing) = match self.by_place {
+            true => (&self.values[place * self.turns..], 1),
+            false => (&self.values[place..], self.stride),
+        };
+        let early = (-turn).clamp(0, out.len() as i64) as usize;
+        let (before, rest) = out.split_at_mut(early);
+        let turn = turn.clamp(0, self.turns as i64) as usize;
+        let (inside, after) = rest.split_at_mut(rest.len().min(self.turns - turn));
+        before.iter_mut().for_each(|out| *out = values[0]);
+        after.fill(f64::NAN);
+        if spacing == 1 {
+            inside.copy_from_slice(&values[turn..][..inside.len()]);
+        } else {
+            inside.iter_mut().zip(turn..).for_each(|(out, turn)| *out = values[turn * spacing]);
         }
-        for (out, turn) in out.iter_mut().zip(turn..) {
-            *out = values.get(turn.max(0) as usize).copied().unwrap_or(f64::NAN);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Factor, Timeline};
+    use super::*;
+    use crate::time::Moment;
+
+    /// Ten days of four steps from a Monday, whose target is the row's number.
+    fn read(factor: Factor, stride: usize, run: Run) -> Vec<f64> {
+        let moment = |row: u32| Moment { slot: row % 4, weekday: (row / 4 % 7) as u8, ..Moment::default() };
+        let timeline = Timeline::new(0, (0..40).map(moment).collect(), vec![false; 40], 4);
+        let frame = Frame { target: (0..40).map(f64::from).collect(), predictors: &[], timeline: &timeline };
+        let mut out = vec![0.0; run.count];
+        factor.fill(&Signals::new(frame, stride), &[run], &mut out);
+        out
+    }
+
+    #[test]
+    fn both_layouts_read_the_same_rows() {
+        for lag in [Lag::fixed(6), Lag::recent(4)] {
+            let values = read(Factor::target(Smooth::Raw, lag), 4, Run { row: 1, count: 10, step: 2 });
+            assert_eq!(values, [3.0, 3.0, 3.0, 7.0, 11.0, 15.0, 19.0, 23.0, 27.0, 31.0]);
         }
+    }
+
+    #[test]
+    fn rows_past_the_end_are_missing() {
+        let values = read(Factor::target(Smooth::Raw, Lag::fixed(-1)), 1, Run { row: 38, count: 2, step: 1 });
+        assert_eq!(format!("{values:?}"), "[39.0, NaN]");
+    }
+
+    #[test]
+    fn a_monday_is_like_the_friday_before() {
+        let latest_like_day = Factor::target(Smooth::LikeDays { period: 4, seasons: 1 }, Lag::seasonal(4, 0));
+        let sunday_to_tuesday = read(latest_like_day, 4, Run { row: 25, count: 3, step: 2 });
+        assert_eq!(sunday_to_tuesday, [21.0, 17.0, 29.0]);
     }
 }

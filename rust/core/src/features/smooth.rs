@@ -40,37 +40,72 @@ pub enum Smooth {
         period: u32,
         window: u32,
     },
+    /// The median of the latest values at the same place in the period.
+    Median {
+        period: u32,
+        seasons: u32,
+    },
+    /// The seasonal EMA over working days alone or days off alone: those like the forecast's own day.
+    LikeDays {
+        period: u32,
+        seasons: u32,
+    },
+    /// The EMA of how far the values lay from that of their like days.
+    LikeDaysSurprise {
+        period: u32,
+        seasons: u32,
+        window: u32,
+    },
 }
+
+/// A median sorts its values, at a cost that grows with the square of their number.
+const MOST_MEDIAN_VALUES: usize = 15;
 
 impl Smooth {
     /// Whether the result is in the column's own units and moves with its level.
     pub fn follows_level(self) -> bool {
         matches!(
             self,
-            Self::Raw | Self::Sma(_) | Self::Ema(_) | Self::SeasonalEma { .. } | Self::Level { .. }
+            Self::Raw
+                | Self::Sma(_)
+                | Self::Ema(_)
+                | Self::SeasonalEma { .. }
+                | Self::Level { .. }
+                | Self::Median { .. }
+                | Self::LikeDays { .. }
         )
     }
 
-    /// The period (1 if it has none) and the two windows. Saved models are checked by these.
+    /// The period (1 if it has none) and the two windows.
     pub fn sizes(self) -> [u32; 3] {
         match self {
             Self::Raw => [1, 1, 1],
             Self::Sma(window) | Self::Ema(window) => [1, 1, window],
-            Self::SeasonalEma { period, seasons } | Self::Season { period, seasons } => [period, seasons, 1],
-            Self::Surprise { period, seasons, window } | Self::Level { period, seasons, window } => {
-                [period, seasons, window]
-            }
+            Self::SeasonalEma { period, seasons }
+            | Self::Season { period, seasons }
+            | Self::Median { period, seasons }
+            | Self::LikeDays { period, seasons } => [period, seasons, 1],
+            Self::Surprise { period, seasons, window }
+            | Self::Level { period, seasons, window }
+            | Self::LikeDaysSurprise { period, seasons, window } => [period, seasons, window],
             Self::Slope { period, span: window } | Self::Swing { period, window } => [period, 1, window],
         }
     }
 
-    /// `values` has no NaN, and `out` has its length.
+    pub fn is_sound(self) -> bool {
+        let is_long_median =
+            matches!(self, Self::Median { seasons, .. } if seasons as usize > MOST_MEDIAN_VALUES);
+        !is_long_median && self.sizes().iter().all(|size| (1..1 << 30).contains(size))
+    }
+
+    /// `values` has no NaN, and `out` has its length. Averages of like days need a calendar: `Frame` makes them.
     #[inline(always)]
     pub fn apply(self, values: &[f64], out: &mut [f64]) {
         let [period, seasons, window] = self.sizes().map(|size| size as usize);
         out.copy_from_slice(values);
         match self {
-            Self::Raw => {}
+            Self::Raw | Self::LikeDays { .. } | Self::LikeDaysSurprise { .. } => {}
+            Self::Median { .. } => median(values, period, seasons, out),
             Self::Sma(_) => sma(values, window, out),
             Self::Ema(_) => ema(out, window),
             Self::SeasonalEma { .. } => seasonal_ema(out, period, seasons),
@@ -106,7 +141,8 @@ fn sma(values: &[f64], window: usize, out: &mut [f64]) {
         *out = first + sum / (at + 1) as f64;
     }
     let share = 1.0 / window as f64;
-    for ((out, new), old) in out.iter_mut().zip(values).skip(window).zip(values) {
+    let start = window.min(values.len());
+    for ((out, new), old) in out[start..].iter_mut().zip(&values[start..]).zip(values) {
         sum += new - old;
         *out = first + sum * share;
     }
@@ -114,7 +150,7 @@ fn sma(values: &[f64], window: usize, out: &mut [f64]) {
 
 /// In place. It is the plain mean until that would weigh the newest value less than the EMA does.
 #[inline(always)]
-fn ema(values: &mut [f64], window: usize) {
+pub(super) fn ema(values: &mut [f64], window: usize) {
     if window == 1 {
         return;
     }
@@ -145,6 +181,42 @@ fn seasonal_ema(values: &mut [f64], period: usize, seasons: usize) {
         let gain = gain(seasons).max(1.0 / (turn + 2) as f64);
         current.iter_mut().zip(&*previous).for_each(|(value, mean)| *value = mean + gain * (*value - mean));
         previous = current;
+    }
+}
+
+/// The median of as many of the `seasons` values as exist.
+#[inline(always)]
+fn median(values: &[f64], period: usize, seasons: usize, out: &mut [f64]) {
+    /// Rows whose values are sorted side by side, in SIMD lanes.
+    const WIDTH: usize = 16;
+    let mut sorted = [[0.0; WIDTH]; MOST_MEDIAN_VALUES];
+    let mut row = 0;
+    while row < values.len() {
+        let count = seasons.min(row / period + 1);
+        let end = if count < seasons { values.len().min(count * period) } else { values.len() };
+        let width = WIDTH.min(end - row);
+        for season in 0..count {
+            let rest = &values[row - season * period..];
+            let mut new = match rest.first_chunk() {
+                Some(lanes) => *lanes,
+                None => std::array::from_fn(|lane| rest[lane.min(width - 1)]),
+            };
+            // An insertion sort with no branch.
+            for old in &mut sorted[..season] {
+                for lane in 0..WIDTH {
+                    let (one, other) = (old[lane], new[lane]);
+                    old[lane] = if one < other { one } else { other };
+                    new[lane] = if one > other { one } else { other };
+                }
+            }
+            sorted[season] = new;
+        }
+        let middles = sorted[(count - 1) / 2].iter().zip(&sorted[count / 2]);
+        out[row..row + width]
+            .iter_mut()
+            .zip(middles)
+            .for_each(|(out, (low, high))| *out = 0.5 * (low + high));
+        row += width;
     }
 }
 

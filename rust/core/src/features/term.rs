@@ -101,6 +101,11 @@ impl Factor {
         Self { signal: Signal { source, smooth }, lag, shape: Shape::Linear }
     }
 
+    /// The source's own value in the forecast's row.
+    pub const fn now(source: Source) -> Self {
+        Self::new(source, Smooth::Raw, Lag::NOW)
+    }
+
     pub const fn target(smooth: Smooth, lag: Lag) -> Self {
         Self::new(Source::Target, smooth, lag)
     }
@@ -115,15 +120,26 @@ impl Factor {
             || matches!(self.signal.source, Source::DayOff | Source::Holiday | Source::YearEnd)
     }
 
+    pub fn reads_calendar(&self) -> bool {
+        !matches!(self.signal.source, Source::Target | Source::Predictor(_) | Source::Position)
+            || matches!(self.signal.smooth, Smooth::LikeDays { .. } | Smooth::LikeDaysSurprise { .. })
+    }
+
+    pub fn is_hinge(&self) -> bool {
+        matches!(self.shape, Shape::Above(_) | Shape::Below(_))
+    }
+
     /// Writes a value per row of the runs. A missing input gives NaN.
     pub fn fill(&self, signals: &Signals, runs: &[Run], out: &mut [f64]) {
-        let (values, mut rest) = (signals.values(self.signal), &mut *out);
+        signals.read(self.signal, self.lag, runs, out);
+        if self.shape == Shape::Linear {
+            return;
+        }
+        let mut rest = &mut *out;
         for run in runs {
-            let out = rest.split_off_mut(..run.count).expect("a place per row");
-            signals.read(values, run, self.lag.at(run.step), out);
-            if let Some(steps) = self.shape.carried_steps(run.step) {
-                out.iter_mut().for_each(|value| *value *= steps);
-            }
+            let Some(steps) = self.shape.carried_steps(run.step) else { break };
+            let values = rest.split_off_mut(..run.count).expect("a place per row");
+            values.iter_mut().for_each(|value| *value *= steps);
         }
         vectorised(
             #[inline(always)]
@@ -133,6 +149,7 @@ impl Factor {
 }
 
 impl Shape {
+    /// What a slope is multiplied by at this step. `None` for other shapes.
     pub fn carried_steps(self, step: u32) -> Option<f64> {
         match self {
             Self::Carried(keep) if keep < 1.0 => Some(keep * (1.0 - keep.powi(step as i32)) / (1.0 - keep)),
@@ -264,7 +281,7 @@ impl Term {
         self.factors().all(|factor| {
             let known =
                 !matches!(factor.signal.source, Source::Predictor(index) if index as usize >= predictors);
-            known && factor.signal.smooth.sizes().iter().all(|size| (1..1 << 30).contains(size))
+            known && factor.signal.smooth.is_sound()
         })
     }
 }

@@ -104,28 +104,7 @@ fn transpose_by_eights(simd: pulp::x86::V3, lines: &[Line], spacing: usize, out:
 #[inline(always)]
 pub fn transpose<S: Simd>(lines: &[Line], spacing: usize, out: &mut [Line; LANES]) {
     #[cfg(target_arch = "x86_64")]
-    if S::F32_LANES == LANES
-        && let Some(simd) = pulp::x86::V4::try_new()
-    {
-        use bytemuck::cast;
-        // Four perfect shuffles of the 256 values swap the two halves of each index.
-        let halves = [0, 8].map(|half| {
-            cast(std::array::from_fn::<u32, LANES, _>(|at| (half + at / 2 + at % 2 * LANES) as u32))
-        });
-        let mut tile = [ZERO; LANES];
-        tile.iter_mut().enumerate().for_each(|(at, line)| *line = lines[at * spacing]);
-        for _ in 0..4 {
-            let old = tile;
-            for at in 0..LANES {
-                let (left, right) = (cast(old[at / 2]), cast(old[at / 2 + LANES / 2]));
-                tile[at] = cast(simd.avx512f._mm512_permutex2var_ps(left, halves[at % 2], right));
-            }
-        }
-        *out = tile;
-        return;
-    }
-    #[cfg(target_arch = "x86_64")]
-    if S::F32_LANES == 8
+    if S::F32_LANES >= 8
         && let Some(simd) = pulp::x86::V3::try_new()
     {
         return transpose_by_eights(simd, lines, spacing, out);

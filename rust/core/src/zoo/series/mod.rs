@@ -12,4 +12,4 @@ pub use history::{History, TRAINING_ROWS, names, short_hole};
 pub use inputs::{Inputs, anchor};
 pub use intermittence::MOST_UNITS;
 pub use profile::{Profile, SHORT_ROWS};
-pub use scale::{Scale, ScaleKind};
+pub use scale::{Curve, Scale, ScaleKind};

@@ -1,0 +1,56 @@
+//! When each row of a series is.
+
+use crate::time::Moment;
+use std::ops::Range;
+
+/// Lags longer than this many days count steps: so far back, an hour either way says nothing.
+const LONGEST_LOCAL_LAG_DAYS: i64 = 90;
+
+/// The calendar of a series' rows, which runs on past its last forecast.
+pub struct Timeline {
+    pub start: i64,
+    pub moments: Vec<Moment>,
+    pub holidays: Vec<bool>,
+    pub(super) steps_per_day: usize,
+    clock_changes: Vec<ClockChange>,
+    /// The lags that follow the local clock: those of about a day or more.
+    local_lags: Range<i64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ClockChange {
+    /// The first row after it.
+    pub row: i64,
+    /// The steps that the clock skipped. It is negative where the clock went back.
+    pub skipped: i64,
+}
+
+impl Timeline {
+    pub fn new(start: i64, moments: Vec<Moment>, holidays: Vec<bool>, steps_per_day: usize) -> Self {
+        let day = steps_per_day as i64;
+        let clock_changes = if day < 24 { Vec::new() } else { clock_changes(&moments, day) };
+        let local_lags = day - day / 8..LONGEST_LOCAL_LAG_DAYS * day;
+        Self { start, moments, holidays, steps_per_day, clock_changes, local_lags }
+    }
+
+    #[inline(always)]
+    pub fn is_day_off(&self, row: usize) -> bool {
+        self.holidays[row] || self.moments[row].weekday >= 5
+    }
+
+    /// The changes that this lag follows.
+    pub(super) fn clock_changes(&self, lag: i64) -> &[ClockChange] {
+        if self.local_lags.contains(&lag) { &self.clock_changes } else { &[] }
+    }
+}
+
+fn clock_changes(moments: &[Moment], day: i64) -> Vec<ClockChange> {
+    let mut changes = Vec::new();
+    for (pair, row) in moments.windows(2).zip(1..) {
+        let skipped = i64::from(pair[1].slot) - i64::from(pair[0].slot) - 1;
+        if skipped != 0 && skipped != -day {
+            changes.push(ClockChange { row, skipped: (skipped + day / 2).rem_euclid(day) - day / 2 });
+        }
+    }
+    changes
+}
