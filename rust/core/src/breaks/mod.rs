@@ -1,10 +1,30 @@
 //! Wild values, outages, closures, shocks and level shifts. In: a target. Out: the same without them, and their list.
+//!
+//! A break begins as an `Episode`: rows that depart from what went before. `zeros` finds runs of zeros, and
+//! `departures` follows each of the surprising `steps` until the series is back. `belief` discounts what recurs or
+//! is common. An episode that ended is blanked, and `fill` bridges it. One that did not is a level shift, and
+//! `shifts` moves the history to its level, as far as it is likely to last.
 
+mod belief;
 mod cleaning;
+mod course;
+mod cycles;
+mod departures;
+mod edges;
+mod episode;
+mod fill;
+mod shifts;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod zeros;
 
 use crate::stats::{Affine, Seasons};
 use crate::time::Grid;
 pub use cleaning::cleaned;
+use cycles::Cycles;
+use episode::Episode;
+use std::borrow::Cow;
 use std::ops::Range;
 
 crate::named::named!(BreakKind, "kind of break" {
@@ -13,12 +33,16 @@ crate::named::named!(BreakKind, "kind of break" {
     Closure = "closure",
     Shock = "shock",
     LevelShift = "level shift",
+    /// Zeros, or a trickle, before the series began in earnest.
+    Launch = "wait for the launch",
+    /// Zeros up to the last row, which are likely to go on.
+    Stop = "stop",
 });
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Break {
     pub kind: BreakKind,
-    /// For a level shift, the first row at the new level and no other.
+    /// For a level shift or a stop, the first row at the new level and no other.
     pub rows: Range<usize>,
 }
 
@@ -28,12 +52,14 @@ pub struct Cleaned {
     pub filled: Vec<f64>,
     /// What models learn from, and bands are calibrated on: NaN in holes, and in rows that would mislead.
     pub observed: Vec<f64>,
+    /// In the order of their first rows.
     pub breaks: Vec<Break>,
     /// Where the latest level shift may yet be undone.
     pub doubt: Option<Return>,
 }
 
-/// The chance that a series goes back to an earlier level, which its bands must cover.
+/// The chance that a series is at another level than `Cleaned` has, which its bands must cover. That is the
+/// earlier level after a shift that is believed, and the new one after a shift that is not believed yet.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Return {
     pub probability: f64,
@@ -42,10 +68,63 @@ pub struct Return {
 }
 
 /// `values` has NaN in its holes, and at least one number. It may start and end with a hole.
-pub fn scan(values: &[f64], seasons: Seasons, _grid: &Grid) -> Cleaned {
+pub fn scan(values: &[f64], seasons: Seasons, grid: &Grid) -> Cleaned {
+    let cycles = Cycles::new(seasons, grid, values.len());
+    let episodes = episodes(values, &cycles);
+    let mut cleaned =
+        Cleaned { filled: values.to_vec(), observed: values.to_vec(), breaks: Vec::new(), doubt: None };
+    let ended = || episodes.iter().filter(|episode| episode.has_ended);
+    for episode in ended() {
+        cleaned.observed[episode.rows.clone()].fill(f64::NAN);
+    }
+    shifts::follow(&mut cleaned, &episodes, &cycles);
+
+    let seen: Vec<Vec<f64>> = ended().map(|episode| cleaned.filled[episode.rows.clone()].to_vec()).collect();
+    cleaned.filled.copy_from_slice(&cleaned.observed);
+    fill::fill_holes(&mut cleaned.filled, &cycles);
+    for (episode, seen) in ended().zip(seen) {
+        // A doubtful episode is mended in part, so that no forecast jumps as it becomes believed.
+        for (row, seen) in episode.rows.clone().zip(seen).filter(|(_, seen)| !seen.is_nan()) {
+            cleaned.filled[row] = blend(seen, cleaned.filled[row], episode.belief);
+            if !episode.is_believed() {
+                // A zero stays one, so that counts stay counts.
+                cleaned.observed[row] = if seen == 0.0 { 0.0 } else { cleaned.filled[row] };
+            }
+        }
+    }
+    cleaned.breaks.extend(episode::name_ended(&episodes, values, &cycles));
+    cleaned.breaks.sort_by_key(|found| found.rows.start);
+    cleaned
+}
+
+/// `values` with each hole filled from the rows before it, and nothing else changed.
+pub fn filled(values: &[f64], seasons: Seasons, grid: &Grid) -> Vec<f64> {
     let mut filled = values.to_vec();
-    let first = values.iter().position(|value| !value.is_nan()).unwrap_or(0);
-    filled[..first].fill(values[first]);
-    let filled = cleaned(filled, seasons.main as usize);
-    Cleaned { filled, observed: values.to_vec(), breaks: Vec::new(), doubt: None }
+    fill::fill_holes(&mut filled, &Cycles::new(seasons, grid, values.len()));
+    filled
+}
+
+/// In the order of their first rows.
+fn episodes(values: &[f64], cycles: &Cycles) -> Vec<Episode> {
+    let mut episodes = zeros::find(values, cycles);
+    let mut rest = Cow::Borrowed(values);
+    // A doubtful run of zeros stays: it says little by its length, and may say more by its depth.
+    for run in episodes.iter().filter(|run| run.belief == 1.0) {
+        rest.to_mut()[run.rows.clone()].fill(f64::NAN);
+    }
+    episodes.extend(departures::find(&rest, cycles));
+    belief::keep_surest(&mut episodes, values.len());
+    belief::discount_common(&mut episodes, values.len(), cycles);
+    episodes.sort_by_key(|episode| episode.rows.start);
+    episode::join_stages(&mut episodes);
+    episodes
+}
+
+/// The value `share` of the way from `from` to `to`, which is exactly `to` at 1 however wild `from` is.
+fn blend(from: f64, to: f64, share: f64) -> f64 {
+    (1.0 - share) * from + share * to
+}
+
+fn is_never_negative(values: &[f64]) -> bool {
+    !values.iter().fold(false, |found, &value| found | (value < 0.0))
 }

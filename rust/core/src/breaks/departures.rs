@@ -1,0 +1,242 @@
+//! Finds the steps that are far too large for a series, and follows each until the series is back.
+//!
+//! Narrow steps come first, and what they find is mended at once, so that it cannot disturb the wider ones.
+
+use super::belief::ramp;
+use super::course::Course;
+use super::cycles::Cycles;
+use super::episode::{Episode, LONGEST_WILD};
+use super::fill::fill_holes;
+use super::steps::{Steps, WIDTH_FACTOR, stabilised};
+use super::{edges, is_never_negative};
+use crate::stats::median;
+use std::cell::OnceCell;
+use std::ops::Range;
+
+/// The standard deviations at which a step begins to be believed, and is believed fully.
+const SCORES: [f64; 2] = [4.5, 7.0];
+/// A series shows the noise of a width if it is this many times as long.
+const LEAST_WIDTHS: usize = 8;
+/// Wider steps than this, or than two seasons, are the slow changes that models follow by themselves.
+const WIDEST: usize = 27;
+/// A step must be this many times as large if no other season, or no earlier row, is there to check it by.
+const UNCHECKED: f64 = 3.0;
+/// Medians are of this many evenly spaced rows at most.
+const SAMPLED_ROWS: usize = 15;
+/// Steps of less than this share of the level are rounding error.
+const ROUNDING: f64 = 1e-9;
+/// Each row is followed this many times at most on average, which keeps a series of nothing but jumps cheap.
+const EFFORT: usize = 8;
+/// The noise of a step of three rows over that of a step of one: for white noise, and for a random walk.
+const WANDERING: [f64; 2] = [0.58, 1.45];
+/// A departure of these multiples of a series' wandering over its rows begins to be more than chance, and is so fully.
+const CHANCE_RETURN: [f64; 2] = [1.5, 3.0];
+/// The odds that a random walk's jump lasts, if it is just large enough to be believed.
+const JUMP_ODDS: f64 = 9.0;
+
+pub fn find(observed: &[f64], cycles: &Cycles) -> Vec<Episode> {
+    if observed.len() < LEAST_WIDTHS {
+        return Vec::new();
+    }
+    let mut filled = observed.to_vec();
+    fill_holes(&mut filled, cycles);
+    let is_proportional = is_never_negative(observed);
+    let values = stabilised(filled, is_proportional);
+    let (effort, wandering) = (EFFORT * observed.len(), OnceCell::new());
+    let mut search =
+        Search { observed, cycles, is_proportional, values, effort, wandering, found: Vec::new() };
+    let widest = WIDEST.max(2 * cycles.main).min(observed.len() / LEAST_WIDTHS);
+    let mut steps = search.steps(1);
+    loop {
+        let known = search.found.len();
+        search.pass(&mut steps);
+        if steps.width * WIDTH_FACTOR > widest {
+            break;
+        }
+        if search.level_out(known) {
+            steps = search.steps(steps.width * WIDTH_FACTOR);
+        } else {
+            steps.widen(observed, cycles);
+        }
+    }
+    search.found
+}
+
+struct Search<'a> {
+    observed: &'a [f64],
+    cycles: &'a Cycles,
+    is_proportional: bool,
+    /// Stabilised, filled, and without the sure episodes found so far.
+    values: Vec<f64>,
+    /// How many more rows may be followed.
+    effort: usize,
+    wandering: OnceCell<f64>,
+    found: Vec<Episode>,
+}
+
+impl Search<'_> {
+    fn steps(&self, width: usize) -> Steps {
+        Steps::new(&self.values, self.observed, width, self.cycles)
+    }
+
+    /// Finds the episodes that begin with a step of one width.
+    fn pass(&mut self, steps: &mut Steps) {
+        let width = steps.width;
+        // Few steps may understate the noise.
+        let caution = 1.0 + (LEAST_WIDTHS / 2 * width) as f64 / self.values.len() as f64;
+        if steps.is_calm(caution * SCORES[0]) {
+            return;
+        }
+        for shift in self.found.iter().filter(|episode| episode.belief == 1.0 && !episode.has_ended) {
+            steps.set_aside(shift.rows.start);
+        }
+        let (noise, mut row) = (caution * steps.noise(&self.values), 0);
+        while self.effort > 0
+            && let Some(edge) = edges::next(steps, row, SCORES[0] * noise)
+        {
+            row = edge + width;
+            let Some(episode) = self.examine(steps, edge, noise) else { continue };
+            if episode.has_ended {
+                row = episode.rows.end.max(edge + 1);
+            }
+            // A doubtful episode stays, as a wider step may be surer of it.
+            if episode.belief == 1.0 {
+                self.mend(steps, edge, &episode);
+            }
+            self.found.push(episode);
+        }
+    }
+
+    /// The episode that begins at `edge`, if any.
+    fn examine(&mut self, steps: &Steps, edge: usize, noise: f64) -> Option<Episode> {
+        let noise = noise
+            .max(edges::local_noise(steps, edge, self.cycles))
+            .max(ROUNDING * self.values[edge - 1].abs());
+        let abrupt = edges::abrupt_part(steps, edge) / noise;
+        if abrupt <= SCORES[0] {
+            return None;
+        }
+        let course = Course::new(&self.values, steps, edge);
+        let size = self.median_departure(&course, edge..edge + steps.width)?;
+        // The way back from a peak is a step too, but it leads to where the series was before.
+        let earlier = edge.saturating_sub(3 * self.cycles.level_rows.max(steps.width));
+        let beyond = size - self.median_departure(&course, earlier..edge).unwrap_or(0.0);
+        let sign = steps.surprises[edge].signum();
+        // Medians are noisy, so they need only show half of the step.
+        let score = abrupt.min(2.0 * (sign * size).min(sign * beyond) / noise);
+        let belief = self.belief(steps, edge, score);
+        if belief == 0.0 {
+            return None;
+        }
+        let mut episode = Episode { belief, ..self.follow(&course, steps.width, size) };
+        if episode.has_ended {
+            episode.belief *= self.belief_in_return(steps, &episode, score);
+        } else if edge <= LONGEST_WILD {
+            // So few rows are no level to shift from: it is they that are wild.
+            episode = Episode { rows: 0..edge, has_ended: true, held: edge as f64, size: -size, ..episode };
+        } else {
+            episode.first_odds = JUMP_ODDS * (self.wandering() * SCORES[1] / score).powi(2);
+        }
+        (episode.belief > 0.0).then_some(episode)
+    }
+
+    fn belief(&self, steps: &Steps, edge: usize, score: f64) -> f64 {
+        if score <= SCORES[0] {
+            return 0.0;
+        }
+        let recurrence = edges::recurrence(steps, edge, self.cycles);
+        let is_unchecked = edge <= LONGEST_WILD || (recurrence.is_none() && self.cycles.main > 1);
+        ramp(if is_unchecked { score / UNCHECKED } else { score }, SCORES) * (1.0 - recurrence.unwrap_or(0.0))
+    }
+
+    /// A series that wanders comes back by chance, sooner or later. That is no shock, unless it comes back in a step.
+    fn belief_in_return(&self, steps: &Steps, episode: &Episode, score: f64) -> f64 {
+        let step_back =
+            steps.surprises.get(episode.rows.end).map_or(0.0, |surprise| -surprise / episode.size);
+        let wander = self.wandering() * (episode.rows.len() as f64 / steps.width as f64).sqrt();
+        ramp(step_back.max(0.0), [0.25, 0.5]).max(ramp(score / wander, CHANCE_RETURN))
+    }
+
+    fn mend(&mut self, steps: &mut Steps, edge: usize, episode: &Episode) {
+        if !episode.has_ended {
+            return steps.set_aside(edge);
+        }
+        let course = Course::new(&self.values, steps, edge);
+        let mended = |row| if row < edge { self.values[edge] } else { course.expected(&self.values, row) };
+        let mended: Vec<f64> = episode.rows.clone().map(mended).collect();
+        self.values[episode.rows.clone()].copy_from_slice(&mended);
+        steps.refresh(&self.values, self.observed, episode.rows.clone());
+    }
+
+    fn median_departure(&self, course: &Course, rows: Range<usize>) -> Option<f64> {
+        let spacing = rows.len().div_ceil(SAMPLED_ROWS);
+        let present = rows.rev().step_by(spacing).filter(|&row| !self.observed[row].is_nan());
+        let pairs = present.map(|row| (self.values[row], course.expected(&self.values, row)));
+        let active = pairs.filter(|&(value, expected)| value != 0.0 || expected != 0.0);
+        median(&mut active.map(|(value, expected)| value - expected).collect::<Vec<_>>())
+    }
+
+    /// Each row votes for the new level or the old. The episode ends where the new one led by most, once the old one
+    /// has won enough back.
+    fn follow(&mut self, course: &Course, width: usize, size: f64) -> Episode {
+        let (edge, len) = (course.edge, self.values.len());
+        let first_expected = course.expected(&self.values, edge + width / 2);
+        let (mut lead, mut best_lead, mut end, mut has_ended) = (0.0, 0.0, edge + 1, false);
+        let mut remaining = 1.0;
+        for row in (edge..len).filter(|&row| !self.observed[row].is_nan()) {
+            self.effort = self.effort.saturating_sub(1);
+            let expected = course.expected(&self.values, row);
+            // Where little is expected, as at night, a proportional change hardly shows.
+            let say =
+                if self.is_proportional { (expected.max(0.0) / first_expected).abs().min(1.0) } else { 1.0 };
+            let vote = (2.0 * (self.values[row] - expected) / size - say).clamp(-say, say);
+            lead += vote;
+            remaining += ((vote + say) / 2.0 - say * remaining) / (width + 1) as f64;
+            if lead > best_lead {
+                (best_lead, end) = (lead, row + 1);
+            }
+            has_ended = 2.0 * (best_lead - lead) >= best_lead.sqrt().max(width as f64);
+            if has_ended || end - edge > self.cycles.longest_shock {
+                break;
+            }
+        }
+        // Closed times after a wild value neither bear it out nor end it.
+        has_ended |= best_lead <= LONGEST_WILD as f64 && self.observed[end..].contains(&0.0);
+        let is_old = !has_ended && end - edge > self.cycles.longest_shock;
+        let held = if is_old { best_lead * (len - edge) as f64 / (end - edge) as f64 } else { best_lead };
+        let rows = edge..if has_ended { end } else { len };
+        Episode {
+            rows,
+            has_ended,
+            held,
+            size,
+            remaining: if is_old { 1.0 } else { remaining },
+            width,
+            first_odds: 0.0,
+            belief: 1.0,
+        }
+    }
+
+    /// From 0 to 1: how much of an ordinary step lasts.
+    fn wandering(&self) -> f64 {
+        *self.wandering.get_or_init(|| {
+            let ratio = self.steps(WIDTH_FACTOR).noise(&self.values) / self.steps(1).noise(&self.values);
+            if ratio.is_finite() { ramp(ratio, WANDERING) } else { 0.0 }
+        })
+    }
+
+    /// Takes the sure level shifts out of the values, from episode `first` on. Returns whether there were any.
+    fn level_out(&mut self, first: usize) -> bool {
+        let (mut offset, mut end) = (0.0, self.values.len());
+        for shift in self.found[first..].iter().rev().filter(|found| found.belief == 1.0 && !found.has_ended)
+        {
+            self.values[shift.rows.start..end].iter_mut().for_each(|value| *value += offset);
+            (offset, end) = (offset + shift.size, shift.rows.start);
+        }
+        if end == self.values.len() {
+            return false;
+        }
+        self.values[..end].iter_mut().for_each(|value| *value += offset);
+        true
+    }
+}
