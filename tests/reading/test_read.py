@@ -43,16 +43,6 @@ def spell(separator=",", date="%Y-%m-%d", marks=None, blank="", above=(), below=
     return text.getvalue()
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "data [1].csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return tercet.read(path, **options)
-
-    return read
-
-
 SPELLINGS = {
     "plain": spell(),
     **{encoding: spell().encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")},
@@ -232,7 +222,8 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read):
         ("ds,y\n" + "2024-01-01,1\n" * 200 + "2024-01-02,1,000\n", "line 202 has 3 fields"),
         ("ds,y\n" + "2024-01-01,1\n" * 200 + '2024-01-02,"1\n2024-01-03,1\n', "quote on line 202"),
         (spell().replace("2024-01-09", "2024-01-39"), "2024-01-39"),
-        (b"\x1f\x8b\x08\x00\x00\x00\x81\x8d", "not Parquet, Excel, or text"),
+        (b"\x1f\x8b\x08\x00\x00\x00\x81\x8d", "not a workbook or an archive"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00", "not text, a workbook"),
         (b"PK\x03\x04 and no more", "not a workbook"),
     ],
     ids=lambda value: str(value)[:25],

@@ -1,11 +1,13 @@
 """Dates as text and as whole numbers."""
 
 import datetime
+import pickle
 
 import pandas as pd
 import polars as pl
 import pytest
 
+import tercet
 from tercet import DataError
 from tercet.tables import date_column
 
@@ -171,3 +173,32 @@ def test_iso_text_comes_back_as_it_was_written(kind, freq, zone, pattern):
 def test_offsets_that_change_in_summer_keep_changing(kind, zone):
     texts = [stamp.isoformat() for stamp in stamps("2024-01-01", 400, "D", zone)]
     assert list(kind.keys(kind.read(series(texts[:150]), horizon=250)).ds) == texts[150:]
+
+
+def week_numbers(long_years, years=range(2016, 2031)):
+    return [100 * year + week for year in years for week in range(1, 54 if year in long_years else 53)]
+
+
+@pytest.mark.parametrize(
+    "long_years", [(2017, 2023, 2028), (2020, 2025), (2020, 2026), ()], ids=["retail", "epidemic", "ISO", "none"]
+)
+def test_weeks_follow_the_years_of_their_own_calendar(kind, long_years):
+    weeks = week_numbers(long_years)
+    rows = weeks.index(202610) if 2025 in long_years else weeks.index(202501)
+    batch = kind.read(series(weeks[:rows]), horizon=len(weeks) - rows)
+    assert list(kind.keys(batch).ds) == weeks[rows:]
+    assert len(batch.panel.values(0)) == rows
+
+
+def test_a_saved_model_keeps_its_calendar_and_names_a_week_that_it_lacks():
+    weeks = week_numbers((2017, 2023, 2028))
+    model = pickle.loads(pickle.dumps(tercet.Zoo(1).fit(series(weeks[:150]))))
+    assert list(model.predict(series(weeks[: weeks.index(202353)])).ds) == [202353]
+    with pytest.raises(DataError, match=r"202253.*53 weeks"):
+        model.predict(series([*weeks[: weeks.index(202301)], 202253]))
+
+
+@pytest.mark.parametrize(("weeks", "message"), [(week_numbers((2017, 2018)), "week 53"), ([202352, 202400], "splits")])
+def test_weeks_of_no_calendar_are_refused(pandas, weeks, message):
+    with pytest.raises(DataError, match=message):
+        pandas.read(series(weeks))

@@ -1,4 +1,7 @@
-"""Files: a path goes in, and a typed table comes out. Writing replaces a file whole, or not at all."""
+"""Files: a path goes in, and a typed table comes out. Writing replaces a file whole, or not at all.
+
+`formats` turns each kind of file into a grid of cells, and `layout` finds the table in a grid and types it.
+"""
 
 from tercet.io.paths import PathLike, as_path, reading, replacing
 from tercet.io.reader import read

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,10 +35,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         # Renaming over a device or a pipe, such as /dev/stdout, would destroy it.
         in_place = path.exists() and not path.is_file()
+        if path.is_file() and _is_read_only(path):
+            raise PermissionError(errno.EACCES, "it is read-only")
         with path.open("wb") if in_place else _drafting(Path(os.path.realpath(path))) as file:
             yield file
     except OSError as error:
         raise FileError(f"cannot write '{path}': {error.strerror or error}") from error
+
+
+def _is_read_only(path: Path) -> bool:
+    """Renaming asks only the folder's leave. The mode counts too, since the administrator may write to any file."""
+    return not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222
 
 
 @contextmanager

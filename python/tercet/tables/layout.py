@@ -17,7 +17,7 @@ _SPELLINGS = {
     "order": "",
     "period": r"\d{0,6}[A-Za-z]{1,3}(-[A-Z]{3})?",
     "text": r"[-0:.TZ ]{7,27}",
-    "digits": "|".join(PACKED),
+    "digits": "|".join([*PACKED, r"YYYYWW/[123]/[0-6](/(19|2[01])[0-9]{2})?"]),
     "integer": "u?int(8|16|32|64)|float64",
 }
 

@@ -1,6 +1,5 @@
 """Time columns: text and whole numbers into ticks, and stamps back into the user's type."""
 
-import datetime
 import re
 from dataclasses import replace
 from typing import Any
@@ -14,8 +13,11 @@ from tercet.tables.backends import open_table
 from tercet.tables.backends.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_text
 from tercet.tables.cells import fiscal_year, is_date, looks_like_dates, value_text, value_texts
 from tercet.tables.columns.values import read_numbers
+from tercet.tables.columns.weeks import WeekYears, are_weeks, week_years
+from tercet.tables.columns.zones import at_offset
 
 _DAY = NANOS["D"] // 1000
+_WEEKS = "YYYYWW"
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?)?)?(?=$|Z|[+-]\d\d:\d\d$)")
 _ISO_UNITS = {7: "M", 10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
 
@@ -38,7 +40,8 @@ def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
     """A polars column of text as dates or datetimes, or None if it does not start with dates.
 
     Day-first or month-first is settled by which reading gives a regular grid, unless `dayfirst` says.
-    Stamps with offsets come out in a zone that has those offsets, or else in UTC.
+    Stamps with offsets come out in a zone that has those offsets. If none has, they are in UTC where the offsets
+    vary, and else stay text.
 
     Raises:
         DataError: Both readings are regular, or a later value is not a date.
@@ -51,10 +54,12 @@ def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
     blank = ticks == BLANK
     ticks = np.where(blank, 0, ticks)
     if len(time.spelling) <= len("0000-00-00"):
-        ticks, time = ticks // _DAY, TimeType("date", "D")
-    elif time.zone and (hours := re.fullmatch(r"([+-]\d\d):00", time.zone)):
-        time = replace(time, zone=f"Etc/GMT{-int(hours[1]):+}")
-    return frame.from_ticks(ticks, time).scatter(np.flatnonzero(blank), None).alias(column.name)
+        dates = frame.from_ticks(ticks // _DAY, TimeType("date", "D"))
+    elif time.zone and time.zone[0] in "+-":
+        dates = at_offset(frame.from_ticks(ticks, replace(time, zone="UTC")), time.zone)
+    else:
+        dates = frame.from_ticks(ticks, time)
+    return dates.scatter(np.flatnonzero(blank), None).alias(column.name)
 
 
 def read_time(frame: Frame, name: str, dayfirst: bool | None, like: TimeType | None = None) -> tuple[Ints, TimeType]:
@@ -94,26 +99,35 @@ def _whole(values: Any, name: str) -> Ints:
 def _packed_dates(numbers: Ints, like: TimeType | None) -> tuple[Ints, TimeType] | None:
     """Whole numbers such as 20240301 or 202403 as dates. Counting on from them would give 202413."""
     first = str(numbers[np.argmax(numbers != BLANK)]) if len(numbers) else ""
-    spellings = [like.spelling] if like is not None and like.kind == "digits" else list(PACKED)
+    earlier = like.spelling if like is not None and like.kind == "digits" else None
+    spellings = list(PACKED) if earlier is None else [earlier.partition("/")[0]]
     spellings = [each for each in spellings if len(each) == len(first) and "1900" <= first[:4] < "2200"]
     if not spellings:
         return None
     distinct, rows = np.unique(numbers, return_inverse=True)
-    texts = ["" if number == BLANK else str(number) for number in distinct.tolist()]
+    given = distinct[distinct != BLANK]
+    if len(str(given[0])) != len(str(given[-1])) or given[0] < 0:
+        return None
     for spelling in spellings:
-        if all(len(text) in (0, len(spelling)) for text in texts):
-            parsed = _core.parse_dates([text and PACKED[spelling].format(*text) for text in texts], None)
-            if len(parsed) > 2:
-                return parsed[0][rows], TimeType("digits", "us", spelling=spelling)
+        if spelling == _WEEKS and are_weeks(given):
+            years = week_years(given) if earlier is None else WeekYears.spelled(earlier)
+            stamps, spelling = years.days(given) * _DAY, years.spelling
+        elif len(parsed := _core.parse_dates([PACKED[spelling].format(*str(each)) for each in given], None)) > 2:
+            stamps = parsed[0]
+        else:
+            continue
+        blanks = np.full(len(distinct) - len(given), BLANK)
+        return np.concatenate([blanks, stamps])[rows], TimeType("digits", "us", spelling=spelling)
     return None
 
 
-def _packed(stamp: datetime.datetime, spelling: str) -> int:
-    if spelling == "YYYYWW":
-        return 100 * stamp.isocalendar().year + stamp.isocalendar().week
+def _packed(stamps: Ints, spelling: str) -> Ints:
+    if spelling.startswith(_WEEKS):
+        return WeekYears.spelled(spelling).numbers(stamps // _DAY)
+    moments = stamps.view("datetime64[us]").tolist()
     if spelling == "YYYYQ":
-        return 10 * stamp.year + (stamp.month + 2) // 3
-    return int(f"{stamp:%Y%m%d%H%M%S}"[: len(spelling)])
+        return np.array([10 * moment.year + (moment.month + 2) // 3 for moment in moments], np.int64)
+    return np.array([int(f"{moment:%Y%m%d%H%M%S}"[: len(spelling)]) for moment in moments], np.int64)
 
 
 def _text_ticks(frame: Frame, name: str, dayfirst: bool | None) -> tuple[Ints, TimeType]:
@@ -152,8 +166,7 @@ def write_time(stamps: Ints, time: TimeType, frame: Any) -> Any:
         return _text(stamps, time, frame)
     if time.kind == "digits":
         distinct, rows = np.unique(stamps, return_inverse=True)
-        moments = distinct.view("datetime64[us]").tolist()
-        return np.array([_packed(moment, time.spelling) for moment in moments], np.int64)[rows]
+        return _packed(distinct, time.spelling)[rows]
     if time.unit == "us":
         return frame.from_ticks(stamps, time)
     if time.unit == "ns":

@@ -1,17 +1,16 @@
 """A file's columns of dates."""
 
-from __future__ import annotations
-
 import datetime
 import re
 
 import polars as pl
 
 from tercet.errors import DataError
+from tercet.io.layout.blanks import without_missing
+from tercet.io.layout.grid import GLANCE_ROWS
+from tercet.io.layout.split_time import with_calendar, with_clock
 from tercet.options import with_row_origin
-from tercet.io.split_time import with_calendar, with_clock
-from tercet.io.values import without_missing
-from tercet.tables import date_column
+from tercet.tables import date_column, looks_like_dates
 
 _NAMES_A_DATE = re.compile(r"(?i)([a-z]+[ _])?(date|datum|fecha|date.?time|timestamp)|week|month")
 _SERIAL_DAYS = (10_000, 80_000)  # 1927 to 2119, as spreadsheets count
@@ -22,7 +21,7 @@ def with_dates(table: pl.DataFrame, dayfirst: bool | None) -> pl.DataFrame:
     dates, faults = [], []
     for column in table.iter_columns():
         try:
-            dates.append(_as_dates(column, dayfirst))
+            dates.append(as_dates(column, dayfirst))
         except DataError as fault:
             faults.append(fault)
     found = [column for column in dates if column is not None]
@@ -34,22 +33,22 @@ def with_dates(table: pl.DataFrame, dayfirst: bool | None) -> pl.DataFrame:
     return with_clock(table.with_columns(found)) if len(found) == 1 else table.with_columns(found)
 
 
-def _as_dates(column: pl.Series, dayfirst: bool | None) -> pl.Series | None:
+def as_dates(column: pl.Series, dayfirst: bool | None) -> pl.Series | None:
+    """None for a column that holds no dates."""
     if _is_serial(column):
         return _from_serial(column)
-    if column.dtype == pl.Datetime:
-        if _is_clock(column):
-            return None
-        return column.cast(pl.Date) if (column.dt.time() == datetime.time()).all() else column
-    if column.dtype != pl.String or not column.head(100).str.contains(r"\d").any():
+    if column.dtype.is_temporal():
+        return column
+    if column.dtype != pl.String:
+        return None
+    if not looks_like_dates(without_missing(column.head(GLANCE_ROWS)).drop_nulls().head(5).to_list()):
         return None
     dates: pl.Series | None = date_column(without_missing(column), dayfirst)
     return dates
 
 
-def _is_clock(column: pl.Series) -> bool:
-    """A workbook's times of day are stamps on the first day of its calendar."""
-    return bool((column.dt.year() <= 1900).all() and column.dt.date().n_unique() <= 2)
+def days_if_midnights(stamps: pl.Series) -> pl.Series:
+    return stamps.cast(pl.Date) if (stamps.dt.time() == datetime.time()).all() else stamps
 
 
 def _is_serial(column: pl.Series) -> bool:

@@ -1,0 +1,95 @@
+"""The quick way through a large text: polars types the plain columns as it reads.
+
+A column is plain if its first rows are. One later cell that is not sends the whole file the slow way.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from tercet.io.layout import Grid, Spelling, Typing, is_code
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?(Z|\+00:00)?)?")
+# polars reads a short year too, as one of the first century.
+_FIRST_YEAR = 1000
+_HAS_CODE = "has code"
+
+
+@dataclass(frozen=True)
+class PlainType:
+    dtype: Any
+    pattern: str | None = None
+    """How stamps are spelled."""
+
+
+def plain_types(first_rows: Grid, spelling: Spelling) -> dict[str, PlainType]:
+    """The columns whose first rows polars reads just as the slow way does."""
+    texts = [column for column in first_rows.cells.iter_columns() if column.count()]
+    typing = Typing(texts, first_rows.lines, spelling)
+    typed = [typing.typed(text, measured=False) for text in texts]
+    labels = [column for column in typed if column.dtype == pl.String]
+    types = {}
+    for text, column in zip(texts, typed, strict=True):
+        if column.dtype == pl.String:
+            found = _stamp_type(text.drop_nulls())
+        elif column.count() < text.count() or (column.dtype.is_float() and _may_be_ids(column, labels)):
+            found = None
+        elif column.dtype == pl.Boolean or text.cast(column.dtype, strict=False).equals(column):
+            found = PlainType(column.dtype)
+        else:
+            found = None
+        if found is not None:
+            types[text.name] = found
+    return types
+
+
+def _may_be_ids(numbers: pl.Series, labels: list[pl.Series]) -> bool:
+    """Only their text tells the ids 1.1 and 1.10 apart. Ids hold for many rows, or tell the rows of one date apart."""
+    if not labels or 2 * numbers.n_unique() > len(numbers):
+        return False
+    return numbers.n_unique() == 1 or pl.DataFrame(labels).n_unique() < len(numbers)
+
+
+def _stamp_type(texts: pl.Series) -> PlainType | None:
+    found = _ISO.fullmatch(texts[0])
+    # Others may be spelled otherwise, or be no dates at all, as 2024-01-01 may be a name.
+    if found is None or texts.str.len_bytes().n_unique() > 1:
+        return None
+    separator, seconds, fraction, utc = found.groups()
+    if separator is None:
+        return PlainType(pl.Date, "%Y-%m-%d")
+    pattern = f"%Y-%m-%d{separator}%H:%M" + (":%S" if seconds else "") + (f".%{len(fraction) - 1}f" if fraction else "")
+    return PlainType(pl.Datetime("us", "UTC" if utc else None), pattern + (utc or ""))
+
+
+def scan(text: bytes, separator: str, skipped: int, names: list[str], types: dict[str, PlainType]) -> Grid | None:
+    """The rows after `skipped` lines, or None if some cell is not of its column's type."""
+    direct = {name: each.dtype for name, each in types.items() if each.dtype in (pl.Float64, pl.Boolean)}
+    schema = {name: direct.get(name, pl.String) for name in names}
+    columns = [_typed(name, types[name]) for name in types]
+    # polars would drop the zeros in front of a code such as 00501.
+    codes = [is_code(pl.col(name)) for name, each in types.items() if each.dtype == pl.Int64]
+    try:
+        rows = pl.scan_csv(text, separator=separator, has_header=False, skip_lines=skipped, schema=schema)
+        cells = rows.with_columns(*columns, pl.any_horizontal(False, *codes).alias(_HAS_CODE)).collect(
+            engine="streaming"
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    earliest = [cells[name].min() for name, each in types.items() if each.pattern]
+    if cells[_HAS_CODE].any() or any(getattr(stamp, "year", 0) < _FIRST_YEAR for stamp in earliest):
+        return None
+    return Grid.of(
+        cells.drop(_HAS_CODE), pl.int_range(skipped + 1, skipped + 1 + cells.height, dtype=pl.UInt32, eager=True)
+    )
+
+
+def _typed(name: str, plain: PlainType) -> pl.Expr:
+    column = pl.col(name)
+    if plain.dtype == pl.Date:
+        return column.str.to_date(plain.pattern, cache=False)
+    if plain.pattern is not None:
+        return column.str.to_datetime(plain.pattern, time_unit="us", cache=False).cast(plain.dtype)
+    return column.fill_nan(None) if plain.dtype == pl.Float64 else column.cast(plain.dtype)

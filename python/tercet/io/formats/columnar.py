@@ -1,0 +1,102 @@
+"""Parquet and Arrow files, which bring their own types."""
+
+import base64
+import io
+import json
+import re
+from typing import Any
+
+import polars as pl
+
+from tercet.errors import DataError
+from tercet.tables import PANDAS_INDEX
+from tercet.tables.backends.periods import period_starts
+from tercet.tables.columns.zones import at_offset
+
+_PARQUET, _ARROW = b"PAR1", b"ARROW1"
+SIGNATURES = (_PARQUET, _ARROW)
+
+# Arrow's schema holds a zone as its length and its text. polars panics on an offset that is not of whole hours.
+_ODD_OFFSET = re.compile(rb"\x06\0\0\0([-+]\d\d:(?!00)\d\d)\0")
+# So it gets a name of UTC that fits in the same bytes, and that tables do not use.
+_STAND_IN = "Zulu"
+_STAND_IN_BYTES = b"\x04\0\0\0Zulu\0\0\0"
+_PERIODS = re.compile(r"period\[(.+)\]")
+
+
+def read(content: bytes) -> pl.DataFrame:
+    is_parquet = content.startswith(_PARQUET)
+    try:
+        content, offset = _parquet_without_odd_offset(content) if is_parquet else _arrow_without_odd_offset(content)
+        table = pl.read_parquet(content) if is_parquet else pl.read_ipc(content)
+        table = _as_pandas_had_it(table, _pandas_notes(_footer(content)))
+    except DataError:
+        raise
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
+        cause = str(error).partition("\n")[0]
+        raise DataError(
+            f"the {'Parquet' if is_parquet else 'Arrow'} data is damaged ({cause}): save it again"
+        ) from error
+    if offset is None:
+        return table
+    moved = [column for column in table.iter_columns() if getattr(column.dtype, "time_zone", None) == _STAND_IN]
+    return table.with_columns(at_offset(column, offset) for column in moved)
+
+
+def _footer(content: bytes) -> bytes:
+    """Both formats end in their schema, its length and their signature."""
+    end = len(content) - len(_PARQUET if content.startswith(_PARQUET) else _ARROW)
+    return content[-(len(content) - end + 4 + int.from_bytes(content[end - 4 : end], "little")) :]
+
+
+def _without_odd_offset(schema: bytes) -> tuple[bytes, str | None]:
+    found = _ODD_OFFSET.search(schema)
+    return (schema.replace(found[0], _STAND_IN_BYTES), found[1].decode()) if found else (schema, None)
+
+
+def _arrow_without_odd_offset(content: bytes) -> tuple[bytes, str | None]:
+    footer, offset = _without_odd_offset(_footer(content))
+    return content if offset is None else content[: -len(footer)] + footer, offset
+
+
+def _parquet_without_odd_offset(content: bytes) -> tuple[bytes, str | None]:
+    encoded = pl.read_parquet_metadata(io.BytesIO(content)).get("ARROW:schema", "").encode()
+    schema, offset = _without_odd_offset(base64.b64decode(encoded))
+    return content if offset is None else content.replace(encoded, base64.b64encode(schema)), offset
+
+
+def _pandas_notes(footer: bytes) -> dict[str, Any]:
+    """What pandas notes in the schema, as JSON, about its index and its types."""
+    start = footer.find(b'{"index_columns"')
+    if start < 0:
+        return {"index_columns": [], "columns": []}
+    return dict(json.JSONDecoder().raw_decode(footer[start:].decode(errors="replace"))[0])
+
+
+def _as_pandas_had_it(table: pl.DataFrame, notes: dict[str, Any]) -> pl.DataFrame:
+    for column in notes["columns"]:
+        periods = _PERIODS.fullmatch(column["numpy_type"])
+        if periods and column["field_name"] in table:
+            table = table.with_columns(_period_column(table[column["field_name"]], periods[1]))
+    # An index that counts evenly, as years do, is only noted.
+    for index in notes["index_columns"]:
+        if isinstance(index, dict) and isinstance(index["name"], str) and index["name"] not in table:
+            counts = index["start"] + index["step"] * pl.int_range(table.height)
+            table = table.select(counts.alias(index["name"]), pl.all())
+    if PANDAS_INDEX in table and table[PANDAS_INDEX].dtype.is_integer():
+        return table.drop(PANDAS_INDEX)
+    return table
+
+
+def _period_column(ordinals: pl.Series, freq: str) -> pl.Series:
+    if not ordinals.dtype.is_integer():
+        ordinals = ordinals.ext.storage()
+    starts = period_starts(ordinals.fill_null(0).to_numpy(), freq)
+    return pl.Series(ordinals.name, starts).scatter(ordinals.is_null().arg_true(), None)

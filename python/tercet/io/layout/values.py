@@ -1,0 +1,229 @@
+"""Columns of text as the numbers and flags that they spell."""
+
+import math
+import re
+import warnings
+from typing import TypeVar
+
+import polars as pl
+
+from tercet.errors import DataError, TercetWarning
+from tercet.io.layout.blanks import blanked, own_words, without_missing, without_published
+from tercet.io.layout.grid import GLANCE_ROWS, Spelling, spellings
+from tercet.options import listed
+
+Texts = TypeVar("Texts", pl.Series, pl.Expr)
+
+ID_NAME = re.compile(r"(?i:(^|[ _])(id|code|key|sku|item|product|version))$|[a-z](ID|Id|Code|Key)$")
+_FLAG = "(?i)^(true|false)$"
+_UNITS = r"^\p{Sc}\s*|\s*[\p{Sc}%]$"
+_ACCOUNTING_ZERO = r"^(\p{Sc}\s*-|-\s*\p{Sc})$"
+_SPACERS = "[ \u00a0\u202f\u2009'\u2019]"
+_INFINITY = "^[-+]?(?i:inf|infinity)$"
+_DIGIT = "[0-9]"
+_PATTERNS = {
+    mark: f"^[-+]?(({_DIGIT}+|[1-9]{_DIGIT}{{0,2}}({group}{_DIGIT}{{2,3}})*{group}{_DIGIT}{{3}})([{mark}]{_DIGIT}*)?"
+    f"|[{mark}]{_DIGIT}+)([eE][-+]?{_DIGIT}+)?$"
+    for mark, group in ((".", f"(,|{_SPACERS})"), (",", rf"(\.|{_SPACERS})"))
+}
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_WHOLE = re.compile(r"[-+]?\d+")
+# Its mark is the first group, and a workbook's true number has none.
+_FRACTION = re.compile(r"[-+]?\d+(?:([.,])\d+|e-\d+)")
+# As in a name with digits, a date or a time.
+_NO_NUMBER = re.compile(r"^[A-Za-z].*\d|\d[-/:]\d")
+_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
+# A column with this share of numbers is one of numbers with slips in it, and not one of categories.
+_MOSTLY = 0.9
+# Up to this many whole numbers may be the codes of categories.
+_FEW_CODES = 10
+_FIRST_CELLS = 100
+
+
+class Typing:
+    """Types the columns of one file, which share one decimal mark. `blank` is a number that stands for none."""
+
+    def __init__(
+        self, columns: list[pl.Series], lines: pl.Series, spelling: Spelling, blank: float | None = None
+    ) -> None:
+        self._texts = [column for column in columns if column.dtype == pl.String]
+        self._lines, self._spelling, self._blank = lines, spelling, blank
+        self._decimal = spelling.decimal
+
+    def typed(self, column: pl.Series, measured: bool | None = None) -> pl.Series:
+        """The column as whole numbers, numbers or flags if all its cells allow, and otherwise as text.
+
+        Words count as blanks only among `measured` values. By default the values themselves show if they are.
+        """
+        if column.dtype == pl.String:
+            column = self._from_text(column, False if ID_NAME.search(column.name) else measured)
+        if column.dtype == pl.String:
+            return _tidy(self._spelling.shown(column))
+        if self._blank is None or not column.dtype.is_numeric():
+            return column
+        return blanked(column, column == self._blank)
+
+    def measurements(self, column: pl.Series) -> pl.Series:
+        """A column that must be numbers."""
+        typed = self.typed(column, measured=True)
+        if typed.dtype != pl.String:
+            return typed
+        cells = _bare(without_published(without_missing(column)))
+        fit = max((_fits(cells, mark) for mark in self._spelling.decimal or ".,"), key=pl.Series.sum)
+        if fit.all():
+            return self._parsed(cells, ".").cast(pl.Float64)
+        raise self._stray_text("the columns of times hold", column, fit)
+
+    def label(self, column: pl.Series) -> pl.Series:
+        """A column that describes series. It stays text where numbers would lose a name, as 1.10 beside 1.1."""
+        try:
+            typed = self.typed(column, measured=False)
+        except DataError:
+            typed = None
+        if typed is None or typed.n_unique() < without_missing(column).n_unique():
+            return _tidy(self._spelling.shown(column))
+        return typed
+
+    def _from_text(self, column: pl.Series, measured: bool | None) -> pl.Series:
+        # A look at the first cells spares the whole column the readings that cannot fit.
+        first = column.head(_FIRST_CELLS).drop_nulls().to_list()
+        if all(map(_WHOLE.fullmatch, first)):
+            whole = column.cast(pl.Int64, strict=False)
+            if whole.null_count() == column.null_count() < len(column):
+                return column if is_code(column).any() else whole
+        if all(map(_MONTH.fullmatch, first)) and _are_months(column):
+            return column.str.replace(".", "/", literal=True)
+        if (plain := self._plain_numbers(column, first)) is not None:
+            return plain
+        if first and all(map(_NO_NUMBER.search, first)):
+            return column
+        probe = without_published(without_missing(column.drop_nulls().head(GLANCE_ROWS))).drop_nulls()
+        if len(probe) and _all_match(probe, _FLAG):
+            words = without_missing(column.unique()).drop_nulls()
+            flags = words.str.to_lowercase() == "true"
+            return column.replace_strict(words, flags, default=None) if _all_match(words, _FLAG) else column
+        bare = _bare(probe)
+        if 2 * (_fits(bare, ".") | _fits(bare, ",")).sum() < len(probe):
+            return column
+        return self._numbers(column, measured)
+
+    def _plain_numbers(self, column: pl.Series, first: list[str]) -> pl.Series | None:
+        """The column as numbers, if its first cells show its decimal mark and no cell has another sign."""
+        fractions = (_FRACTION.fullmatch(cell) for cell in first if not _EITHER_WAY.fullmatch(cell))
+        fraction = next(filter(None, fractions), None)
+        if fraction is None or (fraction[1] and self._spelling.decimal not in (None, fraction[1])):
+            return None
+        if fraction[1] != "." and column.str.contains(".", literal=True).any():
+            return None
+        if fraction[1] == ",":
+            column = column.str.replace(",", ".", literal=True)
+        plain = column.cast(pl.Float64, strict=False)
+        if plain.null_count() > column.null_count():
+            return None
+        return plain.fill_nan(None) if math.isnan(plain.sum()) else plain
+
+    def _numbers(self, column: pl.Series, measured: bool | None) -> pl.Series:
+        cells = without_missing(column)
+        if not cells.count():
+            return cells.cast(pl.Float64)
+        cells = _bare(cells if measured is False else without_published(cells))
+        if not cells.count():
+            return column
+        words = _blank_words(cells, measured)
+        cells = blanked(cells, cells.is_in(words))
+        numbers = self._as_numbers(column, cells)
+        if words and numbers.dtype != pl.String:
+            message = f"{listed(words)} among the numbers of column '{column.name}' is read as a blank"
+            warnings.warn(message, TercetWarning, stacklevel=2)
+        return numbers
+
+    def _as_numbers(self, column: pl.Series, cells: pl.Series) -> pl.Series:
+        """`cells` are those of `column` without their blanks and units."""
+        if _all_match(cells, r"^[-+]?[0-9]+$"):
+            whole = cells.cast(pl.Int64, strict=False)
+            return column if is_code(cells).any() or whole.null_count() > cells.null_count() else whole
+        fits = {mark: _fits(cells, mark) for mark in self._spelling.decimal or ".,"}
+        marks = [mark for mark, fit in fits.items() if fit.all()]
+        if not marks:
+            # Numbers with a few words among them must not pass for categories. Ids may mix digits and letters.
+            fit = max(fits.values(), key=pl.Series.sum)
+            if fit.sum() >= _MOSTLY * fit.count() and cells.filter(fit).str.contains(r"\D").any():
+                raise self._stray_text(f"column '{column.name}' holds", column, fit)
+            return column
+        is_settled = len(marks) == 1 or not cells.str.contains("[.,]").any()
+        return self._parsed(cells, marks[0] if is_settled else self._file_mark(cells))
+
+    @staticmethod
+    def _parsed(cells: pl.Series, mark: str) -> pl.Series:
+        digits = cells.str.replace_all(f"{_SPACERS}|[{'.' if mark == ',' else ','}]", "").str.replace(",", ".")
+        return digits.cast(pl.Int64 if _all_match(digits, r"^[-+]?[0-9]{1,18}$") else pl.Float64, strict=False)
+
+    def _file_mark(self, ambiguous: pl.Series) -> str:
+        """The decimal mark that the file's other columns show."""
+        if self._decimal is None:
+            shown = {_only_mark(column.head(GLANCE_ROWS)) for column in self._texts} - {None}
+            self._decimal = shown.pop() if len(shown) == 1 else self._spelling.usual_decimal
+        if self._decimal is None:
+            row = ambiguous.str.contains("[.,]").arg_true()[0]
+            raise DataError(
+                f"'{ambiguous[row]}' in column '{ambiguous.name}', row {self._lines[row]}, may have a decimal mark "
+                "or a thousands separator: pass decimal='.' or decimal=','"
+            )
+        return self._decimal
+
+    def _stray_text(self, holder: str, column: pl.Series, fit: pl.Series) -> DataError:
+        row = (~fit).arg_true()[0]
+        return DataError(
+            f"{holder} numbers, but row {self._lines[row]} has '{column[row][:40]}': correct or empty that cell"
+        )
+
+
+def is_code(cells: Texts) -> Texts:
+    """Whether the zeros in front matter, as in postcodes. Hours and months are padded too, but to two digits."""
+    return cells.str.starts_with("0") & (cells.str.len_bytes() > 2)
+
+
+def _blank_words(cells: pl.Series, measured: bool | None) -> list[str]:
+    """Among whole numbers that repeat, a word is likelier an id or a category of its own."""
+    has_digits = cells.str.contains(rf"\d|{_INFINITY}")
+    if measured is False or has_digits.all():
+        return []
+    numbers = cells.filter(has_digits)
+    is_varied = numbers.n_unique() > max(_FEW_CODES, len(numbers) / 2)
+    if not (measured or is_varied or numbers.str.contains("[.,e]").any()):
+        return []
+    return own_words(cells.filter(~has_digits))
+
+
+def _tidy(column: pl.Series) -> pl.Series:
+    """Names that look the same are the same, or one series would split in two."""
+    names = spellings(column)
+    if names.str.len_bytes().sum() == names.str.len_chars().sum():
+        return column
+    return column.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+
+
+def _all_match(cells: pl.Series, pattern: str) -> bool:
+    return all(part.str.contains(pattern).all() for part in (cells.head(GLANCE_ROWS), cells))
+
+
+def _are_months(cells: pl.Series) -> bool:
+    """Whether they are like 03.2024, which no number is."""
+    return _all_match(cells, f"^{_MONTH.pattern}$") and bool(cells.str.starts_with("0").any())
+
+
+def _bare(cells: pl.Series) -> pl.Series:
+    """Without currency and percent signs, and with a plain minus for the typographic and the accountants'."""
+    cells = cells.str.replace(_ACCOUNTING_ZERO, "0")
+    signed = cells.str.replace(r"^(?:\p{Sc}\s*)?\((.*\d.*)\)$|^−(.*)|^(.*\d)-$", "-$1$2$3")
+    return signed.str.replace(r"^-\p{Sc}\s*", "-").str.replace_all(_UNITS, "")
+
+
+def _fits(cells: pl.Series, mark: str) -> pl.Series:
+    return cells.str.contains(f"{_PATTERNS[mark]}|{_INFINITY}")
+
+
+def _only_mark(column: pl.Series) -> str | None:
+    cells = _bare(without_published(without_missing(column)))
+    marks = [mark for mark in ".," if _fits(cells, mark).all()]
+    return marks[0] if len(marks) == 1 else None
