@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from reference.selection import as_sets, fit, known_classes, lagged
-from tercet import Association, ChronoEpilogi, DataError, LearningModel, PartialCorrelation
+from tercet import Association, ChronoEpilogi, DataError, LearningModel, OptionError, PartialCorrelation
 from tercet.kernels import partial_correlation
 
 TABLE, CLASSES = known_classes(600, 10, 2, 2, seed=0)
@@ -124,3 +124,28 @@ def test_a_malformed_answer_is_named(name, method, answer):
     broken = type("Broken", (MODULES[name],), {method: lambda *_: answer})
     with pytest.raises(DataError, match=f"{method} must return"):
         selector(**{f"{name}_class": broken}).fit()
+
+
+def test_a_model_says_when_it_has_too_many_parameters():
+    class Counted(Linear):
+        def has_too_many_parameters(self, ratio):
+            return self.result.nobs < ratio * len(self.result.params)
+
+    limited = selector(replaced=["model"], model_class=Counted, valid_obs_param_ratio=100)
+    assert len(limited.fit().get_first_markov_boundary()) == 2
+    with pytest.raises(OptionError, match="has_too_many_parameters"):
+        selector(replaced=["model"], valid_obs_param_ratio=100)
+
+
+def test_a_module_that_writes_to_the_table_does_not_reach_the_running_search():
+    columns = {name: TABLE[name].to_numpy().copy() for name in TABLE}
+
+    class Meddling(AllPairs):
+        def partial_corr(self, residuals, candidate, condition):
+            for name in set(columns) - {"y", *CLASSES[0], *CLASSES[1]}:
+                columns[name][:] = np.roll(columns["y"], -1)
+            return super().partial_corr(residuals, candidate, condition)
+
+    options = {"partial_correlation_class": Meddling, "partial_correlation_config": LAGS}
+    found = ChronoEpilogi(columns, "y", "Fg", default_max_lag=2, **options).fit().get_equivalence_classes()
+    assert as_sets(found[1:]) == as_sets(CLASSES)

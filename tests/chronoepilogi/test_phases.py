@@ -119,6 +119,24 @@ def test_categories_are_selected_and_matched_with_their_copies(heuristic):
     assert found(table, **options) == as_sets([["text", "code"]])
 
 
+@pytest.mark.parametrize(("ratio", "count"), [(0, 4), (130, 3), (199, 2), (200, 1), (1000, 0)])
+def test_the_forward_phase_stops_before_a_model_has_too_few_rows_a_term(ratio, count):
+    table, _ = known_classes(2000, 20, 3, 4, 0)
+    assert len(found(table, valid_obs_param_ratio=ratio)) == count
+
+
+@pytest.mark.parametrize(("lags", "causes"), [(3, 40), (100, 4)])
+def test_many_causes_and_many_lags_are_found(lags, causes):
+    table, classes = known_classes(5000, 130, lags, causes, 0)
+    assert found(table, default_max_lag=lags, equivalence_test_threshold=0.001) == as_sets(classes)
+
+
+def test_the_planted_classes_are_found_on_nine_seeds_in_ten(shared):
+    planted = runpy.run_path(str(shared / "selection" / "planted.py"))["planted"]
+    cases = (planted(2000, 200, 5, 4, seed) for seed in range(40))
+    assert sum(found(table, default_max_lag=5) == as_sets(classes) for table, classes in cases) >= 36
+
+
 def test_the_authors_results_are_reproduced_without_the_correction(shared):
     planted = runpy.run_path(str(shared / "selection" / "planted.py"))["planted"]
     for case in json.loads((shared / "selection" / "reference.json").read_text()):

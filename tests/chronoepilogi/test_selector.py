@@ -173,6 +173,7 @@ def test_columns_that_cannot_be_used_are_reported():
         (TABLE, {"default_max_lag": 10**9}, LimitError, "at most 1,000"),
         (TABLE, {"phases": "BF"}, OptionError, "phases must be one of"),
         (TABLE, {"forward_test_threshold": 5}, OptionError, "from 0 to 1"),
+        (TABLE, {"valid_obs_param_ratio": -1}, OptionError, "from 0 up"),
         (TABLE, {"model_test_method": "aic"}, OptionError, "lr-test"),
         (TABLE, {"variable_types": {"nope": "numerical"}}, DataError, "no column 'nope'"),
         (TABLE, {"association_config": {"method": "spearman"}}, OptionError, "does not take"),
@@ -195,30 +196,50 @@ def test_misuse_is_named():
         selector.p_value("nope")
 
 
-@given(st.integers(0, 2**32), st.sampled_from(["continuous", "count", "binary"]), st.booleans())
-def test_awkward_tables_give_sound_classes_or_a_clear_error(seed, kind, timed):
-    rng = np.random.default_rng(seed)
-    for _ in range(10):
-        rows = rng.integers(1, 80)
-        values = rng.integers(0, rng.integers(1, 5, 5), (rows, 5)) * 10.0 ** rng.integers(-50, 50, 5)
-        values[:, 0] = np.roll(values[:, 1] > 0, 1) ^ (rng.random(rows) < rng.choice([0, 0.1]))
-        table = pd.DataFrame(values, columns=list("yabcd")).mask(
-            rng.random((rows, 5)) < rng.choice([0, 0, 0.1, 0.7], 5)
-        )
-        options = {
-            "variable_types": {"a": "categorical"} if rng.random() < 0.5 else None,
-            "default_max_lag": rng.integers(0, 4),
-            "correction": rng.choice([None, "bonferroni"]),
-            "equivalence_heuristic": str(rng.choice(["parcorr", "resid", "exact"])),
-            "model_test_method": str(rng.choice(["lr-test", "f-test", "wald-test"])),
-            "association_config": rng.choice([None, {"numerical_method": "spearman", "categorical_method": "kruskal"}]),
-        }
-        try:
-            summary = fitted(table.assign(ds=table.index) if timed else table, target_type=kind, **options).summary()
-        except DataError:
-            continue
-        assert summary["member"].is_unique
-        assert summary["p_value"].between(0, 0.05).all()
+def awkward_table(rng):
+    """Short, tied, holed and of any scale. `y` follows `a`, if that varies."""
+    rows = rng.integers(1, 80)
+    values = rng.integers(0, rng.integers(1, 5, 5), (rows, 5)) * 10.0 ** rng.integers(-50, 50, 5)
+    values[:, 0] = np.roll(values[:, 1] > 0, 1) ^ (rng.random(rows) < rng.choice([0, 0.1]))
+    return pd.DataFrame(values, columns=list("yabcd")).mask(rng.random((rows, 5)) < rng.choice([0, 0, 0.1, 0.7], 5))
+
+
+def any_options(rng):
+    return {
+        "variable_types": {"a": "categorical"} if rng.random() < 0.5 else None,
+        "known": "b" if rng.random() < 0.3 else None,
+        "default_max_lag": rng.integers(0, 4),
+        "correction": rng.choice([None, "bonferroni"]),
+        "equivalence_heuristic": str(rng.choice(["parcorr", "resid", "exact"])),
+        "model_test_method": str(rng.choice(["lr-test", "f-test", "wald-test"])),
+        "association_config": rng.choice([None, {"numerical_method": "spearman", "categorical_method": "kruskal"}]),
+    }
+
+
+def test_awkward_tables_give_sound_classes_or_a_clear_error():
+    outcomes = []
+
+    @given(st.integers(0, 2**32), st.sampled_from(["continuous", "count", "binary"]), st.booleans())
+    def sound_or_refused(seed, kind, timed):
+        rng = np.random.default_rng(seed)
+        for _ in range(10):
+            table = awkward_table(rng)
+            try:
+                selector = fitted(
+                    table.assign(ds=table.index) if timed else table, target_type=kind, **any_options(rng)
+                )
+            except DataError:
+                assert len(table) < 15 or table.isna().any(axis=None)
+                outcomes.append("refused")
+                continue
+            summary = selector.summary()
+            assert summary["member"].is_unique
+            assert summary["p_value"].between(0, 0.05).all()
+            outcomes.append("found" if "a" in set(summary["member"]) else "served")
+
+    sound_or_refused()
+    assert outcomes.count("refused") <= 0.25 * len(outcomes)
+    assert outcomes.count("found") >= 0.2 * len(outcomes)
 
 
 def test_a_large_dated_table_gives_the_same_tests_in_any_row_order():

@@ -1,9 +1,10 @@
 """Calls the user's modules with tables, for phases that speak in numbers of series and in arrays."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,14 +16,21 @@ from tercet.tables import make_table
 from tercet.tables.frame import Floats
 
 
-def callbacks(problem: Problem, settings: Settings) -> list[object]:
-    """What replaces the model, the association and the partial correlation; None keeps the built-in one."""
-    wrappers = (
-        (_Model, settings.model_class),
-        (_Association, settings.association_class),
-        (_PartialCorrelation, settings.partial_correlation_class),
-    )
-    return [None if replacement is None else wrapper(problem, settings) for wrapper, replacement in wrappers]
+@dataclass(frozen=True)
+class Replacements:
+    """What the core calls in place of each built-in module. None keeps that."""
+
+    model: "_Model | None"
+    association: "_Association | None"
+    partial_correlation: "_PartialCorrelation | None"
+
+    @classmethod
+    def of(cls, problem: Problem, settings: Settings) -> Self:
+        return cls(
+            _Model(problem, settings) if settings.model_class else None,
+            _Association(problem, settings) if settings.association_class else None,
+            _PartialCorrelation(problem, settings) if settings.partial_correlation_class else None,
+        )
 
 
 def _columns(problem: Problem, series: Any) -> list[int]:
@@ -62,7 +70,9 @@ def _floats(answer: Any, method: str) -> Floats:
 
 def _log_p(p_value: float) -> float:
     """NaN is no evidence."""
-    return 0.0 if math.isnan(p_value) else math.log(p_value) if p_value > 0 else -math.inf
+    if math.isnan(p_value):
+        return 0.0
+    return math.log(p_value) if p_value > 0 else -math.inf
 
 
 def _config(given: Any) -> Any:
@@ -99,14 +109,15 @@ class _Model:
             raise DataError(f"fittedvalues must return finite predictions, one at most for each of {len(target)} rows")
         return target - np.pad(fitted, (len(target) - len(fitted), 0), constant_values=np.nan)
 
-    def compare(self, base: list[int], added: int) -> float:
+    def compare(self, base: list[int], added: int) -> tuple[float, bool]:
+        """The logarithm of the p-value, and whether the larger model has too many parameters."""
         smaller, larger = (self._model(series, [*base, added])[0] for series in (base, [*base, added]))
-        p_value = _floats(
-            answer := larger.stopping_metric(smaller, self._settings.model_test_method), "stopping_metric"
-        )
+        answer = larger.stopping_metric(smaller, self._settings.model_test_method)
+        p_value = _floats(answer, "stopping_metric")
         if answer is None or p_value.size != 1:
             raise DataError(f"stopping_metric must return one p-value, not {shown(answer)}")
-        return _log_p(p_value.item())
+        ratio = self._settings.valid_obs_param_ratio
+        return _log_p(p_value.item()), bool(ratio and larger.has_too_many_parameters(ratio))
 
 
 class _Association:

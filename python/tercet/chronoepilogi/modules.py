@@ -8,7 +8,11 @@ from typing import Any, Self
 
 
 class LearningModel(ABC):
-    """Predicts the target from the other columns of a table. A new one is made for each set of series."""
+    """Predicts the target from the other columns of a table. A new one is made for each set of series.
+
+    For `valid_obs_param_ratio=`, also define `has_too_many_parameters(ratio)`: whether the fit had fewer rows than
+    `ratio` for each parameter.
+    """
 
     def __init__(self, config: Any, target: Any) -> None:
         self.config = config

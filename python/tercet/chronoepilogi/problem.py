@@ -43,6 +43,10 @@ class Problem:
     def categories(self) -> list[int]:
         return [0, *(len(predictor.categories) for predictor in self.predictors)]
 
+    @property
+    def known(self) -> list[bool]:
+        return [False, *(predictor.known for predictor in self.predictors)]
+
     def values(self, column: int) -> Floats:
         """A column, as long as the target."""
         if isinstance(self.columns, list):
@@ -113,14 +117,16 @@ def _table_options(frame: Frame, groups: dict[str, Any] | None, settings: Settin
     def columns_of(label: Any) -> list[str]:
         return within.get(column_name(label), [column_name(label)])
 
-    target = settings.target
-    targets = None if target is None else target if isinstance(target, list) else columns_of(target)
+    targets = settings.target
+    if targets is not None and not isinstance(targets, list):
+        targets = columns_of(targets)
     if targets is not None and len(targets) != 1:
         raise OptionError(f"target must be one column, not {listed(targets) or 'none'}")
     types = {name: kind for label, kind in settings.variable_types.items() for name in columns_of(label)}
     require_columns(frame, types, "variable_types=")
     return TableOptions(
         target=targets,
+        known=[name for label in settings.known for name in columns_of(label)],
         categorical=[name for name, kind in types.items() if kind == "categorical"],
         numeric=[name for name, kind in types.items() if kind != "categorical" and frame.content(name) not in NUMERIC],
         max_categories=_core.MAX_CATEGORIES,

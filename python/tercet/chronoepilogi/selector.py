@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from tercet import _core, options
-from tercet.chronoepilogi.callbacks import callbacks
+from tercet.chronoepilogi.callbacks import Replacements
 from tercet.chronoepilogi.problem import Problem, read_problem
 from tercet.chronoepilogi.settings import STEERING, Settings
 from tercet.errors import NotFittedError, OptionError
@@ -17,20 +17,16 @@ from tercet.tables import column_name, make_table
 
 @dataclass(frozen=True)
 class _Work:
-    """A table as it was read, with every model and test computed on it so far."""
+    """A table as it was read, with every model and test computed on it so far. The core reads the attributes."""
 
     problem: Problem
     settings: Settings
     memo: _core.Selection
-    replacements: list[object]
+    replacements: Replacements
 
     @classmethod
     def on(cls, problem: Problem, settings: Settings) -> Self:
-        return cls(problem, settings, _core.Selection(), callbacks(problem, settings))
-
-    @property
-    def task(self) -> tuple[Problem, Settings, list[object]]:
-        return self.problem, self.settings, self.replacements
+        return cls(problem, settings, _core.Selection(), Replacements.of(problem, settings))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Work.on, (self.problem, self.settings)
@@ -48,12 +44,14 @@ class ChronoEpilogi:
         target_type: "continuous" (least squares), "count" (Poisson) or "binary" (logit).
         variable_types: `{column: "numerical" or "categorical"}`, where the column's type does not say it.
         groups: `{group: [columns]}`, each selected whole and without lags, as are columns with two levels.
+        known: Columns whose future is known, such as a price. They count at the target's own step too.
         correction: "bonferroni" guards against false discoveries. None tests as the published algorithm does.
         equivalence_heuristic: "parcorr", "resid" or "exact".
         default_k: How many of each series' strongest lags "parcorr" pairs up.
         model_test_method: "lr-test", "f-test" or "wald-test".
         backward_removal_strategy: Remove the least significant series ("max"), or the "first" that is not.
         maximal_selected_size: The longest that the boundary may be, the target included.
+        valid_obs_param_ratio: The forward phase stops before a model has fewer rows than this for each term.
         start_with_univariate_autoregressive_model: Whether every model has the target's own lags.
         model_class, association_class, partial_correlation_class: Subclasses of `LearningModel`, `Association`
             and `PartialCorrelation`. Each is built with its `_config`.
@@ -79,10 +77,12 @@ class ChronoEpilogi:
         target_type: str = "continuous",
         variable_types: Mapping[Any, str] | None = None,
         groups: Mapping[Any, Any] | None = None,
+        known: Any = None,
         correction: str | None = "bonferroni",
         default_k: int = 1,
         model_test_method: Any = "lr-test",
         backward_removal_strategy: str = "max",
+        valid_obs_param_ratio: float = 0.0,
         start_with_univariate_autoregressive_model: bool | str = "infer",
         model_class: type | None = None,
         model_config: Any = None,
@@ -112,7 +112,7 @@ class ChronoEpilogi:
             data, work = self._data, replace(self._work, settings=settings)
         else:
             data, work = _read(self._data if data is None else data, settings)
-        self._classes, self._data, self._work = work.memo.classes(work.task), data, work
+        self._classes, self._data, self._work = work.memo.classes(work), data, work
         return self
 
     def get_equivalence_classes(self) -> list[list[Any]]:
@@ -166,22 +166,22 @@ class ChronoEpilogi:
         questions = [([other[0] for other in classes if other is not members], members) for members in classes]
         places = np.repeat(np.arange(len(classes)) + work.problem.autoregressive, np.fromiter(map(len, classes), int))
         names = self._names([member for members in classes for member in members])
-        lags = np.array([lag for lag, _ in work.memo.best_lags(work.task, questions)], np.int64)
+        lags = np.array([lag for lag, _ in work.memo.best_lags(work, questions)], np.int64)
         columns = {"class": places, "member": names, "best_lag": lags}
-        return self._with_p_values(columns, work.memo.tests(work.task, questions))
+        return self._with_p_values(columns, work.memo.tests(work, questions))
 
     def associations(self, given: Any = ()) -> Any:
         """A row for each other `series`: how its `best_lag` relates to what the series `given` leave unexplained."""
         work, known = self._work, self._given(given)
         others = [series for series in range(len(work.problem.series)) if series not in known]
-        best = work.memo.best_lags(work.task, [(known, others)])
+        best = work.memo.best_lags(work, [(known, others)])
         columns = {"series": self._names(others), "best_lag": np.array([lag for lag, _ in best], np.int64)}
         return self._with_p_values(columns, [log_p for _, log_p in best])
 
     def p_value(self, series: Any, given: Any = ()) -> float:
         """The model test of adding one series to the series `given`. A small value says that it tells more."""
         work = self._work
-        return math.exp(work.memo.tests(work.task, [(self._given(given), work.problem.find([series]))])[0])
+        return math.exp(work.memo.tests(work, [(self._given(given), work.problem.find([series]))])[0])
 
     def __repr__(self) -> str:
         problem = self._work.problem

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -48,6 +48,7 @@ class Settings:
     target_type: Any
     variable_types: Any
     groups: Any
+    known: Any
     correction: Any
     forward_test_threshold: Any
     backward_test_threshold: Any
@@ -59,6 +60,7 @@ class Settings:
     model_test_method: Any
     backward_removal_strategy: Any
     maximal_selected_size: Any
+    valid_obs_param_ratio: Any
     start_with_univariate_autoregressive_model: Any
     model_class: Any
     model_config: Any
@@ -86,6 +88,7 @@ class Settings:
             "target_type": options.choice("target_type", self.target_type, ("continuous", "count", "binary")),
             "variable_types": _variable_types(self.variable_types),
             "groups": _groups(self.groups),
+            "known": _labels(self.known),
             "correction": options.choice("correction", self.correction, ("bonferroni", None)),
             "equivalence_early_stopping": options.flag("equivalence_early_stopping", self.equivalence_early_stopping),
             "equivalence_heuristic": options.choice(
@@ -96,6 +99,7 @@ class Settings:
                 "backward_removal_strategy", self.backward_removal_strategy, ("max", "first")
             ),
             "maximal_selected_size": None if unlimited else options.whole_number("maximal_selected_size", size),
+            "valid_obs_param_ratio": _ratio(self.valid_obs_param_ratio),
             "start_with_univariate_autoregressive_model": (
                 None if inferred else options.flag("start_with_univariate_autoregressive_model", own_lags)
             ),
@@ -106,6 +110,9 @@ class Settings:
             object.__setattr__(self, name, value)
         for module in _MODULES:
             self._check_module(module)
+        if self.valid_obs_param_ratio and self.model_class and not hasattr(self.model_class, "has_too_many_parameters"):
+            raise OptionError("valid_obs_param_ratio needs a model_class that defines has_too_many_parameters(ratio)")
+        # Reading these checks them.
         _ = self.built_in_test_method, self.spearman, self.kruskal, self.paired_lags
 
     def updated(self, config: object) -> Self:
@@ -166,6 +173,20 @@ def _probability(name: str, value: object) -> float:
     if not 0 <= level <= 1:
         raise OptionError(f"{name} is a significance level, from 0 to 1, not {options.shown(value)}")
     return level
+
+
+def _ratio(value: object) -> float:
+    ratio = options.number("valid_obs_param_ratio", value)
+    if ratio < 0:
+        raise OptionError(f"valid_obs_param_ratio is a number of rows for each term, from 0 up, not {ratio:g}")
+    return ratio
+
+
+def _labels(value: Any) -> list[Any]:
+    """One label, or any collection of them."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _mapping(name: str, value: object) -> dict[Any, Any]:

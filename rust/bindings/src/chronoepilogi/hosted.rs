@@ -67,7 +67,10 @@ impl<M: LearningModel + Send> LearningModel for Hosted<'_, '_, M> {
     fn compare(&mut self, base: &[usize], added: usize, _: &Job) -> Result<Option<Test>> {
         self.call(
             |model, job| model.compare(base, added, job),
-            |model| Ok(Some(Test::exact(model.call_method1("compare", (base, added))?.extract()?))),
+            |model| {
+                let (log_p, crowded) = model.call_method1("compare", (base, added))?.extract()?;
+                Ok(Some(Test { crowded, ..Test::exact(log_p) }))
+            },
         )
     }
 }

@@ -9,9 +9,12 @@ use hosted::{Host, Hosted};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use settings::Settings;
+use std::borrow::Cow;
+use std::sync::Arc;
 use tercet_core::Result;
 use tercet_core::chronoepilogi::{
-    self, Class, Column, LagPairs, MAX_LAGS, Memo, Regression, Scan, Search, Table,
+    self, Background, Class, Column, LagPairs, MAX_LAGS, Memo, Regression, Scan, Search, Table,
+    find_background,
 };
 use tercet_core::panel::limits::MAX_MAGNITUDE;
 use tercet_core::regression::moments::magnitude;
@@ -32,11 +35,21 @@ impl Columns<'_> {
                 let series = panel.get().panel.series(0);
                 Ok([series.target].into_iter().chain(series.predictors).collect())
             }
-            // SAFETY: `self` keeps the arrays alive, and no Rust code borrows them mutably. A checked
-            // borrow would cost the square of their number, as they are often views of one block.
-            Self::Arrays(arrays) => arrays.iter().map(|array| Ok(unsafe { array.as_slice() }?)).collect(),
+            Self::Arrays(arrays) => arrays.iter().map(contiguous_values).collect(),
         }
     }
+}
+
+/// A checked borrow would cost the square of the arrays' number, as they are often views of one block.
+fn contiguous_values<'a>(array: &'a Bound<'_, PyArray1<f64>>) -> PyResult<&'a [f64]> {
+    // SAFETY: `as_slice` refuses an array with gaps between its values, so the slice covers nothing else.
+    // The reference keeps the array alive, and NumPy resizes none that is referred to. No Rust code
+    // borrows it mutably. Python code could write to it while the slice is held, in two ways:
+    // - The user's own modules run in the meantime, and may reach the user's table. So with such modules
+    //   `Problem::table` copies the values, and drops each slice before any of them is called.
+    // - Otherwise the GIL is released, and another thread or a signal handler may run. As with NumPy's own
+    //   functions, the caller must not change a table while a call reads it.
+    Ok(unsafe { array.as_slice() }?)
 }
 
 /// Read from the attributes of Python's `Problem`.
@@ -45,25 +58,53 @@ struct Problem<'py> {
     columns: Columns<'py>,
     /// For each column, 0 if it is numeric.
     categories: Vec<usize>,
+    /// For each column, whether it counts at the target's own step.
+    known: Vec<bool>,
     /// The columns of each series.
     members: Vec<Vec<usize>>,
+    /// The nearest, and one past the farthest.
     lags: (usize, usize),
     autoregressive: bool,
 }
 
 impl Problem<'_> {
-    fn table(&self) -> PyResult<Table<'_>> {
-        let slices = self.columns.slices()?;
-        let column =
-            |&index: &usize| Column::new(slices[index], Some(self.categories[index]).filter(|&n| n > 0));
-        let series = self.members.iter().map(|members| members.iter().map(column).collect()).collect();
-        Table::new(slices[0], series, self.lags.0..self.lags.1, self.autoregressive).map_err(raise)
+    /// It borrows the columns, unless they are to be `copied`.
+    fn table(&self, copied: bool) -> PyResult<Table<'_>> {
+        let (slices, lags) = (self.columns.slices()?, self.lags.0..self.lags.1);
+        let values = |index: usize| {
+            let values = &slices[index][..slices[index].len().min(slices[0].len())];
+            if copied { Cow::Owned(values.to_vec()) } else { Cow::Borrowed(values) }
+        };
+        let columns = |&index: &usize| {
+            let categories = Some(self.categories[index]).filter(|&count| count > 0);
+            let column = Column::new(values(index), categories, lags.clone());
+            if self.known[index] { column.known() } else { vec![column] }
+        };
+        let series = self.members.iter().map(|members| members.iter().flat_map(columns).collect()).collect();
+        Table::new(Column::new(values(0), None, lags.clone()), series, self.autoregressive).map_err(raise)
     }
 }
 
-/// A problem, its settings, and what replaces the model, the association and the partial correlation.
+/// The user's own modules. `None` keeps the built-in one.
 #[derive(FromPyObject)]
-struct Task<'py>(Problem<'py>, Settings, [Option<Bound<'py, PyAny>>; 3]);
+struct Replacements<'py> {
+    model: Option<Bound<'py, PyAny>>,
+    association: Option<Bound<'py, PyAny>>,
+    partial_correlation: Option<Bound<'py, PyAny>>,
+}
+
+impl Replacements<'_> {
+    fn any(&self) -> bool {
+        self.model.is_some() || self.association.is_some() || self.partial_correlation.is_some()
+    }
+}
+
+#[derive(FromPyObject)]
+struct Task<'py> {
+    problem: Problem<'py>,
+    settings: Settings,
+    replacements: Replacements<'py>,
+}
 
 /// The series that are in a model, and those to ask about.
 type Question = (Vec<usize>, Vec<usize>);
@@ -71,22 +112,40 @@ type Question = (Vec<usize>, Vec<usize>);
 /// The work done on one problem with one set of modules.
 #[pyclass(module = "tercet._core")]
 #[derive(Default)]
-struct Selection(Memo);
+struct Selection {
+    memo: Memo,
+    background: Option<Arc<Background>>,
+}
 
 impl Selection {
+    fn table<'a>(&mut self, py: Python<'_>, task: &'a Task<'_>) -> PyResult<Table<'a>> {
+        let table = task.problem.table(task.replacements.any())?;
+        // The published method has no background, and a user's model holds what the user gave it.
+        if !task.settings.is_corrected() || task.replacements.model.is_some() {
+            return Ok(table);
+        }
+        let background = match &self.background {
+            Some(background) => background.clone(),
+            None => run(py, task.settings.threads, None, |job| find_background(&table, job))?.into(),
+        };
+        self.background = Some(background.clone());
+        Ok(table.with_background(background))
+    }
+
     fn search<T: Send>(
         &mut self,
         py: Python<'_>,
-        Task(problem, settings, replacements): &Task<'_>,
+        task: &Task<'_>,
         work: impl FnOnce(&mut Search) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let (table, memo) = (&problem.table()?, &mut self.0);
+        let Task { settings, replacements, .. } = task;
+        let (table, memo) = (&self.table(py, task)?, &mut self.memo);
         let scan = Scan { table, measures: settings.measures() };
-        let published = settings.correction.is_none().then(|| table.as_published_for_ranking());
+        let published = if settings.is_corrected() { None } else { Some(table.as_published_for_ranking()) };
         let mut ranking = Scan { table: published.as_ref().unwrap_or(table), ..scan };
         let mut model = Regression::new(table, settings.model());
         let mut partial = LagPairs { scan, strongest: settings.paired_lags };
-        if replacements.iter().all(Option::is_none) {
+        if !replacements.any() {
             return run(py, settings.threads, None, |job| {
                 let (model, association, partial) = (&mut model, &mut ranking, &mut partial);
                 work(&mut Search { table, model, association, partial, memo, job })
@@ -95,9 +154,17 @@ impl Selection {
         let host = &Host::new(py, settings.threads);
         let mut search = Search {
             table,
-            model: &mut Hosted { host, built_in: model, replacement: replacements[0].as_ref() },
-            association: &mut Hosted { host, built_in: ranking, replacement: replacements[1].as_ref() },
-            partial: &mut Hosted { host, built_in: partial, replacement: replacements[2].as_ref() },
+            model: &mut Hosted { host, built_in: model, replacement: replacements.model.as_ref() },
+            association: &mut Hosted {
+                host,
+                built_in: ranking,
+                replacement: replacements.association.as_ref(),
+            },
+            partial: &mut Hosted {
+                host,
+                built_in: partial,
+                replacement: replacements.partial_correlation.as_ref(),
+            },
             memo,
             job: &Job::default(),
         };
@@ -113,7 +180,7 @@ impl Selection {
     }
 
     fn classes(&mut self, py: Python<'_>, task: Task<'_>) -> PyResult<Vec<Class>> {
-        let phases = task.1.phases(task.0.autoregressive);
+        let phases = task.settings.phases(task.problem.autoregressive);
         self.search(py, &task, |search| search.run(&phases))
     }
 
@@ -134,10 +201,9 @@ impl Selection {
         let residuals: Vec<_> = self.search(py, &task, |search| {
             questions.iter().map(|(given, _)| search.residuals(given)).collect()
         })?;
-        let Task(problem, settings, _) = &task;
-        let (scan, nearest) =
-            (Scan { table: &problem.table()?, measures: settings.measures() }, problem.lags.0);
-        run(py, settings.threads, None, |job| {
+        let scan = Scan { table: &self.table(py, &task)?, measures: task.settings.measures() };
+        let (nearest, _) = task.problem.lags;
+        run(py, task.settings.threads, None, |job| {
             let mut best = Vec::new();
             for ((_, series), residuals) in questions.iter().zip(&residuals) {
                 let strongest = scan.strongest(residuals, series, 1, job)?;

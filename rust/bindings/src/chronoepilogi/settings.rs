@@ -18,8 +18,9 @@ pub struct Settings {
     equivalence_heuristic: String,
     backward_removal_strategy: String,
     built_in_test_method: String,
-    pub correction: Option<String>,
+    correction: Option<String>,
     maximal_selected_size: Option<usize>,
+    valid_obs_param_ratio: f64,
     spearman: bool,
     kruskal: bool,
     pub paired_lags: usize,
@@ -27,6 +28,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn is_corrected(&self) -> bool {
+        self.correction.is_some()
+    }
+
     /// An `autoregressive` target counts towards the size of the selection.
     pub fn phases(&self, autoregressive: bool) -> Phases {
         let first = self.backward_removal_strategy == "first";
@@ -42,7 +47,7 @@ impl Settings {
                 equivalence: self.equivalence_test_threshold,
                 correlation: self.equivalence_correlation_threshold,
             },
-            corrected: self.correction.is_some(),
+            corrected: self.is_corrected(),
             heuristic: match &*self.equivalence_heuristic {
                 "resid" => Heuristic::Residuals,
                 "exact" => Heuristic::Exact,
@@ -67,10 +72,15 @@ impl Settings {
             "wald-test" => Method::Wald,
             _ => Method::LikelihoodRatio,
         };
-        ModelOptions { family, method, robust: self.correction.is_some() }
+        ModelOptions {
+            family,
+            method,
+            robust: self.is_corrected(),
+            rows_per_term: self.valid_obs_param_ratio,
+        }
     }
 
     pub fn measures(&self) -> Measures {
-        Measures { spearman: self.spearman, kruskal: self.kruskal }
+        Measures { spearman: self.spearman, kruskal: self.kruskal, steps: self.is_corrected() }
     }
 }

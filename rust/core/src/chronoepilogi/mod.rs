@@ -1,28 +1,20 @@
 //! ChronoEpilogi: a minimal set of series that forecasts a target, and all that can stand in for them.
 //!
-//! The phases ([`Search`]) are written over three replaceable [`modules`]. The built-in ones are
-//! [`Regression`], [`Scan`] and [`LagPairs`], which all read one [`Table`].
+//! A [`Table`] goes in, and classes of equivalent series come out. The phases ([`Search`]) are written
+//! over three replaceable [`modules`]. The built-in ones are [`Scan`] and [`LagPairs`] in `scan`, and
+//! [`Regression`] in `model`. Each folder imports only from those named before it: `scan`, `model`, `search`.
 
-mod association;
-mod design;
-mod equivalence;
-mod inflation;
-mod lag_pairs;
+mod background;
 mod model;
 pub mod modules;
 mod narrowing;
-mod pearson;
-mod phases;
-mod ranks;
-mod rows;
+mod scan;
 mod search;
 mod table;
 
-pub use association::{Measures, Scan};
-pub use equivalence::Heuristic;
-pub use lag_pairs::LagPairs;
-pub use model::{Method, ModelOptions, Regression};
+pub use background::Background;
+pub use model::{Method, ModelOptions, Regression, find_background};
 pub use narrowing::narrow;
-pub use phases::{Class, Equivalence, Phases, Removal, Thresholds, others};
-pub use search::{Memo, Search};
+pub use scan::{LagPairs, Measures, Scan};
+pub use search::{Class, Equivalence, Heuristic, Memo, Phases, Removal, Search, Thresholds};
 pub use table::{Column, MAX_LAGS, Table};

@@ -12,11 +12,13 @@ pub struct Test {
     pub log_p: f64,
     /// As if the model's errors were what the textbook test assumes.
     pub nominal_log_p: f64,
+    /// Whether the larger model has fewer rows for each of its terms than the user allows.
+    pub crowded: bool,
 }
 
 impl Test {
     pub fn exact(log_p: f64) -> Self {
-        Self { log_p, nominal_log_p: log_p }
+        Self { log_p, nominal_log_p: log_p, crowded: false }
     }
 }
 

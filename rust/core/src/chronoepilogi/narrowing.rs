@@ -1,10 +1,8 @@
 //! For each series of a panel, a Markov boundary among the predictors that are known only in the past.
 
-use super::association::{Measures, Scan};
-use super::lag_pairs::LagPairs;
-use super::model::{ModelOptions, Regression};
-use super::phases::Phases;
-use super::search::{Memo, Search};
+use super::model::{ModelOptions, Regression, find_background};
+use super::scan::{LagPairs, Measures, Scan};
+use super::search::{Memo, Phases, Search};
 use super::table::{Column, Table};
 use crate::panel::{Kind, Panel, Series};
 use crate::threads::Job;
@@ -26,41 +24,59 @@ const MOST_SELECTED: usize = 40;
 pub fn narrow(panel: &Panel, candidates: &[bool], autoregressive: bool, job: &Job) -> Result<Vec<bool>> {
     let width = panel.schema().predictors.len().max(1);
     let mut kept = vec![false; candidates.len()];
-    kept.par_chunks_mut(width).zip(candidates.par_chunks(width)).enumerate().try_for_each(
-        |(index, (kept, candidates))| {
-            job.check()?;
-            let series = panel.series(index);
-            let predictors: Vec<usize> = (0..width).filter(|&column| candidates[column]).collect();
-            let values: Vec<_> = predictors.iter().map(|&column| as_available(&series, column)).collect();
-            let kinds = predictors.iter().map(|&column| &panel.schema().predictors[column].kind);
-            let columns: Vec<_> =
-                kinds.zip(&values).map(|(kind, values)| vec![column(kind, values)]).collect();
-            let season = panel.schema().grid.season().clamp(FEWEST_LAGS, MOST_LAGS);
-            let lags = season.min(series.target.len() / ROWS_PER_LAG).max(1);
-            let mut ends =
-                vec![series.steps.start, series.steps.end.saturating_sub(1).max(series.steps.start)];
-            ends.dedup();
-            for step in ends {
-                let table = Table::new(series.target, columns.clone(), step..step + lags, autoregressive);
-                match table.and_then(|table| boundary(&table, job)) {
-                    Ok(selected) => selected.into_iter().for_each(|place| kept[predictors[place]] = true),
-                    // Too few rows show no predictor to matter.
-                    Err(Error::Data(_)) => {}
-                    // So much matters that no model holds it all: nothing can be ruled out.
-                    Err(Error::Limit(_)) => kept.copy_from_slice(candidates),
-                    Err(error) => return Err(error),
-                }
-            }
-            Ok(())
-        },
-    )?;
+    let by_series = kept.par_chunks_mut(width).zip(candidates.par_chunks(width)).enumerate();
+    by_series.try_for_each(|(index, (kept, candidates))| {
+        job.check()?;
+        let predictors: Vec<usize> = (0..width).filter(|&column| candidates[column]).collect();
+        for predictor in narrow_series(panel, index, &predictors, autoregressive, job)? {
+            kept[predictor] = true;
+        }
+        Ok(())
+    })?;
     Ok(kept)
 }
 
-fn column<'a>(kind: &Kind, values: &'a [f64]) -> Column<'a> {
+/// Those of `predictors` that one series keeps.
+fn narrow_series(
+    panel: &Panel,
+    index: usize,
+    predictors: &[usize],
+    autoregressive: bool,
+    job: &Job,
+) -> Result<Vec<usize>> {
+    if predictors.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (series, schema) = (panel.series(index), panel.schema());
+    let season = schema.grid.season().clamp(FEWEST_LAGS, MOST_LAGS);
+    let lag_count = season.min(series.target.len() / ROWS_PER_LAG).max(1);
+    let mut ends = vec![series.steps.start, series.steps.end.saturating_sub(1).max(series.steps.start)];
+    ends.dedup();
+    let mut kept = Vec::new();
+    for step in ends {
+        let lags = step..step + lag_count;
+        let column = |&predictor: &usize| {
+            let categories = categories(&schema.predictors[predictor].kind);
+            vec![Column::new(as_available(&series, predictor), categories, lags.clone())]
+        };
+        let columns = predictors.iter().map(column).collect();
+        let table = Table::new(Column::new(series.target, None, lags), columns, autoregressive);
+        match table.and_then(|table| boundary(table, job)) {
+            Ok(selected) => kept.extend(selected.into_iter().map(|place| predictors[place])),
+            // Too few rows show no predictor to matter.
+            Err(Error::Data(_)) => {}
+            // So much matters that no model holds it all: nothing can be ruled out.
+            Err(Error::Limit(_)) => return Ok(predictors.to_vec()),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(kept)
+}
+
+fn categories(kind: &Kind) -> Option<usize> {
     match kind {
-        Kind::Categorical(names) => Column::new(values, Some(names.len().max(1))),
-        Kind::Numeric | Kind::Flag => Column::new(values, None),
+        Kind::Categorical(names) => Some(names.len().max(1)),
+        Kind::Numeric | Kind::Flag => None,
     }
 }
 
@@ -68,13 +84,15 @@ fn column<'a>(kind: &Kind, values: &'a [f64]) -> Column<'a> {
 fn as_available<'a>(series: &Series<'a>, predictor: usize) -> Cow<'a, [f64]> {
     let values = series.predictors[predictor];
     match series.target.len().saturating_sub(values.len()) {
-        delay if delay == 0 || values.is_empty() => values.into(),
+        delay if delay == 0 || values.is_empty() => values[..values.len().min(series.target.len())].into(),
         delay => [&vec![f64::NAN; delay], values].concat().into(),
     }
 }
 
-fn boundary(table: &Table, job: &Job) -> Result<Vec<usize>> {
-    let scan = Scan { table, measures: Measures::default() };
+fn boundary(table: Table, job: &Job) -> Result<Vec<usize>> {
+    let background = find_background(&table, job)?;
+    let table = &table.with_background(background.into());
+    let scan = Scan { table, measures: Measures { steps: true, ..Measures::default() } };
     let mut search = Search {
         table,
         model: &mut Regression::new(table, ModelOptions { robust: true, ..ModelOptions::default() }),

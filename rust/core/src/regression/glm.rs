@@ -1,6 +1,7 @@
 //! Poisson and logit regression, by Newton's method from a warm start.
 
-use super::products::{add_scaled, combine, cross_products, dot, lower_gram};
+use super::least_squares::fitted_values;
+use super::products::{add_scaled, cross_products, dot, lower_gram};
 use super::triangle::Triangle;
 use crate::Result;
 use crate::threads::Job;
@@ -11,6 +12,13 @@ const MAX_HALVINGS: usize = 30;
 const CONVERGED: f64 = 1e-16;
 /// Below this promise, slow progress means that coefficients are running off to infinity.
 const NEGLIGIBLE: f64 = 1e-8;
+/// Near an optimum, each step promises far less than this share of the one before.
+const SLOW: f64 = 0.1;
+/// The deviance's relative rounding error. The last steps gain less.
+const ROUNDING: f64 = 1e-11;
+/// The bounds of a starting mean or odds, whose logarithm must be finite, and of a product that must not overflow.
+const TINY: f64 = 1e-15;
+const HUGE: f64 = 1e300;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Family {
@@ -28,7 +36,7 @@ impl Family {
 
     fn link(self, mean: f64) -> f64 {
         let odds = if self == Self::Logit { mean / (1.0 - mean) } else { mean };
-        odds.clamp(1e-15, 1e300).ln()
+        odds.clamp(TINY, HUGE).ln()
     }
 }
 
@@ -72,10 +80,12 @@ impl Problem<'_> {
             let promise = dot(information.projection(), information.projection());
             if promise < CONVERGED {
                 let regular = information.projection().len() == step.len() && fit.deviance > NEGLIGIBLE;
-                fit.information = regular.then_some(information);
+                if regular {
+                    fit.information = Some(information);
+                }
                 break;
             }
-            if promise < NEGLIGIBLE && promise > 0.1 * last_promise {
+            if promise < NEGLIGIBLE && promise > SLOW * last_promise {
                 break;
             }
             last_promise = promise;
@@ -84,8 +94,7 @@ impl Problem<'_> {
                 add_scaled(&mut coefficients, 0.5_f64.powi(halvings as i32), &step);
                 self.evaluate(coefficients, &logs)
             };
-            // The last steps gain less than the deviance's rounding error.
-            let tolerated = fit.deviance + 1e-11 * (1.0 + fit.deviance);
+            let tolerated = fit.deviance + ROUNDING * (1.0 + fit.deviance);
             match (0..MAX_HALVINGS).map(tried).find(|next| next.deviance <= tolerated) {
                 Some(next) => fit = next,
                 None => break,
@@ -116,7 +125,7 @@ impl Problem<'_> {
 
     /// `logs` holds the logarithm of each count, and 0 for a count of 0.
     fn evaluate(&self, coefficients: Vec<f64>, logs: &[f64]) -> Glm {
-        let mut means = combine(self.columns, &coefficients);
+        let mut means = fitted_values(self.columns, &coefficients);
         // The logit's terms ln(1 + e) gather in a product, which saves a logarithm per row.
         let (mut loss, mut product) = (0.0, 1.0_f64);
         for (row, value) in means.iter_mut().enumerate() {
@@ -131,7 +140,7 @@ impl Problem<'_> {
                 *value = if linear > 0.0 { 1.0 } else { small } / (1.0 + small);
                 loss += linear.max(0.0) - y * linear;
                 product *= 1.0 + small;
-                if product > 1e300 {
+                if product > HUGE {
                     loss += std::mem::replace(&mut product, 1.0).ln();
                 }
             }

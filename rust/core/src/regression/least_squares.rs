@@ -3,6 +3,12 @@
 use super::moments::magnitude;
 use super::products::{add_scaled, dot};
 use super::triangle::Triangle;
+use crate::simd;
+
+/// Well above the rounding error of a column's length, and below any difference that data can mean.
+const TOLERANCE: f64 = 1e-10;
+/// A pass of Gram-Schmidt that leaves less than this share of a column's length has lost digits.
+const CANCELLED: f64 = 0.5;
 
 /// The fit of a target on the columns added so far. There is no implicit intercept.
 #[derive(Debug, Clone)]
@@ -16,7 +22,7 @@ pub struct IncrementalLeastSquares {
 
 impl IncrementalLeastSquares {
     pub fn new(target: &[f64]) -> Self {
-        Self::with_tolerance(target, 1e-10)
+        Self::with_tolerance(target, TOLERANCE)
     }
 
     /// A column is collinear if at most `tolerance` of its length lies outside the others' span.
@@ -52,7 +58,7 @@ impl IncrementalLeastSquares {
                 *coordinate += along * scale;
             }
             length = dot(&direction, &direction).sqrt();
-            if length > 0.5 * original {
+            if length > CANCELLED * original {
                 break;
             }
         }
@@ -79,6 +85,13 @@ impl IncrementalLeastSquares {
         }
     }
 
+    /// Leaves of other values only what the columns do not explain.
+    pub fn remove_from(&self, values: &mut [f64]) {
+        for unit in &self.basis {
+            add_scaled(values, -dot(unit, values), unit);
+        }
+    }
+
     /// One per column, in their order.
     pub fn coefficients(&self) -> Vec<f64> {
         self.triangle.solve()
@@ -96,6 +109,38 @@ impl IncrementalLeastSquares {
     /// The residual sum of squares.
     pub fn rss(&self) -> f64 {
         dot(&self.residuals, &self.residuals)
+    }
+}
+
+/// The sum of `coefficient * column`.
+pub fn fitted_values(columns: &[&[f64]], coefficients: &[f64]) -> Vec<f64> {
+    // So many columns share one pass over the total.
+    const BAND: usize = 8;
+    let rows = columns.first().map_or(0, |column| column.len());
+    let mut total = vec![0.0; rows];
+    let ((bands, rest), (factors, last_factors)) =
+        (columns.as_chunks::<BAND>(), coefficients.as_chunks::<BAND>());
+    for (band, factors) in bands.iter().zip(factors) {
+        simd::vectorised(
+            #[inline(always)]
+            || add_band(&mut total, *band, *factors),
+        );
+    }
+    rest.iter().zip(last_factors).for_each(|(column, factor)| add_scaled(&mut total, *factor, column));
+    total
+}
+
+#[inline(always)]
+fn add_band<const BAND: usize>(total: &mut [f64], mut band: [&[f64]; BAND], factors: [f64; BAND]) {
+    for column in &mut band {
+        *column = &column[..total.len()];
+    }
+    for row in 0..total.len() {
+        let mut sum = total[row];
+        for place in 0..BAND {
+            sum += factors[place] * band[place][row];
+        }
+        total[row] = sum;
     }
 }
 

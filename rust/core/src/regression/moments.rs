@@ -4,6 +4,8 @@ use crate::simd;
 
 /// Running sums kept side by side, which the compiler turns into vector registers.
 const LANES: usize = 16;
+/// A sum of squares outside this range may have overflowed, or lost its small terms.
+const SAFE_SQUARES: std::ops::Range<f64> = 1e-200..1e200;
 
 /// The largest absolute value, NaN aside.
 pub fn magnitude(values: &[f64]) -> f64 {
@@ -83,7 +85,7 @@ impl Moments {
         // Measured from one of the values, an offset cancels before anything is squared.
         let origin = values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
         let (mut scale, mut sums) = (1.0, Sums::of(values, origin, 1.0));
-        if !(1e-200..1e200).contains(&sums.squares) {
+        if !SAFE_SQUARES.contains(&sums.squares) {
             scale = magnitude(values).max(f64::MIN_POSITIVE);
             sums = Sums::of(values, origin, scale.recip());
         }

@@ -2,6 +2,13 @@
 
 use libm::lgamma;
 
+/// Stands in for a zero that Lentz's method would divide by.
+const TINY: f64 = 1e-300;
+/// A continued fraction has converged once a term changes it by no more than rounding does.
+const SETTLED: f64 = 1e-15;
+/// A fraction needs about the root of its degrees of freedom in terms, so this is never reached.
+const MOST_TERMS: u32 = 100_000;
+
 /// `ln P(X > statistic)` for a chi-squared `X`.
 pub fn chi_squared(statistic: f64, degrees: f64) -> f64 {
     let (a, x) = (degrees / 2.0, statistic.min(f64::MAX) / 2.0);
@@ -63,14 +70,14 @@ fn beta_fraction(a: f64, b: f64, x: f64) -> f64 {
 
 /// `start + a1 / (b1 + a2 / (b2 + ...))` by Lentz's method, where `term(k)` is `(ak, bk)`.
 fn continued_fraction(start: f64, term: impl Fn(f64) -> (f64, f64)) -> f64 {
-    let nonzero = |value: f64| if value.abs() < 1e-300 { 1e-300 } else { value };
+    let nonzero = |value: f64| if value.abs() < TINY { TINY } else { value };
     let (mut value, mut upper, mut lower, mut settled) = (start, start, 0.0, 0);
-    for k in 1..100_000 {
+    for k in 1..MOST_TERMS {
         let (a, b) = term(f64::from(k));
         (upper, lower) = (nonzero(b + a / upper), nonzero(b + a * lower).recip());
         value *= upper * lower;
         // Odd and even terms can differ by orders of magnitude, so both must have settled.
-        settled = if (upper * lower - 1.0).abs() < 1e-15 { settled + 1 } else { 0 };
+        settled = if (upper * lower - 1.0).abs() < SETTLED { settled + 1 } else { 0 };
         if settled == 2 {
             break;
         }

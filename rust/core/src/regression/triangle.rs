@@ -1,6 +1,7 @@
 //! The triangular factor of a least-squares problem, kept current as columns come and go.
 
-use super::products::{add_scaled, dot};
+use super::products::{add_scaled, cross_products, dot};
+use std::ops::Range;
 
 /// R of `X = QR`, with the target's coordinates in Q.
 #[derive(Debug, Clone, Default)]
@@ -40,9 +41,38 @@ impl Triangle {
 
     /// Appends a column by its inner products: with each column so far and then itself, and with
     /// the target. A collinear one changes nothing and gives false.
-    pub fn push_products(&mut self, mut products: Vec<f64>, with_target: f64) -> bool {
-        let last = self.columns.len();
-        for (row, column) in self.columns.iter().enumerate() {
+    pub fn push_products(&mut self, products: Vec<f64>, with_target: f64) -> bool {
+        self.push_partly_solved(Vec::new(), products, with_target)
+    }
+
+    /// Turns some columns' products with each column so far into their coordinates.
+    pub fn solve_transposed(&self, products: &mut [Vec<f64>]) {
+        // Rows go in bands, so that most of the work is products of matrices.
+        const BAND: usize = 10;
+        let mut known = vec![0.0; products.len() * BAND];
+        for (band, start) in self.columns.chunks(BAND).zip((0..).step_by(BAND)) {
+            let solved: Vec<_> = products.iter().map(|column| &column[..start]).collect();
+            let above: Vec<_> = band.iter().map(|column| &column[..start]).collect();
+            cross_products(&solved, &above, &mut known[..solved.len() * band.len()]);
+            for (values, known) in products.iter_mut().zip(known.chunks(band.len())) {
+                for ((column, known), row) in band.iter().zip(known).zip(start..) {
+                    let within: f64 = (start..row).map(|at| values[at] * column[at]).sum();
+                    values[row] = (values[row] - known - within) / column[row];
+                }
+            }
+        }
+    }
+
+    /// As `push_products`, for a column whose first `coordinates` are known, and then the `rest` of its products.
+    pub fn push_partly_solved(
+        &mut self,
+        coordinates: Vec<f64>,
+        rest: impl IntoIterator<Item = f64>,
+        with_target: f64,
+    ) -> bool {
+        let (solved, last, mut products) = (coordinates.len(), self.columns.len(), coordinates);
+        products.extend(rest);
+        for (row, column) in self.columns.iter().enumerate().skip(solved) {
             products[row] = (products[row] - dot(&products[..row], &column[..row])) / column[row];
         }
         let new = products[last] - dot(&products[..last], &products[..last]);
@@ -74,6 +104,24 @@ impl Triangle {
         self.projection.pop().unwrap_or_default()
     }
 
+    /// Removes neighbouring columns together, which is many times faster than one at a time.
+    pub fn remove_all(&mut self, columns: Range<usize>) {
+        self.columns.drain(columns.clone());
+        // Each later column now reaches as many rows below the diagonal: Householder's reflection clears them.
+        for row in columns.start..self.columns.len() {
+            let mut normal = self.columns[row].split_off(row);
+            let diagonal = -dot(&normal, &normal).sqrt().copysign(normal[0]);
+            self.columns[row].push(diagonal);
+            normal[0] -= diagonal;
+            let factor = (diagonal * normal[0]).recip();
+            for column in self.columns[row + 1..].iter_mut().chain([&mut self.projection]) {
+                let reflected = &mut column[row..row + normal.len()];
+                add_scaled(reflected, factor * dot(&normal, reflected), &normal);
+            }
+        }
+        self.projection.truncate(self.columns.len());
+    }
+
     /// The least-squares coefficients, one per column.
     pub fn solve(&self) -> Vec<f64> {
         let mut solution = self.projection.clone();
@@ -92,5 +140,31 @@ impl Triangle {
             add_scaled(&mut product[..column.len()], *coefficient, column);
         }
         product
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn factor_of(rates: &[f64]) -> Triangle {
+        let wave = |rate: f64| (0..60).map(|row| (f64::from(row) * rate).cos()).collect::<Vec<_>>();
+        let mut triangle = Triangle::default();
+        for (place, &rate) in rates.iter().enumerate() {
+            let products = rates[..=place].iter().map(|&other| dot(&wave(rate), &wave(other))).collect();
+            assert!(triangle.push_products(products, dot(&wave(rate), &wave(0.33))));
+        }
+        triangle
+    }
+
+    #[test]
+    fn removing_columns_together_gives_the_fit_without_them() {
+        let mut triangle = factor_of(&[0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6]);
+        triangle.remove_all(1..4);
+        let expected = factor_of(&[0.0, 0.4, 0.5, 0.6]).solve();
+        assert_eq!(triangle.solve().len(), 4);
+        assert!(
+            triangle.solve().iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12)
+        );
     }
 }

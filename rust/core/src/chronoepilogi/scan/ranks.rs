@@ -1,7 +1,7 @@
 //! Spearman's correlation and the Kruskal-Wallis test, with ranks taken among the rows that pair up.
 
 use super::pearson::by_category;
-use super::table::{Column, Table};
+use crate::chronoepilogi::table::{Column, Table};
 use crate::regression::products::dot;
 use crate::regression::tails::{self, Split};
 
@@ -31,7 +31,7 @@ impl Order {
 
 /// The logarithm of each lag's p-value. `order` is that of the residuals.
 pub fn rank_tests(table: &Table, residuals: &[f64], order: &Order, column: &Column) -> Vec<f64> {
-    let column_order = Order::new(if column.categories.is_none() { column.values } else { &[] });
+    let column_order = Order::new(if column.categories.is_none() { &column.values } else { &[] });
     let at_lag = |lag: usize| {
         let pairs_up =
             |row: usize| row >= table.reach() && !residuals[row].is_nan() && !column.at(row - lag).is_nan();
@@ -47,5 +47,5 @@ pub fn rank_tests(table: &Table, residuals: &[f64], order: &Order, column: &Colu
         let explained = dot(&x, &y).powi(2) / dot(&x, &x);
         Split { explained, unexplained: dot(&y, &y) - explained, degrees: (1.0, count as f64 - 2.0) }.log_p()
     };
-    table.lags.clone().map(at_lag).collect()
+    column.lags.clone().map(at_lag).collect()
 }

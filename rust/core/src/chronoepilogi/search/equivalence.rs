@@ -1,20 +1,8 @@
 //! Which series can stand in for a selected one.
 
-use super::modules::LagPair;
-use super::phases::{Class, Phases};
-use super::search::Search;
+use super::{Class, Heuristic, Phases, Search};
 use crate::Result;
-
-/// How two series are shown to tell the same.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Heuristic {
-    /// Partial correlations of single lags with the residuals.
-    PartialCorrelation,
-    /// Regressions of the residuals on all lags.
-    Residuals,
-    /// The full models.
-    Exact,
-}
+use crate::chronoepilogi::modules::LagPair;
 
 impl Search<'_> {
     /// The class of `chosen`, whose members leave `free`: a series joins one class at most.

@@ -1,8 +1,8 @@
 //! The rows that a model is fitted to, where values are missing.
 
-use super::association::{Measures, Scan};
-use super::table::{Column, Table};
 use crate::Result;
+use crate::chronoepilogi::scan::{Measures, Scan, runs_of};
+use crate::chronoepilogi::table::{Column, Table};
 use crate::threads::Job;
 use std::ops::Range;
 
@@ -16,7 +16,8 @@ pub struct Rows {
 
 /// Those of `series` that have holes, sorted. They alone decide a model's rows.
 pub fn with_holes(table: &Table, series: &[usize]) -> Vec<usize> {
-    let mut holed = super::search::sorted(series);
+    let mut holed = series.to_vec();
+    holed.sort_unstable();
     holed.retain(|&index| table.columns(index).any(|column| table.has_holes(column)));
     holed
 }
@@ -32,19 +33,29 @@ impl Rows {
         let weights = table.target.values[table.reach()..].iter().map(|value| f64::from(!value.is_nan()));
         let targets = Self::counted(weights.collect());
         let columns = holed.iter().flat_map(|&index| table.columns(index)).chain(own);
-        let complete = targets.requiring(table, columns.map(|column| (column, table.lags.clone())));
-        if table.lags.len() == 1 || 2 * complete.count >= targets.count {
+        let complete = targets.requiring(table, columns.map(|column| (column, column.lags.clone())));
+        if table.target.lags.len() == 1 || 2 * complete.count >= targets.count {
             return Ok(complete);
         }
         let scan = Scan { table, measures: Measures::default() };
-        let strongest = scan.strongest(table.target.values, holed, 1, job)?;
+        let strongest = scan.strongest(&table.target.values, holed, 1, job)?;
         let lags = strongest.iter().flatten().map(|best| (best.column, best.lag));
-        let lags = lags.chain(own.map(|target| (target, table.lags.start)));
+        let lags = lags.chain(own.map(|target| (target, target.lags.start)));
         let lenient = targets.requiring(table, lags.map(|(column, lag)| (column, lag..lag + 1)));
         Ok(if 2 * complete.count >= lenient.count { complete } else { lenient })
     }
 
-    fn counted(weights: Vec<f64>) -> Self {
+    /// The stretches of rows that count.
+    pub fn runs(&self) -> Vec<Range<usize>> {
+        runs_of(&self.weights, 1.0)
+    }
+
+    /// The values in the rows that count.
+    pub fn kept(&self, values: &[f64]) -> Vec<f64> {
+        self.runs().into_iter().map(|run| &values[run]).collect::<Vec<_>>().concat()
+    }
+
+    pub fn counted(weights: Vec<f64>) -> Self {
         Self { count: weights.iter().filter(|&&weight| weight > 0.0).count(), weights }
     }
 

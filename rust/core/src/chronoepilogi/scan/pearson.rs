@@ -3,7 +3,7 @@
 //! Only the products need a pass over the rows. Each lag's other sums are the whole column's, less
 //! the few rows that fall out at the edges or in holes.
 
-use super::table::{Column, Table};
+use crate::chronoepilogi::table::{Column, Table};
 use crate::regression::moments::{Moments, Sums};
 use crate::regression::products::cross_products;
 use crate::regression::tails::Split;
@@ -12,6 +12,22 @@ use std::ops::Range;
 
 /// What is left of a sum of squares after subtractions is rounding error below this share of it.
 const VANISHED: f64 = 1e-12;
+/// The squares of values with such a spread neither overflow nor vanish.
+const SAFE_SPREADS: Range<f64> = 1e-100..1e100;
+/// A mean of so many standard deviations costs a product three of its sixteen digits.
+const SAFE_OFFSET: f64 = 1e3;
+
+/// The stretches in which `marks` are `mark`.
+pub fn runs_of(marks: &[f64], mark: f64) -> Vec<Range<usize>> {
+    let (mut runs, mut start) = (Vec::new(), 0);
+    for run in marks.chunk_by(|a, b| a == b) {
+        if run[0] == mark {
+            runs.push(start..start + run.len());
+        }
+        start += run.len();
+    }
+    runs
+}
 
 /// Residuals laid out so that each lag is a window into them.
 pub struct Residuals {
@@ -22,7 +38,6 @@ pub struct Residuals {
     gaps: Vec<Range<usize>>,
     sums: Sums,
     rows: usize,
-    lags: Range<usize>,
 }
 
 /// A numeric column without NaN.
@@ -35,15 +50,21 @@ struct Filled<'a> {
 }
 
 impl<'a> Filled<'a> {
-    fn new(column: &Column<'a>, rows: usize) -> Self {
+    fn new(column: &'a Column, rows: usize) -> Self {
         let moments = column.moments();
-        let tame = (1e-100..1e100).contains(&moments.spread) && moments.mean.abs() < 1e3 * moments.spread;
-        if moments.count == rows && tame {
+        let usable_as_it_is =
+            SAFE_SPREADS.contains(&moments.spread) && moments.mean.abs() < SAFE_OFFSET * moments.spread;
+        if moments.count == rows && usable_as_it_is {
             let count = rows as f64;
             let sums = Sums { count, sum: 0.0, squares: count * moments.spread.powi(2) };
-            return Self { values: column.values.into(), centre: moments.mean, sums, holes: Vec::new() };
+            return Self {
+                values: Cow::Borrowed(&column.values),
+                centre: moments.mean,
+                sums,
+                holes: Vec::new(),
+            };
         }
-        let values = moments.standardise(column.values, rows);
+        let values = moments.standardise(&column.values, rows);
         let searched = if moments.count == rows { 0 } else { rows };
         let holes = (0..searched).filter(|&row| column.at(row).is_nan()).collect();
         Self { sums: Sums::of(&values, 0.0, 1.0), values: values.into(), centre: 0.0, holes }
@@ -60,32 +81,27 @@ impl Residuals {
         let mut present = vec![0.0; reach];
         present.extend(known.iter().map(|value| f64::from(!value.is_nan())));
         present.resize(rows + reach, 0.0);
-        let (mut gaps, mut start) = (Vec::new(), 0);
-        for run in present.chunk_by(|a, b| a == b) {
-            if run[0] == 0.0 {
-                gaps.push(start..start + run.len());
-            }
-            start += run.len();
-        }
+        let gaps = runs_of(&present, 0.0);
         let sums = Sums { count: moments.count as f64, ..Sums::of(&values, 0.0, 1.0) };
-        Self { values, present, gaps, sums, rows, lags: table.lags.clone() }
+        Self { values, present, gaps, sums, rows }
     }
 
-    /// For each column, the split of the residuals' variation by each of its lags.
+    /// For each column, the split of the residuals' variation by each lag. All have the same lags.
     pub fn correlations(&self, columns: &[&Column]) -> Vec<Vec<Split>> {
+        let lags = &columns[0].lags;
         let filled: Vec<_> = columns.iter().map(|column| Filled::new(column, self.rows)).collect();
         let left: Vec<&[f64]> = filled.iter().map(|column| &*column.values).collect();
-        let right: Vec<_> = self.lags.clone().map(|lag| &self.values[lag..lag + self.rows]).collect();
+        let right: Vec<_> = lags.clone().map(|lag| &self.values[lag..lag + self.rows]).collect();
         let mut products = vec![0.0; left.len() * right.len()];
         cross_products(&left, &right, &mut products);
         filled
             .iter()
             .zip(products.chunks(right.len()))
-            .map(|(column, sums)| self.splits(column, sums))
+            .map(|(column, sums)| self.splits(column, lags, sums))
             .collect()
     }
 
-    fn splits(&self, column: &Filled, products: &[f64]) -> Vec<Split> {
+    fn splits(&self, column: &Filled, lags: &Range<usize>, products: &[f64]) -> Vec<Split> {
         let split = |((lag, product), x): ((usize, &f64), Sums)| {
             let y = self.residual_sums(column, lag);
             let x = Sums { count: y.count, ..x };
@@ -98,21 +114,21 @@ impl Residuals {
             let explained = covariation.powi(2) / x.variation();
             Split { explained, unexplained: y.variation() - explained, degrees: (1.0, y.count - 2.0) }
         };
-        self.lags.clone().zip(products).zip(self.column_sums(column)).map(split).collect()
+        lags.clone().zip(products).zip(self.column_sums(column, lags)).map(split).collect()
     }
 
     /// For each lag, the column's sums without the values that meet a gap in the residuals.
-    fn column_sums(&self, column: &Filled) -> Vec<Sums> {
+    fn column_sums(&self, column: &Filled, lags: &Range<usize>) -> Vec<Sums> {
         let (mut sums, values) = (column.sums, &*column.values);
         let count = |sums: &mut Sums, row: usize, lag: usize, sign: f64| {
             let deviation = values.get(row.wrapping_sub(lag)).map_or(0.0, |value| value - column.centre);
             sums.sum += sign * deviation;
             sums.squares += sign * deviation * deviation;
         };
-        self.gaps.iter().cloned().flatten().for_each(|row| count(&mut sums, row, self.lags.start, -1.0));
+        self.gaps.iter().cloned().flatten().for_each(|row| count(&mut sums, row, lags.start, -1.0));
         let mut by_lag = vec![sums];
         // One lag further, each gap hides one earlier value and frees its last.
-        for lag in self.lags.clone().skip(1) {
+        for lag in lags.clone().skip(1) {
             for gap in &self.gaps {
                 count(&mut sums, gap.start, lag, -1.0);
                 count(&mut sums, gap.end, lag, 1.0);
@@ -140,7 +156,7 @@ impl Residuals {
             let known = rows.filter(|((category, _), present)| **present > 0.0 && !category.is_nan());
             by_category(known.map(|((category, value), _)| (*category, *value)), categories)
         };
-        self.lags.clone().map(at_lag).collect()
+        column.lags.clone().map(at_lag).collect()
     }
 }
 

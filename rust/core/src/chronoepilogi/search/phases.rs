@@ -1,7 +1,6 @@
 //! The forward, backward, equivalence and verification phases.
 
-use super::equivalence::Heuristic;
-use super::search::Search;
+use super::Search;
 use crate::Result;
 
 /// How many candidates in a row the forward phase passes over, where their test settles nothing.
@@ -16,6 +15,17 @@ pub enum Equivalence {
     Greedy,
     /// E: after the backward phase, given all the others.
     Full,
+}
+
+/// How two series are shown to tell the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Heuristic {
+    /// Partial correlations of single lags with the residuals.
+    PartialCorrelation,
+    /// Regressions of the residuals on all lags.
+    Residuals,
+    /// The full models.
+    Exact,
 }
 
 /// Which insignificant series the backward phase removes next.
@@ -70,7 +80,7 @@ fn selected(classes: &[Class]) -> Vec<usize> {
 }
 
 /// The selected series of every class but one.
-pub fn others(classes: &[Class], index: usize) -> Vec<usize> {
+fn others(classes: &[Class], index: usize) -> Vec<usize> {
     let mut others = selected(classes);
     others.remove(index);
     others
@@ -117,9 +127,10 @@ impl Search<'_> {
     fn next_series(&mut self, given: &[usize], free: &[usize], level: f64) -> Result<Option<usize>> {
         for candidate in self.ranked(given, free)?.into_iter().take(PATIENCE) {
             match self.test(given, candidate)? {
+                Some(test) if test.crowded => break,
                 Some(test) if test.log_p < level => return Ok(Some(candidate)),
                 Some(test) if test.nominal_log_p >= level => break,
-                // Too few rows, or a rank owed to slow errors: neither speaks against those that follow.
+                // Too few rows, or a rank owed to slow errors or heavy tails: neither speaks against those that follow.
                 _ => {}
             }
         }
@@ -133,20 +144,27 @@ impl Search<'_> {
         classes: &mut Vec<Class>,
         free: &mut Vec<usize>,
     ) -> Result<()> {
-        loop {
-            let mut weakest: Option<(usize, f64)> = None;
-            for index in 0..classes.len() {
-                let log_p = self.log_p(&others(classes, index), classes[index][0])?;
-                if log_p >= level && weakest.is_none_or(|(_, largest)| log_p > largest) {
-                    weakest = Some((index, log_p));
-                    if removal == Removal::First {
-                        break;
-                    }
-                }
-            }
-            let Some((index, _)) = weakest else { return Ok(()) };
+        while let Some(index) = self.next_to_remove(removal, level, classes)? {
             free.extend(classes.remove(index));
         }
+        Ok(())
+    }
+
+    fn next_to_remove(&mut self, removal: Removal, level: f64, classes: &[Class]) -> Result<Option<usize>> {
+        let (mut weakest, mut largest_log_p) = (None, f64::NEG_INFINITY);
+        for index in 0..classes.len() {
+            let log_p = self.log_p(&others(classes, index), classes[index][0])?;
+            if log_p < level {
+                continue;
+            }
+            if removal == Removal::First {
+                return Ok(Some(index));
+            }
+            if weakest.is_none() || log_p > largest_log_p {
+                (weakest, largest_log_p) = (Some(index), log_p);
+            }
+        }
+        Ok(weakest)
     }
 
     fn verify(&mut self, level: f64, classes: &mut [Class]) -> Result<()> {

@@ -1,6 +1,13 @@
-//! The questions that the phases ask of the modules, each answered once.
+//! The phases, and the questions that they ask of the modules, each answered once.
+//!
+//! A table and its three modules go in, and classes of equivalent series come out.
 
-use super::model::{ModelOptions, Regression};
+mod equivalence;
+mod phases;
+
+pub use phases::{Class, Equivalence, Heuristic, Phases, Removal, Thresholds};
+
+use super::model::{ModelOptions, Regression, sorted};
 use super::modules::{Association, LagPair, LearningModel, PartialCorrelation, Test};
 use super::table::{Column, Table};
 use crate::Result;
@@ -8,8 +15,19 @@ use crate::threads::Job;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+/// Scores that differ by a smaller share are those of copies, apart only by rounding.
+const TIED: f64 = 1e-9;
+
 /// Sorted indices of series.
 type Set = Vec<usize>;
+
+/// Two series to tell apart, by what they say of the residuals of `given`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct Rivals {
+    given: Set,
+    candidate: usize,
+    chosen: usize,
+}
 
 /// Answers that no threshold changes. They hold as long as the table and the modules stay the same.
 #[derive(Debug, Default)]
@@ -18,8 +36,8 @@ pub struct Memo {
     /// By series, with NaN for those that were not scored.
     scores: HashMap<Set, Vec<f64>>,
     tests: HashMap<(Set, usize), Option<Test>>,
-    pairs: HashMap<(Set, usize, usize), Vec<LagPair>>,
-    residual_tests: HashMap<(Set, usize, usize), [f64; 2]>,
+    pairs: HashMap<Rivals, Vec<LagPair>>,
+    residual_tests: HashMap<Rivals, [f64; 2]>,
 }
 
 pub struct Search<'a> {
@@ -29,12 +47,6 @@ pub struct Search<'a> {
     pub partial: &'a mut dyn PartialCorrelation,
     pub memo: &'a mut Memo,
     pub job: &'a Job,
-}
-
-pub(super) fn sorted(series: &[usize]) -> Set {
-    let mut set = series.to_vec();
-    set.sort_unstable();
-    set
 }
 
 impl Search<'_> {
@@ -65,7 +77,7 @@ impl Search<'_> {
     }
 
     /// The candidates by their association with the residuals of `given`, strongest first.
-    pub(super) fn ranked(&mut self, given: &[usize], candidates: &[usize]) -> Result<Vec<usize>> {
+    fn ranked(&mut self, given: &[usize], candidates: &[usize]) -> Result<Vec<usize>> {
         let key = sorted(given);
         let mut scores =
             self.memo.scores.remove(&key).unwrap_or_else(|| vec![f64::NAN; self.table.series.len()]);
@@ -80,40 +92,37 @@ impl Search<'_> {
         }
         let mut ranked = candidates.to_vec();
         ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        // Copies differ only by rounding, which varies with the CPU: their place in the table decides.
-        let tied = |&a: &usize, &b: &usize| (scores[a] / scores[b] - 1.0).abs() < 1e-9;
+        // Rounding varies with the CPU, so the copies' places in the table decide.
+        let tied = |&a: &usize, &b: &usize| (scores[a] / scores[b] - 1.0).abs() < TIED;
         ranked.chunk_by_mut(tied).for_each(<[usize]>::sort_unstable);
         self.memo.scores.insert(key, scores);
         Ok(ranked)
     }
 
-    pub(super) fn pairs(
-        &mut self,
-        given: &[usize],
-        candidate: usize,
-        condition: usize,
-    ) -> Result<&[LagPair]> {
-        let key = (sorted(given), candidate, condition);
+    fn pairs(&mut self, given: &[usize], candidate: usize, chosen: usize) -> Result<&[LagPair]> {
+        let key = Rivals { given: sorted(given), candidate, chosen };
         if !self.memo.pairs.contains_key(&key) {
             let residuals = self.residuals(given)?;
-            let pairs = self.partial.pairs(&residuals, candidate, condition, self.job)?;
+            let pairs = self.partial.pairs(&residuals, candidate, chosen, self.job)?;
             self.memo.pairs.insert(key.clone(), pairs);
         }
         Ok(&self.memo.pairs[&key])
     }
 
-    /// Whether all lags of `a` explain the residuals of `given` beyond those of `b`, and the reverse.
-    pub(super) fn residual_tests(&mut self, given: &[usize], a: usize, b: usize) -> Result<[f64; 2]> {
-        let key = (sorted(given), a, b);
+    /// Whether the candidate explains the residuals of `given` beyond the chosen series, and the reverse.
+    fn residual_tests(&mut self, given: &[usize], candidate: usize, chosen: usize) -> Result<[f64; 2]> {
+        let key = Rivals { given: sorted(given), candidate, chosen };
         if let Some(known) = self.memo.residual_tests.get(&key) {
             return Ok(*known);
         }
         let residuals = self.residuals(given)?;
+        let adjusted =
+            |series| self.table.columns(series).map(|column| self.table.adjusted(column).clone()).collect();
         let table = Table {
-            target: Column::new(&residuals, None),
-            series: vec![self.table.series[a].clone(), self.table.series[b].clone()],
-            lags: self.table.lags.clone(),
+            target: Column::new(&*residuals, None, self.table.target.lags.clone()),
+            series: vec![adjusted(candidate), adjusted(chosen)],
             autoregressive: false,
+            background: Arc::default(),
         };
         let mut model = Regression::new(&table, ModelOptions::default());
         // Without the rows to tell two series apart, they are not called equivalent.

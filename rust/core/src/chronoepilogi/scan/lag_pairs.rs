@@ -1,8 +1,8 @@
 //! Partial correlations between the strongest lags of two series and the residuals.
 
-use super::association::{Lagged, Scan};
-use super::modules::{LagPair, PartialCorrelation};
+use super::{Lagged, Scan};
 use crate::Result;
+use crate::chronoepilogi::modules::{LagPair, PartialCorrelation};
 use crate::regression::partial::{Contribution, Input};
 use crate::threads::Job;
 
@@ -22,12 +22,9 @@ impl LagPairs<'_> {
             .map(|side| Input { values: &values[side], categorical: pair[side].column.categories.is_some() });
         let test = |tested: Input, given: Input| {
             let gain = Contribution::of(&residuals[table.reach()..], tested, &[given], job)?;
-            Ok(if tested.categorical || given.categorical {
-                gain.likelihood_ratio()
-            } else {
-                gain.correlation()
-            }
-            .1)
+            let mixed = tested.categorical || given.categorical;
+            let (_, log_p) = if mixed { gain.likelihood_ratio() } else { gain.correlation() };
+            Ok(log_p)
         };
         Ok([test(inputs[0], inputs[1])?, test(inputs[1], inputs[0])?])
     }
