@@ -18,7 +18,7 @@ from tercet.errors import (
     TercetWarning,
 )
 from tercet.forecasting import forecast
-from tercet.reading import read
+from tercet.io import read
 from tercet.storage import load
 from tercet.tetragon import Tetragon
 from tercet.zoo import Zoo

@@ -13,7 +13,7 @@ import numpy as np
 
 import tercet
 from tercet.errors import FormatError, LimitError, NotFittedError, OptionError
-from tercet.files import PathLike, as_path, reading, replacing
+from tercet.io import PathLike, as_path, reading, replacing
 
 MAGIC = b"\x89TERCET\n"
 FORMAT_VERSION = 2

@@ -1,31 +1,34 @@
 """The `Zoo` forecaster."""
 
-import warnings
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
-
-import numpy as np
-from numpy.typing import NDArray
 
 from tercet import _core, options
 from tercet.chronoepilogi.narrowing import Narrowing
-from tercet.errors import DataError, NotFittedError, OptionError, TercetWarning
+from tercet.decisions import warn_user
+from tercet.errors import DataError, NotFittedError, OptionError
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
-from tercet.tables import Batch, TableOptions, column_name, ingest
-from tercet.tables.kinds import frame_class
+from tercet.tables import Batch, TableOptions, column_name, frame_class, ingest
 from tercet.zoo import summary
 from tercet.zoo.settings import Settings
 
-_FIXED_TABLE_OPTIONS = ("needs_horizon", "columns", "max_categories", "numeric")
+_TABLE_OPTIONS = (
+    *("horizon", "time", "target", "id", "known", "country", "holiday", "gap", "start", "events", "exclude"),
+    *("capacity", "categorical", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"),
+)
 
 
 @dataclass(frozen=True)
 class _Fit:
+    """Nothing in it ever changes, so copies of a zoo can share it."""
+
     core: _core.Zoo
     batch: Batch
     narrowing: Narrowing | None
+    has_lost_rows: bool = False
 
 
 class Zoo(Forecaster):
@@ -35,18 +38,24 @@ class Zoo(Forecaster):
         horizon: Steps, or a span such as "1d". With none, the stamps of `future` or the blank rows are forecast.
         time, target, id: Column names, found by themselves where there is no doubt. Every other column is a predictor.
         known: Predictors whose future values will come at `predict`.
-        country: Such as "DE" or "AU-VIC", for its public holidays.
-        holiday: A column that marks public holidays.
+        country: Such as "DE" or "AU-VIC", for its public holidays and weekends, or a column of such codes.
+        holiday: A column that marks public holidays, or names them.
+        events: A table of `name`, the time, optional `before` and `after` in days, and optional id columns.
+        start: The first stamp to forecast, however late a series' last value is.
+        exclude: A column that flags rows not to learn from.
+        capacity: A number or a column. The target is modelled as a share of it.
+        effects: Whether calendar and predictor effects are estimated first. None means yes, unless `max_terms` is small.
+        monotone: For some predictors, 1 if they can only raise the forecast, or -1 if they can only lower it.
         gap: Steps, or a span, to skip before the first forecast.
         daily_cycle: Whether each time of day gets models of its own. None detects it.
         transformations: The dictionaries that terms come from. None means all.
-        max_terms: The most terms in a model.
+        max_terms: The most terms in a model, beside its effects.
         max_lag: The longest lag of any term, in steps.
         target_offsets: "none" forecasts from predictors and the calendar alone.
-        bounds: (low, high), with None for an open side. By default a target that was never negative stays so.
+        bounds: (low, high), with None for an open side. By default the history's floor and ceiling are kept.
         scale: "linear", "sqrt", "log" or "asinh". "auto" chooses per series.
-        pool: Whether the short series of a panel learn from each other.
-        point: "median", or "mean" for forecasts that will be added up.
+        pool: Whether the series of a panel learn from each other.
+        point: "median", or "mean" for forecasts that will be added up. "auto" is the mean of intermittent demand alone.
         select: Whether each series first narrows its past-only predictors to those that matter, by ChronoEpilogi.
         categorical, freq, tz, aggregate, missing_rows, dayfirst, on_error: See docs/input.md.
         threads: None means every core.
@@ -64,6 +73,12 @@ class Zoo(Forecaster):
         holiday: Any = None,
         *,
         gap: Any = None,
+        start: Any = None,
+        events: Any = None,
+        exclude: Any = None,
+        capacity: Any = None,
+        effects: bool | None = None,
+        monotone: Mapping[Any, int] | None = None,
         daily_cycle: bool | None = None,
         transformations: Sequence[str] | None = None,
         max_terms: int = 40,
@@ -72,7 +87,7 @@ class Zoo(Forecaster):
         bounds: tuple[float | None, float | None] | None = None,
         scale: str = "auto",
         pool: bool = True,
-        point: str = "median",
+        point: str = "auto",
         select: bool = False,
         categorical: Any = None,
         freq: Any = None,
@@ -100,21 +115,24 @@ class Zoo(Forecaster):
             horizon=horizon,
             gap=gap,
             categorical=categorical,
+            start=start,
+            events=events,
+            exclude=exclude,
+            capacity=capacity,
+            launches=options.flag("pool", pool),
         )
         self._settings = Settings(
-            daily_cycle, transformations, max_terms, max_lag, target_offsets, bounds, scale, pool, point
+            daily_cycle, transformations, max_terms, max_lag, target_offsets, bounds, scale, pool, point, effects, monotone
         )
         self._select = options.flag("select", select)
         self._threads = options.threads(threads)
         self._progress = options.flag("progress", progress)
         self._fit: _Fit | None = None
-        self._searches: _core.Searches | None = None
 
     def get_params(self) -> dict[str, Any]:
         """The options, as plain values that build an equal `Zoo`."""
-        table = {name: value for name, value in asdict(self._table_options).items() if name not in _FIXED_TABLE_OPTIONS}
         others = {"select": self._select, "threads": self._threads, "progress": self._progress}
-        return table | asdict(self._settings) | others
+        return self._table_options.params(_TABLE_OPTIONS) | asdict(self._settings) | others
 
     def fit(self, data: Any, future: Any = None) -> Self:
         """Build the models for the steps after each series' last observed target."""
@@ -122,62 +140,68 @@ class Zoo(Forecaster):
         with progress_bar(len(batch.panel), self._progress) as progress:
             return self._fit_batch(batch, progress)
 
-    def predict(self, data: Any = None, future: Any = None, level: Any = (80,)) -> Any:
-        """The forecast and a band for each `level`.
+    def explain(self, data: Any = None, future: Any = None, by: str = "term", *, start: Any = None, events: Any = None) -> Any:
+        """Each forecast of `predict` as contributions that add up to it.
 
-        Newer `data`, which may be the whole history or only its latest rows, moves the origin with no refit.
+        `by="column"` gives the level, the season, and each predictor and event, in the target's units. `by="term"` gives
+        the models' own algebra.
         """
-        levels, batch = options.levels(level), self._batch(data, future)
-        return batch.forecast_table(self._predict_values(batch, levels), levels)
+        core, changes = self._fitted.core, {"start": start, "events": events}
+        explain = core.explain_by_term if options.choice("by", by, ("term", "column")) == "term" else core.explain_by_column
+        batch = self._stored.updated(data, future, self._threads, **{k: v for k, v in changes.items() if v is not None})
+        return _table(batch, explain(self._narrowed(batch, self._fitted)[0].panel, self._threads), is_dated=True)
 
-    def explain(self, data: Any = None, future: Any = None, by: str = "term") -> Any:
-        """Each forecast of `predict` as contributions that add up to it, `by` "term" or "column"."""
-        return self._table(f"explain by {options.choice('by', by, ('term', 'column'))}", self._batch(data, future))
+    def effects(self) -> Any:
+        """A row for each effect of each series: its `size` in a `unit`, and a 95% interval from `lo` to `hi`."""
+        return _table(self._stored, self._fitted.core.effects(self._threads))
+
+    def breaks(self) -> Any:
+        """A row for each wild value, outage, closure, shock or level shift that the models look past."""
+        return _table(self._stored, self._fitted.core.breaks(self._threads), is_dated=True)
 
     def situations(self) -> Any:
         """A row for each model: what it serves, its kind and scale, and its mean absolute `error` on that scale."""
-        return self._table("situations")
+        return _table(self._stored, self._fitted.core.situations(self._threads))
 
     def terms(self) -> Any:
         """A row for each term of each model, with its coefficient, normalised coefficient and share."""
-        return self._table("terms")
+        return _table(self._stored, self._fitted.core.terms(self._threads))
 
     def importance(self, by: str = "column") -> Any:
         """The terms' shares, summed `by` "column", by "dictionary", or by column within each "situation"."""
-        return self._table(f"importance by {options.choice('by', by, ('column', 'dictionary', 'situation'))}")
+        grouping = options.choice("by", by, ("column", "dictionary", "situation"))
+        return _table(self._stored, self._fitted.core.importance(grouping, self._threads))
 
     def fitted(self, data: Any = None) -> Any:
         """Each observed target beside what the models forecast for it from the rows before."""
-        return self._table("fitted", self._past(data, "fitted"))
+        batch = self._past(data, "fitted")
+        return _table(batch, self._fitted.core.fitted(batch.panel, self._threads), is_dated=True)
 
     def anomalies(self, data: Any = None, level: float = 99) -> Any:
         """The points outside their band, one step ahead. `score` is the distance in units of that side of the band."""
-        (band,) = options.levels([level])
-        return self._table("anomalies", self._past(data, "anomalies"), band)
+        (band,), batch = options.levels([level]), self._past(data, "anomalies")
+        return _table(batch, self._fitted.core.anomalies(batch.panel, band, self._threads), is_dated=True)
 
     def response(self, column: Any) -> Any:
         """A predictor's fitted curve: the mean `effect` on the forecast of holding it at each `value`."""
-        names = [predictor.name for predictor in self._fitted.batch.layout.predictors]
-        if column_name(column) not in names:
-            raise OptionError(f"{options.shown(column)} is not among the predictors: {options.listed(names) or 'none'}")
-        return self._table("response", number=names.index(column_name(column)))
+        place = _predictor(self._stored, column_name(column))
+        return _table(self._stored, self._fitted.core.response(place, self._threads))
 
     def history(self) -> Any:
         """The observed targets that the zoo holds, in long form."""
-        batch = self._fitted.batch
-        series, positions, columns, _ = self._fitted.core.report("history", batch.panel, 0, self._threads)
+        batch, observed = self._stored, self._fitted.core.observed(self._threads)
         name = batch.layout.targets[0] if len(batch.layout.targets) == 1 else "y"
-        return batch.table(series, positions, {name: columns["actual"]})
+        return batch.table(observed.series, observed.positions, {name: observed.columns["actual"]})
 
     def skipped(self) -> Any:
         """The series that `on_error="skip"` left out of the fit, each with its `reason`."""
-        return self._fitted.batch.skipped_table()
+        return self._stored.skipped_table()
 
     def selected(self) -> Any:
         """A row for each past-only `column` that a series kept under `select=True`."""
         if self._fitted.narrowing is None:
             raise OptionError("this Zoo selected nothing: build it with select=True")
-        return self._fitted.narrowing.table(self._fitted.batch)
+        return self._fitted.narrowing.table(self._stored)
 
     def __repr__(self) -> str:
         return summary.as_text(*self._summary())
@@ -185,20 +209,29 @@ class Zoo(Forecaster):
     def _repr_html_(self) -> str:
         return summary.as_html(*self._summary())
 
-    def _summary(self) -> tuple[str, list[tuple[str, str]]]:
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = {name: value if name == "_fit" else copy.deepcopy(value, memo) for name, value in vars(self).items()}
+        return twin
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        reduced = super().__reduce_ex__(protocol)
+        # Ids of any type can be pickled, though a saved file cannot hold them.
+        return reduced if self._fit is None else (*reduced, {"skipped": self._stored.skipped})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "skipped" in state:
+            self._fit = replace(self._fitted, batch=replace(self._stored, skipped=state["skipped"]))
+        else:
+            vars(self).update(state)
+
+    def _summary(self) -> tuple[str, list[summary.Line]]:
         defaults = Zoo().get_params()
         given = [
             f"{name}={options.shown(value)}" for name, value in self.get_params().items() if value != defaults[name]
         ]
         title = f"Zoo({', '.join(given)})"
-        if self._fit is None:
-            return title, []
-        profiles = self._fit.core.report("profiles", self._fit.batch.panel, 0, self._threads)[2]
-        return title, summary.describe(self._fit.batch, profiles, self._fit.core.reaches())
-
-    @property
-    def _stored(self) -> Batch:
-        return self._fitted.batch
+        return title, [] if self._fit is None else summary.describe(self._stored, self._fit.core, self._threads)
 
     @property
     def _fitted(self) -> _Fit:
@@ -206,15 +239,30 @@ class Zoo(Forecaster):
             raise NotFittedError("this Zoo is not fitted yet: call fit(data) first")
         return self._fit
 
-    def _batch(self, data: Any, future: Any) -> Batch:
-        return self._fitted.batch.updated(data, future, self._threads)
+    @property
+    def _stored(self) -> Batch:
+        return self._fitted.batch
+
+    @property
+    def _holds_whole_history(self) -> bool:
+        return not self._fitted.has_lost_rows and self._fitted.core.holds_whole_history()
+
+    def _only(self, series: int) -> Self:
+        """A zoo of one of the series, which forecasts it as this one does."""
+        fit, alone = self._fitted, copy.deepcopy(self)
+        narrowing = fit.narrowing
+        if narrowing is not None:
+            narrowing = Narrowing(narrowing.keys[[series]], narrowing.candidates[[series]], narrowing.kept[[series]])
+        alone._fit = replace(fit, core=fit.core.only(series), batch=fit.batch.select([series]), narrowing=narrowing)
+        return alone
 
     def _past(self, data: Any, method: str) -> Batch:
         if data is not None:
-            return self._fitted.batch.updated(data, None, self._threads, needs_horizon=False)
+            batch = self._stored.updated(data, None, self._threads, needs_horizon=False, start=None)
+            return self._narrowed(batch, self._fitted)[0]
         if not self._fitted.core.holds_whole_history():
-            raise DataError(f"a loaded zoo holds only the end of its history: call {method}(data)")
-        return self._fitted.batch
+            raise DataError(f"this zoo was saved with only the end of its history: call {method}(data)")
+        return self._stored
 
     def _narrowed(self, batch: Batch, fit: _Fit | None = None) -> tuple[Batch, Narrowing | None]:
         """The batch without the predictors that `select=True` drops, and that choice. That of a `fit` stands."""
@@ -223,62 +271,74 @@ class Zoo(Forecaster):
         narrowing = Narrowing.of(batch, self._settings.uses_target, self._threads, fit.narrowing if fit else None)
         return narrowing.applied(batch), narrowing
 
-    def _table(self, name: str, batch: Batch | None = None, number: float = 0) -> Any:
-        """A table from the core. One about a `batch` has a time column."""
-        about = self._narrowed(batch, self._fitted)[0] if batch else self._fitted.batch
-        series, positions, columns, notices = self._fitted.core.report(name, about.panel, number, self._threads)
-        _warn(notices)
-        frame = frame_class(about.layout.kind)
-        for heading, column in columns.items():
-            if isinstance(column, tuple):
-                columns[heading] = frame.take(frame.from_values(column[1] or [""]), column[0])
-        return about.table(series, positions if batch else None, columns)
+    def _check_monotone(self, batch: Batch) -> None:
+        for name, _ in self._settings.directions:
+            if batch.layout.predictors[_predictor(batch, name, "monotone=")].kind == "categorical":
+                raise OptionError(f"monotone= names '{name}', whose categories have no order: give a numeric column")
 
-    def _share_searches(self) -> None:
-        """Later calls of `_forecast_values` skip a search that an earlier one made on the same rows."""
-        self._searches = _core.Searches()
+    def _learn_shared(self, sample: Batch) -> bytes:
+        return _core.zoo_shared(self._narrowed(sample)[0].panel, self._settings, self._threads)
 
-    def _learn_shared(self, batch: Batch) -> bytes:
-        """The pooled models of a batch, for `_forecast_values` on each part of a larger panel."""
-        return _core.zoo_pool(self._narrowed(batch)[0].panel, self._settings, self._threads)
+    def _source(self, batch: Batch, shared: bytes | None = None) -> _core.Source:
+        self._check_monotone(batch)
+        return _core.zoo_source(self._narrowed(batch)[0].panel, self._settings, shared, self._threads)
 
-    def _forecast_values(
-        self, batch: Batch, levels: Sequence[float], progress: Progress = None, pool: bytes | None = None
-    ) -> NDArray[np.float64]:
-        """Fit and forecast in one pass that keeps nothing."""
-        values = _core.zoo_forecast(
-            self._narrowed(batch)[0].panel, self._settings, levels, (pool, self._searches), self._threads, progress
-        )
-        return values.reshape(1 + 2 * len(levels), -1)
+    def _fitted_source(self, batch: Batch) -> _core.Source:
+        return self._fitted.core.source(self._narrowed(batch, self._fitted)[0].panel)
 
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
+        self._check_monotone(batch)
         batch, narrowing = self._narrowed(batch)
         self._fit = _Fit(_core.Zoo.fit(batch.panel, self._settings, self._threads, progress), batch, narrowing)
         return self
 
-    def _predict_values(self, batch: Batch, levels: Sequence[float]) -> NDArray[np.float64]:
-        batch.check_output(levels)
-        values, notices = self._fitted.core.predict(self._narrowed(batch, self._fitted)[0].panel, levels, self._threads)
-        _warn(notices)
-        return values.reshape(1 + 2 * len(levels), -1)
+    def _update_batch(self, batch: Batch) -> Self:
+        fit = self._trimmed(replace(self._fitted, batch=batch))
+        batch, narrowing = self._narrowed(fit.batch, fit)
+        self._fit = replace(fit, core=fit.core.updated(batch.panel, self._threads), batch=batch, narrowing=narrowing)
+        return self
+
+    @staticmethod
+    def _trimmed(fit: _Fit) -> _Fit:
+        """Without the oldest rows, where it holds more than are worth keeping."""
+        panel, rows = fit.batch.panel, fit.core.rows_kept()
+        if (panel.origins() - panel.starts()).max() < rows:
+            return fit
+        return replace(fit, batch=fit.batch.tail(rows), has_lost_rows=True)
 
     def _state(self) -> tuple[dict[str, Any], bytes]:
-        core, batch = self._fitted.core, self._fitted.batch
-        models = core.to_bytes()
-        header = {"params": self.get_params(), "batch": batch.to_json(), "split": len(models)}
-        if self._fitted.narrowing is not None:
-            header["selection"] = self._fitted.narrowing.to_text()
-        return header, models + batch.tail(core.memory()).panel.to_bytes()
+        fit = self._trimmed(self._fitted)
+        models = fit.core.to_bytes()
+        header = {"params": self.get_params(), "batch": fit.batch.to_json(), "split": len(models)}
+        header["has_lost_rows"] = fit.has_lost_rows
+        if fit.narrowing is not None:
+            header["selection"] = fit.narrowing.to_text()
+        return header, models + fit.batch.panel.to_bytes()
 
     @classmethod
     def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
         self, split = cls(**header["params"]), header["split"]
-        batch = Batch.from_json(header["batch"], _core.Panel(payload[split:]))
+        batch = Batch.from_json(header["batch"], _core.Panel(payload[split:], version))
         narrowing = Narrowing.from_text(header["selection"], batch) if self._select else None
-        self._fit = _Fit(_core.Zoo.from_bytes(payload[:split], batch.panel), batch, narrowing)
+        core = _core.Zoo.from_bytes(payload[:split], version, batch.panel, self._settings)
+        self._fit = _Fit(core, batch, narrowing, bool(header.get("has_lost_rows")))
         return self
 
 
-def _warn(notices: list[str]) -> None:
-    if notices:
-        warnings.warn(options.first_few(notices), TercetWarning, stacklevel=4)
+def _predictor(batch: Batch, name: str, option: str = "") -> int:
+    names = [predictor.name for predictor in batch.layout.predictors]
+    if name not in names:
+        subject = f"{option} names {options.shown(name)}, which" if option else options.shown(name)
+        raise OptionError(f"{subject} is not among the predictors: {options.listed(names) or 'none'}")
+    return names.index(name)
+
+
+def _table(batch: Batch, report: _core.Report, *, is_dated: bool = False) -> Any:
+    """A report as a table of the user's kind."""
+    warn_user(report.notices)
+    frame, columns = frame_class(batch.layout.kind), report.columns
+    for heading, column in columns.items():
+        if isinstance(column, tuple):
+            codes, texts = column
+            columns[heading] = frame.take(frame.from_values(texts or [""]), codes)
+    return batch.table(report.series, report.positions if is_dated else None, columns)

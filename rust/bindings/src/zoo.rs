@@ -1,19 +1,18 @@
 //! The Zoo.
 
 use crate::call::{raise, run};
+use crate::distribution::PySource;
 use crate::panel::PyPanel;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
+use std::sync::Arc;
 use tercet_core::features::Dictionary;
+use tercet_core::saved::{v1, v2};
+use tercet_core::threads::Job;
 use tercet_core::zoo::{
-    self, Column, Grouping, Levels, Noticed, Options, Pool, ScaleKind, Searches, Table, Zoo,
+    self, Cells, Fitting, Grouping, Options, Point, Predicting, ScaleKind, Shared, Table, Zoo,
 };
-use tercet_core::{Error, storage};
-
-type Values<'py> = Bound<'py, PyArray1<f64>>;
-/// Series, positions and columns, and the notices. A text column is its codes and its texts.
-type Report<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyDict>, Vec<String>);
 
 /// Read from the attributes of Python's checked settings.
 #[derive(FromPyObject)]
@@ -27,188 +26,206 @@ struct Settings {
     scale: String,
     pool: bool,
     point: String,
+    uses_effects: bool,
+    directions: Vec<(String, i8)>,
 }
 
-impl From<Settings> for Options {
-    fn from(settings: Settings) -> Self {
+impl Settings {
+    fn options(self) -> PyResult<Options> {
         let named = Dictionary::ALL
             .into_iter()
-            .filter(|(_, name)| settings.transformations.iter().any(|given| given == name));
-        Self {
-            daily_cycle: settings.daily_cycle,
+            .filter(|(_, name)| self.transformations.iter().any(|given| given == name));
+        Ok(Options {
+            daily_cycle: self.daily_cycle,
             dictionaries: named.map(|(dictionary, _)| dictionary).collect(),
-            max_terms: settings.max_terms,
-            max_lag: settings.max_lag,
-            target_offsets: settings.uses_target,
-            bounds: settings.limits,
-            scale: ScaleKind::ALL.into_iter().find(|(_, name)| *name == settings.scale).map(|(kind, _)| kind),
-            pool: settings.pool,
-            mean: settings.point == "mean",
-            effects: true,
-            monotone: Vec::new(),
-        }
+            max_terms: self.max_terms,
+            max_lag: self.max_lag,
+            target_offsets: self.uses_target,
+            bounds: self.limits,
+            scale: ScaleKind::ALL.into_iter().find(|(_, name)| *name == self.scale).map(|(kind, _)| kind),
+            pool: self.pool,
+            point: Point::parse(&self.point).map_err(raise)?,
+            effects: self.uses_effects,
+            monotone: self.directions,
+        })
     }
 }
 
-fn report(py: Python<'_>, Noticed { result: table, notices }: Noticed<Table>) -> PyResult<Report<'_>> {
+/// A table on its way to the user. A text column is its codes and its texts.
+#[pyclass(name = "Report", module = "tercet._core", frozen, get_all)]
+struct Report {
+    series: Py<PyArray1<i64>>,
+    /// Empty where rows have no stamp.
+    positions: Py<PyArray1<i64>>,
+    columns: Py<PyDict>,
+    notices: Vec<String>,
+}
+
+fn report(
+    py: Python<'_>,
+    threads: Option<usize>,
+    make: impl FnOnce(&Job) -> tercet_core::Result<Table> + Send,
+) -> PyResult<Report> {
+    let Table { series, positions, columns: cells, notices } = run(py, threads, None, make)?;
     let columns = PyDict::new(py);
-    for (name, column) in table.columns {
-        match column {
-            Column::Floats(values) => columns.set_item(name, values.into_pyarray(py))?,
-            Column::Ints(values) => columns.set_item(name, values.into_pyarray(py))?,
-            Column::Texts(codes, texts) => {
+    for (name, cells) in cells {
+        match cells {
+            Cells::Floats(values) => columns.set_item(name, values.into_pyarray(py))?,
+            Cells::Ints(values) => columns.set_item(name, values.into_pyarray(py))?,
+            Cells::Texts(codes, texts) => {
                 columns.set_item(name, (codes.into_pyarray(py), zoo::in_order(texts)))?
             }
         }
     }
-    Ok((table.series.into_pyarray(py), table.positions.into_pyarray(py), columns, notices))
+    let (series, positions) = (series.into_pyarray(py).unbind(), positions.into_pyarray(py).unbind());
+    Ok(Report { series, positions, columns: columns.unbind(), notices })
 }
 
+/// What the series of a panel learn from each other, for `zoo_source` on its parts.
 #[pyfunction]
-fn zoo_pool<'py>(
+fn zoo_shared<'py>(
     py: Python<'py>,
     panel: &PyPanel,
     settings: Settings,
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyBytes>> {
-    let options = settings.into();
+    let options = settings.options()?;
     let bytes =
-        run(py, threads, None, |job| storage::encode(&zoo::fit_pool(&panel.panel, &options, job)?.0))?;
+        run(py, threads, None, |job| v2::zoo::encode(&Shared::learn(&panel.panel, &options, job)?.0, &[]))?;
     Ok(PyBytes::new(py, &bytes))
 }
 
-/// Lets the fits of one backtest share the searches of their long series.
-#[pyclass(name = "Searches", module = "tercet._core", frozen)]
-struct PySearches(Searches);
-
-#[pymethods]
-impl PySearches {
-    #[new]
-    fn new() -> Self {
-        Self(Searches::default())
-    }
-}
-
-/// `known` may hold a pool from `zoo_pool`, which is otherwise fitted on this panel, and earlier searches.
+/// Without `shared`, that is learnt from this panel.
 #[pyfunction]
-fn zoo_forecast<'py>(
-    py: Python<'py>,
+fn zoo_source(
+    py: Python<'_>,
     panel: &PyPanel,
     settings: Settings,
-    levels: Vec<f64>,
-    known: (Option<Vec<u8>>, Option<Py<PySearches>>),
+    shared: Option<&[u8]>,
     threads: Option<usize>,
-    progress: Option<Py<PyAny>>,
-) -> PyResult<Values<'py>> {
-    let (panel, options, (pool, searches)) = (&panel.panel, settings.into(), known);
-    let values = run(py, threads, progress.as_ref(), |job| {
-        let pool: Option<Pool> = pool.as_deref().map(storage::decode).transpose()?;
-        zoo::forecast(
-            panel,
-            &options,
-            pool,
-            searches.as_ref().map(|searches| &searches.get().0),
-            &Levels::new(&levels),
-            job,
-        )
+) -> PyResult<PySource> {
+    let (panel, options) = (&panel.panel, settings.options()?);
+    let fitting = run(py, threads, None, |job| {
+        let shared = shared.map(|bytes| v2::zoo::decode_shared(bytes, panel.schema())).transpose()?;
+        Fitting::new(panel, options, shared, job)
     })?;
-    Ok(values.into_pyarray(py))
+    Ok(PySource(Box::new(fitting)))
 }
 
-/// Holds the panel of its fit, or after loading the end of it.
 #[pyclass(name = "Zoo", module = "tercet._core", frozen)]
-struct PyZoo {
-    zoo: Zoo,
-    stored: Py<PyPanel>,
-}
+struct PyZoo(Arc<Zoo>);
 
 #[pymethods]
 impl PyZoo {
     #[staticmethod]
     fn fit(
         py: Python<'_>,
-        stored: Py<PyPanel>,
+        panel: &PyPanel,
         settings: Settings,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
-        let (panel, options) = (&stored.get().panel, settings.into());
-        Ok(Self { zoo: run(py, threads, progress.as_ref(), |job| Zoo::fit(panel, options, job))?, stored })
+        let options = settings.options()?;
+        Ok(Self(Arc::new(run(py, threads, progress.as_ref(), |job| Zoo::fit(&panel.panel, options, job))?)))
     }
 
     #[staticmethod]
-    fn from_bytes(bytes: &[u8], stored: Py<PyPanel>) -> PyResult<Self> {
-        let zoo: Zoo = storage::decode(bytes).map_err(raise)?;
-        zoo.validate(&stored.get().panel).map_err(raise)?;
-        Ok(Self { zoo, stored })
+    fn from_bytes(bytes: &[u8], version: u32, history: &PyPanel, settings: Settings) -> PyResult<Self> {
+        let decode = if version == 1 { v1::zoo::decode } else { v2::zoo::decode };
+        Ok(Self(Arc::new(decode(bytes, &history.panel, settings.options()?).map_err(raise)?)))
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &storage::encode(&self.zoo).map_err(raise)?))
+        Ok(PyBytes::new(py, &v2::zoo::encode(&self.0.shared, &self.0.series).map_err(raise)?))
     }
 
-    fn memory(&self) -> usize {
-        self.zoo.memory()
+    fn updated(&self, py: Python<'_>, panel: &PyPanel, threads: Option<usize>) -> PyResult<Self> {
+        Ok(Self(Arc::new(run(py, threads, None, |job| self.0.updated(&panel.panel, job))?)))
+    }
+
+    fn only(&self, index: usize) -> Self {
+        Self(Arc::new(self.0.only(index)))
+    }
+
+    fn source(&self, panel: &PyPanel) -> PySource {
+        PySource(Box::new(Predicting { zoo: self.0.clone(), panel: panel.panel.clone() }))
+    }
+
+    fn rows_kept(&self) -> usize {
+        self.0.rows_kept()
     }
 
     fn holds_whole_history(&self) -> bool {
-        self.zoo.holds_whole_history(&self.stored.get().panel)
+        self.0.holds_whole_history()
     }
 
     fn reaches(&self) -> Vec<String> {
-        self.zoo.reaches()
+        self.0.reaches()
     }
 
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        panel: &PyPanel,
-        levels: Vec<f64>,
-        threads: Option<usize>,
-    ) -> PyResult<(Values<'py>, Vec<String>)> {
-        let stored = &self.stored.get().panel;
-        let noticed =
-            run(py, threads, None, |job| self.zoo.predict(stored, &panel.panel, &Levels::new(&levels), job))?;
-        Ok((noticed.result.into_pyarray(py), noticed.notices))
+    fn profiles(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |_| Ok(self.0.profiles()))
     }
 
-    /// The table called `name`. `number` is the level of anomalies, or the predictor of a response.
-    fn report<'py>(
+    fn observed(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |_| Ok(self.0.observed()))
+    }
+
+    fn situations(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |_| Ok(self.0.situations()))
+    }
+
+    fn terms(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |_| Ok(self.0.terms()))
+    }
+
+    fn effects(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |_| Ok(self.0.effects()))
+    }
+
+    fn breaks(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |_| Ok(self.0.breaks()))
+    }
+
+    fn importance(&self, py: Python<'_>, by: &str, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |_| Ok(self.0.importance(Grouping::parse(by)?)))
+    }
+
+    fn response(&self, py: Python<'_>, column: usize, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |job| self.0.response(column, job))
+    }
+
+    fn explain_by_term(&self, py: Python<'_>, panel: &PyPanel, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |job| self.0.explain_by_term(&panel.panel, job))
+    }
+
+    fn explain_by_column(&self, py: Python<'_>, panel: &PyPanel, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |job| self.0.explain_by_column(&panel.panel, job))
+    }
+
+    fn fitted(&self, py: Python<'_>, panel: &PyPanel, threads: Option<usize>) -> PyResult<Report> {
+        report(py, threads, |job| self.0.fitted(&panel.panel, job))
+    }
+
+    fn anomalies(
         &self,
-        py: Python<'py>,
-        name: &str,
+        py: Python<'_>,
         panel: &PyPanel,
-        number: f64,
+        level: f64,
         threads: Option<usize>,
-    ) -> PyResult<Report<'py>> {
-        let (zoo, stored, panel) = (&self.zoo, &self.stored.get().panel, &panel.panel);
-        let plain = |result| Ok(Noticed { result, notices: Vec::new() });
-        let table = run(py, threads, None, |job| match name {
-            "profiles" => plain(zoo.profiles(stored)),
-            "history" => plain(Zoo::history(stored)),
-            "situations" => plain(zoo.situations(stored)),
-            "terms" => plain(zoo.terms(stored)),
-            "importance by column" => plain(zoo.importance(stored, Grouping::Column)),
-            "importance by dictionary" => plain(zoo.importance(stored, Grouping::Dictionary)),
-            "importance by situation" => plain(zoo.importance(stored, Grouping::Situation)),
-            "explain by term" => zoo.explain(stored, panel, false, job),
-            "explain by column" => zoo.explain(stored, panel, true, job),
-            "fitted" => zoo.fitted(stored, panel, job),
-            "anomalies" => zoo.anomalies(stored, panel, number, job),
-            "response" => zoo.response(stored, number as usize, job),
-            _ => Err(Error::Option(format!("a zoo has no table '{name}'"))),
-        })?;
-        report(py, table)
+    ) -> PyResult<Report> {
+        report(py, threads, |job| self.0.anomalies(&panel.panel, level, job))
     }
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("DICTIONARIES", Dictionary::ALL.map(|(_, name)| name))?;
     module.add("SCALES", ScaleKind::ALL.map(|(_, name)| name))?;
-    module.add("POOLED_ROWS", zoo::SHORT_ROWS)?;
+    module.add("POINTS", Point::NAMES)?;
+    module.add("POOLED_ROWS", zoo::TRAINING_ROWS)?;
     module.add("POOLED_SERIES", zoo::SAMPLED_SERIES)?;
-    module.add_class::<PySearches>()?;
+    module.add_class::<Report>()?;
     module.add_class::<PyZoo>()?;
-    module.add_function(wrap_pyfunction!(zoo_pool, module)?)?;
-    module.add_function(wrap_pyfunction!(zoo_forecast, module)?)
+    module.add_function(wrap_pyfunction!(zoo_shared, module)?)?;
+    module.add_function(wrap_pyfunction!(zoo_source, module)?)
 }

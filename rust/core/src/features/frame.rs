@@ -54,7 +54,7 @@ impl Frame<'_> {
             Source::Month => fill_rows(out, |row| f64::from(moments[row].month)),
             Source::DayOfMonth => fill_rows(out, |row| f64::from(moments[row].day_of_month)),
             Source::DayOff => fill_rows(out, |row| flag(timeline.is_day_off(row))),
-            Source::Holiday => fill_rows(out, |row| flag(timeline.holidays[row] && moments[row].weekday < 5)),
+            Source::Holiday => fill_rows(out, |row| flag(timeline.holidays[row] && !timeline.weekends[row])),
             Source::YearEnd => fill_rows(out, |row| {
                 flag(matches!((moments[row].month, moments[row].day_of_month), (12, 24..) | (1, 1)))
             }),

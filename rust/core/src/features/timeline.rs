@@ -7,10 +7,13 @@ use std::ops::Range;
 const LONGEST_LOCAL_LAG_DAYS: i64 = 90;
 
 /// The calendar of a series' rows, which runs on past its last forecast.
+#[derive(Clone)]
 pub struct Timeline {
     pub start: i64,
     pub moments: Vec<Moment>,
     pub holidays: Vec<bool>,
+    /// Saturdays and Sundays, unless the series' country has others.
+    pub weekends: Vec<bool>,
     pub(super) steps_per_day: usize,
     clock_changes: Vec<ClockChange>,
     /// The lags that follow the local clock: those of about a day or more.
@@ -30,12 +33,13 @@ impl Timeline {
         let day = steps_per_day as i64;
         let clock_changes = if day < 24 { Vec::new() } else { clock_changes(&moments, day) };
         let local_lags = day - day / 8..LONGEST_LOCAL_LAG_DAYS * day;
-        Self { start, moments, holidays, steps_per_day, clock_changes, local_lags }
+        let weekends = moments.iter().map(|moment| moment.weekday >= 5).collect();
+        Self { start, moments, holidays, weekends, steps_per_day, clock_changes, local_lags }
     }
 
     #[inline(always)]
     pub fn is_day_off(&self, row: usize) -> bool {
-        self.holidays[row] || self.moments[row].weekday >= 5
+        self.holidays[row] || self.weekends[row]
     }
 
     /// The changes that this lag follows.

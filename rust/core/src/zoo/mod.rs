@@ -2,6 +2,7 @@
 //!
 //! Each folder is one stage of the method, and imports only from those listed before it:
 //! `series`, `effects`, `situations`, `expansion`, `reduction`, `baseline`, `search`, `bands`, `model`, `report`.
+//! `model/method.rs` runs the stages in turn, and is the place to start reading.
 
 pub(crate) mod bands;
 pub(crate) mod baseline;
@@ -15,8 +16,7 @@ pub(crate) mod search;
 pub(crate) mod series;
 pub(crate) mod situations;
 
-pub use baseline::{Pool, SAMPLED_SERIES};
-pub use model::{Levels, Noticed, Searches, Zoo, fit_pool, forecast};
-pub use options::Options;
-pub use report::{Column, Grouping, Table, in_order};
-pub use series::{SHORT_ROWS, ScaleKind};
+pub use model::{Fitting, Predicting, SAMPLED_SERIES, Shared, Zoo};
+pub use options::{Options, Point};
+pub use report::{Cells, Grouping, Table, in_order};
+pub use series::{ScaleKind, TRAINING_ROWS};

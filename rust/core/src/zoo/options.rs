@@ -1,10 +1,16 @@
 //! What the user can set.
 
+use super::series::ScaleKind;
 use crate::features::{Dictionary, Source, Term};
-use crate::zoo::series::ScaleKind;
-use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+crate::named::named!(Point, "point" {
+    /// The mean of intermittent demand, whose median is mostly 0, and else the median.
+    Auto = "auto",
+    Median = "median",
+    Mean = "mean",
+});
+
+#[derive(Debug, Clone, PartialEq)]
 pub struct Options {
     /// `None` detects it.
     pub daily_cycle: Option<bool>,
@@ -12,26 +18,37 @@ pub struct Options {
     pub max_terms: usize,
     pub max_lag: Option<u32>,
     pub target_offsets: bool,
-    /// `None` keeps a target that was never negative from going below 0.
+    /// `None` keeps the floor and the ceiling that the history shows.
     pub bounds: Option<[f64; 2]>,
     /// `None` chooses it per series.
     pub scale: Option<ScaleKind>,
     pub pool: bool,
-    /// The point forecast is the mean, not the median.
-    pub mean: bool,
+    pub point: Point,
     /// Whether effects are estimated first.
-    #[serde(skip)]
     pub effects: bool,
     /// The predictors whose effect may only rise (1) or only fall (-1), by name.
-    #[serde(skip)]
     pub monotone: Vec<(String, i8)>,
 }
 
-impl Options {
-    pub fn is_sound(&self) -> bool {
-        self.max_terms > 0 && self.bounds.is_none_or(|[low, high]| low <= high)
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            daily_cycle: None,
+            dictionaries: Dictionary::ALL.iter().map(|(dictionary, _)| *dictionary).collect(),
+            max_terms: 40,
+            max_lag: None,
+            target_offsets: true,
+            bounds: None,
+            scale: None,
+            pool: true,
+            point: Point::Auto,
+            effects: true,
+            monotone: Vec::new(),
+        }
     }
+}
 
+impl Options {
     pub fn uses(&self, dictionary: Dictionary) -> bool {
         self.dictionaries.contains(&dictionary)
     }

@@ -1,58 +1,93 @@
 //! Intermittent demand. The models are of its mean, and a negative binomial gives the quantiles.
 
+use crate::distribution::Probability;
 use crate::zoo::reduction::Draft;
 use crate::zoo::series::MOST_UNITS;
-use serde::{Deserialize, Serialize};
+
+/// No forecast's mean is taken to be under this share of the series' own.
+const LEAST_MEAN_SHARE: f64 = 0.05;
+/// Keeps the slope of the variance near 0 where the forecasts hardly vary.
+const RIDGE: f64 = 0.02;
+/// A quantile is sought no further than this many units.
+const MOST_COUNT: f64 = 50.0 * MOST_UNITS;
 
 /// In units, the variance at a mean `m` is `m × (base + growth × m)`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Dispersion {
-    unit: f64,
-    least_mean: f64,
-    base: f64,
-    growth: f64,
+    pub unit: f64,
+    pub least_mean: f64,
+    pub base: f64,
+    pub growth: f64,
 }
 
 impl Dispersion {
+    /// A line through the squared error over the mean, weighted by the mean. It is never below Poisson's.
     pub fn fit(drafts: &[Draft], unit: f64) -> Self {
         let pairs = || {
-            drafts
-                .iter()
-                .flat_map(|draft| draft.actual.iter().zip(&draft.held_out))
-                .filter(|pair| !pair.0.is_nan())
+            let all = drafts.iter().flat_map(|draft| draft.actual.iter().zip(&draft.held_out));
+            all.filter(|(actual, _)| !actual.is_nan()).map(|(actual, made)| (actual / unit, made / unit))
         };
-        let rows = pairs().count().max(1) as f64;
-        let least_mean = (0.05 * pairs().map(|pair| pair.0 / unit).sum::<f64>() / rows).max(1e-6);
-        // A line through squared error over mean, weighted by the mean.
-        let [mut s1, mut s2, mut s3, mut e0, mut e1] = [0.0; 5];
-        for (actual, forecast) in pairs() {
-            let mean = (forecast / unit).max(least_mean);
-            let square = (actual / unit - mean).powi(2);
-            (s1, s2, s3, e0, e1) =
-                (s1 + mean, s2 + mean * mean, s3 + mean.powi(3), e0 + square, e1 + square * mean);
+        let average = pairs().map(|(actual, _)| actual).sum::<f64>() / pairs().count().max(1) as f64;
+        let least_mean = (LEAST_MEAN_SHARE * average).max(1e-6);
+
+        let [mut means, mut squares, mut cubes] = [f64::MIN_POSITIVE; 3];
+        let [mut errors, mut errors_by_mean] = [0.0; 2];
+        for (actual, made) in pairs() {
+            let mean = made.max(least_mean);
+            let error = (actual - mean).powi(2);
+            means += mean;
+            squares += mean * mean;
+            cubes += mean.powi(3);
+            errors += error;
+            errors_by_mean += error * mean;
         }
-        let s1 = s1.max(f64::MIN_POSITIVE);
-        let slope = (s1 * e1 - s2 * e0) / (s1 * s3 - s2 * s2 + 0.02 * s2 * s2).max(f64::MIN_POSITIVE);
-        let growth = slope.min((e0 - s1) / s2.max(f64::MIN_POSITIVE)).max(0.0);
-        Self { unit, least_mean, base: ((e0 - growth * s2) / s1).max(1.0), growth }
+        let determinant = means * cubes - (1.0 - RIDGE) * squares * squares;
+        let slope = (means * errors_by_mean - squares * errors) / determinant.max(f64::MIN_POSITIVE);
+        let growth = slope.min((errors - means) / squares).max(0.0);
+        Self { unit, least_mean, base: ((errors - growth * squares) / means).max(1.0), growth }
     }
 
-    /// Overwrites ascending probabilities with their quantiles.
-    pub fn quantiles(&self, mean: f64, probabilities: &mut [f64]) {
+    /// The variance at a mean, in the target's units.
+    pub fn variance(&self, mean: f64) -> f64 {
+        let mean = (mean / self.unit).max(self.least_mean);
+        mean * (self.base + self.growth * mean) * self.unit * self.unit
+    }
+
+    /// `widening` multiplies the variance, and `relative_error` is that of the mean itself.
+    pub fn widened(self, widening: f64, relative_error: f64) -> Self {
+        Self { base: self.base * widening, growth: self.growth * widening + relative_error.powi(2), ..self }
+    }
+
+    /// `probabilities` ascend.
+    pub fn quantiles(&self, mean: f64, probabilities: &[Probability], out: &mut [f64]) {
         let mean = (mean / self.unit).max(self.least_mean);
         // Newer data may lie far above the fit's, where coarser units do.
         let coarser = (mean / (2.0 * MOST_UNITS)).max(1.0);
-        let ratio = ((self.base + self.growth * mean) / coarser).max(1.0 + 1e-6);
-        let (size, failure) = (mean / coarser / (ratio - 1.0), 1.0 - ratio.recip());
-        let (mut count, mut mass) = (0.0, ratio.powf(-size));
+        let variance_ratio = ((self.base + self.growth * mean) / coarser).max(1.0 + 1e-6);
+        let size = mean / coarser / (variance_ratio - 1.0);
+        let failure = 1.0 - variance_ratio.recip();
+        let (mut count, mut mass) = (0.0, variance_ratio.powf(-size));
         let mut below = mass;
-        for probability in probabilities {
-            while below < *probability && count < 50.0 * MOST_UNITS {
+        for (quantile, probability) in out.iter_mut().zip(probabilities) {
+            while below < probability.value && count < MOST_COUNT {
                 mass *= failure * (size + count) / (count + 1.0);
                 below += mass;
                 count += 1.0;
             }
-            *probability = count * self.unit * coarser;
+            *quantile = count * self.unit * coarser;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn with_no_overdispersion_the_quantiles_are_poissons() {
+        let (poisson, mut out) =
+            (Dispersion { unit: 1.0, least_mean: 0.01, base: 1.0, growth: 0.0 }, [0.0; 3]);
+        poisson.quantiles(1.5, &[0.1, 0.5, 0.99].map(Probability::new), &mut out);
+        assert_eq!(out, [0.0, 1.0, 5.0]);
     }
 }

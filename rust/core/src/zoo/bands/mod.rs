@@ -1,7 +1,20 @@
-//! The bands. In: drafts with their held-out errors. Out: the distribution of a forecast's error.
+//! The bands. In: drafts with their held-out errors. Out: `Noise`, and from it the distribution of each forecast.
 
+mod conditions;
 mod counts;
+mod marginals;
+mod shape;
 mod spread;
 
+pub use conditions::{Circumstances, Gauges};
 pub use counts::Dispersion;
-pub use spread::{Errors, Spread, gauges, tame_mean};
+pub use marginals::{Forecasts, Limits, StepForecast, slices};
+pub use shape::Shape;
+pub use spread::{Errors, Lately, Spread, tame_mean};
+
+/// How a series' values lie around its forecasts.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Noise {
+    Continuous(Box<Spread>),
+    Counts(Dispersion),
+}

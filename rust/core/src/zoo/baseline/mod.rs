@@ -3,5 +3,5 @@
 mod pool;
 mod prior;
 
-pub use pool::{Gathered, Pool, Pupil, SAMPLED_SERIES, candidates, gather};
+pub use pool::{Correction, Family, Gathered, Pool, Pupil, candidates, gather};
 pub use prior::Prior;

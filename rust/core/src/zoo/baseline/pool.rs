@@ -16,53 +16,50 @@ use crate::zoo::reduction::{
 use crate::zoo::series::{Inputs, Profile, anchor};
 use crate::zoo::situations::{FOLDS, RowFinder, Situation, band_starts};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The pool learns from this many series at most: those whose ids hash lowest.
-pub const SAMPLED_SERIES: usize = 1000;
 /// The rows of all those series together, for each band of steps.
 const POOLED_ROWS: usize = 50_000;
 const SERIES_ROWS: usize = 800;
 const MOST_TERMS: usize = 14;
 /// A family of fewer series has no model of its own.
 const LEAST_SERIES: usize = 4;
-const LEAST_OF_A_TEMPER: usize = 30;
+const LEAST_OF_A_CLASS: usize = 30;
 /// Of `Prior::growth`.
-const TEMPER_EDGES: [f64; 3] = [1.3, 2.2, 4.0];
+const GROWTH_EDGES: [f64; 3] = [1.3, 2.2, 4.0];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Family {
-    seasons: Seasons,
-    counts: bool,
+    pub seasons: Seasons,
+    pub is_intermittent: bool,
     /// 0 is the family of all; the others go by how fast errors grow with the step.
-    temper: u8,
+    pub growth_class: u8,
 }
 
 impl Family {
     fn of(profile: &Profile, prior: &Prior) -> [Self; 2] {
-        let temper = 1 + TEMPER_EDGES.iter().filter(|&&edge| prior.growth() > edge).count() as u8;
-        [temper, 0].map(|temper| Self {
+        let growth_class = 1 + GROWTH_EDGES.iter().filter(|&&edge| prior.growth() > edge).count() as u8;
+        [growth_class, 0].map(|growth_class| Self {
             seasons: profile.seasons,
-            counts: profile.count_unit.is_some(),
-            temper,
+            is_intermittent: profile.count_unit.is_some(),
+            growth_class,
         })
     }
 }
 
 /// Forecast = prior + `prior_change` × (prior − level) + the terms, each less the level where it
 /// follows the level, + `drift` × the series' usual error.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Correction {
-    last_step: u32,
-    prior_change: f64,
-    terms: Sum,
-    drift: f64,
+#[derive(Debug, Clone, PartialEq)]
+pub struct Correction {
+    pub last_step: u32,
+    pub prior_change: f64,
+    pub terms: Sum,
+    pub drift: f64,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pool {
-    families: BTreeMap<Family, Vec<Correction>>,
+    pub families: BTreeMap<Family, Vec<Correction>>,
 }
 
 /// What some series show for each band of steps: their products, and how many rows those are worth.
@@ -150,16 +147,17 @@ pub fn gather(gathered: &mut Gathered, more: Gathered) {
 
 impl Pool {
     pub fn fit(gathered: &Gathered, last_step: u32) -> Self {
-        let families = gathered.keys().flat_map(|&(family, _)| [family, Family { temper: 0, ..family }]);
+        let families =
+            gathered.keys().flat_map(|&(family, _)| [family, Family { growth_class: 0, ..family }]);
         let fit = |family: Family| {
             let mut folds: [Lessons; FOLDS] =
                 std::array::from_fn(|_| Lessons::empty(family.seasons, last_step));
             for (&(own, fold), lessons) in gathered {
-                if own == family || (Family { temper: 0, ..own }) == family {
+                if own == family || (Family { growth_class: 0, ..own }) == family {
                     folds[fold].add(lessons);
                 }
             }
-            let least = if family.temper == 0 { LEAST_SERIES } else { LEAST_OF_A_TEMPER };
+            let least = if family.growth_class == 0 { LEAST_SERIES } else { LEAST_OF_A_CLASS };
             (folds.iter().map(|fold| fold.series).sum::<usize>() >= least).then_some(())?;
             let (terms, mut folds) = (candidates(family.seasons), folds.map(|fold| fold.bands.into_iter()));
             let band = |band: Situation| {

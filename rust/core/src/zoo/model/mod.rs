@@ -1,15 +1,20 @@
-//! The fitted result. In: a panel. Out: a `Zoo` that predicts, and takes new rows.
+//! The fitted result. In: a panel. Out: a `Zoo` that forecasts, and takes new rows.
+//!
+//! `Method::fit` in `method.rs` reads as the method does, and is the one place that turns a series into a fit.
 
-mod batch;
-mod drift;
-mod finish;
-mod fit;
+mod adjusted;
 mod fitted;
+mod forecaster;
+mod method;
 mod set;
-mod single;
+mod shared;
+mod sources;
+mod update;
 
-pub use batch::{each_series, fit_pool, forecast};
-pub use fit::Searches;
-pub use fitted::{Choice, Noticed, SeriesZoo, Session, Zoo};
-pub use set::{Forecaster, Forecasts, Levels, ModelSet, Stages};
-pub use single::Model;
+pub use adjusted::{Adjusted, LevelMark, Repairs};
+pub use fitted::Zoo;
+pub use forecaster::Forecaster;
+pub use method::{Applied, FoundBreak, SeriesModel};
+pub use set::{Model, ModelSet};
+pub use shared::{SAMPLED_SERIES, Shared};
+pub use sources::{Fitting, Predicting};

@@ -1,292 +1,213 @@
-//! The models of one plan, and the forecasts that they give.
+//! The models of one plan, with their bands.
 
-use super::single::Model;
-use crate::features::{Run, Signals, Term};
+use crate::features::{Run, Signals, Sum, Term};
 use crate::panel::{Schema, limits::MAX_STEPS};
-use crate::stats::range;
-use crate::zoo::bands::{Dispersion, Spread};
-use crate::zoo::options::Options;
-use crate::zoo::reduction::Kind;
-use crate::zoo::series::{History, Profile};
+use crate::regression::products::add_scaled;
+use crate::stats::{mean, spacing, standard_deviation};
+use crate::zoo::bands::{Dispersion, Errors, Gauges, Lately, Noise, Spread, slices, tame_mean};
+use crate::zoo::options::{Options, Point};
+use crate::zoo::reduction::{Draft, Kind};
+use crate::zoo::search::Searched;
+use crate::zoo::series::{History, OffTimes, Scale};
 use crate::zoo::situations::{Availability, Plan, Situation};
-use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, Normal};
+use std::sync::Arc;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Noise {
-    Continuous(Box<Spread>),
-    Counts(Dispersion),
+/// A situation, and the sum of terms that forecasts it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Model {
+    pub situation: Situation,
+    pub kind: Kind,
+    pub sum: Sum,
+    /// What updates have added to each coefficient since the search, or nothing.
+    pub revisions: Vec<f64>,
+    /// The rows that it was searched on, and the target's standard deviation over them.
+    pub rows: u32,
+    pub standard_deviation: f64,
+    pub errors: Errors,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct ModelSet {
     pub plan: Plan,
     pub models: Vec<Model>,
-    pub noise: Noise,
+    pub noise: Arc<Noise>,
     /// What a forecast of the mean must add for the rare spikes that the bands leave out.
     pub spikes: f64,
+    /// How the errors in rows that updates brought compare with the bands.
+    pub since_search: Option<Lately>,
 }
 
-/// The quantiles asked for, ascending, with the median in the middle.
-pub struct Levels {
-    probabilities: Vec<f64>,
-    scores: Vec<f64>,
-    /// Normal scores of equally likely slices, over which a mean is taken.
-    slices: Vec<f64>,
-}
-
-impl Levels {
-    /// `levels` are ascending percentages, each between 0 and 100.
-    pub fn new(levels: &[f64]) -> Self {
-        const SLICES: usize = 64;
-        let score = |probability: f64| Normal::standard().inverse_cdf(probability.clamp(1e-12, 1.0 - 1e-12));
-        let lower = levels.iter().rev().map(|level| 0.5 - level / 200.0);
-        let probabilities: Vec<f64> =
-            lower.chain([0.5]).chain(levels.iter().map(|level| 0.5 + level / 200.0)).collect();
-        let scores = probabilities.iter().map(|&probability| score(probability)).collect();
-        Self {
-            probabilities,
-            scores,
-            slices: (0..SLICES).map(|slice| score((slice as f64 + 0.5) / SLICES as f64)).collect(),
-        }
-    }
-
-    pub fn slices(&self) -> &[f64] {
-        &self.slices
-    }
-
-    /// How many values a forecast has: the point, and two for each level.
-    pub fn width(&self) -> usize {
-        self.probabilities.len()
-    }
-}
-
-/// How a model's sum became a point forecast. Each stage that changes it is a row of an explanation.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Stages {
-    pub model: usize,
-    pub sum: f64,
-    /// In the target's own units.
-    pub unscaled: f64,
-    /// The median or the mean of the forecast's distribution.
-    pub central: f64,
-    pub bounded: f64,
-}
-
-/// Forecasts for some rows: their stages, and `Levels::width` ascending quantiles of each.
-pub struct Forecasts {
-    pub stages: Vec<Stages>,
-    pub quantiles: Vec<f64>,
-}
-
-/// A history made ready for a set of models.
-pub struct Forecaster<'a> {
-    pub set: &'a ModelSet,
-    pub profile: &'a Profile,
-    pub options: &'a Options,
-    pub history: &'a History<'a>,
-    pub signals: Signals<'a>,
-    /// The least and the greatest value seen, in the fit or since.
-    extremes: [f64; 2],
-    /// Bands up to this position are those of rows that the models were fitted to.
-    pub seen_until: i64,
+/// Whether models get the figures that only reports need.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    ForecastOnly,
+    Kept,
 }
 
 impl ModelSet {
+    /// Fits the bands to the drafts' held-out errors.
+    pub fn calibrate(
+        history: &History,
+        searched: &mut Searched,
+        plan: Plan,
+        options: &Options,
+        purpose: Purpose,
+    ) -> Self {
+        let Searched { profile, inputs, drafts } = searched;
+        leave_out(&OffTimes::of(history, profile.seasons), drafts, inputs.signals.stride());
+        let signals = &inputs.signals;
+        let gauges = if options.target_offsets && profile.count_unit.is_none() {
+            Gauges::new(profile.seasons, &signals.frame.target)
+        } else {
+            Gauges::default()
+        };
+        let (noise, errors) = match profile.count_unit {
+            Some(unit) => {
+                (Noise::Counts(Dispersion::fit(drafts, unit)), drafts.iter().map(Errors::of).collect())
+            }
+            None => {
+                let (spread, errors) = Spread::fit(history, signals, gauges, drafts);
+                (Noise::Continuous(Box::new(spread)), errors)
+            }
+        };
+        let spikes = match &noise {
+            Noise::Continuous(spread) if options.point == Point::Mean => {
+                missed_by_the_mean(spread, drafts, &errors, profile.scale)
+            }
+            _ => 0.0,
+        };
+        let mut models: Vec<Model> =
+            drafts.iter().zip(errors).map(|(draft, errors)| Model::new(draft, errors)).collect();
+        if purpose == Purpose::Kept {
+            models.iter_mut().zip(&*drafts).for_each(|(model, draft)| model.measure(draft, signals));
+        }
+        Self { plan, models, noise: Arc::new(noise), spikes, since_search: None }
+    }
+
     /// Which model forecasts each row at its step, if the set has one for all of them.
     pub fn assign(&self, history: &History, rows: &[Run]) -> Option<Vec<usize>> {
-        let (count, mut from) = (self.models.len(), 0);
-        // The next row's model is mostly the same or the next, so the search goes on from there.
+        let mut last = 0;
         let find = |run: &Run| {
-            from = (from..count)
-                .chain(0..from)
-                .find(|&at| self.models[at].situation.serves(history, run.row, run.step))?;
-            Some(from)
+            last = self.find(history, run, last)?;
+            Some(last)
         };
         rows.iter().map(find).collect()
     }
 
-    /// Whether there is a model for each row, whose inputs all exist.
-    pub fn can_forecast(&self, history: &History, rows: &[Run], availability: &Availability) -> bool {
+    /// The next row's model is mostly the same as the last row's or the one after, so the search starts `from` there.
+    pub fn find(&self, history: &History, run: &Run, from: usize) -> Option<usize> {
+        (from..self.models.len())
+            .chain(0..from)
+            .find(|&at| self.models[at].situation.serves(history, run.row, run.step))
+    }
+
+    /// Whether there is a model for each row, which uses all the inputs that exist and no others.
+    pub fn suits(&self, history: &History, rows: &[Run], availability: &Availability) -> bool {
+        let Some(models) = self.assign(history, rows) else { return false };
+        if *availability == self.plan.availability {
+            return true;
+        }
         let has_inputs = |(run, &model): (&Run, &usize)| {
             self.models[model]
                 .sum
                 .terms()
                 .all(|term| availability.has(term, &Situation::generic(run.step, run.step)))
         };
-        let same = *availability == self.plan.availability;
-        self.assign(history, rows).is_some_and(|models| same || rows.iter().zip(&models).all(has_inputs))
+        let last_step = rows.last().map_or(1, |run| run.step);
+        rows.iter().zip(&models).all(has_inputs) && !availability.exceeds(&self.plan.availability, last_step)
     }
 
-    fn terms(&self) -> impl Iterator<Item = &Term> {
-        let gauges = match &self.noise {
-            Noise::Continuous(spread) => spread.gauges(),
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let gauges = match &*self.noise {
+            Noise::Continuous(spread) => &spread.gauges.terms[..],
             Noise::Counts(_) => &[],
         };
         self.models.iter().flat_map(|model| model.sum.terms()).chain(gauges)
     }
 
+    /// Whether a set from a saved file can be used safely.
     pub fn is_sound(&self, schema: &Schema) -> bool {
         let (availability, predictors) = (&self.plan.availability, schema.predictors.len());
-        let is_situation = |Model { situation, .. }: &Model| {
+        let is_sound = |Model { situation, sum, revisions, .. }: &Model| {
             (1..=situation.last).contains(&situation.first)
                 && situation.last as usize <= MAX_STEPS
                 && situation.slot.is_none_or(|slot| Some(slot as usize) < schema.grid.per_day())
+                && !sum.parts.is_empty()
+                && (revisions.is_empty() || revisions.len() == sum.parts.len())
         };
         availability.predictors.len() == predictors
             && availability.holiday == schema.holiday
-            && self.models.iter().all(is_situation)
+            && self.models.iter().all(is_sound)
             && self.terms().all(|term| term.is_sound(predictors))
     }
 }
 
-impl<'a> Forecaster<'a> {
-    /// For the rows after the history.
-    pub fn new(
-        set: &'a ModelSet,
-        profile: &'a Profile,
-        options: &'a Options,
-        history: &'a History<'a>,
-    ) -> Self {
-        Self::on_signals(set, profile, options, history, history.signals(profile.target(history), 1))
-    }
-
-    pub fn on_signals(
-        set: &'a ModelSet,
-        profile: &'a Profile,
-        options: &'a Options,
-        history: &'a History<'a>,
-        mut signals: Signals<'a>,
-    ) -> Self {
-        signals.prepare(set.terms());
-        let ([low, high], [fit_low, fit_high]) = (range(&history.observed), profile.range);
+impl Model {
+    fn new(draft: &Draft, errors: Errors) -> Self {
+        let Draft { situation, kind, .. } = *draft;
+        let rows = mean(if kind == Kind::Constant { &draft.held_out } else { &draft.actual }).1 as u32;
         Self {
-            set,
-            profile,
-            options,
-            history,
-            signals,
-            extremes: [low.min(fit_low), high.max(fit_high)],
-            seen_until: i64::MIN,
+            situation,
+            kind,
+            sum: draft.sum.clone(),
+            revisions: Vec::new(),
+            rows,
+            standard_deviation: 0.0,
+            errors,
         }
     }
 
-    /// `rows` are runs of one row each, and `models` is what `assign` gave for them.
-    pub fn forecast(&self, rows: &[Run], models: &[usize], levels: &Levels) -> Forecasts {
-        let width = levels.width();
-        let mut all = Forecasts {
-            stages: vec![Stages::default(); rows.len()],
-            quantiles: vec![0.0; rows.len() * width],
-        };
-        let mut order: Vec<usize> = (0..rows.len()).collect();
-        order.sort_by_key(|&at| models[at]);
-        for places in order.chunk_by(|&one, &next| models[one] == models[next]) {
-            let model = &self.set.models[models[places[0]]];
-            let runs = joined(places.iter().map(|&at| rows[at]), self.signals.stride());
-            let readings = match &self.set.noise {
-                Noise::Continuous(spread) => spread.read(&self.signals, &runs),
-                Noise::Counts(_) => Vec::new(),
-            };
-            for (at, (sum, &place)) in
-                model.sum.evaluate(&self.signals, &runs).into_iter().zip(places).enumerate()
-            {
-                let quantiles = &mut all.quantiles[place * width..][..width];
-                let position = self.history.position(rows[place].row);
-                let optimism = if position <= self.seen_until { model.errors.optimism } else { 1.0 };
-                let size = |spread: &Spread| {
-                    optimism
-                        * spread.size(
-                            &readings,
-                            at,
-                            &model.errors,
-                            sum,
-                            rows[place].step,
-                            (position, self.history.timeline.is_day_off(rows[place].row)),
-                        )
-                };
-                let [unscaled, central, held] = self.distribute(model, sum, size, levels, quantiles);
-                let bounded = self.bound(held, rows[place].step, quantiles);
-                all.stages[place] = Stages { model: models[place], sum, unscaled, central, bounded };
-            }
+    /// Finds how much each term varies, and how much smaller errors are on the rows that the model has seen.
+    fn measure(&mut self, Draft { runs, actual, held_out, .. }: &Draft, signals: &Signals) {
+        let [mut values, mut spare, mut seen, mut unseen] = [(); 4].map(|()| actual.clone());
+        for part in &mut self.sum.parts {
+            part.fill(signals, runs, &mut values, &mut spare);
+            add_scaled(&mut seen, -part.coefficient, &values);
+            // Rows that do not count become NaN.
+            add_scaled(&mut values, 0.0, actual);
+            part.deviation = standard_deviation(&values);
         }
-        all
-    }
-
-    /// Writes the quantiles, and returns the sum in the target's units, the point forecast, and the
-    /// point forecast of the distribution held within the bounds.
-    fn distribute(
-        &self,
-        model: &Model,
-        sum: f64,
-        size: impl Fn(&Spread) -> f64,
-        levels: &Levels,
-        quantiles: &mut [f64],
-    ) -> [f64; 3] {
-        if model.kind == Kind::Constant {
-            quantiles.fill(sum);
-            return [sum; 3];
+        self.standard_deviation = standard_deviation(actual);
+        if self.errors.size > 0.0 {
+            add_scaled(&mut unseen, -1.0, held_out);
+            self.errors.optimism *= (tame_mean(&seen) / tame_mean(&unseen)).clamp(0.5, 1.0);
         }
-        let unscaled = self.profile.scale.inverse(sum);
-        match &self.set.noise {
-            Noise::Counts(dispersion) => {
-                quantiles.copy_from_slice(&levels.probabilities);
-                dispersion.quantiles(sum, quantiles);
-                let point = if self.options.mean { unscaled } else { quantiles[quantiles.len() / 2] };
-                [unscaled, point, point]
-            }
-            Noise::Continuous(spread) => {
-                let size = size(spread);
-                let at_score = |&score: &f64| self.profile.scale.inverse(sum + size * spread.quantile(score));
-                quantiles
-                    .iter_mut()
-                    .zip(&levels.scores)
-                    .for_each(|(quantile, score)| *quantile = at_score(score));
-                if !self.options.mean {
-                    return [unscaled; 3];
-                }
-                let ([floor, ceiling], share) = (self.bounds(), (levels.slices.len() as f64).recip());
-                let add = |[free, held]: [f64; 2], value: f64| {
-                    [free + share * value, held + share * value.max(floor).min(ceiling)]
-                };
-                let [free, held] =
-                    levels.slices.iter().map(|score| at_score(score) + self.set.spikes).fold([0.0; 2], add);
-                [unscaled, if free.is_finite() { free } else { held }, held]
-            }
-        }
-    }
-
-    fn bounds(&self) -> [f64; 2] {
-        self.options
-            .bounds
-            .unwrap_or([if self.extremes[0] >= 0.0 { 0.0 } else { f64::NEG_INFINITY }, f64::INFINITY])
-    }
-
-    /// Holds the point within a guard against runaway extrapolation, and all within the bounds.
-    fn bound(&self, point: f64, step: u32, quantiles: &mut [f64]) -> f64 {
-        let ([low, high], [floor, ceiling]) = (self.extremes, self.bounds());
-        let room = (high - low) * (2.0 + 8.0 * f64::from(step) / self.profile.rows as f64);
-        let within = |value: f64, room: f64| value.max(low - room).min(high + room).max(floor).min(ceiling);
-        let point = within(point, room);
-        let middle = quantiles.len() / 2;
-        for (at, quantile) in quantiles.iter_mut().enumerate() {
-            *quantile = match at.cmp(&middle) {
-                std::cmp::Ordering::Less => within(*quantile, 10.0 * room).min(point),
-                std::cmp::Ordering::Equal => point,
-                std::cmp::Ordering::Greater => within(*quantile, 10.0 * room).max(point),
-            };
-        }
-        point
     }
 }
 
-/// Rows that follow one another at the stride are read far faster as one run.
-fn joined(rows: impl ExactSizeIterator<Item = Run>, stride: usize) -> Vec<Run> {
-    let mut runs: Vec<Run> = Vec::with_capacity(rows.len());
-    for row in rows {
-        match runs.last_mut() {
-            Some(run) if (run.row + run.count * stride, run.step) == (row.row, row.step) => run.count += 1,
-            _ => runs.push(row),
-        }
+/// Times at which a series is always 0 are forecast without error, and would narrow the bands of all others.
+fn leave_out(off_times: &OffTimes, drafts: &mut [Draft], stride: usize) {
+    if off_times.is_empty() {
+        return;
     }
-    runs
+    for Draft { runs, actual, .. } in drafts {
+        let rows = runs.iter().flat_map(|run| (0..run.count).map(|at| run.row + at * stride));
+        actual
+            .iter_mut()
+            .zip(rows)
+            .filter(|(_, row)| off_times.contains(*row))
+            .for_each(|(value, _)| *value = f64::NAN);
+    }
+}
+
+/// How far the held-out targets lay above the means of their distributions, if that is no chance.
+fn missed_by_the_mean(spread: &Spread, drafts: &[Draft], errors: &[Errors], scale: Scale) -> f64 {
+    const SAMPLED_ROWS: usize = 10_000;
+    const STANDARD_ERRORS: f64 = 3.0;
+    let shape: Vec<f64> = slices().map(|slice| spread.shape.at(slice.score)).collect();
+    let mut misses = Vec::new();
+    for (draft, errors) in drafts.iter().zip(errors) {
+        let miss = |(&actual, made): (&f64, &f64)| {
+            let slices = shape.iter().map(|error| scale.inverse(made + errors.size * error));
+            scale.inverse(actual) - slices.sum::<f64>() / shape.len() as f64
+        };
+        let rows = draft.actual.iter().zip(&draft.held_out);
+        misses.extend(rows.step_by(spacing(draft.actual.len() * drafts.len(), SAMPLED_ROWS)).map(miss));
+    }
+    let (bias, count) = mean(&misses);
+    let rows =
+        (count as f64).min(drafts.iter().map(|draft| draft.actual.len() as f64 / draft.redundancy).sum());
+    let is_sure =
+        bias.is_finite() && bias.abs() * rows.sqrt() > STANDARD_ERRORS * standard_deviation(&misses);
+    if is_sure { bias } else { 0.0 }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 #[derive(Debug, Clone)]
-pub enum Column {
+pub enum Cells {
     Floats(Vec<f64>),
     Ints(Vec<i64>),
     /// Each row's index into the distinct texts.
@@ -16,17 +16,19 @@ pub enum Value<'a> {
     Text(&'a str),
 }
 
-pub const FLOATS: fn() -> Column = || Column::Floats(Vec::new());
-pub const INTS: fn() -> Column = || Column::Ints(Vec::new());
-pub const TEXTS: fn() -> Column = || Column::Texts(Vec::new(), HashMap::new());
-pub type Heading = (&'static str, fn() -> Column);
+pub const FLOATS: fn() -> Cells = || Cells::Floats(Vec::new());
+pub const INTS: fn() -> Cells = || Cells::Ints(Vec::new());
+pub const TEXTS: fn() -> Cells = || Cells::Texts(Vec::new(), HashMap::new());
+pub type Heading = (&'static str, fn() -> Cells);
 
 #[derive(Debug, Clone)]
 pub struct Table {
     pub series: Vec<i64>,
     /// Empty in a table that has no time column.
     pub positions: Vec<i64>,
-    pub columns: Vec<(&'static str, Column)>,
+    pub columns: Vec<(&'static str, Cells)>,
+    /// What the user should know of it.
+    pub notices: Vec<String>,
 }
 
 impl Table {
@@ -34,6 +36,7 @@ impl Table {
         Self {
             series: Vec::new(),
             positions: Vec::new(),
+            notices: Vec::new(),
             columns: headings.iter().map(|(name, new)| (*name, new())).collect(),
         }
     }
@@ -48,9 +51,9 @@ impl Table {
         self.positions.extend(position);
         for ((name, column), value) in self.columns.iter_mut().zip(values) {
             match (column, value) {
-                (Column::Floats(column), Value::Float(value)) => column.push(value),
-                (Column::Ints(column), Value::Int(value)) => column.push(value as i64),
-                (Column::Texts(codes, texts), Value::Text(text)) => codes.push(code(texts, text)),
+                (Cells::Floats(column), Value::Float(value)) => column.push(value),
+                (Cells::Ints(column), Value::Int(value)) => column.push(value as i64),
+                (Cells::Texts(codes, texts), Value::Text(text)) => codes.push(code(texts, text)),
                 _ => unreachable!("a value of another type in column {name}"),
             }
         }
@@ -62,11 +65,12 @@ impl Table {
         for table in tables {
             whole.series.extend(table.series);
             whole.positions.extend(table.positions);
+            whole.notices.extend(table.notices);
             for ((_, column), (_, more)) in whole.columns.iter_mut().zip(table.columns) {
                 match (column, more) {
-                    (Column::Floats(column), Column::Floats(more)) => column.extend(more),
-                    (Column::Ints(column), Column::Ints(more)) => column.extend(more),
-                    (Column::Texts(codes, texts), Column::Texts(more, more_texts)) => {
+                    (Cells::Floats(column), Cells::Floats(more)) => column.extend(more),
+                    (Cells::Ints(column), Cells::Ints(more)) => column.extend(more),
+                    (Cells::Texts(codes, texts), Cells::Texts(more, more_texts)) => {
                         let renumbered: Vec<i64> =
                             in_order(more_texts).iter().map(|text| code(texts, text)).collect();
                         codes.extend(more.into_iter().map(|old| renumbered[old as usize]));

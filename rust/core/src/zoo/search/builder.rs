@@ -165,8 +165,7 @@ impl<'a> Builder<'a> {
             history.spans_years() && grid.per_year() > Some(2.0 * f64::from(profile.seasons.longest()));
         let has_more = !self.screening.predictors.is_empty()
             || !profile.periods.is_empty()
-            || history.has_holidays()
-            || has_years;
+            || (!history.is_calendar_adjusted && (history.has_holidays() || has_years));
         let worth = || self.finder.rows(situation, self.searched_rows(true)).independent();
         match profile.range {
             [low, high] if low == high => true,

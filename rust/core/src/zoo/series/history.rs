@@ -1,87 +1,121 @@
 //! One series, made ready for models: cut to the rows that matter, with its calendar.
 
+use super::bridging::{bridged, repeat_last_season};
 use super::scale::Scale;
-use crate::features::{Frame, Names, Signals, Timeline, fill_short_holes};
+use crate::calendar::Calendar;
+use crate::features::{Frame, Names, Signals, Timeline};
 use crate::panel::{Kind, Panel, Schema, Series};
 use crate::stats::mean;
 use std::borrow::Cow;
 
 /// Models train on this many of the latest rows at most.
 pub const TRAINING_ROWS: usize = 200_000;
+/// Yearly terms that were fitted on fewer years than this extrapolate wildly.
+const LEAST_YEARS: f64 = 1.15;
+/// The steps past the last forecast that a term may read, beyond a day.
+const LONGEST_LEAD: usize = 3;
 
+/// The three forms of the target have a value for each row up to the origin.
+#[derive(Clone)]
 pub struct History<'a> {
     pub schema: &'a Schema,
     pub target_index: usize,
-    /// Starts and ends with an observed value.
+    /// The target as the table has it, as a share of the capacity if there is one. NaN where it is blank.
+    pub recorded: Cow<'a, [f64]>,
+    /// What models learn from. It is `recorded` until effects and breaks are taken out.
     pub observed: Cow<'a, [f64]>,
-    /// The target as terms read it: with no holes.
+    /// What terms read: `observed` with no holes.
     pub filled: Cow<'a, [f64]>,
+    pub predictors: Vec<Cow<'a, [f64]>>,
+    /// For each row of the timeline, or empty.
+    pub capacities: Vec<f64>,
     /// Weekends, holidays and events.
-    pub calendar: &'a crate::calendar::Calendar,
+    pub calendar: &'a Calendar,
     /// `Panel::attributes`.
     pub attributes: &'a [u64],
-    pub predictors: Vec<Cow<'a, [f64]>>,
     pub timeline: Timeline,
+    /// The last step that is to be forecast.
+    pub steps_ahead: usize,
+    /// Whether effects have taken holidays and the year out of `observed`.
+    pub is_calendar_adjusted: bool,
 }
 
 impl<'a> History<'a> {
-    /// The last `rows` rows, with a calendar that runs `ahead` steps and a day past them.
+    /// The last `rows` rows, with a timeline that runs `ahead` steps and a day past them.
     pub fn new(panel: &'a Panel, series: &Series<'a>, rows: usize, ahead: usize) -> Self {
         let schema = panel.schema();
-        let cut = series.target.len().saturating_sub(rows);
-        let cut = cut + series.target[cut..].iter().take_while(|value| value.is_nan()).count();
-        let cut = cut + rows_before_launch(&series.target[cut..]);
-        let observed = &series.target[cut..];
+        let earliest = series.target.len().saturating_sub(rows.max(1));
+        let first =
+            earliest + series.target[earliest..].iter().position(|value| !value.is_nan()).unwrap_or(0);
         let per_day = schema.grid.per_day().unwrap_or(1);
-        let len = observed.len() + ahead + per_day + 3;
+        let end = series.target.len() + ahead + per_day + LONGEST_LEAD;
+
+        let mut recorded = Cow::Borrowed(&series.target[first..]);
+        let mut capacities = Vec::new();
+        if let Some(capacity) = &series.capacity {
+            recorded = recorded.iter().zip(first..).map(|(&value, row)| capacity.share(row, value)).collect();
+            capacities = (first..end).map(|row| capacity.at(row)).collect();
+        }
         let predictors = series.predictors.iter().zip(&schema.predictors).map(|(values, predictor)| {
-            let values = &values[cut.min(values.len())..(cut + len).min(values.len())];
-            fill_short_holes(values, short_hole(schema), predictor.kind == Kind::Numeric)
+            let values = &values[first.min(values.len())..end.min(values.len())];
+            bridged(values, per_day, predictor.kind == Kind::Numeric)
         });
         let predictors: Vec<_> = predictors.collect();
-        let start = series.start + cut as i64;
-        let moments = schema.grid.moments(start, len);
-        let mut holidays = Vec::with_capacity(len);
-        for day in moments.chunk_by(|one, next| one.day == next.day) {
-            holidays.resize(holidays.len() + day.len(), panel.holidays().binary_search(&day[0].day).is_ok());
-        }
-        if let Some(column) = schema.holiday {
-            holidays.iter_mut().zip(&*predictors[column]).for_each(|(holiday, flag)| *holiday |= *flag > 0.0);
-        }
-        let timeline = Timeline::new(start, moments, holidays, per_day);
-        let filled = Cow::Owned(crate::breaks::cleaned(observed.to_vec(), schema.grid.season()));
-        static NO_DAYS: crate::calendar::Calendar = crate::calendar::Calendar {};
+        let marks = schema.holiday.map_or(&[][..], |column| &predictors[column]);
         Self {
             schema,
             target_index: series.target_index,
-            observed: Cow::Borrowed(observed),
-            filled,
-            calendar: &NO_DAYS,
-            attributes: &[],
+            timeline: timeline(schema, series.calendar, marks, series.start + first as i64, end - first),
+            filled: repeat_last_season(recorded.clone(), schema.grid.season()),
+            observed: recorded.clone(),
+            recorded,
             predictors,
-            timeline,
+            capacities,
+            calendar: series.calendar,
+            attributes: series.attributes,
+            steps_ahead: ahead.saturating_sub(1),
+            is_calendar_adjusted: false,
         }
+    }
+
+    /// The same without its first `rows` rows.
+    pub fn skip(&mut self, rows: usize) {
+        for values in
+            [&mut self.recorded, &mut self.observed, &mut self.filled].into_iter().chain(&mut self.predictors)
+        {
+            *values = values.get(rows..).unwrap_or_default().to_vec().into();
+        }
+        self.capacities.drain(..rows.min(self.capacities.len()));
+        let marks = self.schema.holiday.map_or(&[][..], |column| &self.predictors[column]);
+        let left = self.timeline.moments.len() - rows;
+        self.timeline = timeline(self.schema, self.calendar, marks, self.position(rows), left);
     }
 
     pub fn rows(&self) -> usize {
         self.observed.len()
     }
 
+    /// The last row, from which steps ahead are counted.
     pub fn origin(&self) -> usize {
-        self.observed.len() - 1
+        self.rows() - 1
     }
 
     pub fn position(&self, row: usize) -> i64 {
         self.timeline.start + row as i64
     }
 
+    /// The row at a position on the grid, if that is up to the origin.
+    pub fn row_at(&self, position: i64) -> Option<usize> {
+        let row = usize::try_from(position.checked_sub(self.timeline.start)?).ok()?;
+        (row < self.rows()).then_some(row)
+    }
+
     pub fn observed_rows(&self) -> usize {
         mean(&self.observed).1
     }
 
-    /// Yearly terms that were fitted on much less than this extrapolate wildly.
     pub fn spans_years(&self) -> bool {
-        self.schema.grid.per_year().is_some_and(|year| self.rows() as f64 > 1.15 * year)
+        self.schema.grid.per_year().is_some_and(|year| self.rows() as f64 > LEAST_YEARS * year)
     }
 
     pub fn has_holidays(&self) -> bool {
@@ -97,21 +131,27 @@ impl<'a> History<'a> {
     }
 }
 
+/// `marks` is the holiday column, which may end early.
+fn timeline(schema: &Schema, calendar: &Calendar, marks: &[f64], start: i64, rows: usize) -> Timeline {
+    let moments = schema.grid.moments(start, rows);
+    let mut timeline = Timeline::new(start, moments, vec![false; rows], schema.grid.per_day().unwrap_or(1));
+    let mut first = 0;
+    for day in timeline.moments.chunk_by(|one, next| one.day == next.day).filter(|_| calendar.has_country()) {
+        timeline.holidays[first..][..day.len()].fill(calendar.is_holiday(day[0].day));
+        timeline.weekends[first..][..day.len()].fill(calendar.is_weekend(day[0].day));
+        first += day.len();
+    }
+    for (holiday, mark) in timeline.holidays.iter_mut().zip(marks) {
+        *holiday |= *mark > 0.0;
+    }
+    timeline
+}
+
 pub fn names(schema: &Schema, target_index: usize) -> Names<'_> {
     Names { target: &schema.targets[target_index], predictors: &schema.predictors, holiday: schema.holiday }
 }
 
-/// The longest hole that is filled and then counts as data.
+/// The longest hole in the target whose filled values count as data.
 pub fn short_hole(schema: &Schema) -> usize {
     (schema.grid.per_day().unwrap_or(1) / 8).max(3)
-}
-
-/// Zeros that pad a steady seller up to its launch say nothing of it. Intermittent demand keeps its own.
-fn rows_before_launch(target: &[f64]) -> usize {
-    const LEAST_ROWS: usize = 7;
-    let is_idle = |value: &f64| *value == 0.0 || value.is_nan();
-    let (padding, rest) = target.split_at(target.iter().take_while(|value| is_idle(value)).count());
-    let pauses = || rest.split(|value| *value != 0.0).map(<[f64]>::len);
-    let is_steady = || 6 * pauses().sum::<usize>() <= rest.len() && pauses().all(|pause| pause < LEAST_ROWS);
-    if padding.len().min(rest.len()) >= LEAST_ROWS && is_steady() { padding.len() } else { 0 }
 }

@@ -1,15 +1,21 @@
 //! What is found once about a series. In: a series of a panel. Out: its `History` and `Profile`.
 
+mod bridging;
 mod cycles;
 mod history;
 mod inputs;
 mod intermittence;
+mod off_times;
 mod profile;
 mod scale;
+mod support;
 
+pub use bridging::{carried_on, repeat_last_season};
 pub use cycles::{MONTH_END, unusual_dates};
 pub use history::{History, TRAINING_ROWS, names, short_hole};
 pub use inputs::{Inputs, anchor};
 pub use intermittence::MOST_UNITS;
+pub use off_times::OffTimes;
 pub use profile::{Profile, SHORT_ROWS};
 pub use scale::{Curve, Scale, ScaleKind};
+pub use support::{Support, is_whole};

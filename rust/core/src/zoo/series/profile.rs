@@ -51,7 +51,7 @@ impl Profile {
             periods: Vec::new(),
             steady_trend: has_steady_trend(grid, seasons, values),
             scale: Scale::Linear,
-            count_unit: count_unit(&history.observed, seasons.main as usize),
+            count_unit: count_unit(history, seasons.main as usize),
             rows: history.rows(),
             observed_rows: history.observed_rows(),
             range: range(&history.observed),
@@ -64,13 +64,6 @@ impl Profile {
     /// The same findings, for the `target` on another scale.
     pub fn on_scale(&self, scale: Scale, grid: &Grid, target: &[f64]) -> Self {
         Self { scale, steady_trend: has_steady_trend(grid, self.seasons, target), ..self.clone() }
-    }
-
-    /// The same findings, for a history that has grown since.
-    pub fn extended_to(&self, history: &History) -> Self {
-        let (rows, observed_rows, origin) =
-            (history.rows(), history.observed_rows(), history.position(history.origin()));
-        Self { rows, observed_rows, range: range(&history.observed), origin, ..self.clone() }
     }
 
     pub fn is_short(&self) -> bool {

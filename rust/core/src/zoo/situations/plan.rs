@@ -99,7 +99,7 @@ impl Availability {
             }
             reach
         });
-        let target = Reach::of(&history.observed, origin, window.clone(), short_hole(schema));
+        let target = Reach::of(&history.recorded, origin, window.clone(), short_hole(schema));
         Self { target, predictors: predictors.collect(), holiday: schema.holiday }
     }
 

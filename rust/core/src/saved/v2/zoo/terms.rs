@@ -1,0 +1,199 @@
+//! Terms and their sums. A zoo lists each distinct term once, and its sums refer to that list.
+//!
+//! A `remote` record has the variants and fields of today's type of that name, and fixes their names in the file.
+
+use crate::Result;
+use crate::error::damaged;
+use crate::features::{self, Lag, Part, Shape, Signal, Smooth, Source};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Source")]
+enum SourceRecord {
+    Target,
+    Predictor(u32),
+    Weekday,
+    Month,
+    DayOff,
+    Holiday,
+    YearEnd,
+    Clock,
+    Position,
+    DayOfMonth,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Smooth")]
+enum SmoothRecord {
+    Raw,
+    Sma(u32),
+    Ema(u32),
+    SeasonalEma { period: u32, seasons: u32 },
+    Surprise { period: u32, seasons: u32, window: u32 },
+    Season { period: u32, seasons: u32 },
+    Level { period: u32, seasons: u32, window: u32 },
+    Slope { period: u32, span: u32 },
+    Swing { period: u32, window: u32 },
+    Median { period: u32, seasons: u32 },
+    LikeDays { period: u32, seasons: u32 },
+    LikeDaysSurprise { period: u32, seasons: u32, window: u32 },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Shape")]
+enum ShapeRecord {
+    Linear,
+    Above(f64),
+    Below(f64),
+    Equals(f64),
+    AtMost(f64),
+    Sin(f64),
+    Cos(f64),
+    Since { origin: f64, unit: f64 },
+    Carried(f64),
+    Beyond(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Factor {
+    #[serde(with = "SourceRecord")]
+    source: Source,
+    #[serde(with = "SmoothRecord")]
+    smooth: Smooth,
+    period: u32,
+    delay: i32,
+    offset: i32,
+    #[serde(with = "ShapeRecord")]
+    shape: Shape,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Side {
+    factor: Factor,
+    centre: f64,
+    range: [f64; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Term {
+    Intercept,
+    Single(Factor),
+    Product([Side; 2]),
+    Fourier { period: f64, waves: Vec<(Factor, f64)> },
+}
+
+/// A column for each field of the parts.
+#[derive(Serialize, Deserialize)]
+pub struct Sum {
+    terms: Vec<u32>,
+    coefficients: Vec<f64>,
+    usual: Vec<f64>,
+    deviations: Vec<f64>,
+    held: Vec<Option<[f64; 2]>>,
+}
+
+/// The distinct terms, while a zoo is being written.
+#[derive(Default)]
+pub struct TermList {
+    pub terms: Vec<Term>,
+    places: FxHashMap<Vec<u8>, u32>,
+}
+
+impl TermList {
+    pub fn place(&mut self, term: &features::Term) -> u32 {
+        let record = Term::of(term);
+        // Terms hold floats, which cannot be hashed, so their bytes are.
+        let key = postcard::to_stdvec(&record).expect("a term holds plain numbers");
+        *self.places.entry(key).or_insert_with(|| {
+            self.terms.push(record);
+            self.terms.len() as u32 - 1
+        })
+    }
+}
+
+pub fn term_at(terms: &[features::Term], place: u32) -> Result<features::Term> {
+    terms.get(place as usize).cloned().ok_or_else(|| damaged("a term is not in its list"))
+}
+
+impl Factor {
+    fn of(features::Factor { signal, lag, shape }: features::Factor) -> Self {
+        Self {
+            source: signal.source,
+            smooth: signal.smooth,
+            period: lag.period,
+            delay: lag.delay,
+            offset: lag.offset,
+            shape,
+        }
+    }
+
+    fn restore(self) -> features::Factor {
+        let Self { source, smooth, period, delay, offset, shape } = self;
+        features::Factor { signal: Signal { source, smooth }, lag: Lag { period, delay, offset }, shape }
+    }
+}
+
+impl Term {
+    fn of(term: &features::Term) -> Self {
+        let side =
+            |features::Centred { factor, centre, range }| Side { factor: Factor::of(factor), centre, range };
+        match term {
+            features::Term::Intercept => Self::Intercept,
+            features::Term::Single(factor) => Self::Single(Factor::of(*factor)),
+            features::Term::Product(sides) => Self::Product(sides.map(side)),
+            features::Term::Fourier { period, waves } => Self::Fourier {
+                period: *period,
+                waves: waves.iter().map(|&(wave, weight)| (Factor::of(wave), weight)).collect(),
+            },
+        }
+    }
+
+    /// Sums copy their terms, so a vast one would let a small file fill the memory.
+    pub fn restore(self) -> Result<features::Term> {
+        const MOST_WAVES: usize = 64;
+        let side =
+            |Side { factor, centre, range }| features::Centred { factor: factor.restore(), centre, range };
+        Ok(match self {
+            Self::Intercept => features::Term::Intercept,
+            Self::Single(factor) => features::Term::Single(factor.restore()),
+            Self::Product(sides) => features::Term::Product(Box::new(sides.map(side))),
+            Self::Fourier { waves, .. } if waves.len() > MOST_WAVES => {
+                return Err(damaged("a term has too many waves"));
+            }
+            Self::Fourier { period, waves } => features::Term::Fourier {
+                period,
+                waves: waves.into_iter().map(|(wave, weight)| (wave.restore(), weight)).collect(),
+            },
+        })
+    }
+}
+
+impl Sum {
+    pub fn of(features::Sum { parts }: &features::Sum, list: &mut TermList) -> Self {
+        Self {
+            terms: parts.iter().map(|part| list.place(&part.term)).collect(),
+            coefficients: parts.iter().map(|part| part.coefficient).collect(),
+            usual: parts.iter().map(|part| part.usual).collect(),
+            deviations: parts.iter().map(|part| part.deviation).collect(),
+            held: parts.iter().map(|part| part.held).collect(),
+        }
+    }
+
+    pub fn restore(self, terms: &[features::Term]) -> Result<features::Sum> {
+        let lengths = [self.coefficients.len(), self.usual.len(), self.deviations.len(), self.held.len()];
+        if lengths.iter().any(|&length| length != self.terms.len()) {
+            return Err(damaged("a model's columns differ in length"));
+        }
+        let part = |at: usize| {
+            Ok(Part {
+                term: term_at(terms, self.terms[at])?,
+                coefficient: self.coefficients[at],
+                usual: self.usual[at],
+                deviation: self.deviations[at],
+                held: self.held[at],
+            })
+        };
+        Ok(features::Sum { parts: (0..self.terms.len()).map(part).collect::<Result<_>>()? })
+    }
+}

@@ -1,0 +1,256 @@
+//! A history with its effects and breaks taken out, and the way to put them back.
+
+use crate::breaks::{Break, Return, scan};
+use crate::panel::Kind;
+use crate::stats::{Affine, Seasons, deviation, mean};
+use crate::zoo::effects::{Effects, Launch, RowEffects};
+use crate::zoo::series::{History, carried_on, repeat_last_season};
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// From this many rows on, a series no longer leans on like ones for its level.
+const ROWS_TO_STAND_ALONE: f64 = 30.0;
+
+#[derive(Clone)]
+pub struct Adjusted<'a> {
+    /// At the level of the models, and without the predictors that effects account for.
+    pub history: History<'a>,
+    /// Those predictors, by index.
+    covered: Vec<(usize, Cow<'a, [f64]>)>,
+    effects: RowEffects,
+    /// From the level of the models to today's.
+    pub level: Affine,
+    /// The standard error of that level: as a share of it, and in its units.
+    level_errors: [f64; 2],
+    pub breaks: Vec<Break>,
+    pub doubt: Option<Return>,
+}
+
+/// What is put back into the forecast of one row.
+pub struct Restoration {
+    pub change: Affine,
+    pub relative_error: f64,
+    pub absolute_error: f64,
+}
+
+/// How a stretch of the history stood when the models were fitted. A later level shift moves the whole history to the
+/// new level, and this stretch then shows the way back.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LevelMark {
+    pub positions: Range<i64>,
+    pub mean: f64,
+    pub deviation: f64,
+}
+
+/// Values that stand in for the scan while a history has no new rows. A migrated model has those of the tercet that
+/// saved it, so that it forecasts as it did.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Repairs {
+    /// The rows that the models read.
+    pub positions: Range<i64>,
+    /// By position.
+    pub values: Vec<(i64, f64)>,
+}
+
+impl<'a> Adjusted<'a> {
+    /// The first step: only the effects are taken out.
+    pub fn without_effects(mut history: History<'a>, effects: &Effects) -> Self {
+        let columns = effects.covered_predictors();
+        let blanks = carry_on(&mut history, &columns);
+        let mut rows = effects.over(&history);
+        widen_where_blank(&mut rows, &blanks, effects, &history);
+        if !rows.changes.is_empty() {
+            history.observed = rows.remove_from(&history.recorded).into();
+            history.filled = repeat_last_season(history.observed.clone(), history.schema.grid.season());
+        }
+        history.is_calendar_adjusted = effects.covers_calendar();
+        // The holiday column is calendar as well as predictor, and a search may read it as the first.
+        let taken =
+            columns.into_iter().filter(|&column| Some(column) != history.schema.holiday).collect::<Vec<_>>();
+        let covered = taken
+            .into_iter()
+            .map(|column| (column, std::mem::take(&mut history.predictors[column])))
+            .collect();
+        Self {
+            history,
+            covered,
+            effects: rows,
+            level: Affine::IDENTITY,
+            level_errors: [0.0; 2],
+            breaks: Vec::new(),
+            doubt: None,
+        }
+    }
+
+    /// With the breaks taken out too, at the level of the last row.
+    pub fn without_breaks(mut self, seasons: Seasons) -> Self {
+        if self.history.observed_rows() == 0 {
+            return self;
+        }
+        let cleaned = scan(&self.history.observed, seasons, &self.history.schema.grid);
+        (self.breaks, self.doubt) = (cleaned.breaks, cleaned.doubt);
+        self.history.filled = cleaned.filled.into();
+        self.history.observed = cleaned.observed.into();
+        self.skip(self.history.observed.iter().position(|value| !value.is_nan()).unwrap_or(0));
+        self
+    }
+
+    pub fn repaired(mut self, repairs: &Repairs) -> Self {
+        self.skip(self.history.row_at(repairs.positions.start).unwrap_or(0));
+        for &(position, value) in &repairs.values {
+            if let Some(row) = self.history.row_at(position) {
+                self.history.filled.to_mut()[row] = value;
+            }
+        }
+        self
+    }
+
+    /// Moved to the level at which the mark was made, if the history still holds its rows.
+    pub fn at_level_of(mut self, mark: &LevelMark) -> Self {
+        let Some(now) = LevelMark::over(&self.history, mark.positions.clone()) else { return self };
+        let factor = Some(now.deviation / mark.deviation).filter(|factor| factor.is_normal()).unwrap_or(1.0);
+        let level = Affine { factor, offset: now.mean - factor * mark.mean };
+        if level != Affine::IDENTITY {
+            for values in [&mut self.history.observed, &mut self.history.filled] {
+                values.to_mut().iter_mut().for_each(|value| *value = level.undo(*value));
+            }
+            self.level = level;
+        }
+        self
+    }
+
+    /// A series with no value is given the level of like ones in its last row, so that there is something to fit.
+    pub fn seeded(mut self, launch: Option<Launch>) -> Self {
+        if self.history.observed_rows() == 0 {
+            let (level, origin) = (launch.map_or(0.0, |launch| launch.level), self.history.origin());
+            self.history.observed.to_mut()[origin] = level;
+            self.history.filled.to_mut().fill(level);
+        }
+        self
+    }
+
+    pub fn needs_like_series(history: &History) -> bool {
+        (history.recorded.iter().filter(|value| !value.is_nan()).take(ROWS_TO_STAND_ALONE as usize).count()
+            as f64)
+            < ROWS_TO_STAND_ALONE
+    }
+
+    /// The level of a series with few rows is drawn towards that of like series, as far as its rows leave it in doubt.
+    pub fn leaning_on(mut self, launch: Launch) -> Self {
+        let rows = mean(&self.history.recorded).1 as f64;
+        let (between, within) = (launch.between.powi(2), launch.within.powi(2));
+        let doubt = if rows == 0.0 { 1.0 } else { within / (within + rows * between).max(f64::MIN_POSITIVE) };
+        let weight = doubt * (1.0 - rows / ROWS_TO_STAND_ALONE).max(0.0);
+        let own = self.level.apply(mean(&self.history.observed).0);
+        let lean = if launch.is_positive && own > 0.0 && launch.level > 0.0 {
+            Affine { factor: (launch.level / own).powf(weight), offset: 0.0 }
+        } else {
+            Affine { factor: 1.0, offset: weight * (launch.level - own) }
+        };
+        self.level = self.level.then(lean);
+        let error = (weight * (between + within)).sqrt();
+        self.level_errors = if launch.is_positive { [error, 0.0] } else { [0.0, error] };
+        self
+    }
+
+    pub fn restoration(&self, row: usize) -> Restoration {
+        let error = |errors: &[f64], level: f64| errors.get(row).map_or(level, |error| error.hypot(level));
+        Restoration {
+            change: self.effects.changes.get(row).map_or(self.level, |&effects| self.level.then(effects)),
+            relative_error: error(&self.effects.relative_errors, self.level_errors[0]),
+            absolute_error: error(&self.effects.absolute_errors, self.level_errors[1]),
+        }
+    }
+
+    /// The history as effects read it.
+    pub fn with_all_predictors(&self) -> History<'a> {
+        let mut history = self.history.clone();
+        for (column, values) in &self.covered {
+            history.predictors[*column] = values.clone();
+        }
+        history
+    }
+
+    /// The same target, as it would be forecast if a predictor had other values.
+    pub fn with_predictor(&self, column: usize, values: Vec<f64>, effects: &Effects) -> Self {
+        let mut other = self.clone();
+        match other.covered.iter_mut().find(|(covered, _)| *covered == column) {
+            Some((_, own)) => *own = values.into(),
+            None => other.history.predictors[column] = values.into(),
+        }
+        other.effects = effects.over(&other.with_all_predictors());
+        other
+    }
+
+    fn skip(&mut self, rows: usize) {
+        if rows == 0 {
+            return;
+        }
+        self.history.skip(rows);
+        for (_, values) in &mut self.covered {
+            *values = values.get(rows..).unwrap_or_default().to_vec().into();
+        }
+        let RowEffects { changes, relative_errors, absolute_errors, .. } = &mut self.effects;
+        changes.drain(..rows.min(changes.len()));
+        for errors in [relative_errors, absolute_errors] {
+            errors.drain(..rows.min(errors.len()));
+        }
+        self.breaks.retain(|found| found.rows.start >= rows);
+        self.breaks.iter_mut().for_each(|found| found.rows = found.rows.start - rows..found.rows.end - rows);
+    }
+}
+
+impl LevelMark {
+    /// Of rows that the next forecasts will still read, and that lie before any shift that is yet to be noticed.
+    pub fn new(history: &History, memory: usize) -> Self {
+        let (end, rows) = (history.position(history.rows()), history.rows().min(memory) as i64);
+        let first = end - (rows + 1) / 2;
+        Self::over(history, first..(end - rows / 4).max(first + 1)).expect("the rows are the history's own")
+    }
+
+    fn over(history: &History, positions: Range<i64>) -> Option<Self> {
+        let values = history
+            .filled
+            .get(history.row_at(positions.start)?..=history.row_at(positions.end.checked_sub(1)?)?)?;
+        Some(Self { positions, mean: mean(values).0, deviation: deviation(values) })
+    }
+}
+
+/// Gives numeric predictors a value in every row ahead. Returns each column's rows ahead that were blank.
+fn carry_on(history: &mut History, columns: &[usize]) -> Vec<(usize, Vec<usize>)> {
+    let (origin, rows) = (history.origin(), history.timeline.moments.len());
+    let per_day = history.schema.grid.per_day().unwrap_or(1);
+    let mut blanks = Vec::new();
+    for &column in columns {
+        let values = &history.predictors[column];
+        let is_blank = |row: &usize| values.get(*row).is_none_or(|value| value.is_nan());
+        let blank: Vec<usize> = (origin + 1..origin + 1 + history.steps_ahead).filter(is_blank).collect();
+        if blank.is_empty() {
+            continue;
+        }
+        if history.schema.predictors[column].kind == Kind::Numeric {
+            history.predictors[column] = carried_on(values, origin, rows, per_day).into();
+        }
+        blanks.push((column, blank));
+    }
+    blanks
+}
+
+/// A forecast that lacks a predictor's value may be out by as much as that predictor's effect varies.
+fn widen_where_blank(
+    rows: &mut RowEffects,
+    blanks: &[(usize, Vec<usize>)],
+    effects: &Effects,
+    history: &History,
+) {
+    if blanks.is_empty() {
+        return;
+    }
+    let list = effects.list(history.schema);
+    rows.absolute_errors.resize(history.timeline.moments.len(), 0.0);
+    for (column, blank) in blanks {
+        let own = list.iter().filter(|effect| effect.column == history.schema.predictors[*column].name);
+        let error = own.map(|effect| effect.standard_deviation).fold(0.0, f64::hypot);
+        blank.iter().for_each(|&row| rows.absolute_errors[row] = rows.absolute_errors[row].hypot(error));
+    }
+}

@@ -1,0 +1,243 @@
+//! A set of models, run on a history.
+
+use super::adjusted::Adjusted;
+use super::method::{Applied, SeriesModel, rows_ahead};
+use super::set::ModelSet;
+use crate::Result;
+use crate::distribution::{Distribution, PastErrors};
+use crate::error::damaged;
+use crate::features::{Run, Signals};
+use crate::stats::range;
+use crate::zoo::bands::{Circumstances, Forecasts, Limits, Noise, StepForecast};
+use crate::zoo::options::{Options, Point};
+use crate::zoo::reduction::Kind;
+use crate::zoo::series::{OffTimes, is_whole};
+use std::ops::Range;
+
+const OPEN: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+
+pub struct Forecaster<'a> {
+    pub model: &'a SeriesModel,
+    pub set: &'a ModelSet,
+    pub options: &'a Options,
+    pub adjusted: &'a Adjusted<'a>,
+    pub signals: Signals<'a>,
+}
+
+impl<'a> Forecaster<'a> {
+    /// Rows that lie `stride` apart are read fastest.
+    pub fn new(
+        model: &'a SeriesModel,
+        set: &'a ModelSet,
+        options: &'a Options,
+        adjusted: &'a Adjusted<'a>,
+        stride: usize,
+    ) -> Self {
+        let signals = adjusted.history.signals(model.profile.target(&adjusted.history), stride);
+        Self { model, set, options, adjusted, signals }
+    }
+
+    /// `rows` are runs of one row each, and `models` is what `ModelSet::assign` gave for them.
+    pub fn forecast(&self, rows: &[Run], models: &[usize]) -> Forecasts {
+        let Self { model: SeriesModel { profile, .. }, set, adjusted, .. } = self;
+        let history = &adjusted.history;
+        let off_times = if self.model.has_off_times {
+            OffTimes::of(history, profile.seasons)
+        } else {
+            OffTimes::default()
+        };
+        let step = |(run, &model): (&Run, &usize)| {
+            let restoration = adjusted.restoration(run.row);
+            let since_search = set
+                .since_search
+                .map(|lately| lately.at((history.position(run.row) - i64::from(run.step)) as f64));
+            StepForecast {
+                model,
+                step: run.step,
+                sum: 0.0,
+                size: since_search.map_or(1.0, f64::exp),
+                is_constant: set.models[model].kind == Kind::Constant,
+                is_off: off_times.contains(run.row),
+                restore: restoration.change,
+                relative_error: restoration.relative_error,
+                absolute_error: restoration.absolute_error,
+                capacity: history.capacities.get(run.row).copied().unwrap_or(1.0),
+            }
+        };
+        let mut steps: Vec<StepForecast> = rows.iter().zip(models).map(step).collect();
+        self.each_model(rows, models, |model, places, runs| {
+            self.evaluate(model, places, runs, rows, &mut steps)
+        });
+
+        let limits = self.limits();
+        Forecasts {
+            steps,
+            noise: set.noise.clone(),
+            scale: profile.scale,
+            spikes: set.spikes,
+            doubt: adjusted.doubt,
+            is_mean: self.options.point == Point::Mean
+                || (self.options.point == Point::Auto && profile.count_unit.is_some()),
+            is_count: limits.support[0] == 0.0
+                && history.capacities.is_empty()
+                && is_whole(&history.recorded),
+            limits,
+        }
+    }
+
+    /// The models' sums alone, on their scale.
+    pub fn sums(&self, rows: &[Run], models: &[usize]) -> Vec<f64> {
+        let mut sums = vec![0.0; rows.len()];
+        self.each_model(rows, models, |model, places, runs| {
+            let own = self.set.models[model].sum.evaluate(&self.signals, runs);
+            places.iter().zip(own).for_each(|(&place, sum)| sums[place] = sum);
+        });
+        sums
+    }
+
+    /// Calls `each` with a model, the places of its rows, and those rows as few runs.
+    fn each_model(&self, rows: &[Run], models: &[usize], mut each: impl FnMut(usize, &[usize], &[Run])) {
+        let mut order: Vec<usize> = (0..rows.len()).collect();
+        order.sort_by_key(|&place| models[place]);
+        for places in order.chunk_by(|&one, &next| models[one] == models[next]) {
+            each(
+                models[places[0]],
+                places,
+                &joined(places.iter().map(|&place| rows[place]), self.signals.stride()),
+            );
+        }
+    }
+
+    /// Writes the sum and the size of the error into one model's steps.
+    fn evaluate(
+        &self,
+        model: usize,
+        places: &[usize],
+        runs: &[Run],
+        rows: &[Run],
+        steps: &mut [StepForecast],
+    ) {
+        let (model, history) = (&self.set.models[model], &self.adjusted.history);
+        let sums = model.sum.evaluate(&self.signals, runs);
+        places.iter().zip(&sums).for_each(|(&place, &sum)| steps[place].sum = sum);
+        let Noise::Continuous(spread) = &*self.set.noise else { return };
+        let readings = spread.gauges.read(&self.signals, runs);
+        for (at, &place) in places.iter().enumerate() {
+            let Run { row, step, .. } = rows[place];
+            let (position, is_day_off) = (history.position(row), history.timeline.is_day_off(row));
+            let now = Circumstances { forecast: sums[at], step, position, is_day_off };
+            let was_fitted = position <= self.model.profile.origin && row < history.rows();
+            let optimism = if was_fitted { model.errors.optimism } else { 1.0 };
+            steps[place].size *= optimism * spread.size(&readings, at, &model.errors, now);
+        }
+    }
+
+    fn limits(&self) -> Limits {
+        let (history, profile) = (&self.adjusted.history, &self.model.profile);
+        let [low, high] = range(&history.observed);
+        let support = self.model.support.given(&history.recorded);
+        let is_share = !history.capacities.is_empty() && range(&history.recorded)[1] <= 1.0;
+        let floor = if support.is_never_negative { 0.0 } else { OPEN[0] };
+        let ceiling = support.ceiling.unwrap_or(if is_share { 1.0 } else { OPEN[1] });
+        Limits {
+            extremes: [low.min(profile.range[0]), high.max(profile.range[1])],
+            rows: profile.rows,
+            support: if self.options.bounds.is_some() { OPEN } else { [floor, ceiling] },
+            bounds: self.options.bounds.unwrap_or(OPEN),
+            two_values: support.two_values,
+        }
+    }
+
+    /// How the models miss `steps` from up to `count` earlier origins, a stride apart.
+    fn past_errors(&self, steps: Range<usize>, count: usize) -> PastErrors {
+        let (history, stride) = (&self.adjusted.history, self.signals.stride());
+        let warm = (self.model.profile.seasons.longest() as usize).min(history.rows() / 3);
+        let latest_first =
+            (1..).map_while(|back| history.origin().checked_sub(back * stride).filter(|&row| row >= warm));
+        let mut origins: Vec<usize> =
+            latest_first.filter(|row| row + steps.start < history.rows()).take(count).collect();
+        origins.reverse();
+
+        let (mut rows, mut models, mut cells) = (Vec::new(), Vec::new(), Vec::new());
+        for (column, step) in steps.clone().enumerate() {
+            for (line, origin) in
+                origins.iter().enumerate().filter(|(_, origin)| *origin + step < history.rows())
+            {
+                let run = Run { row: origin + step, count: 1, step: step as u32 };
+                let Some(model) = self.set.find(history, &run, models.last().copied().unwrap_or(0)) else {
+                    continue;
+                };
+                rows.push(run);
+                models.push(model);
+                cells.push(line * steps.len() + column);
+            }
+        }
+        let actual = history.scaled(self.model.profile.scale);
+        let mut errors = vec![f64::NAN; origins.len() * steps.len()];
+        for (at, sum) in self.sums(&rows, &models).into_iter().enumerate() {
+            if self.set.models[models[at]].kind != Kind::Constant {
+                errors[cells[at]] = actual[rows[at].row] - sum;
+            }
+        }
+        PastErrors { origins: origins.into_iter().map(|row| history.position(row)).collect(), errors }
+    }
+}
+
+impl Applied<'_> {
+    pub fn forecaster<'s>(&'s self, options: &'s Options, stride: usize) -> Forecaster<'s> {
+        Forecaster::new(&self.model, &self.set, options, &self.adjusted, stride)
+    }
+
+    /// The rows of these steps, and the model of each.
+    pub fn ahead(&self, steps: Range<usize>) -> Result<(Vec<Run>, Vec<usize>)> {
+        let rows = rows_ahead(&self.adjusted.history, steps);
+        let models = self
+            .set
+            .assign(&self.adjusted.history, &rows)
+            .ok_or_else(|| damaged("a situation has no model"))?;
+        Ok((rows, models))
+    }
+
+    pub fn distribution(
+        self,
+        options: &Options,
+        steps: Range<usize>,
+        origins: usize,
+    ) -> Result<Distribution> {
+        // Earlier origins are at the same time of day, and further apart where the horizon is long and they overlap.
+        let per_day = self.adjusted.history.schema.grid.per_day().unwrap_or(1);
+        let stride = if origins == 0 { 1 } else { per_day * (1 + steps.end / (14 * per_day)) };
+        let forecaster = self.forecaster(options, stride);
+        let (rows, models) = self.ahead(steps.clone())?;
+        let forecasts = forecaster.forecast(&rows, &models);
+        let errors =
+            if origins == 0 { PastErrors::default() } else { forecaster.past_errors(steps, origins) };
+        drop(forecaster);
+        let points = (0..rows.len()).map(|at| forecasts.point(at)).collect();
+        Ok(Distribution { points, marginals: Box::new(forecasts), errors, notices: self.notices })
+    }
+}
+
+/// Rows that follow one another at the stride are read far faster as one run.
+pub fn joined(rows: impl ExactSizeIterator<Item = Run>, stride: usize) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::with_capacity(rows.len());
+    for row in rows {
+        match runs.last_mut() {
+            Some(run) if (run.row + run.count * stride, run.step) == (row.row, row.step) => run.count += 1,
+            _ => runs.push(row),
+        }
+    }
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_join_where_they_follow_at_the_stride_and_share_a_step() {
+        let rows = [(3, 1), (27, 1), (51, 2), (52, 2)].map(|(row, step)| Run { row, count: 1, step });
+        let counts: Vec<usize> = joined(rows.into_iter(), 24).iter().map(|run| run.count).collect();
+        assert_eq!(counts, [2, 1, 1]);
+    }
+}

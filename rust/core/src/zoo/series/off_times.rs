@@ -1,0 +1,120 @@
+//! The places in a week or a year at which a series is always 0: closed days and off-seasons.
+
+use super::history::History;
+use crate::stats::{Seasons, range};
+
+/// A place is off once its run of zeros would be this unlikely by chance.
+const SIGNIFICANCE: f64 = 1e-3;
+/// Even a steady seller is shut now and then, so two holidays a week apart must not close a weekday.
+const LEAST_CHANCE: f64 = 0.05;
+/// No more cycles than this are looked at, which keeps the work small.
+const MOST_CYCLES: usize = 60;
+
+#[derive(Debug, Clone, Default)]
+pub struct OffTimes {
+    /// The first row after the origin.
+    start: usize,
+    cycles: Vec<Cycle>,
+}
+
+#[derive(Debug, Clone)]
+struct Cycle {
+    /// In steps. A year need not be a whole number of them.
+    period: f64,
+    /// For each step of the period that follows the origin.
+    is_off: Vec<bool>,
+}
+
+impl OffTimes {
+    /// Times of day are left to their own models, which follow the local clock.
+    pub fn of(history: &History, seasons: Seasons) -> Self {
+        let grid = &history.schema.grid;
+        if grid.per_day().is_some_and(|steps| steps > 1) || range(&history.observed)[0] != 0.0 {
+            return Self::default();
+        }
+        let main = f64::from(seasons.main);
+        let year = grid.per_year().filter(|year| *year > 1.5 * main);
+        let periods = [Some(main), year].into_iter().flatten().filter(|period| *period > 1.0);
+        Self::in_cycles(&history.observed, periods)
+    }
+
+    fn in_cycles(values: &[f64], periods: impl Iterator<Item = f64>) -> Self {
+        let cycles = periods.filter(|period| 2.0 * period <= values.len() as f64);
+        let cycles = cycles.map(|period| Cycle { period, is_off: off_places(values, period) });
+        Self { start: values.len(), cycles: cycles.filter(|cycle| cycle.is_off.contains(&true)).collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cycles.is_empty()
+    }
+
+    pub fn contains(&self, row: usize) -> bool {
+        self.cycles.iter().any(|Cycle { period, is_off }| {
+            let place = (row as f64 - self.start as f64).rem_euclid(*period).round() as usize;
+            is_off[place % is_off.len()]
+        })
+    }
+}
+
+/// Running counts, from which those of any stretch of rows follow.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    sales: u32,
+    /// The rows that come a period after a sale, and the zeros among them.
+    after_sale: u32,
+    lapses: u32,
+}
+
+fn off_places(values: &[f64], period: f64) -> Vec<bool> {
+    let (rows, lag) = (values.len(), period.round() as usize);
+    let mut tallies = vec![Tally::default(); rows + 1];
+    for (row, &value) in values.iter().enumerate() {
+        let follows_sale = row >= lag && values[row - lag] > 0.0 && !value.is_nan();
+        tallies[row + 1] = Tally {
+            sales: tallies[row].sales + u32::from(value > 0.0),
+            after_sale: tallies[row].after_sale + u32::from(follows_sale),
+            lapses: tallies[row].lapses + u32::from(follows_sale && value == 0.0),
+        };
+    }
+    let is_off = |place: usize| {
+        let visits = (1..=MOST_CYCLES)
+            .map_while(|back| (rows + place).checked_sub((back as f64 * period).round() as usize));
+        // Zeros with no sale between them are one spell, such as a stock-out.
+        let (mut spells, mut earliest, mut ever_sold) = (0, rows, false);
+        for row in visits.filter(|&row| row < rows && !values[row].is_nan()) {
+            if values[row] > 0.0 {
+                ever_sold = true;
+                break;
+            }
+            spells += i32::from(spells == 0 || tallies[earliest].sales > tallies[row].sales);
+            earliest = row;
+        }
+        let (before, all) = (tallies[earliest], tallies[rows]);
+        let chance =
+            f64::from(all.lapses - before.lapses + 1) / f64::from(all.after_sale - before.after_sale + 2);
+        let chance = if ever_sold { chance.max(LEAST_CHANCE) } else { chance };
+        spells >= 2 && chance.powi(spells) < SIGNIFICANCE
+    };
+    (0..lag).map(is_off).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn off_days(value: impl Fn(usize) -> f64) -> Vec<usize> {
+        let found = OffTimes::in_cycles(&(0..70).map(value).collect::<Vec<_>>(), [7.0].into_iter());
+        (0..7).filter(|day| found.contains(70 + day)).collect()
+    }
+
+    #[test]
+    fn a_day_that_is_always_shut_is_off() {
+        assert_eq!(off_days(|row| if row % 7 >= 5 { 0.0 } else { 9.0 }), [5, 6]);
+    }
+
+    #[test]
+    fn a_stock_out_or_two_holidays_close_no_day() {
+        assert!(off_days(|row| if (45..68).contains(&row) { 0.0 } else { 9.0 }).is_empty());
+        assert!(off_days(|row| if row == 56 || row == 63 { 0.0 } else { 9.0 }).is_empty());
+    }
+}
