@@ -147,7 +147,7 @@ def _read_columns(
     timed = any(each is not None for each in (roles.time, options.freq, options.aggregate, options.tz))
     rows = _as_steps(frame, roles, options, threads) if lagged and timed else None
     if rows or not lagged or not (timed or roles.ids):
-        predictors = [read_predictor(frame, predictor, False, False) for predictor in roles.predictors]
+        predictors = [read_predictor(frame, predictor) for predictor in roles.predictors]
         arrays = [np.ascontiguousarray(each) for each in (read_numbers(frame, roles.targets[0]), *predictors)]
         # Otherwise the common way in finds the value, and names its column and row.
         if _core.within_magnitude(arrays):

@@ -11,12 +11,15 @@ batch = Batch.from_json(saved[0], _core.Panel(saved[1]))
 
 from tercet.tables.backends import frame_class, make_table, open_table
 from tercet.tables.backends.frame import BLANK, NANOS, PANDAS_INDEX, Floats, Frame, Ints, TimeType
-from tercet.tables.batch import Batch, Cut, Skipped, band_names, ingest, report_skipped
+from tercet.tables.batch import Batch, Cut, band_names, ingest
 from tercet.tables.cells import column_name, looks_like_dates, value_text
+from tercet.tables.columns.attributes import Variation
 from tercet.tables.columns.dates import date_column, read_time
 from tercet.tables.columns.ids import Ids, read_ids
-from tercet.tables.columns.roles import TIME_NAMES, find_ids, find_roles, holds_dates, is_period, require_columns
+from tercet.tables.columns.roles import find_ids, find_roles, require_columns
+from tercet.tables.columns.time_column import TIME_NAMES, holds_dates, is_period
 from tercet.tables.columns.values import NUMERIC, read_numbers, read_predictor
+from tercet.tables.ingestion import Skipped, report_skipped, warn_of
 from tercet.tables.layout import Layout, Predictor, Roles
 from tercet.tables.settings import AGGREGATES, TableOptions
 
@@ -39,6 +42,7 @@ __all__ = [
     "Skipped",
     "TableOptions",
     "TimeType",
+    "Variation",
     "band_names",
     "column_name",
     "date_column",
@@ -58,4 +62,5 @@ __all__ = [
     "report_skipped",
     "require_columns",
     "value_text",
+    "warn_of",
 ]

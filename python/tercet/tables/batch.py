@@ -1,8 +1,7 @@
 """A table as the core takes it, and the way back to tables of the user's kind."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,24 +9,18 @@ from numpy.typing import ArrayLike
 
 from tercet import _core
 from tercet import options as checks
-from tercet.errors import DataError, FormatError, LimitError, TercetError, TercetWarning
+from tercet.errors import DataError, FormatError, LimitError, TercetError
 from tercet.limits import MAX_FORECAST_VALUES
 from tercet.tables import reading
-from tercet.tables.backends import frame_class, open_table
-from tercet.tables.backends.frame import BLANK, NANOS, Floats, Ints
-from tercet.tables.calendars import with_holidays
-from tercet.tables.columns.dates import read_time, write_time
-from tercet.tables.columns.ids import Ids
-from tercet.tables.columns.roles import check_unbroken, find_roles
-from tercet.tables.layout import Layout, Roles
+from tercet.tables.backends import frame_class
+from tercet.tables.backends.frame import Floats, Ints
+from tercet.tables.calendars import with_calendars
+from tercet.tables.cells import free_name
+from tercet.tables.columns.dates import write_time
+from tercet.tables.columns.ids import Ids, native_column
+from tercet.tables.ingestion import Ingested, Ingestion, report_skipped, warn_of
+from tercet.tables.layout import Layout, Predictor
 from tercet.tables.settings import TableOptions
-
-
-class Skipped(NamedTuple):
-    """A series that `on_error="skip"` left out. `key` holds its values of `Layout.key_names`."""
-
-    key: tuple[Any, ...]
-    reason: str
 
 
 class Cut(NamedTuple):
@@ -44,17 +37,11 @@ def band_names(levels: Sequence[float], name: str = "forecast") -> list[str]:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Batch(Ingested):
     """A panel, with all that is needed to give results back in the user's terms. It can be pickled.
 
     Series are numbered as in `panel`: by id, and then by target.
     """
-
-    panel: _core.Panel
-    layout: Layout
-    options: TableOptions
-    ids: Ids
-    skipped: tuple[Skipped, ...] = ()
 
     def updated(self, data: Any = None, future: Any = None, threads: int | None = None, **changes: Any) -> "Batch":
         """This batch brought up to date, for `predict(data, future)`. `changes` replace options, such as `horizon`.
@@ -65,8 +52,99 @@ class Batch:
         """
         if data is None and future is None and not changes:
             return self
+        if changes.get("start") is not None:
+            changes.setdefault("gap", None)
         options = replace(self.options, **changes) if changes else self.options
-        return _read(data, future, options, self.layout, self, None, threads)
+        return _reported(Ingestion(options, threads, self.layout, self).read(data, future))
+
+    def merged(self, rows: Any, threads: int | None = None) -> "Batch":
+        """All the stored series with `rows` added or corrected, and any new series joined, for `update`.
+
+        A blank never takes the place of a stored value. A `start` that the rows have reached is dropped.
+        """
+        if rows is None:
+            raise DataError("rows is None: pass a table")
+        start, options = self.options.start, self.options
+        if start is not None:
+            options = replace(options, start=None)
+        read = Ingestion(options, threads, self.layout, self, merge=True).read(rows, None)
+        if read.skipped:
+            report_skipped(
+                read.skipped, any_kept=True, what="series keep what they had, as their new rows are left out"
+            )
+        warn_of(read.notices, (), options)
+        batch = Batch(read.panel, read.layout, options, read.ids, self.skipped)
+        if start is not None and batch._is_ahead(start):
+            return replace(batch.updated(threads=threads, start=start, needs_horizon=False), options=self.options)
+        return batch
+
+    def _is_ahead(self, stamp: str | int) -> bool:
+        (at,), wall = reading.read_stamps([str(stamp)], "start", self.layout.time_type, self.layout.grid.zone)
+        return self.layout.grid.floor(at - 1, wall) >= self.layout.end
+
+    def attribute(self, name: str) -> list[Any]:
+        """Each series' value of an id, or of any column that is constant within each series. A blank is None."""
+        layout = self.layout
+        ids, targets = self.panel.identities()
+        if name in layout.key_names[len(layout.ids) :]:
+            return [layout.targets[target] for target in targets.tolist()]
+        values = (dict(zip(layout.ids, self.ids.values, strict=True)) | self.ids.attributes).get(name)
+        if values is None:
+            values = self._constant_predictor(name)
+        if values is not None:
+            return [values[id_] for id_ in ids.tolist()]
+        if name in (layout.time, *layout.columns, *layout.left_out):
+            raise DataError(
+                f"column '{name}' changes within a series, so it cannot group them: give each series one value"
+            )
+        choices = checks.listed([*layout.key_names, *layout.attributes]) or "none"
+        raise DataError(f"the table has no column '{name}': those that can group its series are {choices}")
+
+    def attribute_column(self, name: str) -> Any:
+        """`attribute` as a column of the user's kind of table."""
+        if name in self.layout.key_names:
+            return self.key_columns(np.arange(len(self.panel)))[name]
+        return native_column(self.attribute(name), frame_class(self.layout.kind))
+
+    def predictor_values(self, predictor: Predictor, codes: Floats) -> Any:
+        """Values from the panel as the user had them, with names for the codes of categories and holidays."""
+        if predictor.name == self.layout.holiday and len(self.layout.holiday_names) > 1:
+            return np.array([None, *self.layout.holiday_names], object)[np.nan_to_num(codes).astype(int)]
+        if predictor.kind == "categorical":
+            return np.array([*predictor.categories, None], object)[np.nan_to_num(codes, nan=-1).astype(int)]
+        return codes
+
+    def _constant_predictor(self, name: str, only: bool = True) -> list[Any] | None:
+        """Each id's first value of a predictor. With `only`, it is None unless none has another."""
+        for index, predictor in enumerate(self.layout.predictors):
+            if predictor.name == name and (codes := self.panel.first_values(index, only)) is not None:
+                values = self.predictor_values(predictor, codes).tolist()
+                as_given = bool if predictor.kind == "flag" and name != self.layout.holiday else lambda value: value
+                return [None if np.isnan(code) else as_given(value) for code, value in zip(codes, values, strict=True)]
+        return None
+
+    def with_static_columns(self, like: "Batch | None" = None) -> Self:
+        """A cut, with the predictors that have not changed within any series so far made attributes.
+
+        That is how the table would have been read at the time. With `like`, they are the attributes of that batch.
+        """
+        layout = self.layout
+        if like is not None:
+            names = [name for name in like.layout.attributes if name not in layout.attributes]
+        elif len(np.unique(self.panel.identities()[0])) > 1:
+            names = [each.name for each in layout.predictors if not each.known and each.name != layout.holiday]
+        else:
+            names = []
+        found = {name: self._constant_predictor(name, only=like is None) for name in names}
+        static = {name: values for name, values in found.items() if values is not None}
+        if not static:
+            return self
+        batch = self.select_predictors([each.name for each in layout.predictors if each.name not in static])
+        ids = replace(self.ids, attributes=self.ids.attributes | static)
+        layout = replace(batch.layout, attributes=tuple(sorted(ids.attributes)), left_out=layout.left_out)
+        return replace(
+            batch, panel=batch.panel.with_attributes(reading.attributes(layout, ids)), layout=layout, ids=ids
+        )
 
     def tail(self, rows: int) -> Self:
         """Only the last `rows` positions up to each origin, and the predictors' values beyond."""
@@ -84,6 +162,7 @@ class Batch:
             layout,
             predictors=tuple(layout.predictors[index] for index in kept),
             holiday=layout.holiday if layout.holiday in wanted else None,
+            holiday_names=layout.holiday_names if layout.holiday in wanted else (),
             left_out=layout.left_out | {each.name: reason for each in layout.predictors if each.name not in wanted},
         )
         return replace(self, panel=self.panel.select_predictors(kept), layout=layout)
@@ -102,24 +181,12 @@ class Batch:
         at = np.ascontiguousarray(np.broadcast_to(cutoffs, shape[:1]), np.int64)
         known = np.ascontiguousarray(np.broadcast_to(reach, shape), np.int64).ravel()
         panel, kept, actual = self.panel.cut(at, known, str(horizon), reading.span_text(gap))
-        return Cut(replace(self, panel=with_holidays(panel, self.options.country)), kept, actual)
+        return Cut(replace(self, panel=with_calendars(panel, self.layout, self.options, self.ids)), kept, actual)
 
     def positions(self, stamps: Any, option: str = "cutoffs") -> Ints:
         """The last position at or before each of some stamps, given as a list or a column of any time type."""
-        frame, first = open_table(stamps, option), self.layout.time_type
-        if len(frame.places) != 1:
-            raise DataError(f"{option} must be one list of stamps")
-        ticks, time = read_time(frame, next(iter(frame.places)), first.dayfirst, first)
-        if bool(time.unit) != bool(first.unit) or (time.zone and not self.layout.grid.zone) or (ticks == BLANK).any():
-            raise DataError(f"{option} must be stamps like those of the data, with no blanks")
-        nanos = NANOS.get(time.unit, 1000)
-        return np.array(
-            [
-                self.layout.grid.floor(min(max(tick * nanos // 1000, -(2**62)), 2**62), not time.zone)
-                for tick in ticks.tolist()
-            ],
-            np.int64,
-        )
+        found, wall = reading.read_stamps(stamps, option, self.layout.time_type, self.layout.grid.zone)
+        return np.array([self.layout.grid.floor(stamp, wall) for stamp in found], np.int64)
 
     def check_output(self, levels: Sequence[float]) -> None:
         """Refuses a forecast that would be too large with these bands. Call it before making one."""
@@ -147,9 +214,11 @@ class Batch:
         keys = self.key_columns(series)
         if positions is not None:
             keys[self.layout.time_name] = self.time_column(series, positions)
-        if clash := keys.keys() & columns.keys():
-            raise DataError(f"the result needs the column name {checks.listed(clash)} for itself: rename that column")
-        return self.plain_table(keys | dict(columns))
+        return self.plain_table(keys | {self.heading(name): column for name, column in columns.items()})
+
+    def heading(self, name: str) -> str:
+        """What a result calls a column of its own. Where an id or the time has that name, it takes an underscore."""
+        return free_name(name, (*self.layout.key_names, self.layout.time_name))
 
     def plain_table(self, columns: Mapping[str, Any]) -> Any:
         """A table of the user's kind, from NumPy arrays, lists, and what `key_columns` and `time_column` give."""
@@ -160,8 +229,6 @@ class Batch:
         names, frame = self.layout.key_names, frame_class(self.layout.kind)
         if not names:
             return {}
-        if len({*names, self.layout.time_name}) <= len(names):
-            raise DataError(f"the result needs the column name '{names[-1]}' for itself: rename that column")
         ids, targets = (identity[np.asarray(series, np.int64)] for identity in self.panel.identities())
         columns = self.ids.columns(ids, frame)
         if len(names) > len(columns):
@@ -179,25 +246,32 @@ class Batch:
     def skipped_table(self) -> Any:
         """The series that were left out, each with its `reason`."""
         keys = {name: [each.key[place] for each in self.skipped] for place, name in enumerate(self.layout.key_names)}
-        return self.plain_table(keys | {"reason": [each.reason for each in self.skipped]})
+        return self.plain_table(keys | {self.heading("reason"): [each.reason for each in self.skipped]})
 
     def to_json(self) -> dict[str, Any]:
         """All but the panel and `skipped`, as plain values. The panel has `to_bytes`."""
-        return {"layout": self.layout.to_json(), "options": asdict(self.options), "ids": self.ids.to_json()}
+        return {"layout": self.layout.to_json(), "options": self.options.params(), **self.ids.to_json()}
 
     @classmethod
     def from_json(cls, saved: Any, panel: _core.Panel) -> Self:
         """The batch that `to_json` described. Anything else, or a panel that is not its own, is a `FormatError`."""
         try:
-            layout, ids = Layout.from_json(saved["layout"]), Ids.from_json(saved["ids"])
+            layout, ids = Layout.from_json(saved["layout"], panel.grid), Ids.from_json(saved)
             options = TableOptions(**saved["options"])
         except FormatError:
             raise
         except (KeyError, TypeError, TercetError):
             raise FormatError("the saved options of the table are damaged: fit again") from None
-        outline = ids.names, list(layout.targets), [each.name for each in layout.predictors]
-        matches = panel.outline() == outline and panel.grid == layout.grid and len(ids.values) == len(layout.ids)
-        if not matches or len(panel) == 0:
+        outline = {
+            "ids": ids.names,
+            "targets": list(layout.targets),
+            "predictors": [each.name for each in layout.predictors],
+            "holidays": list(layout.holiday_names),
+            "attributes": list(layout.grouping_columns),
+            "capacities": [] if layout.capacity is None else [layout.capacity],
+        }
+        is_whole = len(ids.values) == len(layout.ids) and ids.attributes.keys() == set(layout.attributes)
+        if not is_whole or panel.outline() != outline or len(panel) == 0:
             raise FormatError("the saved history does not match its description: fit again")
         return cls(panel, layout, options, ids)
 
@@ -220,63 +294,19 @@ def ingest(
         layout: That of an earlier table. This one is then read in the same way: the same positions,
             categories and order of predictors, of which an absent one is empty.
         partition: `data` holds some of the series of the table that `layout` describes. Absent rows that
-            mean zero then run to that table's end, and it is no error if every series is skipped.
+            mean zero then run to that table's end, it is no error if every series is skipped, and any
+            warnings are left to the caller.
         whole: For a partition, what `_core.settle_coverage` found of that table's last rows.
     """
     if data is None:
         raise DataError("data is None: pass a table")
-    return _read(data, future, options, layout, None, layout.end if layout and partition else None, threads, whole)
+    if layout is not None and partition:
+        return Batch(**vars(Ingestion(options, threads, layout, end=layout.end, whole=whole).read(data, future)))
+    return _reported(Ingestion(options, threads, layout).read(data, future))
 
 
-def _read(
-    data: Any,
-    future: Any,
-    options: TableOptions,
-    layout: Layout | None,
-    stored: Batch | None,
-    end: int | None,
-    threads: int | None,
-    whole: bytes | None = None,
-) -> Batch:
-    roles: Roles
-    if data is None and stored is not None:
-        roles, ids, kind = stored.layout, stored.ids, stored.layout.kind
-        past, time, first, zone = None, roles.time_type, roles.time_type, roles.grid.zone
-    else:
-        frame = open_table(data)
-        if frame.rows == 0:
-            raise DataError("data has no rows")
-        roles, kind = layout or find_roles(frame, options), frame.kind
-        check_unbroken(frame, roles)
-        past, ids = reading.read_data(frame, roles, options)
-        time = past.time
-        first, zone = (layout.time_type, layout.grid.zone) if layout else (time, reading.calendar_zone(past, options))
-    ahead = None if future is None else reading.read_future(open_table(future, "future"), roles, options, ids, first)
-    for table, role in ((past, "data"), (ahead, "future")):
-        if table is not None:
-            reading.check_clock(table, role, first, zone)
-
-    settings = replace(reading.settings(roles, ids, options, zone, end), whole=whole)
-    history = None if stored is None else stored.panel
-    panel, faults, last = _core.build_panel(settings, past, ahead, history, checks.threads(threads))
-    if stored is None and past is not None:
-        reading.check_holidays(frame, roles, past, panel.grid)
-    described = {field.name: getattr(roles, field.name) for field in fields(Roles)}
-    layout = Layout(**described, kind=kind, time_type=time, grid=panel.grid, end=last)
-    skipped = tuple(Skipped(_key(layout, ids, id_, target), reason) for id_, target, reason in faults)
-    if skipped and end is None:
-        report_skipped(skipped, len(panel) > 0)
-    return Batch(with_holidays(panel, options.country), layout, options, ids, skipped)
-
-
-def _key(layout: Layout, ids: Ids, id_: int, target: int) -> tuple[Any, ...]:
-    return (*(column[id_] for column in ids.values), layout.targets[target])[: len(layout.key_names)]
-
-
-def report_skipped(skipped: tuple[Skipped, ...], any_kept: bool) -> None:
-    reasons = checks.first_few([f"{checks.listed(each.key) or 'the only one'}: {each.reason}" for each in skipped])
-    if not any_kept:
-        raise DataError(f"no series can be used. {reasons}")
-    warning = TercetWarning(f"{len(skipped):,} series left out. {reasons}")
-    warning.skipped = skipped  # type: ignore[attr-defined]
-    warnings.warn(warning, stacklevel=5)
+def _reported(read: Ingested) -> Batch:
+    if read.skipped:
+        report_skipped(read.skipped, len(read.panel) > 0)
+    warn_of(read.notices, read.strangers, read.options)
+    return Batch(**vars(read))

@@ -2,9 +2,12 @@
 
 import datetime
 import math
+import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
+
+import numpy as np
 
 from tercet import _core
 
@@ -51,6 +54,38 @@ def as_number(value: Any) -> float | None:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         return FLAGS.get(str(value).lower())
+
+
+def loose_text(value: Any) -> str:
+    """Text in which "007" is 7, for comparing a value in text with a number."""
+    text = value_text(value).strip()
+    # Longer numbers would lose digits as floats.
+    number = None if len(text) > 15 else as_number(text)
+    return text if number is None or not text else value_text(number)
+
+
+def plain_value(value: Any) -> str | int | float | None:
+    """A value that JSON can hold. A blank is None, and a stamp is ISO text."""
+    if type(value) is str:
+        return value
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]")
+    if isinstance(value, np.generic):
+        value = value.item()
+    # pandas' blanks are known by their names, so that it need not be imported.
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, numbers.Real):
+        return value if isinstance(value, int) else None if math.isnan(value) else float(value)
+    stamp = getattr(value, "start_time", value)
+    return stamp.isoformat() if isinstance(stamp, datetime.date) else value_text(value)
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """The name of a result's own column. It yields to a column of the user's, and takes an underscore."""
+    while name in taken:
+        name += "_"
+    return name
 
 
 def looks_like_dates(values: Sequence[Any]) -> bool:

@@ -2,14 +2,14 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass
 from typing import Any, Self
 
 from tercet import _core
 from tercet.errors import FormatError
 from tercet.tables.backends import KINDS
 from tercet.tables.backends.frame import NANOS, PACKED, TimeType
-from tercet.tables.cells import value_text
+from tercet.tables.cells import free_name, value_text
 
 _SPELLINGS = {
     "datetime": "",
@@ -41,6 +41,11 @@ class Roles:
         targets, predictors: Sorted by name, as in the panel.
         holiday: The predictor that marks holidays.
         left_out: Each column that has no role, with the reason.
+        holiday_names: That column's own name, and then the names in it.
+        attributes: The columns that are constant within each series, sorted.
+        country, exclude, capacity: The columns that those options name. That of `country` is an id or an attribute.
+        from_version_1: The model comes from that saved format, which knew no attributes, and no weekend but
+            Saturday and Sunday.
     """
 
     time: str | None
@@ -49,6 +54,24 @@ class Roles:
     predictors: tuple[Predictor, ...]
     holiday: str | None
     left_out: dict[str, str]
+    _: KW_ONLY
+    holiday_names: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    country: str | None = None
+    exclude: str | None = None
+    capacity: str | None = None
+    from_version_1: bool = False
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that is read, but for the time."""
+        others = (name for name in (self.exclude, self.capacity) if name is not None)
+        return (*self.ids, *self.targets, *(each.name for each in self.predictors), *self.attributes, *others)
+
+    @property
+    def grouping_columns(self) -> tuple[str, ...]:
+        """The columns that say which series are alike: the parts of a compound id, and the attributes."""
+        return (*self.ids, *self.attributes) if len(self.ids) > 1 and not self.from_version_1 else self.attributes
 
 
 @dataclass(frozen=True)
@@ -69,14 +92,14 @@ class Layout(Roles):
     @property
     def time_name(self) -> str:
         """The name of the time column in results."""
-        return "ds" if self.time is None else self.time
+        return free_name("ds", self.ids) if self.time is None else self.time
 
     @property
     def key_names(self) -> tuple[str, ...]:
         """The columns that name a series in results: the ids, and one for the target if there are several."""
         if len(self.targets) == 1:
             return self.ids
-        return (*self.ids, "target" if self.ids else "unique_id")
+        return (*self.ids, free_name("target" if self.ids else "unique_id", (*self.ids, self.time_name)))
 
     def to_json(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`."""
@@ -87,29 +110,29 @@ class Layout(Roles):
         }
 
     @classmethod
-    def from_json(cls, saved: Any) -> Self:
-        """The layout that `to_json` described. Anything else is a `FormatError`."""
+    def from_json(cls, saved: Any, grid: _core.Grid) -> Self:
+        """The layout that `to_json` described, on the grid of its panel. Anything else is a `FormatError`."""
         try:
+            if "attributes" not in saved:
+                holidays = [] if saved["holiday"] is None else [saved["holiday"]]
+                saved = saved | {"attributes": [], "holiday_names": holidays, "from_version_1": True}
             predictors = [each | {"categories": texts(each["categories"])} for each in saved["predictors"]]
             parts = {
-                "ids": texts(saved["ids"]),
-                "targets": texts(saved["targets"]),
+                **{name: texts(saved[name]) for name in ("ids", "targets", "attributes", "holiday_names")},
                 "predictors": tuple(Predictor(**each) for each in predictors),
                 "time_type": TimeType(**saved["time_type"]),
-                "grid": _core.Grid(json.dumps(saved["grid"])),
+                "grid": grid,
             }
             layout = cls(**saved | parts)
             if layout._is_sound():
                 return layout
-        except FormatError:
-            raise
         except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
             pass
         raise FormatError("the saved description of the table is damaged: fit again")
 
     def _is_sound(self) -> bool:
         time, names = self.time_type, [predictor.name for predictor in self.predictors]
-        columns = texts([*names, *self.ids, *self.targets, *([] if self.time is None else [self.time])])
+        columns = texts([*self.columns, *([] if self.time is None else [self.time])])
         texts([*self.left_out.keys(), *self.left_out.values()])
         units = {"integer": [""], "order": [""], "date": ["D"], "datetime": list(NANOS)[1:]}.get(time.kind, ["us"])
         return (
@@ -117,6 +140,9 @@ class Layout(Roles):
             and len(self.targets) > 0
             and len(set(columns)) == len(columns)
             and self.holiday in (None, *names)
+            and self.holiday == next(iter(self.holiday_names), None)
+            and self.country in (None, *self.ids, *self.attributes)
+            and type(self.from_version_1) is bool
             and all(each.kind in ("numeric", "flag", "categorical") for each in self.predictors)
             and all(type(each.known) is bool for each in self.predictors)
             and type(self.end) is int

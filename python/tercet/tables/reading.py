@@ -1,36 +1,42 @@
 """From tables to the arrays that the core builds a panel from."""
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tercet import _core
-from tercet.errors import DataError, OptionError, TercetWarning
+from tercet.errors import DataError, OptionError
 from tercet.options import listed, shown
-from tercet.tables.backends.frame import BLANK, NANOS, Floats, Frame, Ints, TimeType
+from tercet.tables.backends import open_table
+from tercet.tables.backends.frame import BLANK, NANOS, Frame, Ints, TimeType
+from tercet.tables.cells import value_text
 from tercet.tables.columns.dates import read_time
 from tercet.tables.columns.ids import Ids, read_ids
-from tercet.tables.columns.roles import holds_dates, require_columns
-from tercet.tables.columns.values import NUMERIC, read_numbers, read_predictor
+from tercet.tables.columns.roles import require_columns
+from tercet.tables.columns.time_column import holds_dates
+from tercet.tables.columns.values import NUMERIC, read_compactly, read_flags, read_holidays, read_predictor_compactly
 from tercet.tables.layout import Layout, Predictor, Roles
 from tercet.tables.settings import TableOptions
 
 # No holidays fill nine tenths of this many days, or of this many longer steps.
 _LONGER_THAN_HOLIDAYS = 60
+# Beyond every stamp that a table can have, and yet safe to count with.
+_FARTHEST = 2**61
 
 
 @dataclass
 class Arrays:
-    """One table, as `_core.build_panel` takes it. `columns` are the targets and then the predictors."""
+    """One table, as `_core.build_panel` takes it. `columns` are the targets, predictors and any capacities."""
 
     rows: int
     ids: NDArray[np.uint32] | None
     ticks: Ints | None
     time: TimeType
-    columns: list[Floats | None]
+    columns: list[NDArray[Any] | None]
+    excluded: NDArray[np.bool_] | None = None
 
     @property
     def nanos(self) -> int | None:
@@ -41,6 +47,13 @@ class Arrays:
         return self.time.zone is not None
 
 
+class Attribute(NamedTuple):
+    """A column that says which series are alike, with its text for each id."""
+
+    name: str
+    texts: list[str | None]
+
+
 @dataclass
 class Settings:
     """All else that `_core.build_panel` takes. `zone` and `freq` serve only to find a `grid`."""
@@ -49,6 +62,9 @@ class Settings:
     targets: tuple[str, ...]
     predictors: tuple[Predictor, ...]
     holiday: int | None
+    holiday_names: tuple[str, ...]
+    fixed_capacity: float | None
+    capacity_column: Predictor | None
     id_candidates: str
     grid: _core.Grid | None
     zone: str | None
@@ -59,7 +75,11 @@ class Settings:
     horizon: str | None
     gap: str | None
     needs_steps: bool
+    launches: bool
     skip: bool
+    attributes: Sequence[Attribute] = ()
+    start: tuple[int, bool] | None = None
+    merge: bool = False
     whole: bytes | None = None
 
 
@@ -74,6 +94,11 @@ def settings(roles: Roles, ids: Ids, options: TableOptions, zone: str | None, en
         targets=roles.targets,
         predictors=roles.predictors,
         holiday=None if roles.holiday is None else names.index(roles.holiday),
+        holiday_names=roles.holiday_names,
+        fixed_capacity=options.capacity if isinstance(options.capacity, float) else None,
+        capacity_column=None
+        if roles.capacity is None
+        else Predictor(roles.capacity, known=roles.capacity in options.known),
         id_candidates=listed([*(each.name for each in roles.predictors if each.categories), *roles.left_out], 6),
         grid=roles.grid if isinstance(roles, Layout) else None,
         zone=zone,
@@ -84,19 +109,30 @@ def settings(roles: Roles, ids: Ids, options: TableOptions, zone: str | None, en
         horizon=span_text(options.horizon),
         gap=span_text(options.gap),
         needs_steps=options.needs_horizon,
+        launches=options.launches,
         skip=options.on_error == "skip",
     )
 
 
+def attributes(roles: Roles, ids: Ids) -> list[Attribute]:
+    described = dict(zip(roles.ids, ids.values, strict=True)) | ids.attributes
+    return [Attribute(name, _texts(described[name])) for name in roles.grouping_columns]
+
+
+def _texts(values: list[Any]) -> list[str | None]:
+    texts = {value: None if value is None else value_text(value).strip() for value in set(values)}
+    return list(map(texts.__getitem__, values))
+
+
 def read_data(frame: Frame, roles: Roles, options: TableOptions) -> tuple[Arrays, Ids]:
     like = roles.time_type if isinstance(roles, Layout) else None
-    require_columns(frame, [*roles.ids, *roles.targets], "which the first table had", "data")
-    if like is not None and any(each.name not in frame.places for each in roles.predictors):
-        _warn_of_strangers(frame, roles, options, "data lacks some predictors, and has columns that the fit lacked")
+    needed = [*roles.ids, *roles.targets, *(name for name in (roles.exclude, roles.capacity) if name is not None)]
+    require_columns(frame, needed, "which the first table had", "data")
     ticks, time = _read_stamps(frame, roles, options, like, "data")
     ids, codes = read_ids(frame, roles.ids) if roles.ids else (Ids(()), None)
-    targets = [read_numbers(frame, name, options.on_error == "skip") for name in roles.targets]
-    arrays = Arrays(frame.rows, codes, ticks, time, [*targets, *_read_predictors(frame, roles, options)])
+    targets = [read_compactly(frame, name, options.on_error == "skip") for name in roles.targets]
+    excluded = None if roles.exclude is None else read_flags(frame, roles.exclude, "exclude")
+    arrays = Arrays(frame.rows, codes, ticks, time, [*targets, *_read_others(frame, roles, options)], excluded)
     return arrays, _without_empty_rows(ids, arrays, targets)
 
 
@@ -107,18 +143,32 @@ def read_future(frame: Frame, roles: Roles, options: TableOptions, ids: Ids, lik
     if any(name in frame.places for name in roles.ids):
         require_columns(frame, roles.ids, "an id", "future")
         codes = ids.match(frame, roles.ids)
-    # A lone column is the stamps, whatever its name.
-    if len(frame.places) > 1 or roles.time is None:
-        _warn_of_strangers(frame, roles, options, "future has columns that data lacks")
-    blanks: list[Floats | None] = [None] * len(roles.targets)
-    return Arrays(frame.rows, codes, ticks, time, blanks + _read_predictors(frame, roles, options))
+    return Arrays(frame.rows, codes, ticks, time, [*[None] * len(roles.targets), *_read_others(frame, roles, options)])
 
 
-def _warn_of_strangers(frame: Frame, roles: Roles, options: TableOptions, finding: str) -> None:
-    expected = {roles.time, *roles.ids, *roles.targets, *roles.left_out, *(each.name for each in roles.predictors)}
-    strangers = [name for name in frame.places if name not in expected and frame.content(name) != "time"]
-    if strangers and options.columns == "predictors":
-        warnings.warn(f"{finding}, so nothing was learnt of them: {listed(strangers)}", TercetWarning, stacklevel=6)
+def read_stamps(stamps: Any, option: str, first: TimeType, zone: str | None) -> tuple[list[int], bool]:
+    """Stamps that an option gives, as the core counts them, and whether they are on the local clock.
+
+    `stamps` is a list or a column of any time type. The data's are of type `first`, and its calendar is in `zone`.
+    """
+    frame = open_table(stamps, option)
+    if len(frame.places) != 1:
+        raise DataError(f"{option} must be one list of stamps")
+    ticks, time = read_time(frame, next(iter(frame.places)), first.dayfirst, first)
+    if bool(time.unit) != bool(first.unit) or (time.zone and not zone) or (ticks == BLANK).any():
+        raise DataError(f"{option} must be stamps like those of the data, with no blanks")
+    nanos = NANOS.get(time.unit, 1000)
+    return [min(max(tick * nanos // 1000, -_FARTHEST), _FARTHEST) for tick in ticks.tolist()], not time.zone
+
+
+def read_start(options: TableOptions, first: TimeType, zone: str | None) -> tuple[int, bool] | None:
+    if options.start is None:
+        return None
+    try:
+        (stamp,), wall = read_stamps({"start": [value_text(options.start)]}, "start", first, zone)
+    except DataError as error:
+        raise OptionError(f"start={shown(options.start)} cannot be placed among the data's stamps: {error}") from None
+    return stamp, wall
 
 
 def calendar_zone(data: Arrays, options: TableOptions) -> str | None:
@@ -155,7 +205,7 @@ def check_holidays(frame: Frame, roles: Roles, data: Arrays, grid: _core.Grid) -
     series = np.zeros(data.rows, np.uint32) if data.ids is None else data.ids
     rows = np.bincount(series)
     long = rows >= _LONGER_THAN_HOLIDAYS * (grid.per_day or 1)
-    if len(marked := np.flatnonzero(long & (np.bincount(series, marks) > 0.9 * rows))):
+    if len(marked := np.flatnonzero(long & (np.bincount(series, np.asarray(marks) > 0) > 0.9 * rows))):
         codes, labels = frame.distinct(name)
         usual = labels[np.bincount(codes[(series == marked[0]) & (codes >= 0)]).argmax()]
         raise DataError(
@@ -178,20 +228,26 @@ def _read_stamps(
         name = dated[0]
     dayfirst = like.dayfirst if like is not None and options.dayfirst is None else options.dayfirst
     ticks, time = read_time(frame, name, dayfirst, like)
-    return np.require(ticks, np.int64, ["C", "A"]), time if time.dayfirst is not None else replace(
-        time, dayfirst=dayfirst
-    )
+    if time.dayfirst is None:
+        time = replace(time, dayfirst=dayfirst)
+    return np.require(ticks, np.int64, ["C", "A"]), time
 
 
-def _read_predictors(frame: Frame, roles: Roles, options: TableOptions) -> list[Floats | None]:
+def _read_others(frame: Frame, roles: Roles, options: TableOptions) -> list[NDArray[Any] | None]:
+    """The predictors and any capacities, with None for each that the table lacks."""
     skip = options.on_error == "skip"
-    return [
-        read_predictor(frame, each, each.name == roles.holiday, skip) if each.name in frame.places else None
-        for each in roles.predictors
-    ]
+    columns: list[NDArray[Any] | None] = []
+    for each in roles.predictors if roles.capacity is None else (*roles.predictors, Predictor(roles.capacity)):
+        if each.name not in frame.places:
+            columns.append(None)
+        elif each.name == roles.holiday:
+            columns.append(read_holidays(frame, roles.holiday_names))
+        else:
+            columns.append(read_predictor_compactly(frame, each, skip))
+    return columns
 
 
-def _without_empty_rows(ids: Ids, data: Arrays, targets: list[Floats]) -> Ids:
+def _without_empty_rows(ids: Ids, data: Arrays, targets: list[NDArray[Any]]) -> Ids:
     """Rows with no id and no target, as at the foot of a spreadsheet, are not a series."""
     if data.ids is None or not all(column[-1] is None for column in ids.values):
         return ids

@@ -1,15 +1,21 @@
 """The options that say how a table is read."""
 
+import datetime
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from tercet import options
 from tercet.errors import OptionError
 from tercet.tables.backends.frame import zone_name
-from tercet.tables.cells import column_name
+from tercet.tables.cells import column_name, plain_value
+from tercet.tables.events import plain_events
 
 AGGREGATES = (None, "sum", "mean", "median", "min", "max", "first", "last")
+# As for any other value.
+_LARGEST_CAPACITY = 1e100
 
 
 @dataclass(frozen=True)
@@ -17,13 +23,18 @@ class TableOptions:
     """How to read a table, and what to forecast. Values are checked and made plain on construction.
 
     Afterwards `target`, `id`, `known`, `categorical` and `numeric` are tuples of names (`target` and
-    `id` stay None if not given), and `dataclasses.asdict` gives plain JSON.
+    `id` stay None if not given), and `params` gives plain JSON.
 
     Attributes:
         time, target, id: Column names. `target` and `id` may be lists. `id=[]` means no id.
         known: Predictors whose future values will come later.
-        country: Such as "DE" or "AU-VIC". Its public holidays go into the panel.
-        holiday: A column of booleans, 0 and 1, or holiday names. It becomes a flag.
+        country: Such as "DE" or "AU-VIC", or a column of such codes.
+        holiday: A column of booleans, 0 and 1, or holiday names.
+        events: A table of `name`, dates, and optional `before`, `after` and id columns. It becomes a dict of columns.
+        start: The first stamp to forecast. It becomes ISO text, or a whole number.
+        exclude: A column that flags rows not to learn from.
+        capacity: A number, or a column, that the target is a share of.
+        launches: Whether a series with no values is kept, to be forecast from like series.
         freq, tz, aggregate, missing_rows, dayfirst: See docs/input.md.
         on_error: "skip" leaves faulty series out, and lists them in `Batch.skipped`.
         horizon, gap: Steps, or a span such as "1d". With neither `horizon` nor `future`, the steps are
@@ -39,7 +50,7 @@ class TableOptions:
     target: Any = None
     id: Any = None
     known: Any = None
-    country: str | None = None
+    country: Any = None
     holiday: Any = None
     freq: Any = None
     tz: Any = None
@@ -54,6 +65,11 @@ class TableOptions:
     max_categories: int = 20
     categorical: Any = None
     numeric: Any = None
+    events: Any = None
+    start: Any = None
+    exclude: Any = None
+    capacity: Any = None
+    launches: bool = False
 
     def __post_init__(self) -> None:
         plain = {
@@ -75,13 +91,39 @@ class TableOptions:
             "max_categories": options.whole_number("max_categories", self.max_categories),
             "categorical": _names("categorical", self.categorical) or (),
             "numeric": _names("numeric", self.numeric) or (),
+            "events": plain_events(self.events),
+            "start": _stamp("start", self.start),
+            "exclude": _name("exclude", self.exclude),
+            "capacity": _capacity(self.capacity),
+            "launches": options.flag("launches", self.launches),
         }
         if not isinstance(self.country, str | None):
-            raise OptionError(f"country must be a code such as 'DE' or 'AU-VIC', not {options.shown(self.country)}")
+            raise OptionError(f"country must be a code such as 'DE', or a column, not {options.shown(self.country)}")
         if plain["target"] == ():
             raise OptionError("target is empty: name at least one column, or leave it out")
-        for name, value in plain.items():
-            object.__setattr__(self, name, value)
+        if plain["start"] is not None and plain["gap"]:
+            raise OptionError("start= and gap= both say where the forecast begins: give one or the other")
+        vars(self).update(plain)
+
+    def params(self, names: Iterable[str] | None = None) -> dict[str, Any]:
+        """Some options, or all, as plain values that JSON can hold."""
+        return dict(vars(self)) if names is None else {name: getattr(self, name) for name in names}
+
+
+def _stamp(option: str, value: object) -> str | int | None:
+    if value is None:
+        return None
+    plain = plain_value(value)
+    is_stamp = isinstance(value, str | datetime.date | np.datetime64) or hasattr(value, "start_time")
+    if (isinstance(plain, str) and is_stamp) or type(plain) is int:
+        return plain
+    raise OptionError(f"{option} must be one stamp, such as '2024-03-01 00:00', not {options.shown(value)}")
+
+
+def _capacity(value: object) -> str | float | None:
+    if value is None or isinstance(value, str | tuple):
+        return _name("capacity", value)
+    return options.number("capacity", value, 0, _LARGEST_CAPACITY)
 
 
 def _name(option: str, value: object) -> str | None:

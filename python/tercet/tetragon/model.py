@@ -222,7 +222,7 @@ class Tetragon(Forecaster):
     @classmethod
     def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
         self, split = cls(**header["params"]), header["split"]
-        batch = Batch.from_json(header["batch"], _core.Panel(payload[split:]))
+        batch = Batch.from_json(header["batch"], _core.Panel(payload[split:], version))
         model = _core.TetragonModel.from_bytes(payload[:split], batch.panel)
         self._fit = _Fit(model, batch, options.number("seconds", header["seconds"], -1, 1e9), self._ci, self._threads)
         return self

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tercet.errors import DataError
 from tercet.tables.backends.frame import BLANK, PANDAS_INDEX, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
@@ -21,9 +21,9 @@ class ArrowFrame(Frame):
         super().__init__(self._data.column_names, self._data.num_rows)
 
     def column(self, name: str) -> Any:
-        column = self._data.column(self.places[name])
-        # pyarrow cannot take rows from string views.
-        return column.cast(pa.large_string()) if _is_string_view(column.type) else column
+        if ("column", name) not in self.memo:
+            self.memo["column", name] = without_views(self._data.column(self.places[name]))
+        return self.memo["column", name]
 
     def content(self, name: str) -> Content:
         return arrow_content(self._data.column(self.places[name]).type)
@@ -31,15 +31,20 @@ class ArrowFrame(Frame):
     def numbers(self, name: str) -> Floats:
         return np.asarray(self.column(name).cast(pa.float64(), safe=False).to_numpy())
 
+    def compact_numbers(self, name: str) -> NDArray[Any]:
+        column = self.column(name)
+        is_plain = pa.types.is_integer(column.type) or column.type in (pa.float32(), pa.bool_())
+        return np.asarray(column.to_numpy()) if is_plain and not column.null_count else self.numbers(name)
+
     def ticks(self, name: str) -> tuple[Ints, TimeType]:
         return arrow_ticks(self.column(name))
 
-    def factorise(self, name: str) -> Distinct:
-        column = self.column(name)
+    @staticmethod
+    def factorise(column: Any) -> Distinct | None:
         try:
             encoded = column.combine_chunks().dictionary_encode()
         except pa.ArrowException:
-            raise DataError(f"column '{name}' holds lists or other nested values: drop it") from None
+            return None
         codes, values = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
         # A dictionary that came with the table may have entries that no row uses.
         used = np.zeros(len(values) + 1, bool)
@@ -54,12 +59,33 @@ class ArrowFrame(Frame):
         return renumbered[codes], [values[index] for index in kept]
 
     @staticmethod
+    def changes(column: Any) -> NDArray[np.bool_] | None:
+        try:
+            if pa.types.is_dictionary(column.type):
+                column = pa.chunked_array([column.combine_chunks().indices])
+            differs = pc.not_equal(column[1:], column[:-1])
+        except pa.ArrowException:
+            return None
+        if column.null_count:
+            blank = column.is_null()
+            differs = pc.coalesce(differs, pc.xor(blank[1:], blank[:-1]))
+        return np.asarray(differs.to_numpy())
+
+    @staticmethod
     def first_values(column: Any, count: int) -> list[Any]:
         return list(column[:1000].drop_null()[:count].to_pylist())
 
     @staticmethod
     def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
         return column.take(rows)
+
+    @staticmethod
+    def take_or_blank(column: Any, rows: Ints) -> Any:
+        return column.take(pa.array(rows, mask=rows < 0))
+
+    @staticmethod
+    def to_list(column: Any) -> list[Any]:
+        return list(column.to_pylist())
 
     @staticmethod
     def from_values(values: Sequence[Any]) -> Any:
@@ -74,6 +100,14 @@ class ArrowFrame(Frame):
     @staticmethod
     def table(columns: Mapping[str, Any]) -> Any:
         return pa.table(dict(columns))
+
+
+def without_views(column: Any) -> Any:
+    """pyarrow cannot take rows from string views."""
+    dtype = column.type
+    if pa.types.is_dictionary(dtype) and _is_string_view(dtype.value_type):
+        return column.cast(pa.dictionary(dtype.index_type, pa.large_string()))
+    return column.cast(pa.large_string()) if _is_string_view(dtype) else column
 
 
 def _is_string_view(dtype: Any) -> bool:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ BLANK = np.iinfo(np.int64).min
 NANOS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 # pandas gives Arrow and Parquet an unnamed index under this name. Row numbers would pass for a predictor.
 PANDAS_INDEX = "__index_level_0__"
+# So many rows show whether a column comes in runs. Fewer are quicker to look up one by one.
+_SAMPLE_ROWS = 1024
 
 # The ways to write a date as one number, each with a format that spreads its digits into date text.
 PACKED = {
@@ -56,6 +58,15 @@ class TimeType:
     dayfirst: bool | None = None
 
 
+class Runs(NamedTuple):
+    """A column's distinct `values`, and for each run of rows an index among them, or -1 for blanks."""
+
+    # The first row of each run. It is None where every row is one.
+    starts: Ints | None
+    codes: NDArray[np.integer[Any]]
+    values: list[Any]
+
+
 class Frame(ABC):
     """A user's table, with its columns by name. It is only ever read."""
 
@@ -68,7 +79,8 @@ class Frame(ABC):
                 f"{MAX_COLUMNS:,}: pass a part of it"
             )
         self.rows = rows
-        self._distinct: dict[str, Distinct] = {}
+        # What is costly to find and asked for twice, as a column's role is found before it is read.
+        self.memo: dict[tuple[Any, ...], Any] = {}
         self.places = {column_name(label): place for place, label in enumerate(labels)}
         if len(self.places) < len(labels):
             twice = [name for name, count in Counter(map(column_name, labels)).items() if count > 1]
@@ -82,22 +94,53 @@ class Frame(ABC):
     def numbers(self, name: str) -> Floats:
         """A column of floats, integers or flags, with NaN for blanks. It may share the table's memory."""
 
+    def compact_numbers(self, name: str) -> NDArray[Any]:
+        """As `numbers`, but in the column's own type where it has no blanks, which spares a copy."""
+        return self.numbers(name)
+
     @abstractmethod
     def ticks(self, name: str) -> tuple[Ints, TimeType]:
         """A column of times or integers, with `BLANK` for blanks."""
 
+    @staticmethod
     @abstractmethod
-    def factorise(self, name: str) -> Distinct:
-        """Each row's index among a column's distinct values, or -1 for a blank; and those values."""
+    def factorise(column: Any) -> Distinct | None:
+        """Each row's index among a column's distinct values, or -1 for a blank; and those values. None if nested."""
+
+    @staticmethod
+    @abstractmethod
+    def changes(column: Any) -> NDArray[np.bool_] | None:
+        """For each row but the first, whether it may differ from the one before. None if that cannot be seen."""
+
+    def runs(self, name: str) -> Runs:
+        """A column's distinct values. Where they come in runs, as ids do, only the first of each is looked up."""
+        if ("runs", name) in self.memo:
+            kept: Runs = self.memo["runs", name]
+            return kept
+        column = self.column(name)
+        starts = self._run_starts(column)
+        found = self.factorise(column if starts is None else self.take(column, starts))
+        if found is None:
+            raise DataError(f"column '{name}' holds lists or other nested values: drop it")
+        codes, values = found
+        runs = Runs(starts, codes.astype(np.min_scalar_type(-1 - len(values)), copy=False), values)
+        if starts is not None or runs.codes.itemsize <= 2 or self.rows <= _SAMPLE_ROWS:
+            self.memo["runs", name] = runs
+        return runs
+
+    def _run_starts(self, column: Any) -> Ints | None:
+        if self.rows <= _SAMPLE_ROWS:
+            return None
+        for part in (column[:_SAMPLE_ROWS], column):
+            changes = self.changes(part)
+            if changes is None or 2 * np.count_nonzero(changes) > len(changes):
+                return None
+        return np.append(0, np.flatnonzero(changes) + 1)
 
     def distinct(self, name: str) -> Distinct:
-        """What `factorise` gives. That of a column of few values is kept, since its role is found before it is read."""
-        if name in self._distinct:
-            return self._distinct[name]
-        codes, values = self.factorise(name)
-        if len(values) < np.iinfo(np.int8).max:
-            self._distinct[name] = codes.astype(np.int8), values
-        return codes, values
+        """Each row's index among a column's distinct values, or -1 for a blank; and those values."""
+        starts, codes, values = self.runs(name)
+        return codes if starts is None else np.repeat(codes, np.diff(starts, append=self.rows)), values
 
     @abstractmethod
     def column(self, name: str) -> Any:
@@ -115,6 +158,16 @@ class Frame(ABC):
     @abstractmethod
     def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
         """Some rows of a column in the library's own type."""
+
+    @staticmethod
+    @abstractmethod
+    def take_or_blank(column: Any, rows: Ints) -> Any:
+        """As `take`, with a blank for each row of -1. Whole numbers stay whole."""
+
+    @staticmethod
+    @abstractmethod
+    def to_list(column: Any) -> list[Any]:
+        """A column as Python's own values."""
 
     @staticmethod
     @abstractmethod

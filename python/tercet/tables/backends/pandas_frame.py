@@ -41,6 +41,7 @@ class PandasFrame(Frame):
         self._columns: dict[str, Any] = {}
         self._plain: dict[str, NDArray[Any] | None] = {}
         labels = data.columns.tolist()
+        self._width = len(labels)
         self._add_index(labels)
         super().__init__(labels, len(data))
 
@@ -67,12 +68,19 @@ class PandasFrame(Frame):
             stored = None if self._stored is None else self._stored(self.places[name])
             is_array = isinstance(stored, pd.api.extensions.ExtensionArray)
             self._columns[name] = stored if is_array else self._data[self._data.columns[self.places[name]]].array
-        return self._columns[name]
+        column = self._columns[name]
+        if isinstance(column.dtype, pd.ArrowDtype):
+            from tercet.tables.backends.arrow_frame import without_views
+
+            column = self._columns[name] = pd.arrays.ArrowExtensionArray(without_views(column.__arrow_array__()))
+        return column
 
     def _plain_numbers(self, name: str) -> NDArray[Any] | None:
         """A column that NumPy holds as numbers. The public way builds a Series, which costs most of a wide read."""
         if name not in self._plain:
-            values = None if name in self._columns or self._stored is None else self._stored(self.places[name])
+            values = (
+                None if self._stored is None or self.places[name] >= self._width else self._stored(self.places[name])
+            )
             self._plain[name] = values if type(values) is np.ndarray and values.dtype.kind in "fiub" else None
         return self._plain[name]
 
@@ -94,6 +102,10 @@ class PandasFrame(Frame):
         except OverflowError:
             raise DataError(f"column '{name}' holds a number that is too large: correct it") from None
 
+    def compact_numbers(self, name: str) -> NDArray[Any]:
+        plain = self._plain_numbers(name)
+        return self.numbers(name) if plain is None else plain
+
     def ticks(self, name: str) -> tuple[Ints, TimeType]:
         column = self.column(name)
         if isinstance(column.dtype, pd.CategoricalDtype):
@@ -109,8 +121,9 @@ class PandasFrame(Frame):
         if column.dtype.kind == "M":
             return column.asi8, TimeType("datetime", column.unit)
         if column.dtype.kind in "iu":
-            blank = np.asarray(column.isna())
-            ticks = np.where(blank, BLANK, column.to_numpy(np.int64, na_value=0))
+            ticks = np.asarray(column, np.int64) if _is_plain(column) else column.to_numpy(np.int64, na_value=0)
+            if not _is_plain(column):
+                ticks = np.where(column.isna(), BLANK, ticks)
             return ticks, TimeType("integer", spelling=np.dtype(column.dtype.type).name)
         return self._object_ticks(name, np.asarray(column))
 
@@ -134,13 +147,25 @@ class PandasFrame(Frame):
         self._columns[name] = converted
         return self.ticks(name)
 
-    def factorise(self, name: str) -> Distinct:
-        column = self.column(name)
+    @staticmethod
+    def factorise(column: Any) -> Distinct | None:
         try:
             codes, values = pd.factorize(np.asarray(column) if _is_plain(column) else column)
         except (TypeError, NotImplementedError):
-            raise DataError(f"column '{name}' holds lists or other nested values: drop it") from None
-        return codes, values.tolist()
+            return None
+        return codes, PandasFrame.to_list(values)
+
+    @staticmethod
+    def changes(column: Any) -> NDArray[np.bool_] | None:
+        if isinstance(column, pd.arrays.ArrowExtensionArray):
+            from tercet.tables.backends.arrow_frame import ArrowFrame
+
+            return ArrowFrame.changes(column.__arrow_array__())
+        values = column.codes if isinstance(column.dtype, pd.CategoricalDtype) else np.asarray(column)
+        try:
+            return np.asarray(values[1:] != values[:-1])
+        except (TypeError, ValueError, ArithmeticError):
+            return None
 
     @staticmethod
     def first_values(column: Any, count: int) -> list[Any]:
@@ -151,6 +176,17 @@ class PandasFrame(Frame):
     @staticmethod
     def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
         return column.take(rows)
+
+    @staticmethod
+    def take_or_blank(column: Any, rows: Ints) -> Any:
+        column = pd.array(np.asarray(column)) if _is_plain(column) and column.dtype.kind in "iub" else column
+        return column.take(rows, allow_fill=True)
+
+    @staticmethod
+    def to_list(column: Any) -> list[Any]:
+        # Arrow's own way is ten times quicker than that of pandas, which makes a scalar of each value.
+        is_arrow = isinstance(column, pd.arrays.ArrowExtensionArray)
+        return list(column.__arrow_array__().to_pylist() if is_arrow else column.tolist())
 
     @staticmethod
     def from_values(values: Sequence[Any]) -> Any:

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tercet.errors import DataError
 from tercet.tables.backends.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
@@ -46,6 +45,12 @@ class PolarsFrame(Frame):
         column = self.column(name)
         return np.asarray((column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy())
 
+    def compact_numbers(self, name: str) -> NDArray[Any]:
+        column = self.column(name)
+        if column.dtype in (pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.Boolean) and not column.null_count():
+            return np.asarray(column.to_numpy())
+        return self.numbers(name)
+
     def ticks(self, name: str) -> tuple[Ints, TimeType]:
         column = self.column(name)
         dtype = column.dtype
@@ -59,25 +64,24 @@ class PolarsFrame(Frame):
         ticks = column.to_physical().cast(pl.Int64, strict=False)
         return (ticks.fill_null(BLANK) if ticks.null_count() else ticks).to_numpy(), time
 
-    def factorise(self, name: str) -> Distinct:
-        column = self.column(name)
-        if column.dtype.is_nested() or column.dtype == pl.Object:
-            raise DataError(f"column '{name}' holds lists or other nested values: drop it")
+    @staticmethod
+    def factorise(column: Any) -> Distinct | None:
+        if _is_nested(column):
+            return None
         if column.dtype.is_float():
             column = column.fill_nan(None)
         if column.null_count() == len(column):
             return np.full(len(column), -1), []
-        # Where values come in runs, only the first of each is looked up.
-        changes = np.append(True, column[1:].ne_missing(column[:-1]).to_numpy())
-        starts = np.flatnonzero(changes) if 2 * np.count_nonzero(changes) < len(changes) else None
-        heads = column if starts is None else column.gather(starts)
-        in_order = column.dtype == pl.String and (starts is not None or changes.all()) and heads.is_sorted()
-        values = (heads if in_order else heads.unique(maintain_order=True)).drop_nulls()
-        places = np.arange(len(values), dtype=np.int32)
-        codes = places
-        if len(values) < len(heads):
-            codes = heads.replace_strict(values, places, default=-1, return_dtype=pl.Int32).to_numpy()
-        return codes if starts is None else np.repeat(codes, np.diff(starts, append=len(column))), values.to_list()
+        is_rising = column.dtype == pl.String and column.is_sorted() and column[1:].ne_missing(column[:-1]).all()
+        values = (column if is_rising else column.unique(maintain_order=True)).drop_nulls()
+        codes = np.arange(len(values), dtype=np.int32)
+        if len(values) < len(column):
+            codes = column.replace_strict(values, codes, default=-1, return_dtype=pl.Int32).to_numpy()
+        return codes, values.to_list()
+
+    @staticmethod
+    def changes(column: Any) -> NDArray[np.bool_] | None:
+        return None if _is_nested(column) else np.asarray(column[1:].ne_missing(column[:-1]).to_numpy())
 
     @staticmethod
     def first_values(column: Any, count: int) -> list[Any]:
@@ -86,6 +90,14 @@ class PolarsFrame(Frame):
     @staticmethod
     def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
         return column.gather(rows)
+
+    @staticmethod
+    def take_or_blank(column: Any, rows: Ints) -> Any:
+        return column.gather(pl.Series(rows).replace(-1, None))
+
+    @staticmethod
+    def to_list(column: Any) -> list[Any]:
+        return list(column.to_list())
 
     @staticmethod
     def from_values(values: Sequence[Any]) -> Any:
@@ -106,6 +118,10 @@ class PolarsFrame(Frame):
     def table(columns: Mapping[str, Any]) -> Any:
         plain = {name: _listed(column) for name, column in columns.items()}
         return pl.DataFrame(plain, strict=False)
+
+
+def _is_nested(column: Any) -> bool:
+    return bool(column.dtype.is_nested() or column.dtype == pl.Object)
 
 
 def _listed(column: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -10,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tercet.errors import FormatError
-from tercet.tables.backends.frame import Frame, Ints
-from tercet.tables.cells import as_number, value_text
+from tercet.tables.backends.frame import Frame, Ints, Runs
+from tercet.tables.cells import loose_text, value_text, value_texts
 
 NO_SERIES = np.iinfo(np.uint32).max
 # The core splits a name here to print it.
 _SEPARATOR = "\x1f"
 _MISSING = "(blank)"
+_PLAIN = str | int | float | None
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Ids:
     values: tuple[list[Any], ...]
     # The same values in the table's own type, while the kind of table is the same.
     native: tuple[Any, ...] | None = field(default=None, compare=False, repr=False)
+    # For each attribute column, its value in each series; None where it has none.
+    attributes: dict[str, list[Any]] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
     def names(self) -> list[str]:
@@ -36,62 +40,132 @@ class Ids:
         """Text that is the same for any two ids that `match` could pair."""
         return _join([_loose_texts(column) for column in self.values])
 
-    def to_json(self) -> list[list[Any]]:
-        """Plain values, ready for `json.dumps`. Ids that JSON has no type for become text."""
-        plain = (str, int, float, type(None))
-        return [[each if isinstance(each, plain) else value_text(each) for each in column] for column in self.values]
+    def count_named(self) -> int:
+        """How many ids are not blank all through."""
+        return len(self.names) - all(column[-1] is None for column in self.values)
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values, ready for `json.dumps`. Those that JSON has no type for become text."""
+        attributes = {name: _plain(column) for name, column in self.attributes.items()}
+        return {"ids": [_plain(column) for column in self.values], "attributes": attributes}
 
     @classmethod
     def from_json(cls, saved: Any) -> Self:
-        def is_column(column: Any) -> bool:
-            plain = isinstance(column, list) and all(isinstance(each, str | int | float | None) for each in column)
-            return plain and len(column) == len(saved[0])
+        """Format version 1 has no attributes."""
+        values, attributes = saved["ids"], saved.get("attributes", {})
 
-        if not isinstance(saved, list) or not all(map(is_column, saved)):
+        def is_column(column: Any) -> bool:
+            plain = isinstance(column, list) and all(isinstance(each, _PLAIN) for each in column)
+            return plain and len(column) == (len(values[0]) if values else 1)
+
+        if not isinstance(values, list) or not all(map(is_column, [*values, *dict.values(attributes)])):
             raise FormatError("the saved ids are damaged: fit again")
-        return cls(tuple(saved))
+        return cls(tuple(values), attributes=attributes)
 
     def columns(self, indices: Ints, frame: Any) -> list[Any]:
         """The ids at `indices`, as columns for a table of the kind of `frame`."""
-        native = self.native or [frame.from_values(_one_type(column)) for column in self.values]
+        native = self.native or [native_column(column, frame) for column in self.values]
         return [frame.take(column, indices) for column in native]
 
+    def places_of(self, others: "Ids") -> list[int | None]:
+        """The place among these of each of some other ids. Ids match by value, whatever their type."""
+        if others is self or not self.values:
+            return list(range(len(self.names)))
+        if all(_is_text(mine) == _is_text(given) for mine, given in zip(self.values, others.values, strict=True)):
+            own, other = self.names, others.names
+        else:
+            pairs = list(zip(self.values, others.values, strict=True))
+            spell = [_texts if _is_text(mine) == _is_text(given) else _loose_texts for mine, given in pairs]
+            own, other = (_join([how(pair[side]) for how, pair in zip(spell, pairs, strict=True)]) for side in (0, 1))
+        if own == other:
+            return list(range(len(own)))
+        return list(map({name: place for place, name in enumerate(own)}.get, other))
+
     def match(self, frame: Frame, names: tuple[str, ...]) -> NDArray[np.uint32]:
-        """The id of each row of another table, or `NO_SERIES`. Ids match by value, whatever their type."""
-        theirs, codes = read_ids(frame, names)
-        own, other = [], []
-        for mine, given in zip(self.values, theirs.values, strict=True):
-            alike = _is_text(mine) == _is_text(given)
-            own.append(_texts(mine) if alike else _loose_texts(mine))
-            other.append(_texts(given) if alike else _loose_texts(given))
-        places = {name: place for place, name in enumerate(_join(own))}
-        return np.array([places.get(name, NO_SERIES) for name in _join(other)], np.uint32)[codes]
+        """The id of each row of another table, or `NO_SERIES`."""
+        key = "match", id(self.values)
+        if key not in frame.memo:
+            theirs, codes = read_ids(frame, names)
+            places = [NO_SERIES if place is None else place for place in self.places_of(theirs)]
+            # The values are kept too, so that no others can take their address.
+            frame.memo[key] = self.values, np.array(places, np.uint32)[codes]
+        matched: NDArray[np.uint32] = frame.memo[key][1]
+        return matched
+
+    def strangers(self, frame: Frame, names: tuple[str, ...]) -> list[str]:
+        """The ids of another table that are not among these, as text."""
+        theirs = read_ids(frame, names)[0]
+        places = self.places_of(theirs)[: theirs.count_named()] if frame.rows else []
+        return [
+            name.replace(_SEPARATOR, ", ") for name, place in zip(theirs.names, places, strict=False) if place is None
+        ]
+
+    def joined(self, others: "Ids") -> tuple["Ids", NDArray[np.uint32]]:
+        """These ids and any new ones of `others`, sorted; and the place of each of `others`, and then of no id."""
+        places = self.places_of(others)
+        new = [index for index, place in enumerate(places) if place is None]
+        if not new:
+            return self, np.array([*places, NO_SERIES], np.uint32)
+        columns = [
+            mine + _like([given[index] for index in new], mine)
+            for mine, given in zip(self.values, others.values, strict=True)
+        ]
+        order = np.lexsort([_ranks_of_each(column) for column in reversed(columns)])
+        moved_to, fresh = np.argsort(order), iter(range(len(self.names), len(order)))
+        found = [moved_to[next(fresh) if place is None else place] for place in places]
+        ids = Ids(tuple([column[index] for index in order.tolist()] for column in columns))
+        return ids, np.array([*found, NO_SERIES], np.uint32)
+
+
+def native_column(values: list[Any], frame: Any) -> Any:
+    """Ids or attributes as a column for a table of the kind of `frame`."""
+    return frame.from_values(_one_type(values))
 
 
 def read_ids(frame: Frame, names: tuple[str, ...]) -> tuple[Ids, NDArray[np.uint32]]:
     """The sorted ids, and each row's place among them. A blank is an id like any other, and comes last."""
+    if ("ids", names) not in frame.memo:
+        frame.memo["ids", names] = _read_ids(frame, names)
+    found: tuple[Ids, NDArray[np.uint32]] = frame.memo["ids", names]
+    return found
+
+
+def _read_ids(frame: Frame, names: tuple[str, ...]) -> tuple[Ids, NDArray[np.uint32]]:
     if lone := _lone_id(frame, names):
         return lone, np.zeros(frame.rows, np.uint32)
-    columns = [frame.distinct(name) for name in names]
-    heads = _run_starts([codes for codes, _ in columns])
+    columns = [frame.runs(name) for name in names]
+    heads, head_codes = _common_runs(frame, names, columns)
     places, count = np.zeros(1, np.uint32), 1
-    for codes, values in columns:
-        ranks, distinct = _ranks(values)
-        own = ranks.astype(np.uint32)[codes[heads]]
+    for codes, column in zip(head_codes, columns, strict=True):
+        ranks, distinct = _ranks(column.values)
+        own = ranks.astype(np.uint32)[codes]
         keys = own if count == 1 else places.astype(np.int64) * distinct + own
         places, count = _renumber(keys, count * distinct)
-    rows = np.zeros(count, np.uint32)
-    rows[places] = np.arange(frame.rows, dtype=np.uint32) if isinstance(heads, slice) else heads
-    found = tuple(list(map([*values, None].__getitem__, codes[rows].tolist())) for codes, values in columns)
-    ids = Ids(found, tuple(frame.take(frame.column(name), rows) for name in names))
-    return ids, places if isinstance(heads, slice) else np.repeat(places, np.diff(heads, append=frame.rows))
+    # One run of each id.
+    runs = np.zeros(count, np.uint32)
+    runs[places] = np.arange(len(places), dtype=np.uint32)
+    values = tuple(
+        list(map([*column.values, None].__getitem__, codes[runs].tolist()))
+        for codes, column in zip(head_codes, columns, strict=True)
+    )
+    ids = Ids(values, tuple(frame.take(frame.column(name), runs if heads is None else heads[runs]) for name in names))
+    return ids, places if heads is None else np.repeat(places, np.diff(heads, append=frame.rows))
 
 
-def _run_starts(columns: list[Any]) -> Any:
-    """Where ids come in runs, the first row of each, which alone need be sorted. Else a slice of all rows."""
-    changes = np.ones(len(columns[0]), bool)
-    changes[1:] = np.logical_or.reduce([codes[1:] != codes[:-1] for codes in columns])
-    return np.flatnonzero(changes) if 2 * np.count_nonzero(changes) < len(changes) else slice(None)
+def _common_runs(frame: Frame, names: tuple[str, ...], columns: list[Runs]) -> tuple[Ints | None, list[NDArray[Any]]]:
+    """The first row of each run of one id, or None for all rows; and each column's codes in those rows."""
+    starts = [column.starts for column in columns if column.starts is not None]
+    if len(starts) < len(columns):
+        return None, [
+            each.codes if each.starts is None else frame.distinct(name)[0]
+            for name, each in zip(names, columns, strict=True)
+        ]
+    if len(columns) == 1:
+        return starts[0], [columns[0].codes]
+    heads = np.unique(np.concatenate(starts))
+    return heads, [
+        each.codes[np.searchsorted(own, heads, "right") - 1] for own, each in zip(starts, columns, strict=True)
+    ]
 
 
 def _lone_id(frame: Frame, names: tuple[str, ...]) -> Ids | None:
@@ -103,6 +177,28 @@ def _lone_id(frame: Frame, names: tuple[str, ...]) -> Ids | None:
             return None
     values = tuple(frame.first_values(first, 1) for first in native)
     return Ids(values, native) if all(value and isinstance(value[0], str | int) for value in values) else None
+
+
+def _ranks_of_each(values: list[Any]) -> Ints:
+    distinct = [value for value in dict.fromkeys(values) if value is not None]
+    ranks = dict(zip([*distinct, None], _ranks(distinct)[0].tolist(), strict=True))
+    return np.array([ranks[value] for value in values])
+
+
+def _like(values: list[Any], models: list[Any]) -> list[Any]:
+    """New ids in the type of the earlier ones, where they can have it."""
+    if _is_text(models):
+        return [None if value is None else value_text(value) for value in values]
+    if not isinstance(models[0], int) or isinstance(models[0], bool):
+        return values
+    texts = _loose_texts(values)
+    return [
+        int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else value for text, value in zip(texts, values, strict=True)
+    ]
+
+
+def _plain(values: list[Any]) -> list[Any]:
+    return [each if isinstance(each, _PLAIN) else value_text(each) for each in values]
 
 
 def _ranks(values: list[Any]) -> tuple[Ints, int]:
@@ -130,13 +226,11 @@ def _renumber(keys: NDArray[Any], bound: int) -> tuple[NDArray[np.uint32], int]:
 
 
 def _texts(values: list[Any]) -> list[str]:
-    return [_MISSING if value is None else value_text(value) for value in values]
+    return value_texts([_MISSING if value is None else value for value in values] if None in values else values)
 
 
 def _loose_texts(values: list[Any]) -> list[str]:
-    """Text in which "007" is 7, for comparing a column of text with one of numbers."""
-    texts = _texts(values)
-    return [text if len(text) > 15 or (number := as_number(text)) is None else value_text(number) for text in texts]
+    return list(map(loose_text, _texts(values)))
 
 
 def _is_text(values: list[Any]) -> bool:
@@ -146,7 +240,9 @@ def _is_text(values: list[Any]) -> bool:
 def _one_type(values: list[Any]) -> list[Any]:
     kinds = set(map(type, values)) - {type(None)}
     fits = kinds != {int} or all(abs(value or 0) < 2**63 for value in values)
-    return _texts(values) if len(kinds) > 1 or not fits or (kinds == {str} and None not in values) else values
+    if len(kinds) > 1 or not fits or kinds == {str}:
+        return [None if value is None else value_text(value) for value in values]
+    return values
 
 
 def _join(columns: list[list[str]]) -> list[str]:

@@ -1,28 +1,22 @@
-//! A table's columns, as NumPy arrays, into a panel.
+//! A table's columns and the options for reading it, into a panel.
 
+use super::arrays::Arrays;
 use super::time::PyGrid;
-use super::{Array, PyPanel, horizon, require, span};
+use super::{PyPanel, horizon, require, span};
 use crate::call::{raise, run};
-use numpy::{PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use std::sync::Arc;
 use tercet_core::panel::{
-    self, Aggregate, Column, Kind, MissingRows, Predictor, Request, Rows, Source, Stamps,
+    self, Aggregate, BLANK_ATTRIBUTE, CapacitySource, Horizon, Kind, MissingRows, Predictor, Request, Schema,
+    Start, stable_hash,
 };
 use tercet_core::storage;
-use tercet_core::time::{Clues, Zone};
+use tercet_core::threads::Job;
+use tercet_core::time::{Clues, Grid, Zone};
 
-/// `tercet.tables.reading.Arrays`.
-#[derive(FromPyObject)]
-pub struct Arrays<'py> {
-    rows: usize,
-    ids: Option<PyReadonlyArray1<'py, u32>>,
-    ticks: Option<PyReadonlyArray1<'py, i64>>,
-    nanos: Option<i64>,
-    zoned: bool,
-    // Not `PyReadonlyArray1`: its bookkeeping is quadratic in the columns of one block.
-    columns: Vec<Option<Array<'py, f64>>>,
-}
+/// Fewer values than this are read in less time than it takes to wake a thread.
+const SMALL_TABLE: usize = 1 << 18;
 
 /// `tercet.tables.Predictor`.
 #[derive(FromPyObject)]
@@ -33,13 +27,25 @@ pub struct Described {
     known: bool,
 }
 
+/// `tercet.tables.reading.Attribute`.
+#[derive(FromPyObject)]
+pub struct Attribute<'py> {
+    pub name: String,
+    /// Text or None for each id.
+    texts: Bound<'py, PyAny>,
+}
+
 /// `tercet.tables.reading.Settings`.
 #[derive(FromPyObject)]
 pub struct Settings<'py> {
     names: Vec<String>,
+    attributes: Vec<Attribute<'py>>,
     targets: Vec<String>,
     predictors: Vec<Described>,
     holiday: Option<usize>,
+    holiday_names: Vec<String>,
+    fixed_capacity: Option<f64>,
+    capacity_column: Option<Described>,
     id_candidates: String,
     grid: Option<Bound<'py, PyGrid>>,
     zone: Option<String>,
@@ -50,56 +56,88 @@ pub struct Settings<'py> {
     whole: Option<Vec<u8>>,
     horizon: Option<String>,
     gap: Option<String>,
+    /// The stamp, and whether it is on the local clock.
+    start: Option<(i64, bool)>,
+    merge: bool,
     needs_steps: bool,
+    launches: bool,
     skip: bool,
 }
 
-fn column<'a>(array: &'a Array<'_, f64>, rows: usize) -> PyResult<Column<'a>> {
-    let stride = if rows > 1 { array.strides()[0] } else { 0 };
-    let usable = array.len() == rows && stride >= 0 && stride % 8 == 0 && array.data().is_aligned();
-    require(usable, "a column must be an aligned array that runs forwards, with a value for each row")?;
-    let stride = stride as usize / 8;
-    let reach = rows.checked_sub(1).map_or(0, |last| last * stride + 1);
-    // SAFETY: NumPy keeps an array's first and last values, and so all between, in one allocation,
-    // which `array` keeps alive. The pointer is aligned, and nothing in this module writes to it.
-    let values = if reach == 0 { &[] } else { unsafe { std::slice::from_raw_parts(array.data(), reach) } };
-    Ok(Column { values, stride })
-}
-
-impl Arrays<'_> {
-    fn as_rows(&self, width: usize) -> PyResult<Rows<'_>> {
-        let ids = self.ids.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
-        let ticks = self.ticks.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
-        let lengths = [ids.map(<[u32]>::len), ticks.map(<[i64]>::len)];
-        let even = lengths.into_iter().flatten().all(|length| length == self.rows);
-        require(
-            even && self.columns.len() == width && self.rows < u32::MAX as usize,
-            "the columns do not match",
-        )?;
-        let stamps = match (ticks, self.nanos) {
-            (None, _) => Stamps::InOrder,
-            (Some(ticks), None) => Stamps::Numbers(ticks),
-            (Some(ticks), Some(nanos)) => Stamps::Times { ticks, nanos, zoned: self.zoned },
-        };
-        let columns =
-            self.columns.iter().map(|array| array.as_ref().map(|array| column(array, self.rows)).transpose());
-        Ok(Rows { len: self.rows, ids, stamps, columns: columns.collect::<PyResult<_>>()? })
-    }
-}
-
-impl From<Described> for Predictor {
-    fn from(Described { name, kind, categories, known }: Described) -> Self {
-        let kind = match kind.as_str() {
+impl From<&Described> for Predictor {
+    fn from(described: &Described) -> Self {
+        let kind = match described.kind.as_str() {
             "flag" => Kind::Flag,
-            "categorical" => Kind::Categorical(categories),
+            "categorical" => Kind::Categorical(described.categories.clone()),
             _ => Kind::Numeric,
         };
-        Self { name, kind, known }
+        Self { name: described.name.clone(), kind, known: described.known }
     }
 }
 
-/// The panel; the id, target and reason of each series left out; and the last observed position.
-type Built = (PyPanel, Vec<(usize, usize, String)>, i64);
+impl Settings<'_> {
+    fn schema(&self) -> Schema {
+        let column =
+            |column: &Described| CapacitySource::Column { name: column.name.clone(), known: column.known };
+        Schema {
+            grid: self.grid.as_ref().map_or_else(Grid::counting, |given| given.get().grid.clone()),
+            targets: self.targets.clone(),
+            predictors: self.predictors.iter().map(Predictor::from).collect(),
+            holiday: self.holiday,
+            holiday_names: self.holiday_names.clone(),
+            attributes: self.attributes.iter().map(|attribute| attribute.name.clone()).collect(),
+            capacity: self
+                .capacity_column
+                .as_ref()
+                .map(column)
+                .or(self.fixed_capacity.map(CapacitySource::Fixed)),
+        }
+    }
+
+    fn missing_rows(&self) -> Option<MissingRows> {
+        let name = self.missing_rows.as_ref()?;
+        Some(if name == "zero" { MissingRows::Zero } else { MissingRows::Unknown })
+    }
+
+    /// What the grid is found with, unless it is given.
+    fn clues(&self, data: Option<&Arrays<'_>>) -> PyResult<Option<Clues>> {
+        if self.grid.is_some() {
+            return Ok(None);
+        }
+        Ok(Some(Clues {
+            calendar: data.is_some_and(|data| data.nanos.is_some()),
+            zone: self.zone.clone().map(Zone::try_from).transpose().map_err(raise)?,
+            freq: span("freq", self.freq.as_deref())?,
+            aggregate: self.aggregate.is_some(),
+            sparse: self.missing_rows.is_some(),
+            zeros: self.missing_rows() == Some(MissingRows::Zero),
+        }))
+    }
+}
+
+/// The hashes of each of `ids` ids in turn.
+pub fn attribute_hashes(attributes: &[Attribute<'_>], ids: usize) -> PyResult<Vec<u64>> {
+    let mut hashes = vec![BLANK_ATTRIBUTE; ids * attributes.len()];
+    for (column, attribute) in attributes.iter().enumerate() {
+        let texts: Vec<Option<PyBackedStr>> = attribute.texts.extract()?;
+        require(texts.len() == ids, "an attribute needs a value for each id")?;
+        for (id, text) in texts.iter().enumerate() {
+            hashes[id * attributes.len() + column] =
+                text.as_deref().map_or(BLANK_ATTRIBUTE, |text| stable_hash([text]));
+        }
+    }
+    Ok(hashes)
+}
+
+#[pyclass(module = "tercet._core", frozen, get_all)]
+pub struct Built {
+    panel: Py<PyPanel>,
+    /// The id and the target of each series that is left out, and why.
+    skipped: Vec<((usize, usize), String)>,
+    notices: Vec<String>,
+    /// The last observed position.
+    end: i64,
+}
 
 #[pyfunction]
 pub fn build_panel(
@@ -111,9 +149,21 @@ pub fn build_panel(
     threads: Option<usize>,
 ) -> PyResult<Built> {
     let request = request(settings, data.as_ref(), future.as_ref(), history)?;
-    let built = run(py, threads, None, |job| panel::build(&request, job))?;
-    let skipped = built.skipped.into_iter().map(|each| (each.id, each.target_index, each.reason)).collect();
-    Ok((built.panel.into(), skipped, built.end))
+    let rows: usize = request.data.iter().chain(&request.future).map(|rows| rows.len).sum();
+    let stored = request.history.map_or(0, |panel| panel.value_count());
+    // Rows may be spread over a far longer grid only where they are few, and then it is soon filled.
+    let built = if rows * request.schema.column_count() + stored < SMALL_TABLE {
+        panel::build(&request, &Job::default()).map_err(raise)?
+    } else {
+        run(py, threads, None, |job| panel::build(&request, job))?
+    };
+    let skipped = built.skipped.into_iter().map(|each| ((each.id, each.target_index), each.reason)).collect();
+    Ok(Built {
+        panel: Py::new(py, PyPanel::from(built.panel))?,
+        skipped,
+        notices: built.notices,
+        end: built.end,
+    })
 }
 
 pub fn request<'a>(
@@ -122,37 +172,25 @@ pub fn request<'a>(
     future: Option<&'a Arrays<'_>>,
     history: Option<&'a PyPanel>,
 ) -> PyResult<Request<'a>> {
-    let width = settings.targets.len() + settings.predictors.len();
-    let missing_rows = settings
-        .missing_rows
-        .map(|name| if name == "zero" { MissingRows::Zero } else { MissingRows::Unknown });
-    let grid = match settings.grid {
-        Some(given) => Source::Given(given.get().grid.clone()),
-        None => Source::Inferred(Clues {
-            calendar: data.is_some_and(|data| data.nanos.is_some()),
-            zone: settings.zone.map(Zone::try_from).transpose().map_err(raise)?,
-            freq: span("freq", settings.freq.as_deref())?,
-            aggregate: settings.aggregate.is_some(),
-            sparse: missing_rows.is_some(),
-            zeros: missing_rows == Some(MissingRows::Zero),
-        }),
-    };
+    let schema = settings.schema();
+    let start = settings.start.map(|(stamp, wall)| Start { stamp, wall });
     Ok(Request {
-        names: Arc::new(settings.names),
-        targets: settings.targets,
-        predictors: settings.predictors.into_iter().map(Predictor::from).collect(),
-        holiday: settings.holiday,
-        id_candidates: settings.id_candidates,
-        grid,
-        data: data.map(|arrays| arrays.as_rows(width)).transpose()?,
-        future: future.map(|arrays| arrays.as_rows(width)).transpose()?,
+        attributes: Arc::new(attribute_hashes(&settings.attributes, settings.names.len())?),
+        clues: settings.clues(data)?,
+        data: data.map(|arrays| arrays.as_rows(schema.column_count())).transpose()?,
+        future: future.map(|arrays| arrays.as_rows(schema.column_count())).transpose()?,
+        schema,
         history: history.map(|stored| &stored.panel),
+        merge: settings.merge,
         aggregate: settings.aggregate.as_deref().map(Aggregate::parse).transpose().map_err(raise)?,
-        missing_rows,
+        missing_rows: settings.missing_rows(),
         end: settings.end,
         whole: settings.whole.as_deref().map(storage::decode).transpose().map_err(raise)?,
-        horizon: horizon(settings.horizon.as_deref(), settings.gap.as_deref())?,
+        horizon: Horizon { start, ..horizon(settings.horizon.as_deref(), settings.gap.as_deref())? },
         needs_steps: settings.needs_steps,
+        launches: settings.launches,
         skip: settings.skip,
+        names: Arc::new(settings.names),
+        id_candidates: settings.id_candidates,
     })
 }

@@ -1,5 +1,7 @@
 //! Panels for Python. Other bindings take a `&PyPanel` and read its `panel`.
 
+mod arrays;
+mod calendars;
 mod ingest;
 mod survey;
 mod time;
@@ -8,12 +10,16 @@ use crate::call::raise;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use std::collections::HashMap;
 use tercet_core::Error;
-use tercet_core::panel::{Horizon, Panel, limits};
+use tercet_core::calendar::{Calendars, MAX_EVENT_DAYS};
+use tercet_core::panel::{CapacitySource, Horizon, Panel, limits};
+use tercet_core::saved::{v1, v2};
 use tercet_core::time::Span;
 use time::PyGrid;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
+type ForecastRows<'py> = (Array<'py, i64>, Array<'py, i64>, Array<'py, bool>);
 
 #[pyclass(name = "Panel", module = "tercet._core", frozen)]
 pub struct PyPanel {
@@ -31,7 +37,7 @@ fn span(option: &str, text: Option<&str>) -> PyResult<Option<Span>> {
 }
 
 fn horizon(length: Option<&str>, gap: Option<&str>) -> PyResult<Horizon> {
-    Ok(Horizon { length: span("horizon", length)?, gap: span("gap", gap)? })
+    Ok(Horizon { length: span("horizon", length)?, gap: span("gap", gap)?, start: None })
 }
 
 fn require(holds: bool, message: &str) -> PyResult<()> {
@@ -57,14 +63,20 @@ impl PyPanel {
 
 #[pymethods]
 impl PyPanel {
-    /// Reads what `to_bytes` wrote, and refuses anything else.
+    /// Reads what `to_bytes` wrote at a version of the saved format, and refuses anything else.
     #[new]
-    fn new(bytes: &[u8]) -> PyResult<Self> {
-        Panel::from_bytes(bytes).map(Self::from).map_err(raise)
+    #[pyo3(signature = (bytes, version=2))]
+    fn new(bytes: &[u8], version: u32) -> PyResult<Self> {
+        let panel = if version == 1 { v1::panel::decode(bytes) } else { v2::panel::decode(bytes) };
+        Ok(panel.map_err(raise)?.into())
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &self.panel.to_bytes().map_err(raise)?))
+        let bytes = v2::panel::encode(&self.panel).map_err(raise)?;
+        PyBytes::new_with(py, bytes.len(), |out| {
+            out.copy_from_slice(&bytes);
+            Ok(())
+        })
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
@@ -80,14 +92,24 @@ impl PyPanel {
         PyGrid { grid: self.panel.schema().grid.clone() }
     }
 
-    /// The names of the ids, of the targets and of the predictors.
-    fn outline(&self) -> (Vec<String>, Vec<String>, Vec<String>) {
+    /// The names of the `ids`, `targets`, `predictors`, `holidays`, `attributes` and any column of `capacities`.
+    fn outline(&self) -> HashMap<&'static str, Vec<&str>> {
+        fn texts(names: &[String]) -> Vec<&str> {
+            names.iter().map(String::as_str).collect()
+        }
         let schema = self.panel.schema();
-        (
-            self.panel.names().to_vec(),
-            schema.targets.clone(),
-            schema.predictors.iter().map(|each| each.name.clone()).collect(),
-        )
+        let capacities = match &schema.capacity {
+            Some(CapacitySource::Column { name, .. }) => vec![name.as_str()],
+            _ => Vec::new(),
+        };
+        HashMap::from([
+            ("ids", texts(self.panel.names())),
+            ("targets", texts(&schema.targets)),
+            ("predictors", schema.predictors.iter().map(|each| each.name.as_str()).collect()),
+            ("holidays", texts(&schema.holiday_names)),
+            ("attributes", texts(&schema.attributes)),
+            ("capacities", capacities),
+        ])
     }
 
     fn label(&self, index: usize) -> PyResult<String> {
@@ -106,12 +128,12 @@ impl PyPanel {
 
     /// For each series: the position of its first observed target.
     fn starts<'py>(&self, py: Python<'py>) -> Array<'py, i64> {
-        self.each(py, |index| self.panel.series(index).start)
+        self.each(py, |index| self.panel.start(index))
     }
 
     /// For each series: the position of its last observed target.
     fn origins<'py>(&self, py: Python<'py>) -> Array<'py, i64> {
-        self.each(py, |index| self.panel.series(index).origin())
+        self.each(py, |index| self.panel.origin(index))
     }
 
     /// For each series: its first step to forecast, and one past its last.
@@ -142,8 +164,49 @@ impl PyPanel {
         Ok(PyArray1::from_slice(py, predictor.map_or(series.target, |column| series.predictors[column])))
     }
 
-    fn holidays(&self) -> Vec<i32> {
-        self.panel.holidays().to_vec()
+    /// A series' capacity at each of `rows` rows from its start, if it has any.
+    fn capacities<'py>(
+        &self,
+        py: Python<'py>,
+        index: usize,
+        rows: usize,
+    ) -> PyResult<Option<Array<'py, f64>>> {
+        self.check_index(index)?;
+        let capacity = self.panel.series(index).capacity;
+        Ok(capacity.map(|capacity| PyArray1::from_iter(py, (0..rows).map(|row| capacity.at(row)))))
+    }
+
+    /// For each series: whether it has no values, and is forecast from like series.
+    fn launches<'py>(&self, py: Python<'py>) -> Array<'py, bool> {
+        PyArray1::from_iter(py, (0..self.panel.len()).map(|index| self.panel.is_launch(index)))
+    }
+
+    /// The hash of a series' value for each attribute.
+    fn attributes(&self, index: usize) -> PyResult<Vec<u64>> {
+        self.check_index(index)?;
+        Ok(self.panel.attributes(index).to_vec())
+    }
+
+    fn with_attributes(&self, attributes: Vec<ingest::Attribute<'_>>) -> PyResult<Self> {
+        let hashes = ingest::attribute_hashes(&attributes, self.panel.names().len())?;
+        let names = attributes.into_iter().map(|attribute| attribute.name).collect();
+        Ok(self.panel.clone().with_attributes(names, hashes).into())
+    }
+
+    /// Each id's first value of a predictor, or NaN. With `only`, it is None if any id has another.
+    fn first_values<'py>(
+        &self,
+        py: Python<'py>,
+        predictor: usize,
+        only: bool,
+    ) -> PyResult<Option<Array<'py, f64>>> {
+        require(predictor < self.panel.schema().predictors.len(), "there is no such predictor")?;
+        Ok(self.panel.first_values(predictor, only).map(|values| values.into_pyarray(py)))
+    }
+
+    fn calendar(&self, index: usize) -> PyResult<calendars::PyCalendar> {
+        self.check_index(index)?;
+        Ok(calendars::PyCalendar(self.panel.calendar(index).clone()))
     }
 
     /// The first and the last local day that any series has or forecasts.
@@ -152,15 +215,18 @@ impl PyPanel {
     }
 
     /// For each of all series' steps: the series, the position, and whether the user asked for it.
-    fn forecast_rows<'py>(&self, py: Python<'py>) -> (Array<'py, i64>, Array<'py, i64>, Array<'py, bool>) {
-        let (mut series, mut positions, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
+    fn forecast_rows<'py>(&self, py: Python<'py>) -> PyResult<ForecastRows<'py>> {
+        let rows = (0..self.panel.len()).map(|index| self.panel.steps(index).len()).sum();
+        let mut series = limits::room_for(rows).map_err(raise)?;
+        let mut positions = limits::room_for(rows).map_err(raise)?;
+        let mut wanted = limits::room_for(rows).map_err(raise)?;
         for index in 0..self.panel.len() {
-            let (origin, steps) = (self.panel.series(index).origin(), self.panel.steps(index));
+            let (origin, steps) = (self.panel.origin(index), self.panel.steps(index));
             series.extend(steps.clone().map(|_| index as i64));
             positions.extend(steps.clone().map(|step| origin + step as i64));
             wanted.extend(steps.map(|step| self.panel.is_wanted(index, step)));
         }
-        (series.into_pyarray(py), positions.into_pyarray(py), wanted.into_pyarray(py))
+        Ok((series.into_pyarray(py), positions.into_pyarray(py), wanted.into_pyarray(py)))
     }
 
     /// The stamp of each series at its position: on the local clock if `wall`, else in UTC.
@@ -174,15 +240,23 @@ impl PyPanel {
         let (series, positions) = (series.as_slice()?, positions.as_slice()?);
         let known = series.iter().all(|&index| (index as usize) < self.panel.len());
         require(known && series.len() == positions.len(), "each position needs a series of the panel")?;
-        Ok(self.panel.stamps(series, positions, wall).into_pyarray(py))
+        Ok(self.panel.stamps(series, positions, wall).map_err(raise)?.into_pyarray(py))
     }
 
-    fn with_holidays(&self, days: Vec<i32>) -> Self {
-        self.panel.clone().with_holidays(days).into()
+    /// `of_id` says which of `distinct` each id has. It is empty if all have the first.
+    fn with_calendars(
+        &self,
+        distinct: Vec<calendars::PyCalendar>,
+        of_id: PyReadonlyArray1<u32>,
+    ) -> PyResult<Self> {
+        let distinct = distinct.into_iter().map(|calendar| calendar.0).collect();
+        let calendars = Calendars::new(distinct, of_id.as_slice()?.to_vec());
+        require(calendars.is_sound(self.panel.names().len()), "each id needs a sound calendar")?;
+        Ok(self.panel.clone().with_calendars(calendars).into())
     }
 
-    fn tail(&self, rows: usize) -> Self {
-        self.panel.tail(rows).into()
+    fn tail(&self, rows: usize) -> PyResult<Self> {
+        Ok(self.panel.tail(rows).map_err(raise)?.into())
     }
 
     fn select(&self, indices: Vec<usize>) -> PyResult<Self> {
@@ -218,6 +292,9 @@ impl PyPanel {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_STEPS", limits::MAX_STEPS)?;
     module.add("MAX_FORECAST_ROWS", limits::MAX_FORECAST_ROWS)?;
+    module.add("MAX_EVENT_DAYS", MAX_EVENT_DAYS)?;
+    module.add_class::<calendars::PyCalendar>()?;
+    module.add_class::<ingest::Built>()?;
     survey::register(module)?;
     module.add_class::<PyPanel>()?;
     module.add_class::<PyGrid>()?;

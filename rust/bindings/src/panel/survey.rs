@@ -1,28 +1,19 @@
 //! What holds for a table in parts: each part is surveyed into bytes, and the driver settles on them all.
 
-use super::PyPanel;
-use super::ingest::{Arrays, Settings, request};
+use super::arrays::Arrays;
+use super::ingest::{Settings, request};
 use super::time::PyGrid;
+use super::{PyPanel, require};
 use crate::call::{raise, run};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use tercet_core::panel::{Coverage, Panel, Request, Source, Spacing};
+use tercet_core::panel::{Coverage, Panel, Request, Spacing};
 use tercet_core::storage::{decode, encode};
-use tercet_core::time::{Clues, Grid};
+use tercet_core::time::Clues;
 use tercet_core::{Error, Result};
 
 fn clues<'a>(request: &'a Request) -> PyResult<&'a Clues> {
-    match &request.grid {
-        Source::Inferred(clues) => Ok(clues),
-        Source::Given(_) => Err(raise(Error::Option("the grid is settled already".into()))),
-    }
-}
-
-fn grid<'a>(request: &'a Request) -> PyResult<&'a Grid> {
-    match &request.grid {
-        Source::Given(grid) => Ok(grid),
-        Source::Inferred(_) => Err(raise(Error::Option("the grid must be settled first".into()))),
-    }
+    request.clues.as_ref().ok_or_else(|| raise(Error::Option("the grid is settled already".into())))
 }
 
 /// Takes the surveys one at a time, so that they are never all in memory.
@@ -63,8 +54,8 @@ fn survey_coverage(
     threads: usize,
 ) -> PyResult<Vec<u8>> {
     let request = request(settings, Some(&data), None, None)?;
-    let grid = grid(&request)?;
-    run(py, Some(threads), None, |job| encode(&Coverage::survey(&request, grid, job)?))
+    require(request.clues.is_none(), "the grid must be settled first")?;
+    run(py, Some(threads), None, |job| encode(&Coverage::survey(&request, job)?))
 }
 
 /// The last observed position, and the bytes of a `Whole`.
@@ -72,7 +63,7 @@ fn survey_coverage(
 fn settle_coverage(settings: Settings<'_>, surveys: &Bound<'_, PyAny>) -> PyResult<(i64, Vec<u8>)> {
     let request = request(settings, None, None, None)?;
     let whole = merge_all(surveys, |whole: Coverage, part| Ok(whole.merged(decode(part)?)))?;
-    let (end, whole) = whole.settle(&request, grid(&request)?).map_err(raise)?;
+    let (end, whole) = whole.settle(&request).map_err(raise)?;
     Ok((end, encode(&whole).map_err(raise)?))
 }
 

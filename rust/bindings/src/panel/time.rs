@@ -6,6 +6,7 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use tercet_core::Error;
+use tercet_core::saved::v2::panel::GridRecord;
 use tercet_core::time::{self, CALENDAR, Clock, Grid, NUMBERS, Span, Unreadable, Zone};
 
 #[pyclass(name = "Grid", module = "tercet._core", frozen, eq)]
@@ -21,12 +22,13 @@ impl PyGrid {
     fn new(json: &str) -> PyResult<Self> {
         let unreadable =
             |cause| raise(Error::Format(format!("the saved time grid cannot be read ({cause}): fit again")));
-        let grid: Grid = serde_json::from_str(json).map_err(unreadable)?;
-        grid.validate().map(|()| Self { grid }).map_err(raise)
+        let record: GridRecord = serde_json::from_str(json).map_err(unreadable)?;
+        Ok(Self { grid: record.restore().map_err(raise)? })
     }
 
     fn to_json(&self) -> PyResult<String> {
-        serde_json::to_string(&self.grid).map_err(|cause| raise(Error::Format(cause.to_string())))
+        serde_json::to_string(&GridRecord::of(&self.grid))
+            .map_err(|cause| raise(Error::Format(cause.to_string())))
     }
 
     fn __getnewargs__(&self) -> PyResult<(String,)> {

@@ -1,4 +1,4 @@
-//! The categories of a cut panel, which must not tell what came after its cutoff.
+//! What a cut panel's predictors have shown by its cutoff, which must not tell what came after.
 
 use super::{Kind, Panel};
 use std::sync::Arc;
@@ -6,22 +6,24 @@ use std::sync::Arc;
 impl Panel {
     /// For each predictor, the categories that occur up to some series' last row; none if it is not categorical.
     pub fn categories_seen(&self) -> Vec<Vec<String>> {
-        let seen = |column: usize, names: &[String]| {
-            let mut seen = vec![false; names.len()];
-            for (index, entry) in self.entries.iter().enumerate() {
-                let rows = (entry.last_row + 1 - entry.start) as usize;
-                let codes = self.values[self.extents(index)[1 + column].clone()].iter().take(rows);
-                codes.filter(|&&code| code >= 0.0).for_each(|&code| seen[code as usize] = true);
-            }
-            names.iter().zip(seen).filter(|&(_, seen)| seen).map(|(name, _)| name.clone()).collect()
+        let seen = |(column, predictor): (usize, &super::Predictor)| match &predictor.kind {
+            Kind::Categorical(names) => self.names_seen(column, names),
+            Kind::Numeric | Kind::Flag => Vec::new(),
         };
-        let predictors = self.schema.predictors.iter().enumerate();
-        predictors
-            .map(|(column, predictor)| match &predictor.kind {
-                Kind::Categorical(names) => seen(column, names),
-                Kind::Numeric | Kind::Flag => Vec::new(),
-            })
-            .collect()
+        self.schema.predictors.iter().enumerate().map(seen).collect()
+    }
+
+    fn names_seen(&self, predictor: usize, names: &[String]) -> Vec<String> {
+        let mut seen = vec![false; names.len()];
+        for (index, entry) in self.entries.iter().enumerate() {
+            let rows = (entry.last_row + 1 - entry.start) as usize;
+            for &code in self.values[self.extents(index)[1 + predictor].clone()].iter().take(rows) {
+                if code >= 0.0 {
+                    seen[code as usize] = true;
+                }
+            }
+        }
+        names.iter().zip(seen).filter(|&(_, seen)| seen).map(|(name, _)| name.clone()).collect()
     }
 
     /// The same panel with only the categories `kept`, sorted, for each predictor. The others become unknown.
@@ -44,5 +46,22 @@ impl Panel {
             }
         }
         panel
+    }
+
+    /// Each id's first value of a predictor, or NaN if it has none. With `only`, it is `None` if any id has another.
+    pub fn first_values(&self, predictor: usize, only: bool) -> Option<Vec<f64>> {
+        let mut firsts = vec![f64::NAN; self.names.len()];
+        for (index, entry) in self.entries.iter().enumerate() {
+            let values = &self.values[self.extents(index)[1 + predictor].clone()];
+            let mut known = values.iter().filter(|value| !value.is_nan());
+            let first = &mut firsts[entry.id];
+            if first.is_nan() {
+                *first = known.next().copied().unwrap_or(f64::NAN);
+            }
+            if only && known.any(|value| value != first) {
+                return None;
+            }
+        }
+        Some(firsts)
     }
 }

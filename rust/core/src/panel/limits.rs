@@ -27,3 +27,34 @@ pub(super) fn grid_fits(positions: usize, columns: usize, rows: usize) -> bool {
     positions.saturating_mul(columns) <= FREE_GRID_VALUES
         || positions <= rows.saturating_mul(MAX_POSITIONS_PER_ROW)
 }
+
+/// An empty vector that holds `len` values without growing. Where memory runs out, this is an error: a plain
+/// allocation would abort the process.
+pub fn room_for<T>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).map_err(|_| out_of_memory::<T>(len))?;
+    Ok(values)
+}
+
+/// As `room_for`, but full of zeros. The system maps their pages only once they are written.
+pub fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))
+}
+
+fn out_of_memory<T>(len: usize) -> Error {
+    let megabytes = len.saturating_mul(size_of::<T>()).div_ceil(1 << 20);
+    Error::Limit(format!(
+        "there is no memory for another {megabytes} MB: pass fewer series, columns, steps or levels in one call"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_that_cannot_be_had_is_an_error() {
+        assert!(matches!(room_for::<f64>(usize::MAX >> 8), Err(Error::Limit(_))));
+        assert!(matches!(zeros::<f64>(usize::MAX >> 8), Err(Error::Limit(_))));
+    }
+}

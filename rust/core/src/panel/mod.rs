@@ -1,42 +1,39 @@
-//! Many series on one grid: what every algorithm takes.
+//! Many series on one grid: what every algorithm takes. `ingest` builds a panel from a table's rows.
 
-mod build;
+mod capacity;
 mod categories;
-mod checks;
-mod coverage;
-mod fill;
+mod ingest;
 mod join;
 pub mod limits;
-mod merge;
-mod place;
-mod plan;
-mod rows;
 mod schema;
 mod slice;
-mod spacing;
 mod steps;
 mod sums;
+#[cfg(test)]
+pub(crate) mod testing;
+mod validate;
 mod windows;
 
-pub use build::{Built, MissingRows, Request, Skipped, Source, build};
-pub use coverage::{Coverage, Whole};
-pub use merge::Aggregate;
-pub use rows::{Column, NO_SERIES, Rows, Stamps};
+pub use capacity::{Capacity, CapacitySource};
+pub use ingest::{
+    Aggregate, Built, Column, Coverage, MissingRows, NO_SERIES, Numbers, Request, Rows, Skipped, Spacing,
+    Stamps, Whole, build,
+};
+use schema::Role;
 pub use schema::{Kind, Predictor, Schema};
 pub use slice::Cut;
-pub use spacing::Spacing;
-pub use steps::{Horizon, count_steps};
+pub use steps::{Horizon, Start, count_steps};
 pub use sums::bridged;
 pub use windows::Window;
 
-use crate::time::{Cursor, Grid, NUMBERS};
-use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
+use crate::Result;
+use crate::calendar::{Calendar, Calendars};
+use crate::time::{Cursor, Grid};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Joins the values of several id columns into one name.
-const SEPARATOR: char = '\u{1f}';
+/// What `Panel::attributes` holds for a series that has no value.
+pub const BLANK_ATTRIBUTE: u64 = 0;
 
 /// One series, dense on the grid, with NaN for what is missing.
 #[derive(Debug, Clone)]
@@ -47,10 +44,15 @@ pub struct Series<'a> {
     pub target_index: usize,
     /// The position of the first value of `target` and of every predictor.
     pub start: i64,
-    /// From the first observed value to the last, which is the forecast's origin. Never empty.
+    /// From the first observed value to the last, which is the forecast's origin. Never empty. That of a
+    /// launch is all blank.
     pub target: &'a [f64],
     /// Each ends with its last known value, before or after the origin, and may be empty.
     pub predictors: Vec<&'a [f64]>,
+    pub capacity: Option<Capacity<'a>>,
+    pub calendar: &'a Calendar,
+    /// As `Panel::attributes` gives them.
+    pub attributes: &'a [u64],
     /// The steps after the origin to forecast: `1..25` for 24 steps and no gap.
     pub steps: Range<usize>,
 }
@@ -60,35 +62,54 @@ impl Series<'_> {
     pub fn origin(&self) -> i64 {
         self.start + self.target.len() as i64 - 1
     }
+
+    /// Whether it has no values, and is to be forecast from like series.
+    pub fn is_launch(&self) -> bool {
+        self.target[0].is_nan()
+    }
+}
+
+/// What is remembered of the readings that `aggregate=` gathered into periods, to judge later ones by.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Readings {
+    /// The stamp of the first reading in the last period.
+    pub last_period_from: i64,
+    /// How many a period usually has, or 0 if they are not evenly spaced.
+    pub per_period: usize,
 }
 
 /// All about a series but its values.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Entry {
+#[derive(Debug, Clone)]
+pub(crate) struct Entry {
     /// Which of `Panel::names` it has.
-    id: usize,
-    target_index: usize,
-    start: i64,
+    pub id: usize,
+    pub target_index: usize,
+    pub start: i64,
+    /// The position of its last target in `data`: the origin, or an excluded row after it.
+    pub last_value: i64,
     /// The position of its last row in `data`, whose target may be blank.
-    last_row: i64,
-    steps: Range<usize>,
+    pub last_row: i64,
+    pub steps: Range<usize>,
     /// The steps that the user asked for, where those are not all of `steps`.
-    picks: Option<Box<[usize]>>,
+    pub picks: Option<Box<[usize]>>,
     /// Its own anchor, where that is not the panel's.
-    grid: Option<Arc<Grid>>,
+    pub grid: Option<Arc<Grid>>,
+    pub readings: Option<Readings>,
 }
 
-/// Clones, selections and cuts share their values. Serialising writes all that is shared, so take
-/// a `tail` first.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// Clones, selections and cuts share their values.
+#[derive(Debug, Clone)]
 pub struct Panel {
-    schema: Schema,
-    names: Arc<Vec<String>>,
-    entries: Vec<Entry>,
-    /// For each series, where its target and then each predictor lie in `values`.
-    extents: Vec<Range<usize>>,
-    values: Arc<Vec<f64>>,
-    holidays: Vec<i32>,
+    pub(crate) schema: Schema,
+    pub(crate) names: Arc<Vec<String>>,
+    /// For each of `names` in turn, the hash of each of `Schema::attributes`.
+    pub(crate) attributes: Arc<Vec<u64>>,
+    pub(crate) calendars: Arc<Calendars>,
+    /// Sorted by id and then by target.
+    pub(crate) entries: Vec<Entry>,
+    /// For each series, where each of its `Schema::series_width` columns lies in `values`.
+    pub(crate) extents: Vec<Range<usize>>,
+    pub(crate) values: Arc<Vec<f64>>,
 }
 
 impl Panel {
@@ -96,32 +117,37 @@ impl Panel {
         &self.schema
     }
 
-    /// The public holidays of `country=` around the panel's span, as sorted `Moment::day` values.
-    pub fn holidays(&self) -> &[i32] {
-        &self.holidays
+    pub fn len(&self) -> usize {
+        self.entries.len()
     }
 
-    pub fn with_holidays(mut self, mut days: Vec<i32>) -> Self {
-        days.sort_unstable();
-        days.dedup();
-        self.holidays = days;
-        self
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
-    fn extents(&self, index: usize) -> &[Range<usize>] {
-        let width = 1 + self.schema.predictors.len();
+    pub(crate) fn extents(&self, index: usize) -> &[Range<usize>] {
+        let width = self.schema.series_width();
         &self.extents[index * width..][..width]
     }
 
     /// Every series, sorted by id.
     pub fn series(&self, index: usize) -> Series<'_> {
         let (entry, extents) = (&self.entries[index], self.extents(index));
+        let values = |extent: &Range<usize>| &self.values[extent.clone()];
+        let (predictors, capacities) = extents[1..].split_at(self.schema.predictors.len());
+        let capacity = match self.schema.capacity {
+            Some(CapacitySource::Fixed(value)) => Some(Capacity::fixed(value)),
+            _ => capacities.first().map(values).and_then(Capacity::of),
+        };
         Series {
             key: self.key(index),
             target_index: entry.target_index,
             start: entry.start,
-            target: &self.values[extents[0].clone()],
-            predictors: extents[1..].iter().map(|extent| &self.values[extent.clone()]).collect(),
+            target: values(&extents[0]),
+            predictors: predictors.iter().map(values).collect(),
+            capacity,
+            calendar: self.calendar(index),
+            attributes: self.attributes(index),
             steps: entry.steps.clone(),
         }
     }
@@ -129,18 +155,74 @@ impl Panel {
     /// `Series::key`. A wide table's column has the key that its name would have as an id.
     pub fn key(&self, index: usize) -> u64 {
         let entry = &self.entries[index];
-        let fnv = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-        let parts = name_parts(&self.schema, &self.names[entry.id], Some(entry.target_index));
-        let hash = parts.flat_map(|part| part.bytes().chain([0xff])).fold(0xcbf2_9ce4_8422_2325, fnv);
-        // FNV alone leaves similar ids with similar high bits, and samples are drawn by key.
-        let mixed = (hash ^ (hash >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        mixed ^ (mixed >> 29)
+        stable_hash(self.schema.name_parts(&self.names[entry.id], Some(entry.target_index)))
+    }
+
+    /// `Series::start`.
+    pub fn start(&self, index: usize) -> i64 {
+        self.entries[index].start
+    }
+
+    /// `Series::origin`.
+    pub fn origin(&self, index: usize) -> i64 {
+        self.start(index) + self.extents(index)[0].len() as i64 - 1
+    }
+
+    /// `Series::steps`.
+    pub fn steps(&self, index: usize) -> Range<usize> {
+        self.entries[index].steps.clone()
+    }
+
+    /// `Series::is_launch`.
+    pub fn is_launch(&self, index: usize) -> bool {
+        self.values[self.extents(index)[0].start].is_nan()
+    }
+
+    /// Whether the user asked for a step. `future` may pick only some of `Series::steps`.
+    pub fn is_wanted(&self, index: usize, step: usize) -> bool {
+        self.entries[index].picks.as_ref().is_none_or(|picks| picks.binary_search(&step).is_ok())
+    }
+
+    /// The last position at which any series has a target, even an excluded one.
+    pub fn last_observed(&self) -> Option<i64> {
+        (0..self.len())
+            .filter(|&index| !self.is_launch(index))
+            .map(|index| self.entries[index].last_value)
+            .max()
+    }
+
+    /// A stable hash of a series' value for each of `Schema::attributes`, or `BLANK_ATTRIBUTE`.
+    pub fn attributes(&self, index: usize) -> &[u64] {
+        let width = self.schema.attributes.len();
+        &self.attributes[self.entries[index].id * width..][..width]
+    }
+
+    /// The same series with other attributes. `hashes` has those of each id in turn.
+    pub fn with_attributes(mut self, names: Vec<String>, hashes: Vec<u64>) -> Self {
+        assert_eq!(hashes.len(), names.len() * self.names.len());
+        self.schema.attributes = names;
+        self.attributes = Arc::new(hashes);
+        self
+    }
+
+    /// The weekends, holidays and events of a series.
+    pub fn calendar(&self, index: usize) -> &Calendar {
+        &self.calendars.distinct()[self.calendar_index(index)]
+    }
+
+    /// The same for series that share a calendar, in this panel and in any selection of it.
+    pub fn calendar_index(&self, index: usize) -> usize {
+        self.calendars.index_of(self.entries[index].id)
+    }
+
+    pub fn with_calendars(self, calendars: Calendars) -> Self {
+        Self { calendars: Arc::new(calendars), ..self }
     }
 
     /// How messages name a series, such as `series 'A'`.
     pub fn label(&self, index: usize) -> String {
         let entry = &self.entries[index];
-        label(&self.schema, &self.names[entry.id], Some(entry.target_index))
+        self.schema.label(&self.names[entry.id], Some(entry.target_index))
     }
 
     /// Which of the table's ids a series has, and which of its targets.
@@ -158,112 +240,43 @@ impl Panel {
         self.entries[index].grid.as_deref().unwrap_or(&self.schema.grid)
     }
 
-    /// `Series::steps`.
-    pub fn steps(&self, index: usize) -> Range<usize> {
-        self.entries[index].steps.clone()
-    }
-
     /// The stamp of each of `series` at its position: on the local clock if `wall`, else in UTC.
-    pub fn stamps(&self, series: &[i64], positions: &[i64], wall: bool) -> Vec<i64> {
+    pub fn stamps(&self, series: &[i64], positions: &[i64], wall: bool) -> Result<Vec<i64>> {
+        // Most series are forecast for the same few positions, and the stamp of a month is slow to find.
+        const REMEMBERED: usize = 256;
+        let mut known = [None; REMEMBERED];
         let mut shared = self.schema.grid.cursor();
         let at =
             |cursor: &mut Cursor, position| if wall { cursor.wall(position) } else { cursor.stamp(position) };
-        let stamp = |(&index, &position): (&i64, &i64)| match &self.entries[index as usize].grid {
-            Some(own) => at(&mut own.cursor(), position),
-            None => at(&mut shared, position),
-        };
-        series.iter().zip(positions).map(stamp).collect()
+        let mut stamps = limits::room_for(series.len())?;
+        for (&index, &position) in series.iter().zip(positions) {
+            let memory = &mut known[position as usize % REMEMBERED];
+            stamps.push(match (&self.entries[index as usize].grid, *memory) {
+                (Some(own), _) => at(&mut own.cursor(), position),
+                (None, Some((remembered, stamp))) if remembered == position => stamp,
+                (None, _) => memory.insert((position, at(&mut shared, position))).1,
+            });
+        }
+        Ok(stamps)
     }
 
     /// The first and the last local day that any series has or forecasts.
     pub fn day_span(&self) -> Option<(i32, i32)> {
-        let last = |(index, entry): (usize, &Entry)| {
-            entry.start + (self.extents(index)[0].len() + entry.steps.end) as i64
-        };
+        let first = (0..self.len()).map(|index| self.start(index)).min()?;
+        let last =
+            (0..self.len()).map(|index| self.origin(index) + self.steps(index).end as i64 - 1).max()?;
         let day = |position| self.schema.grid.moments(position, 1)[0].day;
-        let first = self.entries.iter().map(|entry| entry.start).min()?;
-        Some((day(first), day(self.entries.iter().enumerate().map(last).max()? - 2)))
-    }
-
-    /// Whether the user asked for a step. `future` may pick only some of `Series::steps`.
-    pub fn is_wanted(&self, index: usize, step: usize) -> bool {
-        self.entries[index].picks.as_ref().is_none_or(|picks| picks.binary_search(&step).is_ok())
-    }
-
-    pub fn len(&self) -> usize {
-        self.entries.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// Only the values that this panel can see are written, not all that it shares.
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        postcard::to_stdvec(&self.tail(usize::MAX)).map_err(|cause| Error::Format(cause.to_string()))
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let panel: Self = postcard::from_bytes(bytes).map_err(|_| damaged())?;
-        panel.validate().map(|()| panel)
-    }
-
-    /// Refuses a panel that no table could have given. Call it on any that was deserialised.
-    pub fn validate(&self) -> Result<()> {
-        self.schema.validate()?;
-        self.entries.iter().filter_map(|entry| entry.grid.as_deref()).try_for_each(Grid::validate)?;
-        let sound = self.entries.len().checked_mul(1 + self.schema.predictors.len()) == Some(self.extents.len())
-            && self.extents.iter().all(|extent| self.values.get(extent.clone()).is_some())
-            // Overlapping extents would let a small file stand for a vast panel.
-            && self.extents.iter().map(Range::len).sum::<usize>() <= self.values.len().saturating_mul(self.schema.targets.len())
-            // A value may be the sum of all of a table's rows, but no larger.
-            && !self.values.iter().any(|value| value.abs() > limits::MAX_MAGNITUDE * f64::from(u32::MAX))
-            && self.holidays.is_sorted()
-            && self.entries.is_sorted_by(|a, b| (a.id, a.target_index) < (b.id, b.target_index))
-            && (0..self.len()).all(|index| self.is_sound(index))
-            && limits::check_forecast_rows(self.entries.iter().map(|entry| entry.steps.len()).sum()).is_ok();
-        if sound { Ok(()) } else { Err(damaged()) }
-    }
-
-    fn is_sound(&self, index: usize) -> bool {
-        let entry = &self.entries[index];
-        if entry.id >= self.names.len() || entry.target_index >= self.schema.targets.len() {
-            return false;
-        }
-        let series = self.series(index);
-        let observed = |value: Option<&f64>| value.is_some_and(|value| !value.is_nan());
-        let has_kind = |(values, predictor): (&&[f64], &Predictor)| match &predictor.kind {
-            Kind::Categorical(names) => !values.iter().any(|&code| code < -1.0 || code >= names.len() as f64),
-            Kind::Numeric | Kind::Flag => true,
-        };
-        NUMBERS.contains(&entry.start)
-            && NUMBERS.contains(&entry.last_row)
-            && self.grid_of(index).cursor().reaches(entry.start)
-            && observed(series.target.first())
-            && observed(series.target.last())
-            && (1..=entry.steps.end).contains(&entry.steps.start)
-            && entry.steps.end <= limits::MAX_STEPS + 1
-            && series.predictors.iter().zip(&self.schema.predictors).all(has_kind)
+        Some((day(first), day(last)))
     }
 }
 
-fn damaged() -> Error {
-    Error::Format("the saved history is damaged: fit again".into())
-}
-
-/// The values of the id columns, and the target's name where there are several.
-fn name_parts<'a>(schema: &'a Schema, name: &'a str, target: Option<usize>) -> impl Iterator<Item = &'a str> {
-    let target = target.filter(|_| schema.targets.len() > 1).map(|index| schema.targets[index].as_str());
-    name.split(SEPARATOR).filter(move |_| !name.is_empty()).chain(target)
-}
-
-fn label(schema: &Schema, name: &str, target: Option<usize>) -> String {
-    match name_parts(schema, name, target).collect::<Vec<_>>()[..] {
-        [] if schema.targets.len() > 1 => "the table".into(),
-        [] => format!("series '{}'", schema.targets[0]),
-        [part] => format!("series '{part}'"),
-        ref parts => format!("series ('{}')", parts.join("', '")),
-    }
+/// The hash of an id's parts, or of an attribute's value. Saved models rely on it, so it never changes.
+pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
+    let fnv = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    let hash = parts.into_iter().flat_map(|part| part.bytes().chain([0xff])).fold(0xcbf2_9ce4_8422_2325, fnv);
+    // FNV alone leaves similar ids with similar high bits, and samples are drawn by key.
+    let mixed = (hash ^ (hash >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    mixed ^ (mixed >> 29)
 }
 
 /// `extent` without the missing values at its end.

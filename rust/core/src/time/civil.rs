@@ -2,7 +2,6 @@
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, date};
-use serde::{Deserialize, Serialize};
 
 const EPOCH: Date = date(1970, 1, 1);
 
@@ -27,7 +26,7 @@ pub fn month_of(day: i64) -> i64 {
 }
 
 /// Which day of its month a monthly, quarterly or yearly stamp falls on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MonthDay {
     /// That day, or the last of a shorter month. So 31 is the month's end.
     Day(u8),

@@ -87,6 +87,20 @@ impl<'a> Cursor<'a> {
     /// The position of a stamp, or `None` if it is off the grid.
     #[inline]
     pub fn position(&mut self, stamp: i64) -> Option<i64> {
+        let index = self.index_of(stamp)?;
+        self.grid.opening.as_ref().map_or(Some(index), |opening| opening.position(index).ok())
+    }
+
+    /// Whether a stamp keeps to the step, but falls in a time of the week that is closed.
+    pub fn is_closed(&mut self, stamp: i64) -> bool {
+        match (self.index_of(stamp), &self.grid.opening) {
+            (Some(index), Some(opening)) => opening.position(index).is_err(),
+            _ => false,
+        }
+    }
+
+    #[inline]
+    fn index_of(&mut self, stamp: i64) -> Option<i64> {
         let point = self.point_of(stamp);
         let index = if self.point(self.next) == point {
             self.next
@@ -95,7 +109,7 @@ impl<'a> Cursor<'a> {
             if self.point(below) == point { below } else { self.snap(stamp, point, below)? }
         };
         self.next = index + 1;
-        self.grid.opening.as_ref().map_or(Some(index), |opening| opening.position(index).ok())
+        Some(index)
     }
 
     fn snap(&mut self, stamp: i64, point: i64, below: i64) -> Option<i64> {

@@ -4,13 +4,12 @@ use super::civil::{MonthDay, date_of, weekday};
 use super::opening::Opening;
 use super::{CALENDAR, Cursor, DAY, Moment, NUMBERS, SECOND, WEEK, Zone};
 use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
 
 const DAYS_IN_YEAR: f64 = 365.25;
 
 /// What a grid's step is measured in.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) enum Axis {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Axis {
     Numbers,
     /// Microseconds that have passed, whatever the clocks did.
     Elapsed,
@@ -24,8 +23,8 @@ pub(super) enum Axis {
 }
 
 /// What becomes of a stamp that lies between two of the grid's.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) enum Snap {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Snap {
     Never,
     /// It joins one that is a few days away: a Friday's price taken on Thursday before a holiday.
     Near,
@@ -36,14 +35,14 @@ pub(super) enum Snap {
 }
 
 /// The stamp at *index* `i` is `phase + i * step` along the axis. Positions are the open indexes.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Grid {
-    pub(super) axis: Axis,
-    pub(super) step: i64,
-    pub(super) phase: i64,
-    pub(super) snap: Snap,
-    pub(super) zone: Option<Zone>,
-    pub(super) opening: Option<Opening>,
+    pub(crate) axis: Axis,
+    pub(crate) step: i64,
+    pub(crate) phase: i64,
+    pub(crate) snap: Snap,
+    pub(crate) zone: Option<Zone>,
+    pub(crate) opening: Option<Opening>,
 }
 
 impl Grid {

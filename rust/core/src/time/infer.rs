@@ -1,5 +1,6 @@
 //! The grid of a table, from its stamps and the user's options.
 
+use super::census::find_opening;
 use super::civil::MonthDay;
 use super::detect::Detected;
 use super::grid::{Axis, Snap};
@@ -75,7 +76,7 @@ fn with_closed_times(grid: Grid, runs: &[&[i64]]) -> Grid {
         return grid;
     }
     let wall = Grid { axis: Axis::Wall, ..grid.clone() }.on_wall_anchor(runs);
-    match Opening::find(&wall, runs) {
+    match find_opening(&wall, runs) {
         Some(opening) if grid.axis == Axis::Wall || wall.misfits(runs) <= grid.misfits(runs) => {
             Grid { opening: Some(opening), ..wall }
         }
@@ -84,16 +85,13 @@ fn with_closed_times(grid: Grid, runs: &[&[i64]]) -> Grid {
 }
 
 impl Grid {
-    /// The stamps just before and after a run of evenly spaced readings; `None` if it is not one.
-    pub fn readings_beyond(&self, run: &[i64]) -> Option<[i64; 2]> {
+    /// The finer grid of a run of evenly spaced readings; `None` if they are not so, or too few to tell.
+    pub fn of_readings(&self, run: &[i64]) -> Option<Self> {
         let found = Detected::find(self.has_calendar(), self.zone(), &[run])?;
         if found.gaps < 3 || 4 * found.single_steps < 3 * found.gaps {
             return None;
         }
-        let own = if found.is_unbroken() { found.grid } else { with_closed_times(found.grid, &[run]) };
-        let mut cursor = own.cursor();
-        let (first, last) = (cursor.position(*run.first()?)?, cursor.position(*run.last()?)?);
-        Some([cursor.stamp(first - 1), cursor.stamp(last + 1)])
+        Some(if found.is_unbroken() { found.grid } else { with_closed_times(found.grid, &[run]) })
     }
 
     fn on_wall_anchor(self, runs: &[&[i64]]) -> Self {

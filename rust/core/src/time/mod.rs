@@ -4,6 +4,7 @@
 //! a plain whole number. A *position* counts steps along the grid. Consecutive positions are
 //! consecutive stamps that the data can have, so closed hours and days take no position.
 
+mod census;
 mod civil;
 mod cursor;
 mod describe;
@@ -17,9 +18,12 @@ mod text;
 mod witness;
 mod zone;
 
+pub(crate) use civil::{MonthDay, weekday};
 pub use cursor::Cursor;
 pub use grid::Grid;
+pub(crate) use grid::{Axis, Snap};
 pub use infer::{Clues, infer};
+pub(crate) use opening::Opening;
 pub use span::Span;
 pub use text::{Dates, Unreadable, parse_dates};
 pub use witness::witnesses;

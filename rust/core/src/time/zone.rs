@@ -5,15 +5,13 @@ use super::{CALENDAR, DAY, SECOND};
 use crate::{Error, Result};
 use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
-use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
 
 /// An IANA zone, or a fixed offset such as `+05:30`.
 ///
 /// It is stored as text: its name, then `;start/end/offset` in seconds for each amendment.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Zone {
     name: String,
     rules: TimeZone,

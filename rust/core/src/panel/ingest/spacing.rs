@@ -1,8 +1,7 @@
 //! What a table's stamps say of its grid. That of a table in parts is the merger of theirs.
 
-use super::build::Request;
-use super::label;
-use super::rows::{Sorted, Stamps};
+use super::request::{Request, Tables};
+use super::rows::Stamps;
 use crate::time::{Clues, Grid, infer, witnesses};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -21,31 +20,26 @@ pub struct Spacing {
 impl Spacing {
     /// That of a request's own tables.
     pub fn survey(request: &Request, clues: &Clues) -> Result<Self> {
-        let (data, future) = request.sorted();
-        Self::of(request, clues, data.as_ref(), future.as_ref())
+        Self::of(request, clues, &request.tables()?)
     }
 
-    pub(super) fn of(
-        request: &Request,
-        clues: &Clues,
-        data: Option<&Sorted>,
-        future: Option<&Sorted>,
-    ) -> Result<Self> {
-        let data = data.ok_or_else(|| Error::Data("there is no data".into()))?;
+    pub(super) fn of(request: &Request, clues: &Clues, tables: &Tables) -> Result<Self> {
+        let data = tables.data.as_ref().ok_or_else(|| Error::Data("there is no data".into()))?;
         let ids = 0..request.names.len();
         let runs = chosen(ids.clone().map(|id| data.run(id)), clues);
-        let continued = match future.filter(|future| !matches!(future.rows.stamps, Stamps::InOrder)) {
-            Some(future) if lacks_steps(&runs) => {
-                let mut joined: Runs = ids.map(|id| [data.run(id), future.run(id)].concat()).collect();
-                joined.iter_mut().for_each(|run| run.sort_unstable());
-                chosen(joined.iter().map(Vec::as_slice), clues)
-            }
-            _ => Runs::new(),
-        };
-        let named = |(id, reason): &(usize, String)| {
-            format!("{}: {reason}", label(&request.schema(Grid::counting()), &request.names[*id], None))
-        };
-        Ok(Self { runs, continued, fault: data.faults.first().map(named) })
+        let continued =
+            match tables.future.as_ref().filter(|future| !matches!(future.rows.stamps, Stamps::InOrder)) {
+                Some(future) if lacks_steps(&runs) => {
+                    let mut joined: Runs = ids.map(|id| [data.run(id), future.run(id)].concat()).collect();
+                    joined.iter_mut().for_each(|run| run.sort_unstable());
+                    chosen(joined.iter().map(Vec::as_slice), clues)
+                }
+                _ => Runs::new(),
+            };
+        let fault = data.faults.first_key_value();
+        let fault = fault
+            .map(|(&id, reason)| format!("{}: {reason}", request.schema.label(&request.names[id], None)));
+        Ok(Self { runs, continued, fault })
     }
 
     pub fn merged(self, other: Self, clues: &Clues) -> Self {

@@ -1,0 +1,114 @@
+//! All that a panel is built from.
+
+use super::aggregate::Aggregate;
+use super::rows::Rows;
+use super::sorted::Sorted;
+use crate::Result;
+use crate::panel::{Horizon, Panel, Schema};
+use crate::time::Clues;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// What an absent row means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MissingRows {
+    Zero,
+    Unknown,
+}
+
+/// What a part of a table cannot tell from its own rows.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Whole {
+    /// The first and the last period, each if the readings of all series cover only a part of it.
+    pub(super) partial: Option<[Option<i64>; 2]>,
+    /// Where the table's rows end, if a few strays lie far beyond.
+    pub(super) before_strays: Option<i64>,
+    /// Whether any series ends in rows with no target.
+    pub(super) blank_ends: bool,
+    /// Whether any series has a target at all.
+    pub(super) observed: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Request<'a> {
+    /// The ids as text, in their sorted order. A table without ids has one, which is empty.
+    pub names: Arc<Vec<String>>,
+    /// For each id in turn, the hash of each of `Schema::attributes`.
+    pub attributes: Arc<Vec<u64>>,
+    pub schema: Schema,
+    /// With these, the grid is found in the stamps, and takes the place of the schema's.
+    pub clues: Option<Clues>,
+    /// The columns that an error may suggest for `id=`, as it should print them.
+    pub id_candidates: String,
+    pub data: Option<Rows<'a>>,
+    pub future: Option<Rows<'a>>,
+    /// A panel with the same schema, whose rows go in front of each series' first row in `data`.
+    pub history: Option<&'a Panel>,
+    /// All of `history` stays, and `data` adds to it and corrects it.
+    pub merge: bool,
+    pub aggregate: Option<Aggregate>,
+    pub missing_rows: Option<MissingRows>,
+    /// The last observed position of the whole table, where `data` is only a part of it.
+    pub end: Option<i64>,
+    /// What else that table's rows have settled.
+    pub whole: Option<Whole>,
+    pub horizon: Horizon,
+    /// Whether a series with nothing to forecast is a fault.
+    pub needs_steps: bool,
+    /// Whether a series with no values is kept, to be forecast from the others.
+    pub launches: bool,
+    /// Whether a faulty series is left out, or fails the call.
+    pub skip: bool,
+}
+
+/// A request's tables, by series and time.
+pub(super) struct Tables<'a> {
+    pub data: Option<Sorted<'a>>,
+    pub future: Option<Sorted<'a>>,
+}
+
+impl<'a> Request<'a> {
+    /// A request for `data` as it stands, with every option off.
+    pub fn new(names: Vec<String>, schema: Schema, data: Option<Rows<'a>>) -> Self {
+        Self {
+            names: Arc::new(names),
+            attributes: Arc::default(),
+            schema,
+            clues: None,
+            id_candidates: String::new(),
+            data,
+            future: None,
+            history: None,
+            merge: false,
+            aggregate: None,
+            missing_rows: None,
+            end: None,
+            whole: None,
+            horizon: Horizon::default(),
+            needs_steps: false,
+            launches: false,
+            skip: false,
+        }
+    }
+
+    pub(super) fn tables(&self) -> Result<Tables<'_>> {
+        let zone = match &self.clues {
+            Some(clues) => clues.zone.as_ref(),
+            None => self.schema.grid.zone(),
+        };
+        let sort = |rows| Sorted::new(rows, self.names.len(), self.schema.targets.len(), zone);
+        Ok(Tables {
+            data: self.data.as_ref().map(sort).transpose()?,
+            future: self.future.as_ref().map(sort).transpose()?,
+        })
+    }
+
+    pub(super) fn absent_rows_are_zeros(&self) -> bool {
+        self.missing_rows == Some(MissingRows::Zero)
+    }
+
+    /// Whether stored values stay even where `data` has rows before them.
+    pub(super) fn keeps_all_history(&self) -> bool {
+        self.merge || self.data.is_none()
+    }
+}
