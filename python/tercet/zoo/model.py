@@ -115,6 +115,11 @@ class Zoo(Forecaster):
             horizon=horizon,
             gap=gap,
             categorical=categorical,
+            start=start,
+            events=events,
+            exclude=exclude,
+            capacity=capacity,
+            launches=options.flag("pool", pool),
         )
         self._settings = Settings(
             daily_cycle, transformations, max_terms, max_lag, target_offsets, bounds, scale, pool, point, effects, monotone
@@ -127,7 +132,7 @@ class Zoo(Forecaster):
     def get_params(self) -> dict[str, Any]:
         """The options, as plain values that build an equal `Zoo`."""
         others = {"select": self._select, "threads": self._threads, "progress": self._progress}
-        return {name: getattr(self._table_options, name, None) for name in _TABLE_OPTIONS} | asdict(self._settings) | others
+        return self._table_options.params(_TABLE_OPTIONS) | asdict(self._settings) | others
 
     def fit(self, data: Any, future: Any = None) -> Self:
         """Build the models for the steps after each series' last observed target."""
@@ -253,7 +258,7 @@ class Zoo(Forecaster):
 
     def _past(self, data: Any, method: str) -> Batch:
         if data is not None:
-            batch = self._stored.updated(data, None, self._threads, needs_horizon=False)
+            batch = self._stored.updated(data, None, self._threads, needs_horizon=False, start=None)
             return self._narrowed(batch, self._fitted)[0]
         if not self._fitted.core.holds_whole_history():
             raise DataError(f"this zoo was saved with only the end of its history: call {method}(data)")
@@ -313,7 +318,7 @@ class Zoo(Forecaster):
     @classmethod
     def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
         self, split = cls(**header["params"]), header["split"]
-        batch = Batch.from_json(header["batch"], _core.Panel(payload[split:]))
+        batch = Batch.from_json(header["batch"], _core.Panel(payload[split:], version))
         narrowing = Narrowing.from_text(header["selection"], batch) if self._select else None
         core = _core.Zoo.from_bytes(payload[:split], version, batch.panel, self._settings)
         self._fit = _Fit(core, batch, narrowing, bool(header.get("has_lost_rows")))

@@ -35,6 +35,8 @@ def describe(batch: Batch, core: _core.Zoo, threads: int | None) -> list[Line]:
         lines.append(("Intermittent", among(profiles["intermittent"].sum())))
     if batch.options.country:
         lines.append(("Holidays", batch.options.country))
+    if layout.attributes:
+        lines.append(("Alike by", options.listed(layout.attributes)))
     roles = [
         f"'{each.name}': {'holiday' if each.name == layout.holiday else each.kind}, {reach}"
         for each, reach in zip(layout.predictors, core.reaches(), strict=True)

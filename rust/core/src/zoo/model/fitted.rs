@@ -222,7 +222,7 @@ impl Zoo {
         for (column, predictor) in self.history.schema().predictors.iter().enumerate() {
             if newer.predictors[column].len() <= newer.target.len()
                 || !is_blank(&stored, column)
-                || newer.target[0].is_nan()
+                || newer.is_launch()
             {
                 continue;
             }

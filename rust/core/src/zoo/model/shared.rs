@@ -39,7 +39,7 @@ impl Shared {
     pub fn learn(panel: &Panel, options: &Options, job: &Job) -> Result<(Self, Studies)> {
         let sample = if options.pool && panel.len() > 1 { lowest_keys(panel) } else { Vec::new() };
         let mut shared = Self::default();
-        if options.effects || sample.iter().any(|&index| panel.series(index).target[0].is_nan()) {
+        if options.effects || sample.iter().any(|&index| panel.series(index).is_launch()) {
             shared.effects = SharedEffects::learn(panel, &sample, options, job)?;
         }
         let method = Method { options, shared: &shared, purpose: Purpose::ForecastOnly, job };
@@ -59,7 +59,7 @@ fn learn_pool(method: Method, panel: &Panel, sample: &[usize]) -> Result<(Pool, 
     const TASKS: usize = 2 * FOLDS;
     let is_short = |index: &&usize| {
         let series = panel.series(**index);
-        series.target.len() <= SHORT_ROWS && !series.target[0].is_nan()
+        series.target.len() <= SHORT_ROWS && !series.is_launch()
     };
     let sample: Vec<usize> = sample.iter().filter(is_short).copied().collect();
     let last_step = sample.iter().map(|&index| panel.steps(index).end as u32 - 1).max().unwrap_or(1);

@@ -50,8 +50,12 @@ impl<'a> History<'a> {
         let per_day = schema.grid.per_day().unwrap_or(1);
         let end = series.target.len() + ahead + per_day + LONGEST_LEAD;
 
-        let (recorded, capacities) = (Cow::Borrowed(&series.target[first..]), Vec::new());
-        static NONE: Calendar = Calendar {};
+        let mut recorded = Cow::Borrowed(&series.target[first..]);
+        let mut capacities = Vec::new();
+        if let Some(capacity) = &series.capacity {
+            recorded = recorded.iter().zip(first..).map(|(&value, row)| capacity.share(row, value)).collect();
+            capacities = (first..end).map(|row| capacity.at(row)).collect();
+        }
         let predictors = series.predictors.iter().zip(&schema.predictors).map(|(values, predictor)| {
             let values = &values[first.min(values.len())..end.min(values.len())];
             bridged(values, per_day, predictor.kind == Kind::Numeric)
@@ -61,14 +65,14 @@ impl<'a> History<'a> {
         Self {
             schema,
             target_index: series.target_index,
-            timeline: timeline(schema, panel.holidays(), marks, series.start + first as i64, end - first),
+            timeline: timeline(schema, series.calendar, marks, series.start + first as i64, end - first),
             filled: repeat_last_season(recorded.clone(), schema.grid.season()),
             observed: recorded.clone(),
             recorded,
             predictors,
             capacities,
-            calendar: &NONE,
-            attributes: &[],
+            calendar: series.calendar,
+            attributes: series.attributes,
             steps_ahead: ahead.saturating_sub(1),
             is_calendar_adjusted: false,
         }
@@ -83,9 +87,8 @@ impl<'a> History<'a> {
         }
         self.capacities.drain(..rows.min(self.capacities.len()));
         let marks = self.schema.holiday.map_or(&[][..], |column| &self.predictors[column]);
-        let days: Vec<i32> = self.timeline.moments.iter().zip(&self.timeline.holidays).filter(|day| *day.1).map(|day| day.0.day).collect();
         let left = self.timeline.moments.len() - rows;
-        self.timeline = timeline(self.schema, &days, marks, self.position(rows), left);
+        self.timeline = timeline(self.schema, self.calendar, marks, self.position(rows), left);
     }
 
     pub fn rows(&self) -> usize {
@@ -129,12 +132,13 @@ impl<'a> History<'a> {
 }
 
 /// `marks` is the holiday column, which may end early.
-fn timeline(schema: &Schema, days: &[i32], marks: &[f64], start: i64, rows: usize) -> Timeline {
+fn timeline(schema: &Schema, calendar: &Calendar, marks: &[f64], start: i64, rows: usize) -> Timeline {
     let moments = schema.grid.moments(start, rows);
     let mut timeline = Timeline::new(start, moments, vec![false; rows], schema.grid.per_day().unwrap_or(1));
     let mut first = 0;
-    for day in timeline.moments.chunk_by(|one, next| one.day == next.day) {
-        timeline.holidays[first..][..day.len()].fill(days.binary_search(&day[0].day).is_ok());
+    for day in timeline.moments.chunk_by(|one, next| one.day == next.day).filter(|_| calendar.has_country()) {
+        timeline.holidays[first..][..day.len()].fill(calendar.is_holiday(day[0].day));
+        timeline.weekends[first..][..day.len()].fill(calendar.is_weekend(day[0].day));
         first += day.len();
     }
     for (holiday, mark) in timeline.holidays.iter_mut().zip(marks) {
