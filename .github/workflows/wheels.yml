@@ -28,10 +28,42 @@ jobs:
       - name: Run the demo from the wheel
         shell: bash
         run: pip install dist/*.whl && tercet demo
+      # Each CPU takes its own SIMD paths, so each platform runs the tests. Spark's run in the next job.
+      - name: Run the tests on the wheel
+        shell: bash
+        run: |
+          pip install "$(echo dist/*.whl)[test]"
+          python -m pytest --quiet --ignore tests/cluster/test_spark.py
+      - name: Run the tests of the core
+        run: cargo test --locked --profile quick --workspace
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}
           path: dist
+
+  versions:
+    needs: wheel
+    strategy:
+      fail-fast: false
+      matrix:
+        versions: [oldest, newest]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: "17"
+      - uses: actions/download-artifact@v4
+        with:
+          name: wheel-ubuntu-24.04
+          path: dist
+      - run: pip install uv
+      - name: Run every test, Spark's too
+        run: .ci/versions --only ${{ matrix.versions }} --wheel dist/*.whl -- --quiet
 
   sdist:
     runs-on: ubuntu-24.04

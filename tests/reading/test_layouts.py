@@ -41,6 +41,10 @@ def test_times_across_the_columns_become_rows(read, labels, times):
     assert table["y"].to_list() == [1, None, 3, 4, 5.5]
 
 
+def test_units_under_the_times_are_skipped(read):
+    assert read("name,2021,2022,2023\n,kg,kg,kg\na,1,2,3\n")["y"].to_list() == [1, 2, 3]
+
+
 def test_the_latest_year_may_come_first(read):
     table = read("name,2023,2022,2021\nb,3,2,1\na,6,5,4\n")
     assert table.select("ds", "y").rows() == [(2021 + at % 3, at + 1) for at in range(6)]
@@ -114,6 +118,13 @@ def test_a_word_under_a_time_is_named(read):
     ("header", "rows", "expected"),
     [
         ("YEAR,DOY", ["2024,60", "2024,366"], ["2024-02-29", "2024-12-31"]),
+        ("year,month", ["2023.0,12.0", "2024.0,1.0"], ["2023-12-01", "2024-01-01"]),
+        ("date", ["01.01.2024", "01.02.2024", "01.03.2024"], ["2024-01-01", "2024-02-01", "2024-03-01"]),
+        (
+            "date,time",
+            ["01/05/2024,23:00", "01/05/2024,23:30", "02/05/2024,00:00"],
+            ["2024-05-01 23:00:00", "2024-05-01 23:30:00", "2024-05-02 00:00:00"],
+        ),
         ("YEAR,MO,DY,HR", ["2024,2,29,22", "2024,2,29,23"], ["2024-02-29 22:00:00", "2024-02-29 23:00:00"]),
         ("year,month,decimal date", ["2022,12,2022.9583", "2023,1,2023.0417"], ["2022-12-01", "2023-01-01"]),
     ],
@@ -145,6 +156,10 @@ def test_a_word_of_the_publishers_own_is_a_blank_with_a_warning(read, words):
 )
 def test_names_and_codes_are_no_blanks(read, name, cells):
     assert read(daily(*cells, name=name))[name].to_list() == cells
+
+
+def test_exponents_and_wide_digits(read):
+    assert read(daily("4.107E+03", "\uff15").replace(",", ";"))["y"].to_list() == [4107, 5]
 
 
 def test_a_lone_word_among_numbers_is_a_slip(read):

@@ -21,13 +21,14 @@ _ODD_OFFSET = re.compile(rb"\x06\0\0\0([-+]\d\d:(?!00)\d\d)\0")
 # So it gets a name of UTC that fits in the same bytes, and that tables do not use.
 _STAND_IN = "Zulu"
 _STAND_IN_BYTES = b"\x04\0\0\0Zulu\0\0\0"
+_PANDAS_NOTES = b'{"index_columns"'
 _PERIODS = re.compile(r"period\[(.+)\]")
 
 
 def read(content: bytes) -> pl.DataFrame:
     is_parquet = content.startswith(_PARQUET)
     try:
-        content, offset = _parquet_without_odd_offset(content) if is_parquet else _arrow_without_odd_offset(content)
+        content, offset = _plain_parquet(content) if is_parquet else _plain_arrow(content)
         table = pl.read_parquet(content) if is_parquet else pl.read_ipc(content)
         table = _as_pandas_had_it(table, _pandas_notes(_footer(content)))
     except DataError:
@@ -56,25 +57,31 @@ def _footer(content: bytes) -> bytes:
     return content[-(len(content) - end + 4 + int.from_bytes(content[end - 4 : end], "little")) :]
 
 
-def _without_odd_offset(schema: bytes) -> tuple[bytes, str | None]:
+def _plain_schema(schema: bytes) -> tuple[bytes, str | None]:
+    """The schema without what polars panics on, in as many bytes; and the offset that was taken out."""
+    # Older versions of polars know no extensions. pandas' own notes tell of its periods too.
+    if b"pandas.period" in schema and _PANDAS_NOTES in schema:
+        schema = schema.replace(b"ARROW:extension:name", b"ARROW:extension:none")
     found = _ODD_OFFSET.search(schema)
     return (schema.replace(found[0], _STAND_IN_BYTES), found[1].decode()) if found else (schema, None)
 
 
-def _arrow_without_odd_offset(content: bytes) -> tuple[bytes, str | None]:
-    footer, offset = _without_odd_offset(_footer(content))
-    return content if offset is None else content[: -len(footer)] + footer, offset
+def _plain_arrow(content: bytes) -> tuple[bytes, str | None]:
+    footer = _footer(content)
+    plain, offset = _plain_schema(footer)
+    return content if plain == footer else content[: -len(footer)] + plain, offset
 
 
-def _parquet_without_odd_offset(content: bytes) -> tuple[bytes, str | None]:
+def _plain_parquet(content: bytes) -> tuple[bytes, str | None]:
     encoded = pl.read_parquet_metadata(io.BytesIO(content)).get("ARROW:schema", "").encode()
-    schema, offset = _without_odd_offset(base64.b64decode(encoded))
-    return content if offset is None else content.replace(encoded, base64.b64encode(schema)), offset
+    schema = base64.b64decode(encoded)
+    plain, offset = _plain_schema(schema)
+    return content if plain == schema else content.replace(encoded, base64.b64encode(plain)), offset
 
 
 def _pandas_notes(footer: bytes) -> dict[str, Any]:
     """What pandas notes in the schema, as JSON, about its index and its types."""
-    start = footer.find(b'{"index_columns"')
+    start = footer.find(_PANDAS_NOTES)
     if start < 0:
         return {"index_columns": [], "columns": []}
     return dict(json.JSONDecoder().raw_decode(footer[start:].decode(errors="replace"))[0])
@@ -96,7 +103,5 @@ def _as_pandas_had_it(table: pl.DataFrame, notes: dict[str, Any]) -> pl.DataFram
 
 
 def _period_column(ordinals: pl.Series, freq: str) -> pl.Series:
-    if not ordinals.dtype.is_integer():
-        ordinals = ordinals.ext.storage()
     starts = period_starts(ordinals.fill_null(0).to_numpy(), freq)
     return pl.Series(ordinals.name, starts).scatter(ordinals.is_null().arg_true(), None)

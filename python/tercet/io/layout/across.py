@@ -12,12 +12,11 @@ Kind = Literal["date", "year", "month", "quarter", "clock", "step"]
 
 _FULL_MONTHS = "january|february|march|april|june|july|august|sept|september|october|november|december"
 MONTH = re.compile(rf"(?i)({'|'.join(MONTH_NAMES)}|{_FULL_MONTHS})\.?")
-_YEAR = re.compile(r"1[5-9]\d\d|2[01]\d\d")
 _PACKED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
 # The first group is the time. R, the FAO and the IMF put a letter before it, and the World Bank a code after it.
 _LABELS: dict[Kind, re.Pattern[str]] = {
     "date": re.compile(r"X?(.+)"),
-    "year": re.compile(rf"(?:[A-Z]{{1,2}} ?)?({_YEAR.pattern})(?:\.0| \[YR\d{{4}}\]|\*)?"),
+    "year": re.compile(r"(?:[A-Z]{1,2} ?)?(1[5-9]\d\d|2[01]\d\d)(?:\.0| \[YR\d{4}\]|\*)?"),
     "month": MONTH,
     "quarter": re.compile(r"(?i)(?:q|qtr|quarter) ?([1-4])"),
     "clock": re.compile(r"([0-2]?\d:[0-5]\d(?::[0-5]\d)?)"),
@@ -87,7 +86,7 @@ def _is_in_order(kind: Kind, times: dict[int, str]) -> bool:
     steps = [later - earlier for earlier, later in pairwise(numbers)]
     if kind == "step":
         return set(steps) == {1}
-    return min(steps) > 0 or (kind in ("year", "date") and max(steps) < 0)
+    return min(steps) > 0 or max(steps) < 0
 
 
 def _with_partner(kind: Kind, times: dict[int, str], header: Row, below: list[Row]) -> Across | None:
@@ -97,9 +96,10 @@ def _with_partner(kind: Kind, times: dict[int, str], header: Row, below: list[Ro
     if kind == "clock":
         return Across(kind, times, dated[0]) if len(dated) == 1 else None
     if kind in ("month", "quarter"):
-        years = [place for place in others if place < min(times) and mostly(_YEAR, below, place)]
+        years = [place for place in others if mostly(_LABELS["year"], below, place)]
         named = [place for place in years if header[place].lower() in ("year", "yr")]
-        return Across(kind, times, (named or years)[0]) if years else None
+        partners = named or [place for place in years if place < min(times)]
+        return Across(kind, times, partners[0]) if partners else None
     if kind == "year":
         for place in others:
             if mostly(MONTH, below, place) or (header[place].lower() == "month" and mostly(NUMBER, below, place)):

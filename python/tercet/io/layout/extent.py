@@ -55,7 +55,8 @@ def find_header(grid: Grid) -> Header:
         # Below a row with as many names, times are data.
         names = len(set(cells) - {""})
         if names > widest and (across := times_across(cells, head[row + 1 :])):
-            return Header(cells, row + 1, None, across, _titles(head[:row]))
+            first = next(later for later in range(row + 1, len(head)) if not _are_units(head[later], across))
+            return Header(cells, first, None, across, _titles(head[:row]))
         widest = max(widest, names)
     anchor = _anchor(head)
     if anchor is None:
@@ -73,6 +74,10 @@ def find_header(grid: Grid) -> Header:
 def header_of(names: Row, rows: Grid) -> Header:
     """The header of a format that names its columns itself."""
     return Header(names, 0, across=times_across(names, rows[:_EDGE_ROWS].rows()))
+
+
+def _are_units(row: Row, across: Across) -> bool:
+    return is_header([row[place] for place in across.times])
 
 
 def _titles(rows: list[Row]) -> list[str]:

@@ -109,7 +109,7 @@ def _partner_times(across: Across, partner: pl.Series, dayfirst: bool | None) ->
         times, what = pl.Series(map(str, months)).cast(pl.Int64, strict=False), "a month"
         times = times.scatter((~times.is_between(1, 12)).arg_true(), None)
     else:
-        times, what = partner.cast(pl.String).str.extract(r"^([12][0-9]{3})\W*$").cast(pl.Int64), "a year"
+        times, what = partner.cast(pl.String).str.extract(r"^\D{0,3}([12][0-9]{3})(\D|$)").cast(pl.Int64), "a year"
     if times is None or times.has_nulls():
         cell = partner[0 if times is None else times.is_null().arg_true()[0]]
         raise DataError(f"column '{partner.name}' has {str(cell or '')[:40]!r} in place of {what}: correct that row")

@@ -25,7 +25,7 @@ _MOST_WEEKS_IN_A_MONTH = 6
 def with_calendar(table: pl.DataFrame) -> pl.DataFrame:
     """A year and its finer parts become a column `date`, if nothing else could be the time."""
     parts = {
-        part: column
+        part: _whole(column)
         for part, names in _PART_NAMES.items()
         for column in table.iter_columns()
         if re.fullmatch(names, column.name.lower())
@@ -40,6 +40,12 @@ def with_calendar(table: pl.DataFrame) -> pl.DataFrame:
         return table
     rest = table.drop(column.name for column in (*parts.values(), *others))
     return pl.DataFrame([dates.alias("date"), *rest])
+
+
+def _whole(column: pl.Series) -> pl.Series:
+    """Programs that hold every number as a float write the year 2024.0."""
+    is_whole = column.dtype.is_float() and (column % 1 == 0).all()
+    return column.cast(pl.Int64, strict=False) if is_whole else column
 
 
 def _is_decimal_date(column: pl.Series, years: pl.Series) -> bool:
@@ -86,7 +92,7 @@ def _is_fiscal(dates: pl.Series, are_weeks: bool) -> bool:
 def with_clock(table: pl.DataFrame) -> pl.DataFrame:
     """Where the only column of days repeats, a column of hours or of times of day is the rest of the stamp."""
     dated = [column for column in table.iter_columns() if column.dtype == pl.Date]
-    clocks = [column for column in table.iter_columns() if _is_clock(column)]
+    clocks = clock_columns(table)
     if len(dated) != 1 or len(clocks) != 1:
         return table
     days, clock = dated[0], clocks[0]
@@ -101,6 +107,12 @@ def with_clock(table: pl.DataFrame) -> pl.DataFrame:
             seconds, used = seconds + unit * column, [*used, column.name]
     stamps = ((days.cast(pl.Int64) * 86_400 + seconds) * 10**6).cast(pl.Datetime("us"))
     return table.with_columns(stamps).drop(used)
+
+
+def clock_columns(table: pl.DataFrame) -> list[pl.Series]:
+    """Those of hours, or of times of day in text."""
+    columns = (_whole(column) if _HOUR_NAME.fullmatch(column.name) else column for column in table.iter_columns())
+    return list(filter(_is_clock, columns))
 
 
 def _is_clock(column: pl.Series) -> bool:

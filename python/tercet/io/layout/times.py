@@ -8,7 +8,7 @@ import polars as pl
 from tercet.errors import DataError
 from tercet.io.layout.blanks import without_missing
 from tercet.io.layout.grid import GLANCE_ROWS
-from tercet.io.layout.split_time import with_calendar, with_clock
+from tercet.io.layout.split_time import clock_columns, with_calendar, with_clock
 from tercet.options import with_row_origin
 from tercet.tables import date_column, looks_like_dates
 
@@ -23,14 +23,29 @@ def with_dates(table: pl.DataFrame, dayfirst: bool | None) -> pl.DataFrame:
         try:
             dates.append(as_dates(column, dayfirst))
         except DataError as fault:
-            faults.append(fault)
+            faults.append((column, fault))
     found = [column for column in dates if column is not None]
     # Beside a sound column of dates, a faulty one may not matter. It stays text, and is refused if it is used.
     if faults and not found:
-        raise DataError(with_row_origin(str(faults[0])))
+        column, cause = faults[0]
+        if (joined := _with_times_of_day(table, column, dayfirst)) is not None:
+            return joined
+        raise DataError(with_row_origin(str(cause)))
     if not found:
         return with_clock(with_calendar(table))
     return with_clock(table.with_columns(found)) if len(found) == 1 else table.with_columns(found)
+
+
+def _with_times_of_day(table: pl.DataFrame, days: pl.Series, dayfirst: bool | None) -> pl.DataFrame | None:
+    """A few days may be regular either way round, but their hours run on through midnight in only one."""
+    clocks = clock_columns(table)
+    if len(clocks) != 1 or clocks[0].dtype != pl.String:
+        return None
+    try:
+        stamps = as_dates(days + " " + clocks[0], dayfirst)
+    except DataError:
+        return None
+    return None if stamps is None else table.with_columns(stamps).drop(clocks[0].name)
 
 
 def as_dates(column: pl.Series, dayfirst: bool | None) -> pl.Series | None:

@@ -20,12 +20,14 @@ _UNITS = r"^\p{Sc}\s*|\s*[\p{Sc}%]$"
 _ACCOUNTING_ZERO = r"^(\p{Sc}\s*-|-\s*\p{Sc})$"
 _SPACERS = "[ \u00a0\u202f\u2009'\u2019]"
 _INFINITY = "^[-+]?(?i:inf|infinity)$"
-_DIGIT = "[0-9]"
+# A number has either its thousands parted or an exponent.
 _PATTERNS = {
-    mark: f"^[-+]?(({_DIGIT}+|[1-9]{_DIGIT}{{0,2}}({group}{_DIGIT}{{2,3}})*{group}{_DIGIT}{{3}})([{mark}]{_DIGIT}*)?"
-    f"|[{mark}]{_DIGIT}+)([eE][-+]?{_DIGIT}+)?$"
+    mark: f"^[-+]?(([0-9]+([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?"
+    f"|[1-9][0-9]{{0,2}}({group}[0-9]{{2,3}})*{group}[0-9]{{3}}([{mark}][0-9]*)?)$"
     for mark, group in ((".", f"(,|{_SPACERS})"), (",", rf"(\.|{_SPACERS})"))
 }
+# East Asian keyboards type these characters twice as wide.
+_FULL_WIDTH = {chr(ord(narrow) + 0xFEE0): narrow for narrow in "0123456789.,-"}
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WHOLE = re.compile(r"[-+]?\d+")
 # Its mark is the first group, and a workbook's true number has none.
@@ -214,7 +216,7 @@ def _are_months(cells: pl.Series) -> bool:
 
 def _bare(cells: pl.Series) -> pl.Series:
     """Without currency and percent signs, and with a plain minus for the typographic and the accountants'."""
-    cells = cells.str.replace(_ACCOUNTING_ZERO, "0")
+    cells = cells.str.replace_many(_FULL_WIDTH).str.replace(_ACCOUNTING_ZERO, "0")
     signed = cells.str.replace(r"^(?:\p{Sc}\s*)?\((.*\d.*)\)$|^−(.*)|^(.*\d)-$", "-$1$2$3")
     return signed.str.replace(r"^-\p{Sc}\s*", "-").str.replace_all(_UNITS, "")
 

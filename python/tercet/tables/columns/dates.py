@@ -19,6 +19,8 @@ from tercet.tables.columns.zones import at_offset
 _DAY = NANOS["D"] // 1000
 _WEEKS = "YYYYWW"
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?)?)?(?=$|Z|[+-]\d\d:\d\d$)")
+# The countries that write dates with points put the day first.
+_DOTTED = re.compile(r"\s*\d\d?\. ?\d\d?\. ?\d{4}")
 _ISO_UNITS = {7: "M", 10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
 
 
@@ -134,6 +136,8 @@ def _text_ticks(frame: Frame, name: str, dayfirst: bool | None) -> tuple[Ints, T
     codes, values = frame.distinct(name)
     texts = value_texts(values)
     parsed = _core.parse_dates(texts, dayfirst)
+    if len(parsed) == 2 and parsed[0] == "ambiguous" and _DOTTED.match(texts[parsed[1]]):
+        parsed = _core.parse_dates(texts, True)
     if len(parsed) == 2:
         trouble, index = parsed
         where = f"{shown(texts[index])} in row {np.argmax(codes == index)} of column '{name}'"
