@@ -1,12 +1,25 @@
 """What every forecaster can do. The backtest, the cluster, the command line and the adapters need nothing else."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
 from tercet import _core, options
-from tercet.decisions import MAX_PATHS, Forecast, Request, Warn, forecast_series, sample_table, warn_user
+from tercet.decisions import (
+    MAX_PATHS,
+    Branch,
+    Forecast,
+    Request,
+    SourceOf,
+    Warn,
+    Window,
+    forecast_series,
+    reconciled,
+    require_observed_part,
+    sample_table,
+    warn_user,
+)
 from tercet.progress import Progress, progress_bar
 from tercet.storage import Saveable
 from tercet.tables import Batch, Floats, TableOptions
@@ -48,6 +61,8 @@ class Forecaster(Saveable):
         request = Request.of(level, quantiles, over, how, hierarchy)
         changes = {name: value for name, value in (("start", start), ("events", events)) if value is not None}
         batch = self._stored.updated(data, future, self._threads, **changes)
+        if not self._holds_whole_history and batch.panel.starts().min() >= self._stored.panel.starts().min():
+            require_observed_part(batch, request)
         with progress_bar(len(batch.panel), self._progress) as progress:
             return self._forecast(batch, request, self._fitted_source, progress).table(request)
 
@@ -67,6 +82,11 @@ class Forecaster(Saveable):
     def _stored(self) -> Batch:
         """The history that a fitted model holds."""
         raise NotImplementedError
+
+    @property
+    def _holds_whole_history(self) -> bool:
+        """Whether `_stored` goes back as far as the data did."""
+        return True
 
     @abstractmethod
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
@@ -88,11 +108,29 @@ class Forecaster(Saveable):
         """The fitted model, applied to a batch that was read as the fit's was."""
         raise NotImplementedError
 
-    def _forecast(
-        self, batch: Batch, request: Request, source_of: Callable[[Batch], _core.Source], progress: Progress = None
-    ) -> Forecast:
+    def _forecast(self, batch: Batch, request: Request, source_of: SourceOf, progress: Progress = None) -> Forecast:
         """`source_of` is `_source` or `_fitted_source`."""
-        return forecast_series(source_of, batch, request, self._threads, progress)
+        if request.hierarchy is None:
+            return forecast_series(source_of, batch, request, self._threads, progress)
+        branch = Branch.of(source_of, batch, request, Window.of(batch, request), self._threads, progress)
+        return reconciled(self._sums_source, [branch], request, self._threads, batch)
+
+    def _branch(self, batch: Batch, request: Request, window: Window, shared: bytes | None = None) -> Branch:
+        """What one part of a table adds to a hierarchy. `window` is the greatest `Window.of` any part."""
+        return Branch.of(partial(self._source, shared=shared), batch, request, window, self._threads, None)
+
+    def _reconciled_table(self, branches: Sequence[Branch], request: Request, warn: Warn = warn_user) -> Any:
+        """The forecast of a hierarchy, from all its parts."""
+        return reconciled(self._sums_source, branches, request, self._threads).table(request, warn)
+
+    def _sums_source(self, sums: Batch) -> _core.Source:
+        """Sums get models of their own, which the bounds of one series do not hold for."""
+        return self._copy_with({"bounds": None})._source(sums)
+
+    def _copy_with(self, changes: Mapping[str, Any]) -> Self:
+        """A model that is not fitted, with those of these options that it has."""
+        params = self.get_params()
+        return type(self)(**params | {name: value for name, value in changes.items() if name in params})
 
     def _forecast_table(
         self,

@@ -89,6 +89,9 @@ def test_scores_match_their_definitions():
     assert len(rows) == 2 * 3 * 7 - 1
     change = data.groupby("unique_id").y.diff(7).abs()
     scale = [change[(data.unique_id == row.unique_id) & (data.ds <= row.cutoff)].mean() for row in rows.itertuples()]
+    squared = [
+        (change[(data.unique_id == row.unique_id) & (data.ds <= row.cutoff)] ** 2).mean() for row in rows.itertuples()
+    ]
     error, low, high = rows.zoo - rows.y, rows["zoo-lo-80"], rows["zoo-hi-80"]
     losses = [
         np.maximum(q * (rows.y - f), (1 - q) * (f - rows.y)) for q, f in ((0.1, low), (0.5, rows.zoo), (0.9, high))
@@ -97,6 +100,8 @@ def test_scores_match_their_definitions():
         "mae": error.abs().mean(),
         "rmse": np.sqrt((error**2).mean()),
         "mase": (error.abs() / scale).mean(),
+        "rmsse": np.sqrt((error**2 / squared).groupby(rows.unique_id).mean()).mean(),
+        "wape": error.abs().sum() / rows.y.abs().sum(),
         "smape": (200 * error.abs() / (rows.y.abs() + rows.zoo.abs())).mean(),
         "bias": error.mean(),
         "pinball": np.mean(losses),
@@ -108,7 +113,7 @@ def test_scores_match_their_definitions():
     assert scores.loc["last", ["pinball", "coverage-80"]].isna().all()
     assert scores.mae["seasonal_naive"] == pytest.approx(change[data.ds > rows.cutoff.min()].mean())
     by_series, by_step = (table.query("model == 'zoo'") for table in (result.scores_by_series, result.scores_by_step))
-    np.testing.assert_allclose(by_series.mae, error.abs().groupby(rows.unique_id).mean())
+    np.testing.assert_allclose(by_series.mae, error.abs().groupby(rows.unique_id).mean()[by_series.unique_id])
     np.testing.assert_allclose(by_step.bias, error.groupby(rows.ds - rows.cutoff).mean())
 
 
@@ -180,6 +185,11 @@ def test_a_short_history_gets_fewer_windows_by_default():
         (Zoo(7), {"delay": {"y": 2}}, "use gap="),
         (Zoo(7), {"delay": 2}, "must be a dict"),
         (Zoo(7), {"refit": 0}, "refit"),
+        (Zoo(7), {"update": "yes"}, "update must be True or False"),
+        (Zoo(7), {"step": "0d"}, "step='0d'"),
+        (Zoo(7), {"hierarchy": [], "align": "series"}, "the same stamps"),
+        (Zoo(7), {"hierarchy": [["sky"]]}, "'sky' changes within"),
+        (Zoo(7), {"start": "2024-04-28"}, "too few to hold out horizon=7 with this start="),
         (Zoo(7), {"country": "DE"}, "give it to the model"),
         ({"a": Zoo(7), "b": Zoo(8)}, {}, "differ in horizon"),
         ({}, {}, "at least one"),

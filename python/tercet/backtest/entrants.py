@@ -4,54 +4,83 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from tercet.backtest import function
 from tercet.backtest.result import NAIVE
+from tercet.backtest.schedule import Origin
+from tercet.backtest.targets import Targets
 from tercet.backtest.windows import Replay
+from tercet.decisions import Request, warn_user
 from tercet.errors import DataError, OptionError
+from tercet.forecaster import Forecaster
 from tercet.options import listed, shown
-from tercet.tables import Batch, Cut, Layout, TableOptions, ingest
-from tercet.tables.frame import Floats
+from tercet.tables import Batch, Floats, Layout, TableOptions, ingest
 
 # These settle which points there are to forecast, so all models must have the same.
-COMMON = ("horizon", "gap", "time", "target", "id", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error")
+COMMON = (
+    *("horizon", "gap", "start", "time", "target", "id", "exclude"),
+    *("freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"),
+)
 
 
-class Entrant:
-    """A copy of one of tercet's models, or a user's function."""
+@dataclass(frozen=True)
+class Upkeep:
+    """A model is fitted at the first of every `windows` cutoffs. At the others it is updated, or only predicts."""
 
-    def __init__(self, name: str, model: Any, changes: Mapping[str, Any]) -> None:
+    windows: int
+    updates: bool
+
+
+class ModelEntrant:
+    """A copy of one of tercet's models."""
+
+    def __init__(self, name: str, model: Forecaster, changes: Mapping[str, Any]) -> None:
         self.name = name
+        self._model = model._copy_with(changes)
+        self.options = replace(self._model._table_options, **changes)
         self._fitted_on: Batch | None = None
-        self._is_ours = _is_ours(model)
-        if self._is_ours:
-            params = model.get_params()
-            model = type(model)(**params | {name: value for name, value in changes.items() if name in params})
-        self._model = model
-        self.options: TableOptions = replace(model._table_options if self._is_ours else TableOptions(), **changes)
 
-    def forecast(
-        self, replay: Replay, cutoff: int, levels: Sequence[float], refit: int, turn: int
-    ) -> tuple[Cut, Floats]:
-        """The forecast at the `turn`-th cutoff. A model is fitted at every `refit`-th."""
-        due = turn % refit == 0 or not self._is_ours
-        cut = replay.cut(cutoff, None if due else self._fitted_on)
-        if not self._is_ours:
-            return cut, function.call(self.name, self._model, cut.batch, levels)
-        if refit == 1:
-            return cut, self._model._forecast_values(cut.batch, levels)
-        if due:
-            self._model._fit_batch(cut.batch)
-            self._fitted_on = cut.batch
-        return cut, self._model._predict_values(cut.batch, levels)
+    def forecast(self, replay: Replay, origin: Origin, request: Request, upkeep: Upkeep, turn: int) -> Floats:
+        """The forecast at the `turn`-th cutoff, with a row for each of the request's columns."""
+        model, is_due = self._model, turn % upkeep.windows == 0
+        batch = replay.cut(origin, None if is_due else self._fitted_on).batch
+        if upkeep.windows > 1 and is_due:
+            model._fit_batch(batch)
+            self._fitted_on = batch
+        elif upkeep.updates and not is_due:
+            model._update_batch(batch)
+        forecast = model._forecast(batch, request, model._source if upkeep.windows == 1 else model._fitted_source)
+        warn_user(forecast.notices)
+        return forecast.values
 
 
-def _is_ours(model: Any) -> bool:
-    return hasattr(model, "_forecast_values") and not isinstance(model, type)
+class FunctionEntrant:
+    """A user's function of (history, future)."""
+
+    def __init__(self, name: str, model: function.Function, changes: Mapping[str, Any]) -> None:
+        self.name = name
+        self._function = model
+        self.options = TableOptions(**changes)
+
+    def forecast(self, replay: Replay, origin: Origin, request: Request, upkeep: Upkeep, turn: int) -> Floats:
+        """As `ModelEntrant.forecast`. Sums and periods follow from the function's points, and have no bands."""
+        targets = Targets(replay.cut(origin), request)
+        values = function.call(self.name, self._function, targets.series, request)
+        if request.over is None and request.hierarchy is None:
+            return values
+        points = targets.by_row(targets.with_sums(values[0]))
+        rows = np.full((request.width, len(points)), np.nan)
+        rows[0] = points
+        if request.over is None:
+            rows[:, -values.shape[1] :] = values
+        return rows
+
+
+Entrant = ModelEntrant | FunctionEntrant
 
 
 def enter(model: Any, options: Mapping[str, Any]) -> list[Entrant]:
@@ -62,35 +91,45 @@ def enter(model: Any, options: Mapping[str, Any]) -> list[Entrant]:
     if not models or not all(isinstance(name, str) and name not in ("", NAIVE) for name in models):
         raise OptionError(f"a dict of models needs at least one, each under a name in text other than '{NAIVE}'")
     for each in models.values():
-        if not _is_ours(each) and (not callable(each) or isinstance(each, type)):
+        if not isinstance(each, Forecaster) and (not callable(each) or isinstance(each, type)):
             raise OptionError(
                 f"a model must be a Zoo(...), a Tetragon(...) or a function of (history, future), not {shown(each)}"
             )
     given = {name: value for name, value in options.items() if value is not None}
-    ours = [each for each in models.values() if _is_ours(each)]
+    common = _agreed([each for each in models.values() if isinstance(each, Forecaster)], given)
+    return [
+        ModelEntrant(name, each, common) if isinstance(each, Forecaster) else FunctionEntrant(name, each, common)
+        for name, each in models.items()
+    ]
+
+
+def _agreed(models: Sequence[Forecaster], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, and the common ones that any model sets."""
+    agreed = dict(given)
     # A Tetragon has a horizon even where none was given, which yields to one that was.
-    stated = [each for each in ours if each.get_params()["horizon"] is not None] or ours
+    stated = [each for each in models if each.get_params()["horizon"] is not None] or models
     for name in set(COMMON) - given.keys():
-        values = {getattr(each._table_options, name) for each in (stated if name == "horizon" else ours)}
+        values = {getattr(each._table_options, name) for each in (stated if name == "horizon" else models)}
         values.discard(getattr(TableOptions, name))
         if len(values) > 1:
             raise OptionError(f"the models differ in {name} ({listed(sorted(values, key=str))}): pass {name}= for all")
         if values:
-            given[name] = values.pop()
-    if "horizon" not in given:
+            agreed[name] = values.pop()
+    if "horizon" not in agreed:
         raise OptionError("a backtest needs horizon=: pass it to the model or to backtest")
-    return [Entrant(name, each, given) for name, each in models.items()]
+    return agreed
 
 
 def read_for(entrants: Sequence[Entrant], data: Any) -> dict[str, Batch]:
-    """Each entrant's batch. The table is read once for each different way of reading it."""
+    """Each entrant's batch. The table is read once for each different way of reading it, and a `Batch` not at all."""
+    if isinstance(data, Batch):
+        return {entrant.name: data for entrant in entrants}
     batches: dict[str, Batch] = {}
     read: dict[TableOptions, Batch] = {}
     # A model that takes predictors goes first, since another would take them for targets.
     for entrant in sorted(entrants, key=lambda each: each.options.columns == "targets"):
         first = next(iter(read.values()), None)
-        # How many categories a column has is only settled at each cutoff.
-        options = replace(entrant.options, horizon=None, gap=None, needs_horizon=False, max_categories=sys.maxsize)
+        options = _for_whole_table(entrant.options)
         if options not in read:
             read[options] = ingest(data, None, _with_roles(options, first.layout) if first else options)
         batches[entrant.name] = batch = read[options]
@@ -99,6 +138,12 @@ def read_for(entrants: Sequence[Entrant], data: Any) -> dict[str, Batch]:
                 "the models skip different series, so they cannot be compared: correct or drop those series"
             )
     return batches
+
+
+def _for_whole_table(options: TableOptions) -> TableOptions:
+    """The steps, the categories of a column and the series that have values are only settled at each cutoff."""
+    no_steps = replace(options, horizon=None, gap=None, start=None, needs_horizon=False)
+    return replace(no_steps, max_categories=sys.maxsize, launches=True)
 
 
 def _with_roles(options: TableOptions, layout: Layout) -> TableOptions:

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from tercet.decisions import Request
 from tercet.errors import DataError
 from tercet.options import listed
-from tercet.tables import Batch, Predictor, band_names, open_table
-from tercet.tables.frame import Floats, Frame, Ints, value_text
-from tercet.tables.values import read_numbers
+from tercet.tables import Batch, Floats, Frame, Ints, frame_class, open_table, read_numbers, value_text
 
 Function = Callable[[Any, Any], Any]
 
 
-def call(name: str, function: Function, batch: Batch, levels: Sequence[float]) -> Floats:
-    """The function's forecast in the shape of `Batch.forecast_table`, with NaN for bands that it does not give."""
+def call(name: str, function: Function, batch: Batch, request: Request) -> Floats:
+    """The function's forecast of each step, with a row for each of the request's columns: NaN if it gives none."""
     series, positions, _ = batch.forecast_rows()
     future = _table(batch, series, positions, with_target=False)
     returned = function(_history(batch), future)
@@ -30,8 +29,8 @@ def call(name: str, function: Function, batch: Batch, levels: Sequence[float]) -
     if answer.rows != len(series):
         raise DataError(f"model '{name}' gave {answer.rows} values: give one for each of future's {len(series)} rows")
     order = _order(name, answer, batch, open_table(future), positions)
-    values = np.full((1 + 2 * len(levels), len(series)), np.nan)
-    for row, column in enumerate(band_names(levels, _point_column(name, answer, batch))):
+    values = np.full((request.width, len(series)), np.nan)
+    for row, column in enumerate(request.columns(_point_column(name, answer, batch))):
         if column in answer.places:
             values[row] = read_numbers(answer, column)[order]
             if not np.isfinite(values[row]).all():
@@ -53,7 +52,9 @@ def _table(batch: Batch, series: Ints, positions: Ints, *, with_target: bool) ->
     for index, predictor in enumerate(batch.layout.predictors):
         values = _values(batch, index, series, positions)
         if not np.isnan(values).all():
-            columns[predictor.name] = _decoded(values, predictor)
+            columns[predictor.name] = batch.predictor_values(predictor, values)
+    for name in batch.layout.attributes:
+        columns[name] = frame_class(batch.layout.kind).take(batch.attribute_column(name), series)
     return batch.table(series, positions, columns)
 
 
@@ -65,15 +66,12 @@ def _values(batch: Batch, predictor: int | None, series: Ints, positions: Ints) 
     return np.concatenate([*parts, [np.nan]])[cells]
 
 
-def _decoded(values: Floats, predictor: Predictor) -> Any:
-    if predictor.kind != "categorical":
-        return values
-    return np.array([*predictor.categories, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
-
-
 def _point_column(name: str, answer: Frame, batch: Batch) -> str:
-    keys = {*batch.layout.key_names, batch.layout.time_name, *(each.name for each in batch.layout.predictors)}
-    columns = [column for column in answer.places if column not in keys and not re.search(r"-(lo|hi)-[\d.]+$", column)]
+    layout = batch.layout
+    keys = {*layout.key_names, *layout.attributes, layout.time_name, *(each.name for each in layout.predictors)}
+    columns = [
+        column for column in answer.places if column not in keys and not re.search(r"-(lo|hi|q)-[\d.]+$", column)
+    ]
     if "forecast" in columns or len(answer.places) == 1:
         return "forecast" if "forecast" in columns else next(iter(answer.places))
     if len(columns) != 1:

@@ -4,21 +4,34 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tercet import _core
 from tercet import options as checks
-from tercet.backtest.entrants import Entrant, enter, read_for
-from tercet.backtest.result import NAIVE, Backtest, Points
-from tercet.backtest.windows import MAX_WINDOWS, Replay, Schedule, Span, check_delays
+from tercet.backtest.entrants import Entrant, Upkeep, enter, read_for
+from tercet.backtest.result import NAIVE, Backtest
+from tercet.backtest.schedule import MAX_WINDOWS, Origin, Schedule, Span
+from tercet.backtest.targets import Points, Targets, Whole
+from tercet.backtest.windows import Replay, check_delays
+from tercet.decisions import Nodes, Request
 from tercet.errors import DataError, OptionError, TercetWarning
-from tercet.progress import progress_bar
-from tercet.tables import Cut, column_name
-from tercet.tables.frame import Floats, Ints
+from tercet.progress import Progress, progress_bar
+from tercet.tables import Batch, Floats, Ints, TableOptions, column_name
+from tercet.tables.reading import read_start
 
-Window = tuple[Points, dict[str, Floats]]
+# A series that has been silent for this many horizons and seasons at a cutoff has ended.
+_SILENT_HORIZONS, _SILENT_SEASONS = 10, 7
+
+
+class Scored(NamedTuple):
+    """Points that were forecast and then observed, and every model's forecasts of them."""
+
+    points: Points
+    values: dict[str, Floats]
+
+    def take(self, rows: Ints) -> Scored:
+        return Scored(self.points.take(rows), {name: values[:, rows] for name, values in self.values.items()})
 
 
 def backtest(
@@ -29,10 +42,15 @@ def backtest(
     level: Sequence[float] | float | None = (80,),
     *,
     cutoffs: Any = None,
-    refit: bool | int = True,
+    refit: bool | int | None = None,
+    update: bool = False,
     delay: Mapping[Any, Any] | None = None,
     align: str = "panel",
     season: int | None = None,
+    quantiles: Any = None,
+    over: Any = None,
+    how: str = "sum",
+    hierarchy: Any = None,
     progress: bool = True,
     **options: Any,
 ) -> Backtest:
@@ -43,49 +61,48 @@ def backtest(
         windows: How many cutoffs. By default ten, or as many as leave a third of the history before the first.
         step: The steps or span between cutoffs; by default the horizon.
         cutoffs: The last known stamps, in place of `windows` and `step`.
-        refit: True fits at every cutoff, False only at the first, and `n` at every n-th.
+        refit: True, the default, fits at every cutoff, False only at the first, and `n` at every n-th.
+        update: Whether a model is updated at the cutoffs between its fits. It is then fitted once, unless `refit` says
+            otherwise.
         delay: For some predictors, the steps or span by which each arrives late.
         align: "panel" cuts all series at the same stamps. "series" counts back from each one's own end.
         season: The period of the naive forecast and of MASE; by default a day, else a week, else a year.
+        quantiles, over, how, hierarchy: As in `tercet.forecast`.
         progress: Whether long work shows a bar, on a terminal or in a notebook.
-        options: For all models: `horizon`, `gap`, `known`, and those that say how the table is read, such as `target`.
+        options: For all models: `horizon`, `gap`, `start`, `known`, `exclude`, and those that say how the table is
+            read, such as `target`.
     """
-    levels, delays, every = checks.levels(level), _delays(delay), _refit(refit)
-    by_series = checks.choice("align", align, ("panel", "series")) == "series"
+    request = Request.of(level, quantiles, over, how, hierarchy)
+    delays, upkeep, progress = _delays(delay), _upkeep(refit, update), checks.flag("progress", progress)
+    windows = None if windows is None else checks.whole_number("windows", windows, high=MAX_WINDOWS, limit=True)
+    step, by_series = checks.span("step", step), checks.choice("align", align, ("panel", "series")) == "series"
     if cutoffs is not None and (windows is not None or step is not None or by_series):
         raise OptionError("cutoffs= takes the place of windows=, step= and align=: give one or the other")
-    windows = None if windows is None else checks.whole_number("windows", windows, high=MAX_WINDOWS, limit=True)
-    step, progress = checks.span("step", step), checks.flag("progress", progress)
     entrants = enter(model, options)
+    if by_series and (hierarchy is not None or entrants[0].options.start is not None):
+        raise OptionError("hierarchy= and start= need all series cut at the same stamps: leave out align='series'")
     batches = read_for(entrants, data)
     check_delays(delays, list(batches.values()))
-    batch, common = batches[entrants[0].name], entrants[0].options
-    period = batch.layout.grid.season if season is None else checks.whole_number("season", season)
+    batch = batches[entrants[0].name]
+    season = batch.layout.grid.season if season is None else checks.whole_number("season", season)
 
-    schedule = Schedule(batch.layout.grid, common.horizon, common.gap)
     offsets = (batch.panel.origins() - batch.layout.end) * by_series
-    start = int((batch.panel.starts() - offsets).min())
-    at = (
-        schedule.regular(start, batch.layout.end, windows, step)
-        if cutoffs is None
-        else schedule.explicit(batch, cutoffs)
-    )
-    schedule.check_size(at, len(batch.panel))
+    schedule = _schedule(batch, entrants[0].options, offsets)
+    origins = schedule.regular(windows, step) if cutoffs is None else schedule.explicit(batch, cutoffs)
+    patience = _patience(schedule, origins[-1], request)
+    whole = Whole.of(batch, request, patience)
+    schedule.check_size(origins, len(batch.panel) + (whole.tree.sums if whole.tree else 0))
     replays = {
-        each: Replay(batches[each.name], schedule, delays, offsets, each.options.max_categories) for each in entrants
+        each: Replay(batches[each.name], schedule, delays, offsets, patience, each.options.max_categories)
+        for each in entrants
     }
-
-    parts = []
-    with progress_bar(len(at), progress, "windows") as report:
-        for turn, cutoff in enumerate(at):
-            made = {each.name: each.forecast(replay, cutoff, levels, every, turn) for each, replay in replays.items()}
-            parts.append(_observed(made, cutoff + offsets, levels, period))
-            if report:
-                report(turn + 1)
-    points, values = _joined(parts)
-    _check_scored(points, len(batch.panel), by_series or cutoffs is not None)
+    with progress_bar(len(origins), progress, "windows") as report:
+        scored = _replay(replays, origins, whole, request, upkeep, season, report)
+    _check_scored(scored.points, len(batch.panel), by_series or cutoffs is not None)
     columns = {each.name: each.name if isinstance(model, Mapping) else "forecast" for each in entrants}
-    return Backtest(batch, levels, points, values, columns, _reach(replays, at[-1]))
+    reach = [row for each, replay in replays.items() for row in replay.reach_rows(each.name, origins[-1])]
+    nodes = Nodes.of(batch, whole.tree) if whole.tree else None
+    return Backtest(batch, nodes, request, scored.points, scored.values, columns, reach)
 
 
 def _delays(delay: object) -> dict[str, Span]:
@@ -94,34 +111,50 @@ def _delays(delay: object) -> dict[str, Span]:
     return {column_name(name): checks.span("delay", span, low=0) or 0 for name, span in (delay or {}).items()}
 
 
-def _refit(refit: object) -> int:
-    """The number of windows that one fit serves."""
+def _upkeep(refit: object, update: object) -> Upkeep:
+    updates = checks.flag("update", update)
+    if refit is None:
+        refit = not updates
     if isinstance(refit, bool | np.bool_):
-        return 1 if refit else MAX_WINDOWS
-    return checks.whole_number("refit", refit)
+        return Upkeep(1 if refit else MAX_WINDOWS, updates)
+    return Upkeep(checks.whole_number("refit", refit), updates)
 
 
-def _observed(made: Mapping[str, tuple[Cut, Floats]], cutoffs: Ints, levels: Sequence[float], season: int) -> Window:
-    """One window's points that have an actual value, and every model's forecasts of them."""
-    from statistics import NormalDist
-
-    cut, _ = next(iter(made.values()))
-    series, positions, _ = cut.batch.forecast_rows()
-    series = cut.kept[series]
-    naive, deviation, scale = _core.seasonal_naive(cut.batch.panel, season)
-    widths = [0, *(side * NormalDist().inv_cdf(0.5 + level / 200) for level in levels for side in (-1, 1))]
-    values = {name: forecast for name, (_, forecast) in made.items()} | {NAIVE: naive + np.outer(widths, deviation)}
-    seen = ~np.isnan(cut.actual)
-    points = Points(series[seen], cutoffs[series[seen]], positions[seen], cut.actual[seen], scale[seen])
-    return points, {name: forecast[:, seen] for name, forecast in values.items()}
+def _schedule(batch: Batch, options: TableOptions, offsets: Ints) -> Schedule:
+    grid, start = batch.layout.grid, None
+    if found := read_start(options, batch.layout.time_type, grid.zone):
+        stamp, is_wall_time = found
+        start = grid.floor(stamp - 1, is_wall_time) + 1
+    first = int((batch.panel.starts() - offsets).min())
+    return Schedule(grid, options.horizon, options.gap, start, first, batch.layout.end)
 
 
-def _joined(parts: Sequence[Window]) -> Window:
+def _patience(schedule: Schedule, origin: Origin, request: Request) -> int:
+    """How long a series may be silent and still be forecast. A hierarchy gives up sooner, as it does in a forecast."""
+    lead, season = schedule.lead(origin), schedule.grid.season
+    return _SILENT_HORIZONS * lead + _SILENT_SEASONS * season if request.hierarchy is None else max(lead, season)
+
+
+def _replay(
+    replays: Mapping[Entrant, Replay],
+    origins: Sequence[Origin],
+    whole: Whole,
+    request: Request,
+    upkeep: Upkeep,
+    season: int,
+    report: Progress,
+) -> Scored:
     """All windows, sorted by series, cutoff and time."""
-    columns: list[Any] = [np.concatenate(column) for column in zip(*(points for points, _ in parts), strict=True)]
-    order = np.argsort(columns[0], kind="stable")
-    values = {name: np.hstack([values[name] for _, values in parts])[:, order] for name in parts[0][1]}
-    return Points(*(column[order] for column in columns)), values
+    first, parts = next(iter(replays.values())), []
+    for turn, origin in enumerate(origins):
+        values = {each.name: each.forecast(replay, origin, request, upkeep, turn) for each, replay in replays.items()}
+        points, values[NAIVE] = Targets(first.cut(origin), request).observe(whole, first.cutoffs(origin), season)
+        parts.append(Scored(points, values).take(np.flatnonzero(~np.isnan(points.actual))))
+        if report:
+            report(turn + 1)
+    points = Points.joined([part.points for part in parts])
+    values = {name: np.hstack([part.values[name] for part in parts]) for name in parts[0].values}
+    return Scored(points, values).take(np.argsort(points.series, kind="stable"))
 
 
 def _check_scored(points: Points, series: int, chosen: bool) -> None:
@@ -134,7 +167,3 @@ def _check_scored(points: Points, series: int, chosen: bool) -> None:
             "table: align='series' counts back from each series' own end"
         )
         warnings.warn(message, TercetWarning, stacklevel=3)
-
-
-def _reach(replays: Mapping[Entrant, Replay], cutoff: int) -> list[tuple[str, str, int, int, str]]:
-    return [(entrant.name, *row) for entrant, replay in replays.items() for row in replay.reach_rows(cutoff)]

@@ -2,44 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from tercet.tables.frame import Floats, Ints
+from tercet.backtest.targets import Points
+from tercet.decisions import Request
+from tercet.tables import Floats, Ints
 
 
-def score(
-    values: Floats, actual: Floats, scale: Floats, levels: Sequence[float], groups: Ints, count: int
-) -> dict[str, Floats]:
-    """Each score for each of `count` groups. `values` has the rows of `band_names`; absent bands score NaN."""
+def score(values: Floats, points: Points, request: Request, groups: Ints, count: int) -> dict[str, Floats]:
+    """Each score for each of `count` groups. `values` has a row for each of the request's columns.
+
+    Absent bands score NaN.
+    """
 
     def mean(losses: Floats) -> Floats:
-        counted = np.isfinite(losses)
-        return np.bincount(groups[counted], losses[counted], count) / np.bincount(groups[counted], minlength=count)
+        return _means(losses, groups, count)
 
+    actual = points.actual
     error = values[0] - actual
     size, magnitude = np.abs(error), np.abs(values[0]) + np.abs(actual)
     with np.errstate(divide="ignore", invalid="ignore"):
+        wape = mean(size) / mean(np.abs(actual))
         scores = {
             "mae": mean(size),
             "rmse": np.sqrt(mean(error**2)),
-            "mase": mean(size / scale),
+            "mase": mean(size / points.absolute_scale),
+            "rmsse": _rmsse(error / points.squared_scale, points.series, groups, count),
+            "wape": np.where(np.isfinite(wape), wape, np.nan),
             "smape": mean(np.where(magnitude > 0, 200 * size / magnitude, 0)),
             "bias": mean(error),
         }
-        if levels:
-            scores["pinball"] = mean(_pinball(values, actual, levels))
-        for level, low, high in zip(levels, values[1::2], values[2::2], strict=True):
+        if request.probabilities:
+            scores["pinball"] = mean(_pinball(values, actual, request))
+        edges, quantiles = np.split(values[1:], [2 * len(request.levels)])
+        for level, low, high in zip(request.levels, edges[::2], edges[1::2], strict=True):
             inside = (low <= actual) & (actual <= high)
             scores[f"coverage-{level:.12g}"] = mean(np.where(np.isnan(low + high), np.nan, inside))
+        for name, quantile in zip(request.columns("coverage")[1 + len(edges) :], quantiles, strict=True):
+            scores[name] = mean(np.where(np.isnan(quantile), np.nan, actual <= quantile))
     return scores
 
 
-def _pinball(values: Floats, actual: Floats, levels: Sequence[float]) -> Floats:
-    """The mean loss of the bands' edges, and of the forecast as the median."""
-    quantiles = [0.5, *(0.5 + side * level / 200 for level in levels for side in (-1, 1))]
+def _means(losses: Floats, groups: Ints, count: int) -> Floats:
+    """Of the losses that are finite."""
+    counted = np.isfinite(losses)
+    return np.bincount(groups[counted], losses[counted], count) / np.bincount(groups[counted], minlength=count)
+
+
+def _rmsse(scaled: Floats, series: Ints, groups: Ints, count: int) -> Floats:
+    """The root is taken for each series, and then the mean over a group's series."""
+    pairs, numbers = np.unique(series * count + groups, return_inverse=True)
+    return _means(np.sqrt(_means(scaled**2, numbers, len(pairs))), pairs % count, count)
+
+
+def _pinball(values: Floats, actual: Floats, request: Request) -> Floats:
+    """The mean loss of the bands' edges and the quantiles, and of the forecast as the median."""
     total = np.zeros(len(actual))
-    for quantile, forecast in zip(quantiles, values, strict=True):
-        total += (actual - forecast) * (quantile - (actual < forecast))
-    return total / len(quantiles)
+    for probability, forecast in zip([0.5, *request.probabilities], values, strict=True):
+        total += (actual - forecast) * (probability - (actual < forecast))
+    return total / len(values)

@@ -1,16 +1,37 @@
 """Forecasts that decisions can use, from any algorithm: quantiles, sample paths, totals over time, hierarchies."""
 
+from tercet.decisions.hierarchy import Branch, Nodes, Summed, Window, in_window, reconciled
 from tercet.decisions.paths import MAX_PATHS, sample_table
 from tercet.decisions.request import Request
-from tercet.decisions.rows import Forecast, Rows, Warn, forecast_series, warn_user, without_gaps
+from tercet.decisions.rows import (
+    Forecast,
+    Rows,
+    SourceOf,
+    Warn,
+    forecast_series,
+    require_observed_part,
+    warn_user,
+    without_gaps,
+)
+from tercet.decisions.tree import Tree, group_numbers
 
 __all__ = [
     "MAX_PATHS",
+    "Branch",
     "Forecast",
+    "Nodes",
     "Request",
     "Rows",
+    "SourceOf",
+    "Summed",
+    "Tree",
     "Warn",
+    "Window",
     "forecast_series",
+    "group_numbers",
+    "in_window",
+    "reconciled",
+    "require_observed_part",
     "sample_table",
     "warn_user",
     "without_gaps",

@@ -1,12 +1,10 @@
 """Sample paths, as a long table."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from tercet import _core
-from tercet.decisions.rows import warn_user
+from tercet.decisions.rows import SourceOf, warn_user
 from tercet.errors import LimitError
 from tercet.limits import MAX_FORECAST_ROWS
 from tercet.progress import Progress
@@ -16,7 +14,7 @@ MAX_PATHS = 1_000_000
 
 
 def sample_table(
-    source_of: Callable[[Batch], _core.Source],
+    source_of: SourceOf,
     batch: Batch,
     paths: int,
     seed: int,

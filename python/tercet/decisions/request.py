@@ -48,8 +48,13 @@ class Request:
         return cls(tuple(options.levels(level)), _quantiles(quantiles), period, how, _hierarchy(hierarchy))
 
     @property
+    def probabilities(self) -> list[float]:
+        """That of each column after the point forecast."""
+        return [*(0.5 + side * level / 200 for level in self.levels for side in (-1, 1)), *self.quantiles]
+
+    @property
     def width(self) -> int:
-        return 1 + 2 * len(self.levels) + len(self.quantiles)
+        return 1 + len(self.probabilities)
 
     @property
     def periods(self) -> _core.Over | None:

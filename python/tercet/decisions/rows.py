@@ -9,10 +9,12 @@ import numpy as np
 
 from tercet import _core, options
 from tercet.decisions.request import Request
-from tercet.errors import TercetWarning
+from tercet.errors import DataError, TercetWarning
 from tercet.progress import Progress
 from tercet.tables import Batch, Floats, Ints
 
+# A model, as the function that applies it to a batch.
+SourceOf = Callable[[Batch], _core.Source]
 # Takes what the user should know of a forecast.
 Warn = Callable[[Sequence[str]], object]
 
@@ -53,6 +55,12 @@ class Rows:
             )
         return cls(rows["series"], rows["starts"], np.ones(len(rows["series"]), bool), rows["steps"], notices)
 
+    def repeated(self, count: int) -> Self:
+        """The rows of one series, for each of `count`."""
+        series = np.arange(count).repeat(len(self.series))
+        positions, wanted = np.tile(self.positions, count), np.tile(self.wanted, count)
+        return type(self)(series, positions, wanted, notices=self.notices)
+
 
 @dataclass(frozen=True)
 class Forecast:
@@ -77,6 +85,18 @@ def without_gaps(batch: Batch, request: Request) -> Batch:
     return batch if periods is None else replace(batch, panel=periods.without_gaps(batch.panel))
 
 
+def require_observed_part(batch: Batch, request: Request) -> None:
+    """For a history that has lost its oldest rows: refuses a period that reaches further back than it does."""
+    if request.over is None:
+        return
+    rows, origins = Rows.of(batch, request), batch.panel.origins()
+    if (origins[rows.series] - rows.positions).max(initial=0) > (origins - batch.panel.starts()).max():
+        raise DataError(
+            f"over='{request.over}' counts the values since {batch.layout.grid.position_text(rows.positions.min())}, "
+            "but the model holds only later ones: pass the whole history as data"
+        )
+
+
 def count_steps(batch: Batch) -> int:
     """Of all series together."""
     first, end = batch.panel.steps()
@@ -84,7 +104,7 @@ def count_steps(batch: Batch) -> int:
 
 
 def forecast_series(
-    source_of: Callable[[Batch], _core.Source], batch: Batch, request: Request, threads: int | None, progress: Progress
+    source_of: SourceOf, batch: Batch, request: Request, threads: int | None, progress: Progress
 ) -> Forecast:
     """Each series' own forecast."""
     batch = without_gaps(batch, request)

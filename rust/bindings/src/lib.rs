@@ -6,6 +6,7 @@ mod call;
 mod distance;
 mod distribution;
 mod features;
+mod hierarchy;
 mod sampling;
 mod tetragon;
 mod text;
@@ -39,6 +40,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     zoo::register(module)?;
     distance::register(module)?;
     distribution::register(module)?;
+    hierarchy::register(module)?;
     text::register(module)?;
     sampling::register(module)?;
     tetragon::register(module)?;

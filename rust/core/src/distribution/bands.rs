@@ -1,7 +1,8 @@
 //! The forecast as a table: a point and some quantiles for each step, or for each period.
 
-use super::{Distribution, Noted, ORIGINS, Over, Probability, Source, Totals, each_series, zeroed};
+use super::{Distribution, Noted, ORIGINS, Over, Probability, Source, Totals, each_series};
 use crate::Result;
+use crate::panel::limits::zeros;
 use crate::threads::Job;
 
 /// The probabilities whose quantiles are the columns of a result.
@@ -66,7 +67,7 @@ pub fn forecast(
         let totals = Totals::new(distribution, panel.key(index), panel.steps(index), over.how);
         totals.rows(&over.periods(panel, index)?, &probabilities.ascending, job)
     };
-    let (mut columns, mut row) = (zeroed(rows * width)?, 0);
+    let (mut columns, mut row) = (zeros(rows * width)?, 0);
     let keep = |made: Vec<f64>| {
         for values in made.chunks_exact(width) {
             probabilities.write(values, row, &mut columns);
@@ -81,7 +82,7 @@ pub fn forecast(
 /// For each step, its point and its quantiles.
 pub(crate) fn step_rows(distribution: &Distribution, ascending: &[Probability]) -> Result<Vec<f64>> {
     let width = 1 + ascending.len();
-    let mut rows = zeroed(distribution.points.len() * width)?;
+    let mut rows = zeros(distribution.points.len() * width)?;
     for (at, row) in rows.chunks_exact_mut(width).enumerate() {
         row[0] = distribution.points[at];
         distribution.marginals.quantiles(at, ascending, &mut row[1..]);

@@ -48,32 +48,3 @@ pub fn each_series<T: Send>(
     }
     Ok(notices)
 }
-
-/// An empty vector with room for `len` values, or an error where an ordinary one would abort the process.
-pub fn reserved<T>(len: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    values.try_reserve_exact(len).map_err(|_| {
-        Error::Limit(format!(
-            "there is not enough memory for a result of {len} values: ask for fewer series, steps, bands or paths \
-             in one call"
-        ))
-    })?;
-    Ok(values)
-}
-
-/// As `reserved`, but filled with zeros.
-pub fn zeroed<T: Default + Clone>(len: usize) -> Result<Vec<T>> {
-    let mut values = reserved(len)?;
-    values.resize(len, T::default());
-    Ok(values)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_lack_of_memory_is_an_error() {
-        assert!(matches!(zeroed::<f64>(1 << 58), Err(Error::Limit(_))));
-    }
-}

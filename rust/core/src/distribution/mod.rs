@@ -13,7 +13,7 @@ mod totals;
 pub(crate) use bands::step_rows;
 pub use bands::{Probabilities, forecast};
 pub(crate) use copula::{Copula, ORIGINS, SHARED_NOISE};
-pub(crate) use gather::{each_series, zeroed};
+pub(crate) use gather::each_series;
 pub use paths::sample;
 pub use periods::{How, Over, Period};
 pub(crate) use totals::Totals;

@@ -1,9 +1,9 @@
 //! Sample paths.
 
 use super::copula::Noise;
-use super::gather::reserved;
 use super::{Copula, Distribution, Marginals, Noted, ORIGINS, Probability, Source, each_series};
 use crate::Result;
+use crate::panel::limits::room_for;
 use crate::threads::Job;
 
 /// For each series and each step that the user asked for, the value in each of `paths` paths.
@@ -13,7 +13,7 @@ pub fn sample(source: &dyn Source, paths: usize, seed: u64, job: &Job) -> Result
     let make = |index: usize, distribution: &Distribution| {
         let mut copula =
             Copula::new(&distribution.errors, panel.key(index), panel.steps(index), &noise, paths);
-        let mut values = reserved(wanted(index) * paths)?;
+        let mut values = room_for(wanted(index) * paths)?;
         for (at, step) in panel.steps(index).enumerate() {
             job.check()?;
             let scores = copula.advance();
@@ -23,7 +23,7 @@ pub fn sample(source: &dyn Source, paths: usize, seed: u64, job: &Job) -> Result
         }
         Ok(values)
     };
-    let mut values = reserved((0..panel.len()).map(wanted).sum::<usize>() * paths)?;
+    let mut values = room_for((0..panel.len()).map(wanted).sum::<usize>() * paths)?;
     let notices = each_series(source, ORIGINS, paths, job, make, |made| values.extend(made))?;
     Ok(Noted { result: values, notices })
 }

@@ -94,7 +94,7 @@ impl Over {
                 return Ok(window);
             }
             let start = self.starts(panel, index, &window)?[0];
-            Ok(window.opened_at(start.max(panel.series(index).origin() + 1)))
+            Ok(window.opened_at(start.max(panel.origin(index) + 1)))
         };
         panel.with_windows(&(0..panel.len()).map(widened).collect::<Result<Vec<_>>>()?)
     }

@@ -1,8 +1,9 @@
 //! The distribution of a period's sum, mean, peak or low, from paths that are held one step at a time.
 
 use super::copula::SHARED_PATHS;
-use super::{Copula, Distribution, How, Marginals, Period, Probability, SHARED_NOISE, zeroed};
+use super::{Copula, Distribution, How, Marginals, Period, Probability, SHARED_NOISE};
 use crate::Result;
+use crate::panel::limits::zeros;
 use crate::simd::vectorised;
 use crate::threads::Job;
 use std::ops::Range;
@@ -54,7 +55,7 @@ impl<'a> Totals<'a> {
         let mut copula =
             Copula::new(&self.distribution.errors, self.key, self.steps.clone(), &SHARED_NOISE, pairs);
         let (mut tallies, mut table, mut drawn) = (vec![0.0; 2 * pairs], Vec::new(), 0);
-        let mut rows = zeroed(periods.len() * (1 + ascending.len()))?;
+        let mut rows = zeros(periods.len() * (1 + ascending.len()))?;
         for (period, row) in periods.iter().zip(rows.chunks_exact_mut(1 + ascending.len())) {
             if let [at] = period.steps[..] {
                 self.read_lone_step(period, at, ascending, row);

@@ -2,9 +2,10 @@
 
 use crate::Result;
 use crate::distribution::{
-    Copula, Distribution, Marginals, Noted, ORIGINS, Over, Period, Probabilities, Probability, SHARED_NOISE,
-    Source, Totals, each_series, step_rows, zeroed,
+    Copula, Distribution, How, Marginals, Noted, ORIGINS, Over, Period, Probabilities, Probability,
+    SHARED_NOISE, Source, Totals, each_series, step_rows,
 };
+use crate::panel::limits::zeros;
 use crate::threads::Job;
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
@@ -47,7 +48,7 @@ pub struct Base {
     /// For each step, its score in each path. Empty where no quantile is asked for.
     scores: Vec<[i8; PATHS]>,
     /// `None` where each step is a row of the result.
-    pub(super) periods: Option<Vec<Period>>,
+    periods: Option<Vec<Period>>,
     /// For each row of the result, the mean and the ascending quantiles.
     pub(super) rows: Vec<f64>,
     pub(super) is_count: bool,
@@ -56,6 +57,32 @@ pub struct Base {
 }
 
 impl Base {
+    pub(super) fn has_rows_of(&self, other: &Self) -> bool {
+        let (own, others) = (self.periods.iter().flatten(), other.periods.iter().flatten());
+        self.steps.len() == other.steps.len()
+            && own.map(|period| &period.steps).eq(others.map(|period| &period.steps))
+    }
+
+    /// The steps that a row of the result holds.
+    pub(super) fn steps_of(&self, row: usize) -> Vec<usize> {
+        self.periods.as_ref().map_or_else(|| vec![row], |periods| periods[row].steps.clone())
+    }
+
+    /// `Period::observed`.
+    pub(super) fn observed(&self, row: usize) -> f64 {
+        self.periods.as_ref().map_or(0.0, |periods| periods[row].observed)
+    }
+
+    /// `Period::divisor`.
+    pub(super) fn divisor(&self, row: usize) -> f64 {
+        self.periods.as_ref().map_or(1.0, |periods| periods[row].divisor)
+    }
+
+    /// `Period::value`.
+    pub(super) fn value(&self, row: usize, how: How, at_step: impl Fn(usize) -> f64) -> f64 {
+        self.periods.as_ref().map_or_else(|| at_step(row), |periods| periods[row].value(how, &at_step))
+    }
+
     /// How far a step lies from its mean in a path, were it normal.
     #[inline(always)]
     pub(super) fn deviation(&self, at: usize, path: usize) -> f64 {
@@ -89,7 +116,7 @@ pub fn base_forecasts(
                 rows
             }
         };
-        let mut scores: Vec<[i8; PATHS]> = zeroed(if needs_paths { steps.len() } else { 0 })?;
+        let mut scores: Vec<[i8; PATHS]> = zeros(if needs_paths { steps.len() } else { 0 })?;
         let mut copula = Copula::new(&distribution.errors, key, steps, &SHARED_NOISE, PATHS);
         for scores in &mut scores {
             scores
@@ -97,7 +124,7 @@ pub fn base_forecasts(
                 .zip(copula.advance())
                 .for_each(|(kept, score)| *kept = (score / SCORE_UNIT).round() as i8);
         }
-        let is_launch = panel.series(index).target[0].is_nan();
+        let is_launch = panel.is_launch(index);
         Ok(Base { steps: brief, scores, periods, rows, is_count: marginals.is_count(), is_launch })
     };
     let (mut bases, origins) = (Vec::with_capacity(panel.len()), if needs_paths { ORIGINS } else { 0 });

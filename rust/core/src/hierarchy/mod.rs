@@ -1,10 +1,12 @@
 //! Forecasts that add up. In: each series' and each sum's own forecast. Out: means that are coherent, with bands.
 //!
 //! `Panel::sums` gives the sums' histories, `base` keeps what is needed of each forecast, `projection` makes values
-//! coherent by weighted least squares, and `reconcile` applies that to the means and to sample paths.
+//! coherent by weighted least squares, `nodes` applies that to the means and to sample paths, and `reconcile` gives
+//! the result.
 
 mod base;
 mod groups;
+mod nodes;
 mod projection;
 mod reconcile;
 

@@ -31,22 +31,36 @@ impl Window {
 }
 
 impl Panel {
-    fn last_position(&self, index: usize) -> i64 {
-        self.entries[index].start + self.extents(index)[0].len() as i64 - 1
-    }
-
     pub fn window(&self, index: usize) -> Window {
-        let (entry, origin) = (&self.entries[index], self.last_position(index));
+        let (entry, origin) = (&self.entries[index], self.origin(index));
         let position = |step: usize| origin + step as i64;
         let picks = entry.picks.as_ref().map(|picks| picks.iter().copied().map(position).collect());
         Window { first: position(entry.steps.start), end: position(entry.steps.end), picks }
+    }
+
+    /// That of the series whose forecast starts last. If none has steps, it is empty and before any other.
+    pub fn latest_window(&self) -> Window {
+        let windows = (0..self.len()).map(|index| self.window(index)).filter(|window| !window.is_empty());
+        windows.max().unwrap_or(Window { first: i64::MIN, end: i64::MIN, picks: None })
+    }
+
+    /// Every series forecast in one window. One that lags it by more than its length and more than a season has
+    /// ended, and gets no steps.
+    pub fn in_window(&self, window: &Window) -> Result<Self> {
+        let patience = (window.end - window.first).max(self.schema.grid.season() as i64);
+        let none = Window::default();
+        self.with_windows((0..self.len()).map(|index| {
+            let own = self.window(index);
+            let has_ended = window.first > own.first + patience && window.end > own.end + patience;
+            if has_ended { &none } else { window }
+        }))
     }
 
     /// The same series, each forecast in a window that is empty or follows its origin.
     pub fn with_windows<'a>(&self, windows: impl IntoIterator<Item = &'a Window>) -> Result<Self> {
         let mut panel = self.clone();
         for (index, (entry, window)) in panel.entries.iter_mut().zip(windows).enumerate() {
-            let origin = self.last_position(index);
+            let origin = self.origin(index);
             if window.is_empty() {
                 (entry.steps, entry.picks) = (1..1, None);
                 continue;

@@ -1,0 +1,159 @@
+//! All nodes' own forecasts, and the projection of their means and of their paths.
+
+use super::Groups;
+use super::base::{Base, PATHS};
+use super::projection::{LANES, Lanes, Projection};
+use crate::distribution::How;
+use crate::threads::Job;
+use crate::{Error, Result};
+use rayon::prelude::*;
+use std::array::from_fn;
+
+/// How near a projection must come, in standard deviations. Paths only set a band's width.
+const MEAN_TOLERANCE: f64 = 1e-6;
+const PATH_TOLERANCE: f64 = 0.1;
+
+/// The sums, and then the series.
+pub struct Nodes<'a> {
+    pub groups: &'a Groups,
+    pub bases: &'a [&'a Base],
+    pub how: How,
+    /// The number of series in each sum.
+    counts: Vec<f64>,
+    job: &'a Job,
+}
+
+/// Every node's coherent mean at every step, in blocks of steps.
+pub struct Means(Vec<Vec<Lanes>>);
+
+impl Means {
+    pub fn at(&self, node: usize, at: usize) -> f64 {
+        self.0[at / LANES][node][at % LANES]
+    }
+}
+
+/// Of a row's value over the paths, less its value at the steps' means.
+#[derive(Clone, Copy, Default)]
+pub struct Moments {
+    sum: f64,
+    squares: f64,
+}
+
+impl Moments {
+    fn add(&mut self, value: f64) {
+        self.sum += value;
+        self.squares += value * value;
+    }
+
+    pub fn mean(self) -> f64 {
+        self.sum / PATHS as f64
+    }
+
+    pub fn variance(self) -> f64 {
+        (self.squares / PATHS as f64 - self.mean().powi(2)).max(0.0)
+    }
+}
+
+/// A node's paths in one row, before and after they were reconciled.
+#[derive(Clone, Copy, Default)]
+pub struct Change {
+    pub before: Moments,
+    pub after: Moments,
+}
+
+impl<'a> Nodes<'a> {
+    pub fn new(groups: &'a Groups, bases: &'a [&'a Base], how: How, job: &'a Job) -> Result<Self> {
+        let is_complete = bases.len() == groups.sums() + groups.parents().len();
+        if !is_complete || !bases.iter().all(|base| base.has_rows_of(bases[0])) {
+            return Err(Error::Data("a hierarchy needs the same stamps in all series: set freq=".into()));
+        }
+        let counts = groups.members().iter().map(|members| members.len() as f64).collect();
+        Ok(Self { groups, bases, how, counts, job })
+    }
+
+    /// `steps` says which step each lane is.
+    fn projection(&self, steps: [usize; LANES]) -> Projection<'a> {
+        let spread = |base: &&Base| steps.map(|at| if base.is_launch { 0.0 } else { base.steps[at].spread });
+        Projection::new(self.groups, &self.counts, self.bases.iter().map(spread).collect())
+    }
+
+    /// The sums' own forecasts know nothing of a launch, so it stays out of the projection, and comes on top.
+    fn project(&self, projection: &Projection, values: &mut [Lanes], tolerance: f64) -> Result<()> {
+        let launches = (0..values.len()).filter(|&node| self.bases[node].is_launch);
+        let set_aside: Vec<_> = launches.map(|node| (node, std::mem::take(&mut values[node]))).collect();
+        projection.apply(values, tolerance, self.job)?;
+        set_aside.into_iter().for_each(|(node, own)| values[node] = own);
+        Ok(())
+    }
+
+    pub fn coherent_means(&self) -> Result<Means> {
+        let count = self.bases[0].steps.len();
+        let block = |block: usize| {
+            let steps: [usize; LANES] = from_fn(|lane| (block * LANES + lane).min(count - 1));
+            let mut means: Vec<Lanes> =
+                self.bases.iter().map(|base| steps.map(|at| base.steps[at].mean)).collect();
+            self.project(&self.projection(steps), &mut means, MEAN_TOLERANCE)?;
+            for (means, base) in means.iter_mut().zip(self.bases) {
+                for (mean, at) in means.iter_mut().zip(steps) {
+                    *mean = mean.max(base.steps[at].low).min(base.steps[at].high);
+                }
+            }
+            self.groups.add_up(&mut means);
+            Ok(means)
+        };
+        (0..count.div_ceil(LANES)).into_par_iter().map(block).collect::<Result<_>>().map(Means)
+    }
+
+    /// Every node's tally of a row before its first step.
+    fn observed<const N: usize>(&self, row: usize) -> Vec<[f64; N]> {
+        self.bases.iter().map(|base| [base.observed(row); N]).collect()
+    }
+
+    fn tally<const N: usize>(&self, tallies: &mut [[f64; N]], values: impl Iterator<Item = [f64; N]>) {
+        for (tally, value) in tallies.iter_mut().zip(values) {
+            *tally = from_fn(|lane| self.how.add(tally[lane], value[lane]));
+        }
+    }
+
+    /// The least and the most that each node can be in a row. A sum's follow from its series'.
+    pub fn ranges(&self, row: usize) -> Vec<[f64; 2]> {
+        let mut tallies = self.observed(row);
+        for at in self.bases[0].steps_of(row) {
+            let mut ranges: Vec<_> =
+                self.bases.iter().map(|base| [base.steps[at].low, base.steps[at].high]).collect();
+            self.groups.add_up(&mut ranges);
+            self.tally(&mut tallies, ranges.into_iter());
+        }
+        tallies
+            .iter()
+            .zip(self.bases)
+            .map(|(tally, base)| tally.map(|side| side / base.divisor(row)))
+            .collect()
+    }
+
+    /// Projects each path of each of a row's steps, and compares the row's values before and after.
+    pub fn reconcile_paths(&self, row: usize, means: &Means) -> Result<Vec<Change>> {
+        let mut changes = vec![Change::default(); self.bases.len()];
+        for first in (0..PATHS).step_by(LANES) {
+            let (mut before, mut after) = (self.observed::<LANES>(row), self.observed(row));
+            for at in self.bases[0].steps_of(row) {
+                let of_node = |base: &&Base| from_fn(|lane| base.deviation(at, first + lane));
+                let mut deviations: Vec<Lanes> = self.bases.iter().map(of_node).collect();
+                let paths = deviations.iter().zip(self.bases);
+                self.tally(&mut before, paths.map(|(own, base)| own.map(|by| base.steps[at].mean + by)));
+                self.project(&self.projection([at; LANES]), &mut deviations, PATH_TOLERANCE)?;
+                self.groups.add_up(&mut deviations);
+                let paths = deviations.iter().enumerate();
+                self.tally(&mut after, paths.map(|(node, own)| own.map(|by| means.at(node, at) + by)));
+            }
+            for (node, (change, base)) in changes.iter_mut().zip(self.bases).enumerate() {
+                let own_centre = base.value(row, self.how, |at| base.steps[at].mean);
+                let (centre, divisor) =
+                    (base.value(row, self.how, |at| means.at(node, at)), base.divisor(row));
+                before[node].iter().for_each(|tally| change.before.add(tally / divisor - own_centre));
+                after[node].iter().for_each(|tally| change.after.add(tally / divisor - centre));
+            }
+        }
+        Ok(changes)
+    }
+}
