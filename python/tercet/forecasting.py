@@ -7,7 +7,7 @@ from typing import Any
 
 import tercet
 from tercet import options as checks
-from tercet.cluster import engine_for
+from tercet.cluster import engine_for, on_this_machine
 from tercet.decisions import Request
 from tercet.errors import OptionError
 from tercet.forecaster import Forecaster
@@ -50,6 +50,8 @@ def forecast(
         A table of the same kind: the ids, the time, `forecast`, and `forecast-lo-80` and so on for each level.
     """
     request = Request.of(level, quantiles, over, how, hierarchy)
+    if "events" in options:
+        options["events"] = on_this_machine(options["events"])
     forecaster = make_model(model, horizon=horizon, **options)
     table_options = forecaster._table_options
     if horizon is None and future is not None:
@@ -57,7 +59,7 @@ def forecast(
     if engine := engine_for(data, future):
         from tercet.cluster import job
 
-        return job.forecast(engine, forecaster, table_options, request.levels)
+        return job.forecast(engine, forecaster, table_options, request)
     batch = ingest(data, future, table_options, threads=forecaster._threads)
     with progress_bar(len(batch.panel), forecaster._progress) as progress:
         if type(forecaster)._source is Forecaster._source:

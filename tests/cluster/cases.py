@@ -79,9 +79,9 @@ def sales(**options):
 
 
 def skipped():
-    """One series has no values, one two values for a stamp, and one no rows in future."""
+    """One series has an infinite value, one two values for a stamp, and one no rows in future."""
     table = panel()
-    table.loc[number(table) == 2, "y"] = np.nan
+    table.loc[(number(table) == 2) & (step(table) == 9), "y"] = np.inf
     past = step(table) < 37
     data = pd.concat([table[past], table[number(table) == 5].head(1).assign(y=0.0)])
     return data, table.loc[~past & (number(table) != 7), ["unique_id", "ds"]], {"on_error": "skip"}
@@ -210,6 +210,95 @@ def absent_rows_and_one_zero():
     return table[(number(table) == 9) | (step(table) != 30)], None, {"horizon": 2}
 
 
+def shops(count=12, length=420, ahead=14):
+    """Daily sales with attributes, countries, prices and a promotion that only even series have had."""
+    table, rng = panel(count, days(length + ahead, "2022-11-01")), np.random.default_rng(4)
+    past = step(table) < length
+    table["region"] = np.array(["north", "south", "west"])[number(table) % 3]
+    table["size"] = number(table) // 4
+    table["land"] = np.array(["DE", "US", "SA"])[number(table) % 3]
+    table["price"] = rng.choice([1.0, 0.9, 0.8], len(table))
+    table["promo"] = (rng.random(len(table)) < 0.1) & ((number(table) % 2 == 0) | ~past)
+    table["y"] = rng.poisson(40 * table["price"] ** -2 * 1.5 ** table["promo"]).astype(float)
+    return table[past], table[~past].drop(columns="y")
+
+
+def shared_effects():
+    return *shops(), {"country": "land"}
+
+
+def events():
+    data, future = shops()
+    dates = pd.to_datetime(["2023-03-04", "2023-07-08", "2023-12-30", "2023-05-06", "2024-01-02"])
+    table = pd.DataFrame({"name": ["fair"] * 3 + ["race"] * 2, "ds": dates, "after": 1})
+    data = data.assign(y=data["y"] * (1 + data["ds"].isin(dates)))
+    return data, future, {"events": table.assign(region=[None, None, None, "north", "north"])}
+
+
+def launches():
+    """One series has only blank rows, one has a few values, and one is only in `future`."""
+    data, future = shops()
+    data = data.assign(y=data["y"].where((number(data) != 3) & ((number(data) != 4) | (step(data) > 415))))
+    return data[(number(data) != 7) & ((number(data) != 3) | (step(data) > 417))], future, {}
+
+
+def attribute_that_changes_in_one_series():
+    data, future = shops(length=60)
+    return data.assign(size=data["size"].mask((number(data) == 5) & (step(data) < 30), 9)), future, {}
+
+
+def long_series_share_too():
+    return *shops(4, 3000), {"country": "DE"}
+
+
+def late_meters():
+    table = panel(6, days(24 * 9, freq="h"))
+    return table[step(table) < 24 * 8 + 10 - 3 * number(table)], None, {"horizon": "1d", "start": "2024-01-10"}
+
+
+def excluded_rows():
+    """All rows of one series, and the last rows of all the others."""
+    table = panel(stamps=days())
+    out = (number(table) == 2) | (step(table) >= 57) | (step(table) % 11 == number(table))
+    return table.assign(out=out, y=table["y"].mask(out, 0)), None, {"horizon": 3, "exclude": "out", "on_error": "skip"}
+
+
+def capacities():
+    table = panel(stamps=days(63))
+    table["cap"] = 200.0 * (1 + ((step(table) > 40) & (number(table) == 1)))
+    past = step(table) < 60
+    return table[past].assign(y=table["y"] * table["cap"] / 200), table[~past].drop(columns="y"), {"capacity": "cap"}
+
+
+def weekly_totals():
+    return panel(stamps=days(59)), None, {"horizon": 11, "gap": 1, "over": "1w", "quantiles": [0.95]}
+
+
+def peaks():
+    return *shops(length=100), {"over": "all", "how": "max"}
+
+
+def hierarchy(**options):
+    """One series ended long ago, and one is two days late."""
+    data, _ = shops(length=200)
+    data = data[step(data) < np.select([number(data) == 2, number(data) == 5], [60, 198], 200)]
+    levels = [["region"], ["region", "size"]]
+    return data.drop(columns=["price", "promo"]), None, {"horizon": 10, "hierarchy": levels} | options
+
+
+def country_that_changes():
+    data, future = shops(length=60)
+    return data.assign(land=data["land"].mask(data.index == 5, "FR")), future, {"country": "land"}
+
+
+def level_that_changes():
+    return *attribute_that_changes_in_one_series()[:2], {"hierarchy": [["size"]]}
+
+
+def level_that_is_absent():
+    return hierarchy(hierarchy=[["regoin"]])
+
+
 def faulty():
     return *skipped()[:2], {}
 
@@ -246,13 +335,17 @@ FORECASTS = {
         ),
         *(text_with_offsets, packed_weeks, doubled_hour, no_time, month_repeats_in_one_series, future_for_all),
         *(one_row_each, blank_rows_and_future, empty_rows_at_the_foot, half_a_last_week, absent_rows_and_one_zero),
-        *(one_series_without_blank_rows, fiscal_years),
+        *(one_series_without_blank_rows, fiscal_years, shared_effects, events, launches, long_series_share_too),
+        *(attribute_that_changes_in_one_series, late_meters, excluded_rows, capacities, weekly_totals, peaks),
     )
 } | {"day_first": lambda: dates_as_text("%d/%m/%Y"), "year_first": lambda: dates_as_text("%y/%m/%d")}
 ERRORS = [
     counts_with_absent_rows,
     revenue_with_absent_rows,
     faulty,
+    country_that_changes,
+    level_that_changes,
+    level_that_is_absent,
     text_in_the_target,
     nothing_usable,
     one_series_of_another_step,
@@ -267,8 +360,8 @@ def forecast(data, future, options):
     return table, [without_row_numbers(str(each.message)) for each in caught if each.category is tercet.TercetWarning]
 
 
-def assert_same(found, expected):
-    """To the last bit, in any order of series."""
+def assert_same(found, expected, exact=True):
+    """In any order of series. Unless `exact`, to within the rounding of sums that were taken in another order."""
     keys = [name for name in expected.columns if not name.startswith("forecast")]
     found, expected = (table.sort_values(keys, ignore_index=True) for table in (found, expected))
-    pd.testing.assert_frame_equal(found, expected, check_exact=True)
+    pd.testing.assert_frame_equal(found, expected, check_exact=exact, **({} if exact else {"rtol": 1e-6}))

@@ -36,7 +36,16 @@ def assert_same_on_dask(data, future, options, partitions=3):
 
 @pytest.mark.parametrize(
     ("name", "partitions"),
-    [("ragged", 1), ("ragged", 20), ("predictors", 4), ("zoned", 3), ("skipped", 5), ("wide", 2)],
+    [
+        ("ragged", 1),
+        ("ragged", 20),
+        ("predictors", 4),
+        ("zoned", 3),
+        ("skipped", 5),
+        ("wide", 2),
+        ("launches", 3),
+        ("weekly_totals", 2),
+    ],
 )
 def test_the_zoo_equals_one_machine(client, name, partitions):
     assert_same_on_dask(*cases.FORECASTS[name](), partitions)
@@ -45,6 +54,22 @@ def test_the_zoo_equals_one_machine(client, name, partitions):
 def test_tetragon_equals_one_machine(client):
     data, future, options = cases.several_ids()
     assert_same_on_dask(data, future, options | {"model": "tetragon"})
+
+
+def test_a_hierarchy_equals_one_machine(client):
+    data, _, options = cases.hierarchy()
+    table = spread(data.astype({"region": "category"}), 3)
+    expected, found = (cases.forecast(each, None, options)[0] for each in (table.compute(), table))
+    cases.assert_same(found.compute(), expected, exact=False)
+    assert dict(found.dtypes) == dict(expected.dtypes)
+
+
+def test_events_may_be_on_the_cluster_too(client):
+    data, future, options = cases.events()
+    found = tercet.forecast(spread(data, 2), future=spread(future, 2), events=spread(options["events"], 2))
+    cases.assert_same(
+        found.compute().astype({"unique_id": data["unique_id"].dtype}), tercet.forecast(data, future=future, **options)
+    )
 
 
 def test_rows_keep_their_order_through_the_shuffle(client):
@@ -62,7 +87,7 @@ def test_empty_partitions_and_categorical_ids(client):
 
 def test_errors_are_tercets_own(client):
     data, future, _ = cases.faulty()
-    with pytest.raises(tercet.DataError, match="series 's0002': column 'y' has no values"):
+    with pytest.raises(tercet.DataError, match=r"series 's0002': .*finite"):
         tercet.forecast(spread(data, 3), future=spread(future, 2))
     with pytest.raises(tercet.DataError, match="data is a Dask DataFrame, but future is not"):
         tercet.forecast(spread(data, 3), future=future)
@@ -84,14 +109,14 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client):
 
     def die_at_the_second_forecast():
         """By then this worker holds parts of the table, and a finished forecast."""
-        original, calls = tercet._core.zoo_forecast, iter(range(1))
+        original, calls = tercet._core.zoo_source, iter(range(1))
 
         def forecast(*arguments):
             if os.getpid() == victim and next(calls, None) is None:
                 os.kill(victim, signal.SIGKILL)
             return original(*arguments)
 
-        tercet._core.zoo_forecast = forecast
+        tercet._core.zoo_source = forecast
 
     client.run(die_at_the_second_forecast)
     found = tercet.forecast(table, 3).compute()

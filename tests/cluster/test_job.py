@@ -12,7 +12,6 @@ from cluster import cases
 from tercet.cluster.engine import Engine
 from tercet.cluster.parts import concat
 from tercet.cluster.tasks import without_row_numbers
-from tercet.tables import TableOptions, ingest
 
 
 class InProcess(Engine):
@@ -25,6 +24,9 @@ class InProcess(Engine):
     def outline(self, table):
         return table[:0]
 
+    def fetch(self):
+        return self.data
+
     def count_parts(self):
         return self.parts
 
@@ -36,6 +38,9 @@ class InProcess(Engine):
                 for part, piece in split(table[cuts[place] : cuts[place + 1]], bool(is_future), (place,)):
                     held[part].append(piece)
         return held
+
+    def send(self, parts):
+        return parts
 
     def keep(self, held, work):
         return [pickle.loads(pickle.dumps(work))(pieces, 1) for pieces in held if pieces]
@@ -78,7 +83,9 @@ def test_the_zoo_in_parts_equals_one_machine(in_parts, name):
     cases.assert_same(found.to_pandas().astype(dict(expected.dtypes)), expected)
 
 
-@pytest.mark.parametrize("name", ["ragged", "several_ids", "zoned", "sales", "skipped", "two_anchors", "wide"])
+@pytest.mark.parametrize(
+    "name", ["ragged", "several_ids", "zoned", "sales", "skipped", "two_anchors", "wide", "weekly_totals"]
+)
 def test_tetragon_in_parts_equals_one_machine(in_parts, name):
     data, future, options = cases.FORECASTS[name]()
     options |= {"model": "tetragon", "n_sample": 6}
@@ -86,6 +93,32 @@ def test_tetragon_in_parts_equals_one_machine(in_parts, name):
     found, warned_in_parts = in_parts(5, data, future, options)
     cases.assert_same(found, expected)
     assert [message[:60] for message in warned_in_parts] == [message[:60] for message in warned]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"over": "1w", "quantiles": [0.9]}, {"hierarchy": []}, {"model": "tetragon", "n_sample": 4}]
+)
+@pytest.mark.parametrize("parts", [1, 4, 31])
+def test_a_hierarchy_in_parts_equals_one_machine(in_parts, parts, options):
+    arguments = cases.hierarchy(**options)
+    expected, warned = cases.forecast(*arguments)
+    found, warned_in_parts = in_parts(parts, *arguments)
+    cases.assert_same(found, expected, exact=False)
+    assert warned_in_parts == warned
+
+
+def test_a_series_that_was_never_promoted_gets_its_lift_from_other_parts(in_parts):
+    data, future, options = cases.shared_effects()
+    with_and_without = (in_parts(31, data, future.assign(promo=promo), options)[0] for promo in (True, False))
+    promoted, plain = (table.groupby("unique_id")["forecast"].sum() for table in with_and_without)
+    assert (promoted / plain)["s0001"] == pytest.approx(1.5, rel=0.1)
+
+
+def test_a_launch_is_forecast_and_an_id_with_no_data_is_told_of(in_parts):
+    found, warned = in_parts(31, *cases.launches())
+    assert found.loc[found["unique_id"] == "s0003", "forecast"].between(30, 110).sum() == 14
+    assert "s0007" not in set(found["unique_id"])
+    assert any("s0007" in message and "launch" in message for message in warned)
 
 
 def test_the_pool_learns_from_the_same_series(in_parts):
@@ -128,13 +161,16 @@ def test_empty_tables_and_unusable_ids_are_refused(in_parts):
         in_parts(2, pa.table({"unique_id": [[1], [2]], "y": [1, 2]}), None, {"horizon": 1})
 
 
-def test_one_saturday_among_thousands_of_distinct_series_keeps_saturdays_open(in_parts):
+def test_one_stray_saturday_among_thousands_of_distinct_series_is_left_out(in_parts):
     table = cases.panel(3000, pd.bdate_range("2024-01-01", periods=60, unit="us"))
     table = table[np.random.default_rng(0).random(len(table)) < 0.9]
     table.loc[table.index[70_000], "ds"] = pd.Timestamp("2024-02-03")
-    assert ingest(table, None, TableOptions(horizon=1)).layout.grid.per_week == 6
-    arguments = table, None, {"horizon": 1, "model": "tetragon", "n_sample": 1, "n_windows": 1}
-    cases.assert_same(in_parts(3, *arguments)[0], cases.forecast(*arguments)[0])
+    arguments = table, None, {"horizon": 7, "model": "tetragon", "n_sample": 1, "n_windows": 1}
+    (found, warned_in_parts), (expected, warned) = in_parts(3, *arguments), cases.forecast(*arguments)
+    cases.assert_same(found, expected)
+    assert found["ds"].dt.day_of_week.max() == 4
+    assert warned_in_parts[0] == warned[0]
+    assert "2024-02-03 is left out" in warned[0]
 
 
 def test_the_driver_sees_little_of_the_table(in_parts, monkeypatch):

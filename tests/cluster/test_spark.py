@@ -1,8 +1,9 @@
 import os
 import shutil
 import sys
+import tempfile
 
-import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import tercet
@@ -26,6 +27,7 @@ def spark(tmp_path_factory):
         "spark.ui.enabled": False,
         "spark.ui.showConsoleProgress": False,
         "spark.sql.session.timeZone": "Europe/Berlin",
+        "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
     }
     with pytest.MonkeyPatch.context() as patch:
@@ -50,12 +52,15 @@ def spread(spark, tmp_path_factory):
 
 
 def local(table, like):
-    return table.toArrow().to_pandas().astype(dict(like.dtypes))
+    """By way of a file, which every version of Spark writes alike."""
+    with tempfile.TemporaryDirectory() as folder:
+        table.write.parquet(folder, mode="overwrite")
+        return pq.read_table(folder).to_pandas().astype(dict(like.dtypes))
 
 
 @pytest.mark.parametrize(
     ("name", "parts", "model"),
-    [("ragged", 1, "zoo"), ("predictors", 3, "zoo"), ("skipped", 2, "zoo"), ("several_ids", 2, "tetragon")],
+    [("ragged", 1, "zoo"), ("launches", 3, "zoo"), ("skipped", 2, "zoo"), ("several_ids", 2, "tetragon")],
 )
 def test_it_equals_one_machine(spread, name, parts, model):
     data, future, options = cases.FORECASTS[name]()
@@ -74,12 +79,61 @@ def test_timestamps_follow_the_sessions_zone_and_names_may_have_dots(spread):
     cases.assert_same(local(tercet.forecast(spread(data, 5), **options), expected), expected)
 
 
+@pytest.fixture
+def session_zone(spark):
+    before = spark.conf.get("spark.sql.session.timeZone")
+    yield lambda zone: spark.conf.set("spark.sql.session.timeZone", zone)
+    spark.conf.set("spark.sql.session.timeZone", before)
+
+
+def test_a_session_in_utc_plus_8_has_its_days_east_of_greenwich(spread, session_zone):
+    data = cases.panel(2, cases.days(24 * 6, freq="h", tz="+08:00"))
+    expected = tercet.forecast(data, "2d", over="1d")
+    assert expected["ds"].dt.hour.tolist() == [0] * 4
+    session_zone("UTC+8")
+    cases.assert_same(local(tercet.forecast(spread(data, 1), "2d", over="1d"), expected), expected)
+    session_zone("CTT")
+    with pytest.raises(tercet.OptionError, match="timeZone is 'CTT'"):
+        tercet.forecast(spread(data, 1), 1)
+
+
+def test_a_hierarchy_with_events_and_a_nested_column_equals_one_machine(spread):
+    data, _, options = cases.hierarchy()
+    events = cases.events()[2]["events"]
+    expected, warned = cases.forecast(data, None, options | {"events": events})
+    table = spread(data, 2).selectExpr("*", "array(current_timestamp()) as seen")
+    found, warned_on_spark = cases.forecast(table, None, options | {"events": spread(events, 2)})
+    cases.assert_same(local(found, expected), expected, exact=False)
+    assert warned_on_spark == warned
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning")
+def test_pandas_on_spark_comes_back_as_such(spark, spread):
+    pandas_on_spark = pytest.importorskip("pyspark.pandas")
+    data = cases.panel(3)
+    expected = tercet.forecast(data, 2)
+    table = spread(data, 1).pandas_api(index_col="ds").astype({"unique_id": "category"})
+    found = tercet.forecast(table, 2)
+    assert isinstance(found, pandas_on_spark.DataFrame)
+    cases.assert_same(local(found.to_spark(index_col="row").drop("row"), expected), expected)
+    with pytest.raises(tercet.DataError, match="data is a pandas-on-Spark DataFrame, but future is not"):
+        tercet.forecast(table, future=data)
+
+
+def test_each_part_gets_a_task_of_its_own(spark):
+    from tercet.cluster.spark import SparkEngine
+
+    labels = SparkEngine(spark.range(1), None)._labels(7)
+    rows = spark.range(7).selectExpr(f"array{tuple(labels)}[int(id)] as part").repartition(7, "part")
+    assert sorted(row[0] for row in rows.selectExpr("spark_partition_id()").collect()) == list(range(7))
+
+
 def test_dates_stay_dates_and_only_the_forecast_stays_cached(spark, spread):
     spark.catalog.clearCache()
     data, _, options = cases.sales()
     data = data.assign(ds=data["ds"].dt.date)
     found = tercet.forecast(spread(data, 2), **options)
-    assert found.toArrow().schema.field("ds").type == pa.date32()
+    assert found.schema["ds"].dataType.typeName() == "date"
     expected = tercet.forecast(data, **options)
     cases.assert_same(local(found, expected), expected)
     assert spark.sparkContext._jsc.getPersistentRDDs().size() == 1

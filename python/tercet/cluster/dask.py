@@ -24,6 +24,9 @@ class DaskEngine(Engine[list[Any]]):
     def outline(self, table: Any) -> Any:
         return table._meta
 
+    def fetch(self) -> Any:
+        return self.data.compute()
+
     def count_parts(self) -> int:
         return int(max(self.data.npartitions, _threads()))
 
@@ -34,6 +37,9 @@ class DaskEngine(Engine[list[Any]]):
         ]
         together = _dd.concat(sides).set_index("part", divisions=[*range(count), count - 1])
         return _persist([_dask.delayed(_listed)(part) for part in together.to_delayed()])
+
+    def send(self, parts: list[list[bytes]]) -> list[Any]:
+        return [_dask.delayed(pieces, traverse=False) for pieces in parts]
 
     def keep(self, held: list[Any], work: Work) -> list[Any]:
         return _persist(_each(held, _work, work))

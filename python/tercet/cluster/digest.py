@@ -8,11 +8,18 @@ import numpy as np
 
 from tercet.cluster.parts import take
 from tercet.errors import DataError
-from tercet.tables import TableOptions, open_table
-from tercet.tables.dates import looks_like_dates
-from tercet.tables.frame import BLANK, NANOS, Frame, Ints
-from tercet.tables.ids import read_ids
-from tercet.tables.roles import _TIME_NAMES, is_period
+from tercet.tables import (
+    BLANK,
+    NANOS,
+    TIME_NAMES,
+    Frame,
+    Ints,
+    TableOptions,
+    is_period,
+    looks_like_dates,
+    open_table,
+    read_ids,
+)
 
 # A column's role is judged on this many of its distinct values at most.
 _VALUES = 1000
@@ -35,7 +42,7 @@ def _telling_rows(frame: Frame, name: str, ids: tuple[str, ...], options: TableO
     # A column that cannot be read is reported by the driver, and only if it has a role.
     with suppress(DataError):
         period = stated_time is None and is_period(frame, name)
-        may_be_time = name == stated_time or period or (stated_time is None and name.lower() in _TIME_NAMES)
+        may_be_time = name == stated_time or period or (stated_time is None and name.lower() in TIME_NAMES)
         if content == "time":
             yield from _times_of_day(frame, name)
         elif may_be_time or content in ("text", "category") or name in options.categorical:

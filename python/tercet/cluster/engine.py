@@ -24,12 +24,20 @@ class Engine(ABC, Generic[Held]):
         """A local table with the same columns and no rows."""
 
     @abstractmethod
+    def fetch(self) -> Any:
+        """All of `data`, as a local table."""
+
+    @abstractmethod
     def count_parts(self) -> int:
         """Enough parts to keep every core busy, and each small enough for one task."""
 
     @abstractmethod
     def shuffle(self, split: Split, count: int) -> Held:
         """Brings together the pieces of each of `count` parts, and keeps them on the cluster."""
+
+    @abstractmethod
+    def send(self, parts: list[list[bytes]]) -> Held:
+        """Puts the pieces of some parts on the cluster."""
 
     @abstractmethod
     def keep(self, held: Held, work: Work) -> Held:

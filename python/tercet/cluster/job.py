@@ -1,46 +1,102 @@
 """One forecast on a cluster, from start to end."""
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tercet import _core
 from tercet.cluster.engine import Engine
 from tercet.cluster.parts import Part, concat, split, take
+from tercet.cluster.sharing import learn_shared
 from tercet.cluster.survey import Reader, survey
 from tercet.cluster.tasks import Parts, without_row_numbers
-from tercet.errors import TercetError, TercetWarning
-from tercet.tables import Batch, Ids, Skipped, TableOptions, open_table
-from tercet.tables.batch import report_skipped
-from tercet.tables.roles import find_ids
-from tercet.zoo import Zoo
+from tercet.decisions import Branch, Request, Window, in_window, warn_user, without_gaps
+from tercet.errors import TercetError
+from tercet.forecaster import Forecaster
+from tercet.tables import Batch, Skipped, TableOptions, find_ids, open_table, report_skipped, warn_of
 
 
 @dataclass(frozen=True)
 class Note:
-    """What the driver hears of a part's forecast."""
+    """What the driver hears of a part. One with no series to forecast has neither a first row nor a branch."""
 
     skipped: tuple[Skipped, ...]
-    notices: list[str]
-    first_row: Any
+    reading_notices: tuple[str, ...]
+    forecast_notices: Sequence[str] = ()
+    first_row: Any = None
+    branch: Branch | None = None
+
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        return cls(batch.skipped, batch.notices)
 
 
-def forecast(engine: Engine[Any], model: Any, options: TableOptions, levels: Sequence[float]) -> Any:
+@dataclass(frozen=True)
+class Plan:
+    """All that a worker needs to forecast a part. The methods that take a part and its cores are tasks.
+
+    Attributes:
+        window: For a hierarchy, the stamps that all series are forecast for.
+        shared: What the series have learnt from each other.
+    """
+
+    reader: Reader
+    model: Forecaster
+    request: Request
+    window: Window | None = None
+    shared: bytes | None = None
+
+    def own_window(self, part: Part, cores: int) -> Window | None:
+        batch = self.reader.batch(part, cores)
+        return None if batch is None or not len(batch.panel) else Window.of(batch, self.request)
+
+    def series_to_fit(self, part: Part, cores: int) -> Batch | None:
+        """As the model gets them: the request may move their steps, and a hierarchy leaves out those that ended."""
+        batch = self.reader.batch(part, cores)
+        if batch is None or not len(batch.panel):
+            return None
+        if self.window is None:
+            return without_gaps(batch, self.request)
+        batch = in_window(batch, self.window)
+        first, end = batch.panel.steps()
+        current = np.flatnonzero(end > first).tolist()
+        return batch.select(current) if current else None
+
+    def table(self, part: Part, cores: int) -> tuple[Note, Any] | None:
+        if (batch := self.reader.batch(part, cores)) is None:
+            return None
+        if not len(batch.panel):
+            return Note.of(batch), None
+        notices: list[str] = []
+        table = self._model_on(cores)._forecast_table(batch, self.request, None, self.shared, notices.extend)
+        return replace(Note.of(batch), forecast_notices=notices, first_row=take(open_table(table), [0])), table
+
+    def branch(self, part: Part, cores: int) -> Note | None:
+        if (batch := self.reader.batch(part, cores)) is None:
+            return None
+        if self.window is None or not len(batch.panel):
+            return Note.of(batch)
+        branch = self._model_on(cores)._branch(batch, self.request, self.window, self.shared)
+        return replace(Note.of(batch), branch=branch)
+
+    def _model_on(self, cores: int) -> Forecaster:
+        return self.model._copy_with({"threads": self.model._threads or cores})
+
+
+def forecast(engine: Engine[Any], model: Forecaster, options: TableOptions, request: Request) -> Any:
     """The forecast is made before this returns, so its errors and warnings come from the call."""
     try:
         parts, ids = _shuffle(engine, options)
-        reader = survey(parts, ids, options)
-        pool = _fit_pool(parts, reader, model) if isinstance(model, Zoo) else None
-        task = partial(_forecast_part, reader, type(model), model.get_params(), levels, pool)
-        notes, made = parts.make_tables(task)
-        first_rows = concat([note.first_row for note in notes])
-        _warn(notes, first_rows is not None)
-        return parts.table(made, take(open_table(first_rows), []))
+        reader, strangers = survey(parts, ids, options)
+        plan = Plan(reader, model, request)
+        if request.hierarchy is not None:
+            plan = replace(plan, window=max(parts.ask(plan.own_window), default=None))
+        plan = replace(plan, shared=learn_shared(parts, plan.series_to_fit, model))
+        if request.hierarchy is not None:
+            return _forecast_hierarchy(parts, plan, strangers)
+        return _forecast_series(parts, plan, strangers)
     except TercetError as error:
         raise type(error)(without_row_numbers(str(error))) from None
     finally:
@@ -58,63 +114,29 @@ def _shuffle(engine: Engine[Any], options: TableOptions) -> tuple[Parts, tuple[s
     return Parts(engine, engine.shuffle(partial(split, ids, count), count)), ids
 
 
-def _fit_pool(parts: Parts, reader: Reader, model: Zoo) -> bytes | None:
-    """The pool learns from the series with the lowest keys. Their keys come first, so that only they travel."""
-    if not model.get_params()["pool"]:
-        return None
-    keys = _lowest(np.concatenate([np.zeros(0, np.uint64), *parts.ask(partial(_lowest_keys, reader))]))
-    if not len(keys):
-        return None
-    sample = _core.join_panels(list(parts.ask(partial(_sample, reader, keys[-1]))))
-    return model._learn_shared(Batch(sample, reader.layout, reader.options, Ids(())))
+def _forecast_series(parts: Parts, plan: Plan, strangers: list[str]) -> Any:
+    """Each part's forecast stays where it was made."""
+    notes, made = parts.make_tables(plan.table)
+    first_rows = concat([note.first_row for note in notes])
+    _report_reading(notes, strangers, plan.reader.options, any_kept=first_rows is not None)
+    warn_user(sorted({notice for note in notes for notice in note.forecast_notices}))
+    return parts.table(made, take(open_table(first_rows), []))
 
 
-def _lowest(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    return np.sort(keys)[: _core.POOLED_SERIES]
+def _forecast_hierarchy(parts: Parts, plan: Plan, strangers: list[str]) -> Any:
+    """Sums span the parts, so the driver forecasts them, and reconciles them with the parts' own forecasts."""
+    notes = list(parts.ask(plan.branch))
+    branches = [note.branch for note in notes if note.branch is not None]
+    _report_reading(notes, strangers, plan.reader.options, any_kept=bool(branches))
+    return parts.spread(plan.model._reconciled_table(branches, plan.request))
 
 
-def _lowest_keys(reader: Reader, part: Part, cores: int) -> NDArray[np.uint64] | None:
-    batch = reader.batch(part, cores)
-    return None if batch is None else _lowest(batch.panel.keys())
-
-
-def _sample(reader: Reader, highest: np.uint64, part: Part, cores: int) -> _core.Panel | None:
-    if (batch := reader.batch(part, cores)) is None:
-        return None
-    chosen = batch.panel.select(np.flatnonzero(batch.panel.keys() <= highest).tolist())
-    # A series that is too long for the pool need only stay so. Joining drops the other series' names.
-    return _core.join_panels([chosen.tail(_core.POOLED_ROWS + 1)])
-
-
-def _forecast_part(
-    reader: Reader,
-    kind: Any,
-    params: dict[str, Any],
-    levels: Sequence[float],
-    pool: bytes | None,
-    part: Part,
-    cores: int,
-) -> tuple[Note, Any] | None:
-    threads = params["threads"] or cores
-    if (batch := reader.batch(part, threads)) is None:
-        return None
-    notices: list[str] = []
-    if not len(batch.panel):
-        return Note(batch.skipped, notices, None), None
-    batch.check_output(levels)
-    model = kind(**params | {"threads": threads})
-    extra = {"pool": pool} if isinstance(model, Zoo) else {"warn": notices.append}
-    table = batch.forecast_table(model._forecast_values(batch, levels, **extra), levels)
-    return Note(batch.skipped, list(filter(None, notices)), take(open_table(table), [0])), table
-
-
-def _warn(notes: list[Note], any_forecast: bool) -> None:
+def _report_reading(notes: list[Note], strangers: list[str], options: TableOptions, any_kept: bool) -> None:
     skipped = [Skipped(each.key, without_row_numbers(each.reason)) for note in notes for each in note.skipped]
-    if skipped or not any_forecast:
-        report_skipped(tuple(sorted(skipped, key=_id_order)), any_forecast)
-    if notices := sorted(notice for note in notes for notice in note.notices):
-        more = f" (and likewise in {len(notices) - 1:,} more of the table's parts)" if len(notices) > 1 else ""
-        warnings.warn(notices[0] + more, TercetWarning, stacklevel=4)
+    if skipped or not any_kept:
+        report_skipped(tuple(sorted(skipped, key=_id_order)), any_kept)
+    notices = {without_row_numbers(notice) for note in notes for notice in note.reading_notices}
+    warn_of(sorted(notices), strangers, options)
 
 
 def _id_order(skipped: Skipped) -> list[tuple[bool, str, Any]]:

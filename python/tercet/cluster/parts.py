@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tercet.tables import make_table, open_table
-from tercet.tables.frame import Frame, Ints
-from tercet.tables.ids import read_ids
+from tercet.tables import Frame, Ints, make_table, open_table, read_ids
 
 
 class Part(NamedTuple):

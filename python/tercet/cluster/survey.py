@@ -1,8 +1,8 @@
 """What holds for a whole table, settled from small summaries of its parts."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, cast
+from functools import partial, reduce
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -11,9 +11,23 @@ from tercet.cluster.digest import digest
 from tercet.cluster.parts import Part, concat, take
 from tercet.cluster.tasks import Parts
 from tercet.errors import DataError
-from tercet.tables import Batch, Ids, Layout, TableOptions, ingest, make_table, open_table, reading
-from tercet.tables.frame import BLANK, Frame, TimeType
-from tercet.tables.roles import find_roles, holds_dates
+from tercet.tables import (
+    BLANK,
+    Batch,
+    Frame,
+    Ids,
+    Layout,
+    TableOptions,
+    TimeType,
+    Variation,
+    find_roles,
+    holds_dates,
+    ingest,
+    make_table,
+    open_table,
+    read_ids,
+    reading,
+)
 
 
 @dataclass(frozen=True)
@@ -30,12 +44,12 @@ class Columns:
 
     @classmethod
     def of(cls, frame: Frame, read: reading.Arrays, layout: Layout) -> "Columns":
-        roles = [*layout.ids, *layout.targets, *(each.name for each in layout.predictors)]
-        names = {name: name for name in roles if name in frame.places}
+        names = {name: name for name in frame.places if name not in layout.left_out}
         if layout.time is None or read.ticks is None:
             return cls(names or {name: name for name in list(frame.places)[:1]}, None, None, False)
-        dated = (name for name in frame.places if holds_dates(frame, name, frame.content(name)))
-        names[layout.time] = layout.time if layout.time in frame.places else next(dated)
+        if layout.time not in frame.places:
+            names[layout.time] = next(name for name in frame.places if holds_dates(frame, name, frame.content(name)))
+            names.pop(names[layout.time], None)
         stamps = None
         if read.time.kind == "text":
             codes, texts = frame.distinct(names[layout.time])
@@ -110,37 +124,67 @@ class Reader:
         return self.settings(ids), past, future
 
 
-def survey(parts: Parts, ids: tuple[str, ...], options: TableOptions) -> Reader:
-    """Three passes, as each needs the one before: the columns' roles, the grid, and where the table ends."""
-    reader, past = _settle_roles(parts, ids, options)
-    settings = reader.settings(Ids(()))
-    grid = _core.settle_grid(settings, past, parts.ask(reader.spacing))
+def survey(parts: Parts, ids: tuple[str, ...], options: TableOptions) -> tuple[Reader, list[str]]:
+    """How to read a part, and the ids that only `future` has.
+
+    It takes three passes, as each needs the one before: the columns' roles, the grid, and where the table ends.
+    """
+    summary = _joined(list(parts.ask(partial(_summarise, ids, options))))
+    reader, past = _settle_roles(summary, options)
+    if parts.engine.future is not None:
+        future = parts.engine.outline(parts.engine.future) if summary.future is None else summary.future
+        reader = _with_future(reader, open_table(future))
+    grid = _core.settle_grid(reader.settings(Ids(())), past, parts.ask(reader.spacing))
     reader = replace(reader, layout=replace(reader.layout, grid=grid))
     end, whole = _core.settle_coverage(reader.settings(Ids(())), parts.ask(reader.coverage))
-    return replace(reader, layout=replace(reader.layout, end=end), whole=whole)
+    return replace(reader, layout=replace(reader.layout, end=end), whole=whole), summary.strangers
 
 
-def _digests(ids: tuple[str, ...], options: TableOptions, part: Part, _cores: int) -> Part:
-    return Part(*(digest(table, ids, options) for table in part))
+class Summary(NamedTuple):
+    """Of some parts: the digests of their tables, what changes within their series, and the ids that have no data."""
+
+    data: Any
+    future: Any
+    variation: Variation
+    strangers: list[str]
 
 
-def _settle_roles(parts: Parts, ids: tuple[str, ...], options: TableOptions) -> tuple[Reader, reading.Arrays]:
-    digests = list(parts.ask(partial(_digests, ids, options)))
-    data, future = concat([each.data for each in digests]), concat([each.future for each in digests])
-    if data is None:
+def _summarise(ids: tuple[str, ...], options: TableOptions, part: Part, _cores: int) -> Summary:
+    data, future = (None if table is None else open_table(table) for table in part)
+    variation = Variation() if data is None else Variation.of(data, future, ids, options)
+    strangers = []
+    if ids and future is not None and future.places.keys() >= set(ids):
+        known = Ids(tuple([] for _ in ids)) if data is None else read_ids(data, ids)[0]
+        strangers = known.strangers(future, ids)
+    return Summary(digest(part.data, ids, options), digest(part.future, ids, options), variation, strangers)
+
+
+def _joined(summaries: list[Summary]) -> Summary:
+    return Summary(
+        concat([each.data for each in summaries]),
+        concat([each.future for each in summaries]),
+        reduce(Variation.merged, (each.variation for each in summaries), Variation()),
+        sorted(name for each in summaries for name in each.strangers),
+    )
+
+
+def _settle_roles(summary: Summary, options: TableOptions) -> tuple[Reader, reading.Arrays]:
+    if summary.data is None:
         raise DataError("data has no rows")
-    frame = open_table(data)
-    roles = find_roles(frame, options)
-    past, found_ids = reading.read_data(frame, roles, options)
+    frame = open_table(summary.data)
+    roles = find_roles(frame, options, variation=summary.variation)
+    past, _ = reading.read_data(frame, roles, options)
     zone = reading.calendar_zone(past, options)
     reading.check_clock(past, "data", past.time, zone)
     # The grid and the end are still to be found.
     layout = Layout(**vars(roles), kind=frame.kind, time_type=past.time, grid=cast(_core.Grid, None), end=0)
-    reader = Reader(options, layout, zone, Columns.of(frame, past, layout), None, None)
-    if parts.engine.future is None:
-        return reader, past
-    later = open_table(parts.engine.outline(parts.engine.future) if future is None else future)
-    ahead = reading.read_future(later, roles, options, found_ids, past.time)
-    reading.check_clock(ahead, "future", past.time, zone)
-    spare = take(later, range(min(later.rows, 1)))
-    return replace(reader, future=Columns.of(later, ahead, layout), spare_future=spare), past
+    return Reader(options, layout, zone, Columns.of(frame, past, layout), None, None), past
+
+
+def _with_future(reader: Reader, future: Frame) -> Reader:
+    layout = reader.layout
+    nobody = Ids(tuple([] for _ in layout.ids))
+    ahead = reading.read_future(future, layout, reader.options, nobody, layout.time_type)
+    reading.check_clock(ahead, "future", layout.time_type, reader.zone)
+    spare = take(future, range(min(future.rows, 1)))
+    return replace(reader, future=Columns.of(future, ahead, layout), spare_future=spare)

@@ -8,11 +8,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from tercet.cluster.engine import Engine
-from tercet.cluster.parts import Part, assemble
+from tercet.cluster.parts import Part, assemble, take
 from tercet.errors import TercetError
+from tercet.tables import open_table
 
 _T = TypeVar("_T")
+# About ten megabytes of forecasts, which no engine's limit on a message refuses.
+_ROWS_SENT_TOGETHER = 200_000
 _ROW_NUMBERS = {r" \(row \d+\)": "", r"(?<!')\brows \d+ and \d+": "two rows", r"(?<!')\brow \d+": "a row"}
 
 
@@ -34,6 +39,13 @@ class Parts:
 
     def table(self, made: Any, like: Any) -> Any:
         return self.engine.table(made, _table, like)
+
+    def spread(self, table: Any) -> Any:
+        """A local table as one of the engine's own."""
+        frame = open_table(table)
+        slices = np.array_split(np.arange(frame.rows), 1 + frame.rows // _ROWS_SENT_TOGETHER)
+        sent = self.engine.send([[pickle.dumps(take(frame, rows))] for rows in slices])
+        return self.table(sent, take(frame, []))
 
 
 def without_row_numbers(message: str) -> str:
@@ -70,7 +82,7 @@ def _note(pieces: list[bytes], _cores: int) -> list[bytes]:
 
 
 def _table(pieces: list[bytes]) -> Any:
-    return pickle.loads(pieces[1])
+    return pickle.loads(pieces[-1])
 
 
 def _answers(packed: list[bytes]) -> Iterator[Any]:
