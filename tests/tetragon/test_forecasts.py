@@ -41,7 +41,7 @@ def test_centrality_follows_the_published_steps(method, distr, degree):
     steps = np.arange(63)
     values = noise(63) * np.where(steps % 20 < 5, 4, 1) + 10.0 ** (degree - 1) * steps**degree
     assert twin.order(values) == degree
-    model = Tetragon(5, method, distr, "centrality", n_draws=100_000).fit(values)
+    model = Tetragon(5, method, distr, "centrality", n_draws=100_000, breaks=False).fit(values)
     assert model.best.testing_errors["order"][0] == degree
     found, expected = model.predict()["forecast"].to_numpy(), twin.centrality(values, 5, method, distr, 100_000)
     np.testing.assert_allclose(
@@ -140,7 +140,7 @@ def test_a_horizon_longer_than_the_history_is_forecast_in_pieces():
 
 def test_short_series_among_long_ones_forecast_their_last_value(long):
     short = pd.DataFrame({"ds": long["ds"][[0, 0, 1]], "unique_id": ["x", "z", "z"], "y": [4.5, 1.5, 2.5]})
-    with pytest.warns(tercet.TercetWarning, match="'x' has 1 rows.* 1 more"):
+    with pytest.warns(tercet.TercetWarning, match="'x' has 1 rows.*'z' has 2 rows"):
         model = Tetragon(7).fit(pd.concat([long, short]))
     assert model.predict()["forecast"][14:].tolist() == [4.5] * 7 + [2.5] * 7
     assert model.best.testing_errors["windows"].tolist() == [3, 3, 0, 0]

@@ -1,26 +1,29 @@
 """The `Tetragon` forecaster."""
 
-import time as clock
-import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import timedelta
 from functools import cached_property
+from time import perf_counter
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tercet import _core, options
-from tercet.errors import DataError, NotFittedError, TercetWarning
+from tercet.decisions import warn_user
+from tercet.errors import DataError, NotFittedError, OptionError
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
 from tercet.tables import Batch, TableOptions, ingest
 from tercet.tetragon import results
+from tercet.tetragon.dates import with_dates
 from tercet.tetragon.search import Search
 
 DEFAULT_HORIZON = 10
-_TABLE_OPTIONS = ("time", "target", "id", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error", "gap")
+_TABLE_OPTIONS = (
+    *("time", "target", "id", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"),
+    *("gap", "start", "exclude", "capacity"),
+)
+# What files of format version 1 were fitted with, and do not say.
+_VERSION_1_OPTIONS = {"breaks": False, "clock": "elapsed"}
 
 
 @dataclass
@@ -60,8 +63,11 @@ class Tetragon(Forecaster):
         horizon: Steps or a span such as "1d". By default the longest `seq_len`, or else 10.
         error_scale: "naive" or "deviation", for the scaled testing errors.
         error_benchmark: "naive" or "average", for the relative testing errors.
-        time, target, id, freq, tz, aggregate, missing_rows, dayfirst, on_error, gap: See docs/input.md. Each
-            numeric column of a wide table is a feature, unless `target` names some.
+        breaks: Whether wild values, closures and shocks are set aside, and level shifts followed.
+        clock: "local" cuts sub-daily sequences by the wall clock, which people follow; "elapsed" ignores its changes.
+        dates: A stamp for each row of the table that is fitted, or the name of its time column.
+        time, target, id, freq, tz, aggregate, missing_rows, dayfirst, on_error, gap, start, exclude, capacity: See
+            docs/input.md. Each numeric column of a wide table is a feature, unless `target` names some.
 
     >>> model = Tetragon(seq_len=4).fit(np.tile([1, 5, 2, 8], 20))
     >>> model.predict()["forecast"].to_list()
@@ -86,6 +92,9 @@ class Tetragon(Forecaster):
         n_draws: int = 1000,
         error_scale: str = "naive",
         error_benchmark: str = "naive",
+        breaks: bool = True,
+        clock: str = "local",
+        dates: Any = None,
         time: Any = None,
         target: Any = None,
         id: Any = None,
@@ -96,57 +105,56 @@ class Tetragon(Forecaster):
         dayfirst: bool | None = None,
         on_error: str = "raise",
         gap: Any = None,
+        start: Any = None,
+        exclude: Any = None,
+        capacity: Any = None,
         threads: int | None = None,
         progress: bool = True,
     ) -> None:
-        parts = seq_len, method, distr, expansion, form, stride
-        self._search = Search(*parts, n_windows, n_sample, n_best, n_draws, seed, error_scale, error_benchmark)
+        given = locals()
+        self._search = Search(**{field.name: given[field.name] for field in fields(Search)})
+        table = {name: given[name] for name in _TABLE_OPTIONS}
+        if isinstance(dates, str):
+            if time not in (None, dates):
+                raise OptionError("dates and time name different columns: give one of them")
+            table["time"], dates = dates, None
+        self._dates = dates
         self._horizon = options.span("horizon", horizon)
-        self._table_options = TableOptions(
-            time=time,
-            target=target,
-            id=id,
-            freq=freq,
-            tz=tz,
-            aggregate=aggregate,
-            missing_rows=missing_rows,
-            dayfirst=dayfirst,
-            on_error=on_error,
-            gap=gap,
-            horizon=self._horizon or max(self._search.seq_len or [], default=None),
-            columns="targets",
-        )
+        steps = self._horizon or max(self._search.seq_len or [], default=None)
+        self._table_options = TableOptions(**table, horizon=steps, columns="targets")
         self._ci = options.number("ci", ci, 0, 1)
         self._threads = options.threads(threads)
         self._progress = options.flag("progress", progress)
         self._fit: _Fit | None = None
 
     def get_params(self) -> dict[str, Any]:
-        """The options, as plain values that build an equal `Tetragon`."""
-        table = {name: getattr(self._table_options, name) for name in _TABLE_OPTIONS}
+        """The options, as plain values that build an equal `Tetragon`. Stamps in `dates` are data, and left out."""
+        table = self._table_options.params(_TABLE_OPTIONS)
         own = {"horizon": self._horizon, "ci": self._ci, "threads": self._threads, "progress": self._progress}
         return asdict(self._search) | table | own
 
-    def fit(self, data: Any) -> Self:
+    def fit(self, data: Any, dates: Any = None) -> Self:
         """Search the settings on each series of a wide table, a long panel, a Series or an array."""
         table = replace(self._table_options, horizon=self._table_options.horizon or DEFAULT_HORIZON)
+        data, table = self._dated(data, table, dates)
         batch = ingest(data, None, table, threads=self._threads)
         with progress_bar(len(batch.panel), self._progress) as progress:
             fit = self._search_batch(batch, progress)
-        shortfall = fit.model.shortfall(fit.batch.panel)
-        if shortfall and not fit.model.series()[1].any():
-            raise DataError(f"there is too little data to validate on: {shortfall}")
-        _warn(shortfall)
+        notices = fit.model.notices(fit.batch.panel)
+        if notices and not fit.model.series()["windows"].any():
+            raise DataError(f"there is too little data to validate on: {options.first_few(notices)}")
+        warn_user(notices)
         self._fit = fit
         return self
 
-    def predict(self, data: Any = None, level: Any = (80,)) -> Any:
-        """The median forecast and a band for each `level`. Newer `data` moves the origin, with no new search."""
-        levels = options.levels(level)
-        batch = self._fitted.batch.updated(data, threads=self._threads)
-        with progress_bar(len(batch.panel), self._progress) as progress:
-            values = self._predict_values(batch, levels, progress)
-        return batch.forecast_table(values, levels)
+    def predict(self, data: Any = None, level: Any = (80,), *, dates: Any = None, **request: Any) -> Any:  # type: ignore[override]
+        """The median forecast and a band for each `level`. Newer `data` moves the origin, with no new search.
+
+        `start`, `quantiles`, `over`, `how` and `hierarchy` are as for the Zoo, and `future` may give the stamps.
+        """
+        if dates is not None:
+            data, _ = with_dates(data, dates, self._stored.layout.time)
+        return super().predict(data, level=level, **request)
 
     @property
     def best(self) -> results.Result:
@@ -178,35 +186,52 @@ class Tetragon(Forecaster):
         return self._fitted.batch
 
     @property
+    def _holds_whole_history(self) -> bool:
+        fit = self._fitted
+        panel = fit.batch.panel
+        return bool((panel.origins() - panel.starts() + 1 < fit.model.memory(panel)).all())
+
+    @property
     def _fitted(self) -> _Fit:
         if self._fit is None:
             raise NotFittedError("this Tetragon is not fitted yet: call fit(data) first")
         return self._fit
 
-    def _forecast_values(
-        self, batch: Batch, levels: Sequence[float], progress: Progress = None, warn: Any = None
-    ) -> NDArray[np.float64]:
-        """Search and forecast in one pass that keeps nothing. On a cluster, `warn` takes the warning's text."""
-        values, shortfall = _core.tetragon_forecast(self._search, batch.panel, levels, self._threads, progress)
-        (warn or _warn)(shortfall)
-        return values.reshape(1 + 2 * len(levels), -1)
+    def _dated(self, data: Any, table: TableOptions, dates: Any = None) -> tuple[Any, TableOptions]:
+        """The table with any stamps that were given beside it, and the options that read it."""
+        dates = self._dates if dates is None else dates
+        if dates is None:
+            return data, table
+        if isinstance(dates, str):
+            return data, replace(table, time=dates)
+        data, name = with_dates(data, dates, table.time)
+        return data, replace(table, time=name)
+
+    def _source(self, batch: Batch, shared: bytes | None = None) -> _core.Source:
+        return _core.tetragon_source(self._search, batch.panel)
+
+    def _fitted_source(self, batch: Batch) -> _core.Source:
+        return self._fitted.model.source(batch.panel)
 
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
         """As `fit`, but series that are too short never raise: this may be one part of a panel."""
         self._fit = self._search_batch(batch, progress)
-        _warn(self._fit.model.shortfall(self._fit.batch.panel))
+        warn_user(self._fit.model.notices(self._fit.batch.panel))
         return self
 
-    def _predict_values(self, batch: Batch, levels: Sequence[float], progress: Progress = None) -> NDArray[np.float64]:
-        values, shortfall = self._fitted.model.predict(batch.panel, levels, self._threads, progress)
-        if batch is not self._fitted.batch:
-            _warn(shortfall)
-        return values.reshape(1 + 2 * len(levels), -1)
+    def _update_batch(self, batch: Batch) -> Self:
+        fit = self._fitted
+        model = fit.model.updated(batch.panel, self._threads)
+        self._fit = self._kept(model, batch, fit.seconds)
+        return self
 
     def _search_batch(self, batch: Batch, progress: Progress = None) -> _Fit:
-        start = clock.perf_counter()
+        start = perf_counter()
         model = _core.TetragonModel.fit(self._search, batch.panel, self._threads, progress)
-        return _Fit(model, batch.tail(model.memory(batch.panel)), clock.perf_counter() - start, self._ci, self._threads)
+        return self._kept(model, batch, perf_counter() - start)
+
+    def _kept(self, model: _core.TetragonModel, batch: Batch, seconds: float) -> _Fit:
+        return _Fit(model, batch.tail(model.memory(batch.panel)), seconds, self._ci, self._threads)
 
     def _state(self) -> tuple[dict[str, Any], bytes]:
         fit = self._fitted
@@ -221,13 +246,8 @@ class Tetragon(Forecaster):
 
     @classmethod
     def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
-        self, split = cls(**header["params"]), header["split"]
+        self, split = cls(**header["params"] | (_VERSION_1_OPTIONS if version == 1 else {})), header["split"]
         batch = Batch.from_json(header["batch"], _core.Panel(payload[split:], version))
-        model = _core.TetragonModel.from_bytes(payload[:split], batch.panel)
+        model = _core.TetragonModel.from_bytes(payload[:split], version, batch.panel)
         self._fit = _Fit(model, batch, options.number("seconds", header["seconds"], -1, 1e9), self._ci, self._threads)
         return self
-
-
-def _warn(message: str | None) -> None:
-    if message:
-        warnings.warn(message, TercetWarning, stacklevel=3)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tercet import _core, options
+from tercet.decisions import Request, forecast_series
 from tercet.tables import Batch
 from tercet.tetragon.search import SETTING_PARTS
 
@@ -64,15 +65,16 @@ class Result:
     @cached_property
     def testing_errors(self) -> Any:
         """A row per feature: its mean errors over the validation `windows`, and its `order` of differencing."""
-        scores, windows, orders = self._model.series()
-        columns = _score_columns(scores) | {"windows": windows, "order": orders}
-        return self._batch.table(np.arange(len(windows)), None, columns)
+        series = self._model.series()
+        columns = _score_columns(series["scores"]) | {"windows": series["windows"], "order": series["order"]}
+        return self._batch.table(np.arange(len(self._batch.panel)), None, columns)
 
     @cached_property
     def settings(self) -> Any:
         """The settings that each feature's forecast blends, best first, with their `weight`."""
-        series, settings, weights = self._model.members()
-        return self._batch.table(series, None, _setting_columns(self._model, settings) | {"weight": weights})
+        members = self._model.members()
+        columns = _setting_columns(self._model, members["setting"]) | {"weight": members["weight"]}
+        return self._batch.table(members["series"], None, columns)
 
     def __repr__(self) -> str:
         return f"<predictions, testing_errors, settings and plots of {options.listed(self._features)}>"
@@ -98,12 +100,12 @@ class Result:
     def _plot(self, index: int) -> Any:
         from tercet import plot
 
-        batch, levels = self._batch.select([index]), [100 * self._ci]
-        values, _ = self._model.predict(batch.panel, levels, 1, None)
+        batch, request = self._batch.select([index]), Request((100 * self._ci,))
+        forecast = forecast_series(lambda part: self._model.source(part.panel), batch, request, 1, None)
         observed = batch.panel.values(0)
         positions = batch.panel.starts()[0] + np.arange(len(observed))
         history = batch.table(np.zeros_like(positions), positions, {"y": observed})
-        return plot.forecast(batch.forecast_table(values.reshape(3, -1), levels), history)
+        return plot.forecast(forecast.table(request, warn=lambda _: None), history)
 
 
 class Exploration(Sequence[Result]):
@@ -137,14 +139,14 @@ class Exploration(Sequence[Result]):
 def history(best: Result) -> Any:
     """Every setting, best first, with its errors and its weight in the blends, as means over the features."""
     model = best._model
-    ranking, (_, settings, weights) = _ranking(model), model.members()
-    scores = {name: column[ranking] for name, column in _score_columns(model.history()).items()}
-    weight = np.bincount(settings, weights, len(ranking))[ranking] / len(best._batch.panel)
+    ranking, members = _ranking(model), model.members()
+    scores = {name: column[ranking] for name, column in _score_columns(model.scores()).items()}
+    weight = np.bincount(members["setting"], members["weight"], len(ranking))[ranking] / len(best._batch.panel)
     return best._batch.plain_table(_setting_columns(model, ranking) | scores | {"weight": weight})
 
 
 def _ranking(model: _core.TetragonModel) -> list[int]:
-    ranking: list[int] = np.argsort(_score_columns(model.history())["mase"], kind="stable").tolist()
+    ranking: list[int] = np.argsort(_score_columns(model.scores())["mase"], kind="stable").tolist()
     return ranking
 
 
@@ -153,8 +155,9 @@ def _score_columns(scores: NDArray[np.float64]) -> dict[str, Any]:
 
 
 def _setting_columns(model: _core.TetragonModel, rows: Any) -> dict[str, Any]:
-    columns = (
-        np.array(part, object if isinstance(part[0], str) else np.int64) for part in zip(*model.settings(), strict=True)
-    )
-    picked = (column[rows].tolist() if column.dtype == object else column[rows] for column in columns)
-    return dict(zip(SETTING_PARTS, picked, strict=True))
+    settings, columns = model.settings(), {}
+    for part in SETTING_PARTS:
+        values = [setting[part] for setting in settings]
+        is_text = isinstance(values[0], str)
+        columns[part] = np.array(values, object)[rows].tolist() if is_text else np.array(values, np.int64)[rows]
+    return columns

@@ -31,9 +31,12 @@ class Search:
     seed: int
     error_scale: str
     error_benchmark: str
+    breaks: bool
+    clock: str
 
     def __post_init__(self) -> None:
         checks: dict[str, Callable[[Any], Any]] = {"seed": partial(options.whole_number, "seed", low=0, high=2**64 - 1)}
+        checks["breaks"] = partial(options.flag, "breaks")
         for name, least, most in _core.TETRAGON_LIMITS:
             checks[name] = partial(options.whole_number, name, low=least, high=most, limit=True)
         for name, names in _core.TETRAGON_CHOICES:

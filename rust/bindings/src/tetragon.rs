@@ -1,16 +1,23 @@
 //! Tetragon's options and fitted model.
 
 use crate::call::{self, raise};
+use crate::distribution::PySource;
 use crate::panel::PyPanel;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use tercet_core::Result;
+use std::sync::Arc;
 use tercet_core::distance::Metric;
-use tercet_core::tetragon::{self, Benchmark, Distr, Expansion, Form, Model, Options, Scale, Setting};
+use tercet_core::distribution::{Distribution, Source};
+use tercet_core::panel::Panel;
+use tercet_core::saved::{v1, v2};
+use tercet_core::tetragon::{
+    self, Benchmark, Clock, Distr, Expansion, Fitted, Form, Model, Options, Scale, Setting, Tetragon,
+};
+use tercet_core::threads::Job;
+use tercet_core::{Error, Result};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
-type Forecasts<'py> = (Array<'py, f64>, Option<String>);
 
 /// `tercet.tetragon.search.Search`, which has checked the values.
 #[derive(FromPyObject)]
@@ -28,6 +35,8 @@ struct Search {
     seed: u64,
     error_scale: String,
     error_benchmark: String,
+    breaks: bool,
+    clock: String,
 }
 
 impl Search {
@@ -49,26 +58,74 @@ impl Search {
             seed: self.seed,
             error_scale: Scale::parse(&self.error_scale)?,
             error_benchmark: Benchmark::parse(&self.error_benchmark)?,
+            breaks: self.breaks,
+            clock: Clock::parse(&self.clock)?,
         };
         options.check().map(|()| options)
     }
 }
 
+/// Tetragon applied to a panel.
+struct Applied {
+    tetragon: Tetragon,
+    panel: Py<PyPanel>,
+}
+
+impl Source for Applied {
+    fn panel(&self) -> &Panel {
+        &self.panel.get().panel
+    }
+
+    fn distribution(&self, index: usize, origins: usize, job: &Job) -> Result<Distribution> {
+        self.tetragon.distribution(self.panel(), index, origins, job)
+    }
+}
+
+/// Searches each series when its forecast is asked for.
 #[pyfunction]
-fn tetragon_forecast<'py>(
-    py: Python<'py>,
-    search: Search,
-    panel: &PyPanel,
-    levels: Vec<f64>,
-    threads: Option<usize>,
-    progress: Option<Py<PyAny>>,
-) -> PyResult<Forecasts<'py>> {
-    let work = |job: &_| tetragon::forecast(&search.parse()?, &panel.panel, &levels, job);
-    call::run(py, threads, progress.as_ref(), work).map(|(values, note)| (values.into_pyarray(py), note))
+fn tetragon_source(search: Search, panel: Py<PyPanel>) -> PyResult<PySource> {
+    let tetragon = Tetragon::new(&search.parse().map_err(raise)?, &panel.get().panel.schema().grid);
+    Ok(PySource(Box::new(Applied { tetragon, panel })))
+}
+
+/// An entry for each series, and in `scores` all its scores in turn.
+#[derive(IntoPyObject)]
+struct SeriesColumns<'py> {
+    scores: Array<'py, f64>,
+    windows: Array<'py, i64>,
+    order: Array<'py, i64>,
+}
+
+/// An entry for each member of each blend.
+#[derive(IntoPyObject)]
+struct MemberColumns<'py> {
+    series: Array<'py, i64>,
+    setting: Array<'py, i64>,
+    weight: Array<'py, f64>,
+}
+
+#[derive(IntoPyObject)]
+struct SettingRow {
+    seq_len: usize,
+    method: &'static str,
+    distr: &'static str,
+    expansion: &'static str,
+    form: &'static str,
+    stride: usize,
 }
 
 #[pyclass(module = "tercet._core", frozen)]
-struct TetragonModel(Model);
+struct TetragonModel(Arc<Model>);
+
+impl TetragonModel {
+    fn new(model: Model) -> Self {
+        Self(Arc::new(model))
+    }
+}
+
+fn check_index(index: usize, count: usize) -> PyResult<()> {
+    if index < count { Ok(()) } else { Err(raise(Error::Option(format!("{index} is not below {count}")))) }
+}
 
 #[pymethods]
 impl TetragonModel {
@@ -80,17 +137,26 @@ impl TetragonModel {
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
-        call::run(py, threads, progress.as_ref(), |job| Model::fit(&search.parse()?, &panel.panel, job))
-            .map(Self)
+        let work = |job: &_| Model::fit(&search.parse()?, &panel.panel, job);
+        call::run(py, threads, progress.as_ref(), work).map(Self::new)
     }
 
     #[staticmethod]
-    fn from_bytes(bytes: &[u8], panel: &PyPanel) -> PyResult<Self> {
-        Model::from_bytes(bytes, &panel.panel).map(Self).map_err(raise)
+    fn from_bytes(bytes: &[u8], version: u32, panel: &PyPanel) -> PyResult<Self> {
+        let decode = if version == 1 { v1::tetragon::decode } else { v2::tetragon::decode };
+        decode(bytes, &panel.panel).map(Self::new).map_err(raise)
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &self.0.to_bytes().map_err(raise)?))
+        Ok(PyBytes::new(py, &v2::tetragon::encode(&self.0).map_err(raise)?))
+    }
+
+    fn source(&self, panel: Py<PyPanel>) -> PySource {
+        PySource(Box::new(Applied { tetragon: Tetragon::fitted(self.0.clone()), panel }))
+    }
+
+    fn updated(&self, py: Python<'_>, panel: &PyPanel, threads: Option<usize>) -> PyResult<Self> {
+        call::run(py, threads, None, |job| self.0.updated(&panel.panel, job)).map(Self::new)
     }
 
     fn explore(
@@ -100,19 +166,8 @@ impl TetragonModel {
         panel: &PyPanel,
         threads: Option<usize>,
     ) -> PyResult<Self> {
-        call::run(py, threads, None, |job| self.0.explore(setting, &panel.panel, job)).map(Self)
-    }
-
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        panel: &PyPanel,
-        levels: Vec<f64>,
-        threads: Option<usize>,
-        progress: Option<Py<PyAny>>,
-    ) -> PyResult<Forecasts<'py>> {
-        let work = |job: &_| self.0.predict(&panel.panel, &levels, job);
-        call::run(py, threads, progress.as_ref(), work).map(|(values, note)| (values.into_pyarray(py), note))
+        check_index(setting, self.0.settings.len())?;
+        call::run(py, threads, None, |job| self.0.explore(setting, &panel.panel, job)).map(Self::new)
     }
 
     fn summary<'py>(
@@ -122,51 +177,57 @@ impl TetragonModel {
         index: usize,
         probabilities: Vec<f64>,
     ) -> PyResult<Array<'py, f64>> {
+        check_index(index, self.0.series.len().min(panel.panel.len()))?;
         let work = |job: &_| self.0.summary(&panel.panel, index, &probabilities, job);
         Ok(call::run(py, Some(1), None, work)?.into_pyarray(py))
     }
 
-    fn shortfall(&self, panel: &PyPanel) -> Option<String> {
-        self.0.shortfall(&panel.panel)
+    fn notices(&self, panel: &PyPanel) -> Vec<String> {
+        self.0.notices(&panel.panel)
     }
 
     fn memory(&self, panel: &PyPanel) -> usize {
         self.0.memory(&panel.panel)
     }
 
-    fn settings(&self) -> Vec<(usize, &str, &str, &str, &str, usize)> {
-        let row = |&Setting { seq_len, method, distr, expansion, form, stride }| {
-            (seq_len, method.name(), distr.name(), expansion.name(), form.name(), stride)
+    fn settings(&self) -> Vec<SettingRow> {
+        let row = |&Setting { seq_len, method, distr, expansion, form, stride }| SettingRow {
+            seq_len,
+            method: method.name(),
+            distr: distr.name(),
+            expansion: expansion.name(),
+            form: form.name(),
+            stride,
         };
         self.0.settings.iter().map(row).collect()
     }
 
     /// Each setting's scores in turn.
-    fn history<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
-        PyArray1::from_iter(py, self.0.history.iter().flat_map(|scores| scores.0))
+    fn scores<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
+        PyArray1::from_iter(py, self.0.scores.iter().flat_map(|scores| scores.0))
     }
 
-    /// Each series' scores in turn; and for each its windows and its order of differencing.
-    fn series<'py>(&self, py: Python<'py>) -> (Array<'py, f64>, Array<'py, i64>, Array<'py, i64>) {
-        let series = || self.0.series.iter();
-        (
-            PyArray1::from_iter(py, series().flat_map(|fitted| fitted.scores.0)),
-            PyArray1::from_iter(py, series().map(|fitted| fitted.choice.windows as i64)),
-            PyArray1::from_iter(py, series().map(|fitted| fitted.order as i64)),
-        )
+    fn series<'py>(&self, py: Python<'py>) -> SeriesColumns<'py> {
+        let column = |value: fn(&Fitted) -> usize| {
+            PyArray1::from_iter(py, self.0.series.iter().map(|each| value(each) as i64))
+        };
+        SeriesColumns {
+            scores: PyArray1::from_iter(py, self.0.series.iter().flat_map(|fitted| fitted.scores.0)),
+            windows: column(|fitted| fitted.blend.windows),
+            order: column(|fitted| fitted.order),
+        }
     }
 
-    /// For each member of each blend: its series, its setting and its weight.
-    fn members<'py>(&self, py: Python<'py>) -> (Array<'py, i64>, Array<'py, i64>, Array<'py, f64>) {
+    fn members<'py>(&self, py: Python<'py>) -> MemberColumns<'py> {
         let members = || {
             let series = self.0.series.iter().zip(0..);
-            series.flat_map(|(fitted, index)| fitted.choice.members.iter().map(move |member| (index, member)))
+            series.flat_map(|(fitted, index)| fitted.blend.members.iter().map(move |member| (index, member)))
         };
-        (
-            PyArray1::from_iter(py, members().map(|(index, _)| index)),
-            PyArray1::from_iter(py, members().map(|(_, member)| member.setting as i64)),
-            PyArray1::from_iter(py, members().map(|(_, member)| member.weight)),
-        )
+        MemberColumns {
+            series: PyArray1::from_iter(py, members().map(|(index, _)| index)),
+            setting: PyArray1::from_iter(py, members().map(|(_, member)| member.setting as i64)),
+            weight: PyArray1::from_iter(py, members().map(|(_, member)| member.weight)),
+        }
     }
 }
 
@@ -178,6 +239,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("form", Form::NAMES),
         ("error_scale", Scale::NAMES),
         ("error_benchmark", Benchmark::NAMES),
+        ("clock", Clock::NAMES),
     ];
     module.add("TETRAGON_CHOICES", choices)?;
     module.add("TETRAGON_LIMITS", tetragon::LIMITS)?;
@@ -185,5 +247,5 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("TETRAGON_SCORES", tetragon::SCORES)?;
     module.add("TETRAGON_STATISTICS", tetragon::STATISTICS)?;
     module.add_class::<TetragonModel>()?;
-    module.add_function(wrap_pyfunction!(tetragon_forecast, module)?)
+    module.add_function(wrap_pyfunction!(tetragon_source, module)?)
 }

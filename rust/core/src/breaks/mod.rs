@@ -6,7 +6,6 @@
 //! `shifts` moves the history to its level, as far as it is likely to last.
 
 mod belief;
-mod cleaning;
 mod course;
 mod cycles;
 mod departures;
@@ -21,7 +20,6 @@ mod zeros;
 
 use crate::stats::{Affine, Seasons};
 use crate::time::Grid;
-pub use cleaning::cleaned;
 use cycles::Cycles;
 use episode::Episode;
 use std::borrow::Cow;
@@ -65,6 +63,20 @@ pub struct Return {
     pub probability: f64,
     /// From the level of `Cleaned` to the other one.
     pub change: Affine,
+}
+
+impl Return {
+    /// A forecast's quantile at `probability`, with the tail on the other level's side stretched so as to hold that
+    /// level's chance. The median stays.
+    pub fn stretch(self, quantile: f64, probability: f64) -> f64 {
+        let move_to_other = self.change.apply(quantile) - quantile;
+        if move_to_other * (probability - 0.5) <= 0.0 {
+            return quantile;
+        }
+        let tail = probability.min(1.0 - probability);
+        let (whole, none) = ((0.5 * self.probability).min(0.25), (1.5 * self.probability).min(0.5));
+        quantile + move_to_other * ((none - tail) / (none - whole)).clamp(0.0, 1.0)
+    }
 }
 
 /// `values` has NaN in its holes, and at least one number. It may start and end with a hole.

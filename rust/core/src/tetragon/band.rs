@@ -1,9 +1,7 @@
 //! The predictive distribution: the path, plus validation errors resampled in units of the spread.
 
 use super::forecast::Forecast;
-use super::habits::Habits;
 use crate::elementary::ln;
-use serde::{Deserialize, Serialize};
 
 /// The quantiles kept of the errors.
 const KNOTS: usize = 100;
@@ -54,10 +52,12 @@ impl Misses {
 }
 
 /// The distribution of errors. A few windows tell little, so it is shrunk towards a logistic one.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Band {
-    knots: Vec<f32>,
-    trust: f64,
+    /// Evenly spaced quantiles of the errors. Empty if there were none.
+    pub knots: Vec<f32>,
+    /// Their weight against the logistic distribution.
+    pub trust: f64,
 }
 
 impl Band {
@@ -66,7 +66,8 @@ impl Band {
         sizes && self.knots.is_sorted() && (0.0..=1.0).contains(&self.trust)
     }
 
-    fn quantile(&self, p: f64) -> f64 {
+    /// In spreads.
+    pub fn quantile(&self, p: f64) -> f64 {
         // A level just below 100 rounds to a probability of 0 or 1.
         let p = p.clamp(f64::EPSILON, 1.0 - f64::EPSILON);
         let prior = PRIOR_SCALE * ln(p / (1.0 - p));
@@ -87,27 +88,4 @@ pub fn interpolate<T: Copy + Into<f64>>(sorted: &[T], p: f64) -> f64 {
     let at = |index: usize| sorted[index.min(sorted.len() - 1)].into();
     let index = place as usize;
     at(index) + (place - index as f64) * (at(index + 1) - at(index))
-}
-
-/// A forecast with its distribution.
-pub struct Outlook<'a> {
-    pub forecast: &'a Forecast,
-    pub band: &'a Band,
-    pub habits: Habits,
-}
-
-impl Outlook<'_> {
-    /// The `p` quantile of every step, for `p` strictly between 0 and 1.
-    pub fn quantiles(&self, p: f64) -> Vec<f64> {
-        let (Forecast { path, spread }, error) = (self.forecast, self.band.quantile(p));
-        let mut values: Vec<f64> =
-            path.iter().zip(spread).map(|(path, spread)| path + spread * error).collect();
-        self.habits.keep(&mut values);
-        values
-    }
-
-    /// The errors of a sample of `size`, one from the middle of each equal share, in order.
-    pub fn errors(&self, size: usize) -> Vec<f64> {
-        (0..size).map(|draw| self.band.quantile((draw as f64 + 0.5) / size as f64)).collect()
-    }
 }

@@ -8,7 +8,8 @@ use crate::sampling::{Distribution, Stream, Truncated};
 use crate::{Result, simd};
 use std::sync::OnceLock;
 
-/// The segments that continuation keeps. Thousands of far ones would outweigh the few that are near.
+/// The segments that are averaged: the nearest for continuation, and the newest for centrality. Thousands of far
+/// ones would outweigh the few that are near.
 pub const NEAREST: usize = 32;
 /// Added to min-max scaled distances, or the nearest segment, at 0, would take all the weight.
 const FLOOR: f64 = 0.15;

@@ -2,16 +2,19 @@
 
 use super::average::average;
 use super::columns::Columns;
+use super::history::History;
 use super::past::Past;
-use super::record::Record;
 use super::segments::Segments;
 use super::setting::Setting;
 use crate::Result;
 use crate::threads::Job;
-use serde::{Deserialize, Serialize};
 
 /// A long horizon is forecast in at most this many pieces. Past them, the last season repeats.
 const MAX_PIECES: usize = 64;
+/// Steps where all segments agree still get this share of the mean spread.
+const LEAST_SPREAD: f64 = 0.1;
+/// The share of the members' standard deviation that adds to the spread.
+const DISAGREEMENT: f64 = 0.5;
 
 /// In the data's own units.
 pub struct Forecast {
@@ -29,7 +32,7 @@ impl Forecast {
 }
 
 /// A setting's part in a blend.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy)]
 pub struct Member {
     /// Indexes the settings tried.
     pub setting: usize,
@@ -47,10 +50,6 @@ pub struct Forecaster<'a> {
 impl Forecaster<'_> {
     /// The weighted mean of the members' forecasts; the naive forecast if there are none.
     pub fn blend(&self, past: &Past, members: &[Member], reach: usize) -> Result<Forecast> {
-        /// Steps where all segments agree still get this share of the mean spread.
-        const LEAST_SPREAD: f64 = 0.1;
-        /// The share of the members' standard deviation that adds to the spread.
-        const DISAGREEMENT: f64 = 0.5;
         if members.is_empty() || past.unit == 0.0 {
             return Ok(Forecast::naive(past, reach));
         }
@@ -75,15 +74,15 @@ impl Forecaster<'_> {
         Ok(Forecast { path, spread })
     }
 
-    /// Forecasts the record's whole horizon, piece by piece, each from those before it.
-    pub fn onward(&self, record: &Record, members: &[Member]) -> Result<Forecast> {
-        let (known, horizon) = (record.filled.len(), record.horizon);
-        let past = record.past(known);
-        let mut whole = self.blend(&past, members, record.reach)?;
-        while whole.path.len() < horizon.min(MAX_PIECES * record.reach) {
-            record.habits(known).keep(&mut whole.path);
-            let values = [&record.filled[..], &whole.path[..]].concat();
-            let piece = self.blend(&Past::new(&values, &[], Some(past.season)), members, record.reach)?;
+    /// Forecasts the history's whole horizon, piece by piece, each from those before it.
+    pub fn onward(&self, history: &History, members: &[Member]) -> Result<Forecast> {
+        let (known, horizon) = (history.filled.len(), history.horizon);
+        let past = history.past(known);
+        let mut whole = self.blend(&past, members, history.reach)?;
+        while whole.path.len() < horizon.min(MAX_PIECES * history.reach) {
+            history.habits.keep(&mut whole.path);
+            let values = [&history.filled[..], &whole.path[..]].concat();
+            let piece = self.blend(&Past::new(&values, &[], Some(past.season)), members, history.reach)?;
             whole.path.extend(piece.path);
         }
         while whole.path.len() < horizon {
@@ -91,18 +90,27 @@ impl Forecaster<'_> {
         }
         whole.path.truncate(horizon);
         // Each piece adds its errors to those of the pieces before it.
-        let typical = whole.spread.iter().sum::<f64>() / record.reach as f64;
+        let typical = whole.spread.iter().sum::<f64>() / history.reach as f64;
         let later = |step: usize| {
-            whole.spread[step % record.reach].hypot(typical * ((step / record.reach) as f64).sqrt())
+            whole.spread[step % history.reach].hypot(typical * ((step / history.reach) as f64).sqrt())
         };
         Ok(Forecast { spread: (0..horizon).map(later).collect(), path: whole.path })
     }
 
+    /// The forecast of one setting, without its spread.
+    pub fn path(&self, past: &Past, setting: &Setting, reach: usize) -> Result<Vec<f64>> {
+        let mut path = vec![past.last; reach];
+        if let Some(segments) = Segments::find(past, setting, reach, self.columns, self.job)? {
+            average(past, &segments, &mut path, &mut []);
+        }
+        Ok(path)
+    }
+
     fn single(&self, past: &Past, setting: &Setting, reach: usize) -> Result<Forecast> {
-        self.job.check()?;
-        Ok(match Segments::find(past, setting, reach, self.columns, self.job)? {
-            Some(segments) => average(past, &segments, reach),
-            None => Forecast::naive(past, reach),
-        })
+        let mut forecast = Forecast::naive(past, reach);
+        if let Some(segments) = Segments::find(past, setting, reach, self.columns, self.job)? {
+            average(past, &segments, &mut forecast.path, &mut forecast.spread);
+        }
+        Ok(forecast)
     }
 }

@@ -7,25 +7,35 @@ const MIN_MONOTONE_STEPS: usize = 12;
 pub struct Habits {
     never_negative: bool,
     never_positive: bool,
-    whole: bool,
+    never_above_one: bool,
+    /// What no value passes: 1 for shares of a capacity that none has passed.
+    ceiling: f64,
+    pub whole: bool,
     never_falls: bool,
     never_rises: bool,
     pub last: f64,
 }
 
 impl Habits {
-    /// `values` has NaN for what is missing, but not at its end.
+    /// `values` has NaN for what is missing.
     pub fn of(values: &[f64]) -> Self {
         let observed = || values.iter().copied().filter(|value| !value.is_nan());
         let long_enough = observed().nth(MIN_MONOTONE_STEPS).is_some();
         Self {
             never_negative: observed().all(|value| value >= 0.0),
             never_positive: observed().all(|value| value <= 0.0),
+            never_above_one: observed().all(|value| value <= 1.0),
+            ceiling: f64::INFINITY,
             whole: observed().all(|value| value == value as i64 as f64),
             never_falls: long_enough && observed().is_sorted(),
             never_rises: long_enough && observed().rev().is_sorted(),
-            last: values[values.len() - 1],
+            last: observed().next_back().unwrap_or(0.0),
         }
+    }
+
+    /// The habits of values that are shares of a capacity.
+    pub fn of_shares(self) -> Self {
+        Self { whole: false, ceiling: if self.never_above_one { 1.0 } else { f64::INFINITY }, ..self }
     }
 
     /// Bends a path that starts right after the history.
@@ -48,6 +58,6 @@ impl Habits {
             value = previous;
         }
         // Turns −0 into 0.
-        value + 0.0
+        value.min(self.ceiling) + 0.0
     }
 }

@@ -1,10 +1,10 @@
 //! What the user fixes, and the limits on it.
 
+use super::clock::Clock;
 use super::scores::{Benchmark, Scale};
 use super::setting::{Distr, Expansion, Form};
 use crate::distance::Metric;
 use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
 
 pub const MAX_LENGTH: usize = 100_000;
 /// The most values in a list to search.
@@ -20,7 +20,7 @@ pub const LIMITS: [(&str, usize, usize); 6] = [
 ];
 
 /// An empty list leaves that choice open to the search.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Options {
     pub seq_lens: Vec<usize>,
     pub methods: Vec<Metric>,
@@ -35,6 +35,9 @@ pub struct Options {
     pub seed: u64,
     pub error_scale: Scale,
     pub error_benchmark: Benchmark,
+    /// Whether wild values, closures and level shifts are taken out first.
+    pub breaks: bool,
+    pub clock: Clock,
 }
 
 impl Options {

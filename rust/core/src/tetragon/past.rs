@@ -3,7 +3,7 @@
 //! A `Past` is built from the values before its origin and holds nothing else, so no forecast made
 //! from it can see its holdout.
 
-use super::steps::WIDTH;
+use super::lanes::WIDTH;
 use crate::stats::repeating_lag;
 use statrs::function::beta::beta_reg;
 use std::ops::Range;

@@ -1,10 +1,12 @@
 //! The testing errors of a forecast against held-out values.
 
-use super::band::Outlook;
+use super::band::Band;
+use super::forecast::Forecast;
+use super::habits::Habits;
+use super::outlook::middles;
 use super::past::Past;
 use crate::elementary::ln;
 use crate::named::named;
-use serde::{Deserialize, Serialize};
 
 named! {
     /// What scaled errors are divided by.
@@ -44,7 +46,7 @@ pub const SCORES: [&str; 14] = [
 ];
 
 /// In the order of `SCORES`; NaN where a divisor is 0.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy)]
 pub struct Scores(pub [f64; SCORES.len()]);
 
 /// The mean of many `Scores`, each over the cases where it is defined.
@@ -89,7 +91,7 @@ pub fn mean(values: impl Iterator<Item = f64>) -> f64 {
 
 /// What the errors in one window are measured against.
 pub struct Yardstick<'a> {
-    actual: &'a [f64],
+    pub actual: &'a [f64],
     benchmark: f64,
     scale: f64,
     root_square_scale: f64,
@@ -110,8 +112,9 @@ impl<'a> Yardstick<'a> {
         Self { actual, benchmark, scale, root_square_scale }
     }
 
-    pub fn score(&self, outlook: &Outlook) -> Scores {
-        let point = outlook.quantiles(0.5);
+    pub fn score(&self, forecast: &Forecast, band: &Band, habits: Habits) -> Scores {
+        let mut point = forecast.path.clone();
+        habits.keep(&mut point);
         let steps = || self.actual.iter().zip(&point).filter(|(actual, _)| !actual.is_nan());
         let over = |term: fn(f64, f64, f64) -> f64| {
             mean(steps().map(|(&actual, point)| term(actual - point, actual, actual - self.benchmark)))
@@ -119,7 +122,7 @@ impl<'a> Yardstick<'a> {
         let (me, mae, mse) = (over(|e, _, _| e), over(|e, _, _| e.abs()), over(|e, _, _| e * e));
         let log_ratio = over(|e, _, b| if (e / b).is_normal() { ln((e / b).abs()) } else { f64::NAN });
         Scores([
-            self.prediction_score(outlook),
+            self.prediction_score(forecast, band, habits),
             me,
             mae,
             mse,
@@ -137,13 +140,13 @@ impl<'a> Yardstick<'a> {
     }
 
     /// The mean of 1 − 2 |F(actual) − ½|, where a tie counts half.
-    fn prediction_score(&self, outlook: &Outlook) -> f64 {
+    fn prediction_score(&self, forecast: &Forecast, band: &Band, habits: Habits) -> f64 {
         const SAMPLE: usize = 50;
-        let (errors, rounding) = (outlook.errors(SAMPLE), 1e-9 * self.scale);
-        let steps = self.actual.iter().zip(&outlook.forecast.path).zip(&outlook.forecast.spread);
+        let errors: Vec<f64> = middles(SAMPLE).map(|probability| band.quantile(probability)).collect();
+        let rounding = 1e-9 * self.scale;
+        let steps = self.actual.iter().zip(&forecast.path).zip(&forecast.spread);
         mean(steps.filter(|((actual, _), _)| !actual.is_nan()).map(|((actual, path), spread)| {
-            let excess =
-                |error: &f64| outlook.habits.after(outlook.habits.last, path + spread * error) - actual;
+            let excess = |error: &f64| habits.after(habits.last, path + spread * error) - actual;
             let below = errors.partition_point(|error| excess(error) < -rounding);
             let not_above =
                 below + errors[below..].iter().take_while(|error| excess(error) <= rounding).count();

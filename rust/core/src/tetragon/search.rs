@@ -1,25 +1,29 @@
-//! The search on one series: tries each setting in expanding windows, and blends the best.
+//! The search on one series: tries each setting in expanding windows, blends the best, and finds their band.
 
-use super::band::{Band, Misses, Outlook};
+use super::band::{Band, Misses};
 use super::forecast::{Forecast, Forecaster, Member};
-use super::habits::Habits;
+use super::history::History;
 use super::options::Options;
-use super::record::Record;
-use super::scores::{MeanScores, Scores, Yardstick, mean};
+use super::past::Past;
+use super::scores::mean;
 use crate::Result;
+use crate::threads::THREADED_ROWS;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-/// The band rests on the errors from at least this many origins, where the record has them.
+/// The band rests on the errors from this many origins, where the history has them,
 const REHEARSALS: usize = 12;
+/// of the blend of this many of the best members. The others hardly change the errors.
+const REHEARSED_MEMBERS: usize = 4;
 /// A member's weight is its loss to the minus this.
 const SHARPNESS: i32 = 3;
+/// Members with less than this share of the best one's weight are not worth their time.
+const LEAST_WEIGHT: f64 = 0.02;
 /// Smaller errors, in units of the mean change, are rounding.
 const EXACT: f64 = 1e-9;
 
 /// What the search found for a series: all that a forecast needs besides the values.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Choice {
+#[derive(Debug, Clone)]
+pub struct Blend {
     /// Best first. Empty if the series is too short to validate on.
     pub members: Vec<Member>,
     pub band: Band,
@@ -28,121 +32,112 @@ pub struct Choice {
     pub complete: bool,
 }
 
-impl Choice {
+impl Blend {
+    pub(super) fn search(sketcher: Forecaster, options: &Options, history: &History) -> Result<Self> {
+        let origins = history.windows(options.n_windows);
+        let mut losses = Losses::new(sketcher.settings.len());
+        for &origin in &origins {
+            losses.add(sketcher, history, &history.past(origin), history.holdout(origin))?;
+        }
+        let members = if origins.is_empty() { Vec::new() } else { losses.best(options.n_best) };
+        let band = calibrate(sketcher, options, history, &members)?;
+        Ok(Self {
+            members,
+            band,
+            windows: origins.len(),
+            complete: history.suffices(origins.len(), options.n_windows),
+        })
+    }
+
+    /// The same members, with a band from a history that has grown.
+    pub(super) fn refreshed(
+        &self,
+        sketcher: Forecaster,
+        options: &Options,
+        history: &History,
+    ) -> Result<Self> {
+        Ok(Self { band: calibrate(sketcher, options, history, &self.members)?, ..self.clone() })
+    }
+
     /// Whether a search among this many settings could have made it.
     pub fn is_sound(&self, settings: usize) -> bool {
         let total: f64 = self.members.iter().map(|member| member.weight).sum();
         self.members.len() <= settings
             && self.members.iter().all(|member| member.setting < settings && member.weight > 0.0)
-            && (self.members.is_empty() || (total - 1.0).abs() < 1e-9)
+            && (self.members.is_empty() || (total - 1.0).abs() < EXACT)
             && self.band.is_sound()
     }
 }
 
-/// The testing errors of a search, as means over its windows.
-pub struct Report {
-    pub settings: Vec<Scores>,
-    /// Of the blend that the earlier windows alone would have chosen.
-    pub blend: Scores,
-}
+/// For each setting, the sum of the windows' mean absolute errors, each over its past's mean absolute change.
+pub struct Losses(Vec<f64>);
 
-/// The running results of one way to forecast.
-#[derive(Default, Clone)]
-struct Trial {
-    /// The sum of the windows' mean absolute errors, each over its history's mean absolute change.
-    loss: f64,
-    misses: Misses,
-    scores: MeanScores,
-}
+impl Losses {
+    pub fn new(settings: usize) -> Self {
+        Self(vec![0.0; settings])
+    }
 
-struct Window<'a> {
-    actual: &'a [f64],
-    unit: f64,
-    habits: Habits,
-    yardstick: Option<Yardstick<'a>>,
-}
-
-impl Trial {
-    fn add(&mut self, mut forecast: Forecast, window: &Window) {
-        if let Some(yardstick) = &window.yardstick {
-            let band = self.misses.band(1.0);
-            self.scores.add(yardstick.score(&Outlook {
-                forecast: &forecast,
-                band: &band,
-                habits: window.habits,
-            }));
-            self.misses.add(&forecast, window.actual);
+    /// Adds the window in which `actual` follows `past`, which is a part of `history`.
+    pub fn add(
+        &mut self,
+        sketcher: Forecaster,
+        history: &History,
+        past: &Past,
+        actual: &[f64],
+    ) -> Result<()> {
+        if past.unit == 0.0 {
+            return Ok(());
         }
-        if window.unit > 0.0 {
-            window.habits.keep(&mut forecast.path);
-            let errors =
-                window.actual.iter().zip(&forecast.path).map(|(actual, point)| (actual - point).abs());
-            self.loss += mean(errors) / window.unit;
-        }
+        let habits = history.habits_at(past.origin());
+        let trials = self.0.par_iter_mut().zip(sketcher.settings).with_min_len(tasks_at_once(past.origin()));
+        trials.try_for_each(|(loss, setting)| {
+            let mut path = sketcher.path(past, setting, actual.len())?;
+            habits.keep(&mut path);
+            *loss += mean(actual.iter().zip(&path).map(|(actual, point)| (actual - point).abs())) / past.unit;
+            Ok(())
+        })
+    }
+
+    /// The `count` settings of least loss. A few windows cannot tell the best from the next best, and
+    /// their mean is better than either.
+    pub fn best(&self, count: usize) -> Vec<Member> {
+        // Rounded, so that settings that differ by rounding error alone rank as they were drawn.
+        let loss = |setting: usize| (self.0[setting] + EXACT) as f32;
+        let mut ranked: Vec<usize> = (0..self.0.len()).collect();
+        ranked.sort_by(|&one, &other| loss(one).total_cmp(&loss(other)));
+        let member = |&setting: &usize| Member {
+            setting,
+            weight: f64::from(loss(ranked[0]) / loss(setting)).powi(SHARPNESS),
+        };
+        let members: Vec<Member> =
+            ranked.iter().map(member).filter(|member| member.weight >= LEAST_WEIGHT).collect();
+        leading(&members, count)
     }
 }
 
-/// Searches the settings of `forecaster`. The report is left empty unless `scored`.
-pub fn search(
-    forecaster: Forecaster,
-    options: &Options,
-    record: &Record,
-    scored: bool,
-) -> Result<(Choice, Report)> {
-    let origins = record.windows(options.n_windows);
-    let (mut trials, mut blend) = (vec![Trial::default(); forecaster.settings.len()], Trial::default());
-    for &origin in &origins {
-        let (past, actual) = (record.past(origin), record.holdout(origin));
-        let yardstick =
-            scored.then(|| Yardstick::new(&past, actual, options.error_scale, options.error_benchmark));
-        let window = Window { actual, unit: past.unit, habits: record.habits(origin), yardstick };
-        if scored {
-            blend.add(forecaster.blend(&past, &best(&trials, options.n_best), record.reach)?, &window);
-        }
-        trials.par_iter_mut().enumerate().try_for_each(|(setting, trial)| {
-            let forecast = forecaster.blend(&past, &[Member { setting, weight: 1.0 }], record.reach);
-            forecast.map(|forecast| trial.add(forecast, &window))
-        })?;
-    }
-    let members = if origins.is_empty() { Vec::new() } else { best(&trials, options.n_best) };
-    let band = calibrate(forecaster, record, &members, REHEARSALS.max(options.n_windows))?;
-    let complete = record.suffices(origins.len(), options.n_windows);
-    let settings = trials.iter().filter(|_| scored).map(|trial| trial.scores.get()).collect();
-    Ok((
-        Choice { members, band, windows: origins.len(), complete },
-        Report { settings, blend: blend.scores.get() },
-    ))
-}
-
-/// The `count` settings of least loss. A few windows cannot tell the best from the next best, and
-/// their mean is better than either.
-fn best(trials: &[Trial], count: usize) -> Vec<Member> {
-    /// Members with less than this share of the best one's weight are not worth their time.
-    const LEAST_WEIGHT: f64 = 0.02;
-    // Rounded, so that settings that differ by rounding error alone rank as they were drawn.
-    let loss = |setting: usize| (trials[setting].loss + EXACT) as f32;
-    let mut ranked: Vec<usize> = (0..trials.len()).collect();
-    ranked.sort_by(|&a, &b| loss(a).total_cmp(&loss(b)));
-    let member = |&setting: &usize| Member {
-        setting,
-        weight: f64::from(loss(ranked[0]) / loss(setting)).powi(SHARPNESS),
-    };
-    let mut members: Vec<Member> =
-        ranked.iter().take(count).map(member).filter(|member| member.weight >= LEAST_WEIGHT).collect();
+/// The first `count` members, with weights that add up to 1.
+pub fn leading(members: &[Member], count: usize) -> Vec<Member> {
+    let members = &members[..count.min(members.len())];
     let total: f64 = members.iter().map(|member| member.weight).sum();
-    members.iter_mut().for_each(|member| member.weight /= total);
-    members
+    members.iter().map(|member| Member { weight: member.weight / total, ..*member }).collect()
 }
 
-/// The distribution of the blend's errors from `count` origins.
-fn calibrate(forecaster: Forecaster, record: &Record, members: &[Member], count: usize) -> Result<Band> {
-    let origins = record.rehearsals(count);
-    let forecast = |&origin: &usize| forecaster.blend(&record.past(origin), members, record.reach);
-    let forecasts: Vec<Forecast> = origins.par_iter().map(forecast).collect::<Result<_>>()?;
+/// The distribution of the errors of a blend of `members`.
+fn calibrate(sketcher: Forecaster, options: &Options, history: &History, members: &[Member]) -> Result<Band> {
+    let (origins, members) =
+        (history.rehearsals(REHEARSALS.max(options.n_windows)), leading(members, REHEARSED_MEMBERS));
+    let forecast = |&origin: &usize| sketcher.blend(&history.past(origin), &members, history.reach);
+    let rehearsals = origins.par_iter().with_min_len(tasks_at_once(history.len()));
+    let forecasts: Vec<Forecast> = rehearsals.map(forecast).collect::<Result<_>>()?;
     let mut misses = Misses::default();
     for (forecast, &origin) in forecasts.iter().zip(&origins) {
-        misses.add(forecast, record.holdout(origin));
+        misses.add(forecast, history.holdout(origin));
     }
-    let apart = origins.windows(2).map(|pair| ((pair[1] - pair[0]) as f64 / record.reach as f64).min(1.0));
+    let apart = origins.windows(2).map(|pair| ((pair[1] - pair[0]) as f64 / history.reach as f64).min(1.0));
     Ok(misses.band(if origins.len() > 1 { mean(apart) } else { 1.0 }))
+}
+
+/// How many forecasts from so many rows are worth a thread of their own.
+fn tasks_at_once(rows: usize) -> usize {
+    THREADED_ROWS.div_ceil(rows)
 }

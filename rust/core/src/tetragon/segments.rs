@@ -9,8 +9,6 @@ use crate::threads::Job;
 
 /// The most segments that continuation compares with the latest sequence: the newest ones.
 pub const MAX_COMPARED: usize = 1024;
-/// The most segments that centrality compares with one another: the newest ones.
-const MAX_CENTRAL: usize = 32;
 /// The most that a sequence is scaled up or down to match the latest.
 const MAX_GAIN: f64 = 100.0;
 /// Distances below this are rounding error, so among them the newer segment wins.
@@ -49,6 +47,7 @@ impl Segments {
         columns: &Columns,
         job: &Job,
     ) -> Result<Option<Self>> {
+        job.check()?;
         match setting.expansion {
             Expansion::Continuation => Ok(continuation(past, setting, reach, columns)),
             Expansion::Centrality => centrality(past, setting, reach, columns, job),
@@ -156,7 +155,7 @@ fn centrality(
 ) -> Result<Option<Segments>> {
     let order = past.order();
     let length = setting.seq_len.min((past.origin() - order) / 2).max(1);
-    let Some(starts) = Starts::new(past, order, reach, length, MAX_CENTRAL) else { return Ok(None) };
+    let Some(starts) = Starts::new(past, order, reach, length, NEAREST) else { return Ok(None) };
     // Some metrics depend on where 0 is, so undifferenced values get their own 0 back.
     let zero = if order == 0 { past.zero } else { 0.0 };
     let span = &past.differenced(order)[starts.first..][..starts.count * length];

@@ -5,7 +5,6 @@ use crate::distance::Metric;
 use crate::named::named;
 use crate::sampling::{Distribution, Stream};
 use crate::time::Grid;
-use serde::{Deserialize, Serialize};
 
 named! {
     /// Where the drawn distances to the unknown next sequence are centred.
@@ -50,7 +49,7 @@ impl Distr {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Setting {
     pub seq_len: usize,
     pub method: Metric,
@@ -89,23 +88,32 @@ pub fn draw(options: &Options, grid: &Grid) -> Vec<Setting> {
         .map(|index| {
             let (round, layout) = (index / layouts.len(), index % layouts.len());
             let (method, distr) = pairs[(layout * rounds + round) % pairs.len()];
-            let (seq_len, expansion, form, stride) = layouts[layout];
+            let Layout { seq_len, expansion, form, stride } = layouts[layout];
             Setting { seq_len, method, distr, expansion, form, stride }
         })
         .collect()
 }
 
-fn layouts(options: &Options, grid: &Grid) -> Vec<(usize, Expansion, Form, usize)> {
+/// How a setting cuts and compares its segments.
+#[derive(Clone, Copy)]
+struct Layout {
+    seq_len: usize,
+    expansion: Expansion,
+    form: Form,
+    stride: usize,
+}
+
+fn layouts(options: &Options, grid: &Grid) -> Vec<Layout> {
     let mut layouts = Vec::new();
     for expansion in chosen(&options.expansions, Expansion::ALL) {
         for seq_len in chosen(&options.seq_lens, &natural_lengths(grid)) {
             if expansion == Expansion::Centrality {
-                layouts.push((seq_len, expansion, Form::Differenced, seq_len));
+                layouts.push(Layout { seq_len, expansion, form: Form::Differenced, stride: seq_len });
                 continue;
             }
             for stride in chosen(&options.strides, &natural_strides(grid)) {
                 let forms = chosen(&options.forms, Form::ALL);
-                layouts.extend(forms.into_iter().map(|form| (seq_len, expansion, form, stride)));
+                layouts.extend(forms.into_iter().map(|form| Layout { seq_len, expansion, form, stride }));
             }
         }
     }

@@ -1,9 +1,9 @@
 //! The statistics of each step's predictive sample.
 
-use super::band::{Outlook, interpolate};
+use super::band::interpolate;
+use super::outlook::{Outlook, middles};
 use crate::Result;
 use crate::threads::Job;
-use std::ops::Range;
 
 /// The columns that follow the quantiles.
 pub const STATISTICS: [&str; 10] = [
@@ -22,32 +22,24 @@ pub const STATISTICS: [&str; 10] = [
 const SAMPLE: usize = 1000;
 const ENTROPY_BINS: usize = 20;
 
-/// A row for each of `steps` (0 is the first): the least value, the quantiles at `probabilities`,
-/// the largest value, and `STATISTICS`.
-pub fn summarise(
-    outlook: &Outlook,
-    steps: Range<usize>,
-    probabilities: &[f64],
-    job: &Job,
-) -> Result<Vec<f64>> {
-    let quantiles: Vec<Vec<f64>> = probabilities.iter().map(|&p| outlook.quantiles(p)).collect();
-    let errors = outlook.errors(SAMPLE);
-    let mut previous = vec![outlook.habits.last; SAMPLE];
+/// A row for each step that is asked for: the least value, the quantiles at the ascending `probabilities`, the largest
+/// value, and `STATISTICS`.
+pub fn summarise(outlook: &Outlook, probabilities: &[f64], job: &Job) -> Result<Vec<f64>> {
+    let (mut quantile_walk, mut quantiles) =
+        (outlook.walk(probabilities.iter().copied()), vec![0.0; probabilities.len()]);
+    let (mut sample_walk, mut sample, mut previous) =
+        (outlook.walk(middles(SAMPLE)), vec![0.0; SAMPLE], vec![0.0; SAMPLE]);
+    outlook.values_after(&mut sample_walk, outlook.asked.start, &mut previous);
     let mut table = Vec::new();
-    for step in 0..steps.end {
+    for step in outlook.asked.clone() {
         job.check()?;
-        let (path, spread) = (outlook.forecast.path[step], outlook.forecast.spread[step]);
-        let draw = |(error, &previous): (&f64, &f64)| outlook.habits.after(previous, path + spread * error);
-        let sample: Vec<f64> = errors.iter().zip(&previous).map(draw).collect();
-        if steps.contains(&step) {
-            let (median, ends) = (interpolate(&sample, 0.5), [sample[0], sample[SAMPLE - 1]]);
-            let inner = || quantiles.iter().map(|values| values[step]);
-            table.push(inner().fold(ends[0], f64::min));
-            table.extend(inner());
-            table.push(inner().fold(ends[1], f64::max));
-            table.extend(statistics(&sample, &previous, median));
-        }
-        previous = sample;
+        outlook.values_after(&mut quantile_walk, step + 1, &mut quantiles);
+        outlook.values_after(&mut sample_walk, step + 1, &mut sample);
+        table.push(quantiles.iter().copied().fold(sample[0], f64::min));
+        table.extend(&quantiles);
+        table.push(quantiles.iter().copied().fold(sample[SAMPLE - 1], f64::max));
+        table.extend(statistics(&sample, &previous, interpolate(&sample, 0.5)));
+        std::mem::swap(&mut sample, &mut previous);
     }
     Ok(table)
 }

@@ -2,27 +2,28 @@
 
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
-pub const WIDTH: usize = 8;
+/// One vector of AVX2. It divides most seasons, so few lanes are wasted.
+pub const WIDTH: usize = 4;
 
 #[derive(Clone, Copy)]
-pub struct Steps(pub [f64; WIDTH]);
+pub struct Lanes(pub [f64; WIDTH]);
 
-impl Steps {
+impl Lanes {
     pub const ZERO: Self = Self([0.0; WIDTH]);
 
     #[inline(always)]
     pub fn from_fn(value: impl Fn(usize) -> f64) -> Self {
-        let mut steps = Self::ZERO;
+        let mut lanes = Self::ZERO;
         for lane in 0..WIDTH {
-            steps.0[lane] = value(lane);
+            lanes.0[lane] = value(lane);
         }
-        steps
+        lanes
     }
 
-    /// The first `WIDTH` of `values`.
+    /// `WIDTH` values from `first` on.
     #[inline(always)]
-    pub fn load(values: &[f64]) -> Self {
-        Self(*values.first_chunk().expect("the values are padded"))
+    pub fn load(values: &[f64], first: usize) -> Self {
+        Self(*values[first..first + WIDTH].first_chunk().expect("the values are padded"))
     }
 
     #[inline(always)]
@@ -37,7 +38,7 @@ impl Steps {
     }
 }
 
-impl From<f64> for Steps {
+impl From<f64> for Lanes {
     #[inline(always)]
     fn from(value: f64) -> Self {
         Self([value; WIDTH])
@@ -46,7 +47,7 @@ impl From<f64> for Steps {
 
 macro_rules! lanewise {
     ($($operator:ident::$method:ident),+) => {$(
-        impl<T: Into<Steps>> $operator<T> for Steps {
+        impl<T: Into<Lanes>> $operator<T> for Lanes {
             type Output = Self;
 
             #[inline(always)]
@@ -60,7 +61,7 @@ macro_rules! lanewise {
 
 lanewise!(Add::add, Sub::sub, Mul::mul, Div::div);
 
-impl AddAssign for Steps {
+impl AddAssign for Lanes {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
