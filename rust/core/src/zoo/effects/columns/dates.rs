@@ -1,0 +1,417 @@
+//! The terms of the calendar: which a series gets, and on which days each falls.
+
+use super::periods::{Pace, Periods, easter, month_of, month_start, weekday};
+use super::term::{Cycle, EventPart, Term};
+use super::{Column, Entry};
+use crate::calendar::{Calendar, Event};
+use crate::zoo::series::History;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A holiday this many days outside the periods may still touch one.
+const MARGIN: i32 = 40;
+/// Of holidays, and of events. The work grows with the square of the terms.
+const MOST_NAMES: usize = 48;
+/// The days either side of an event that get effects of their own, beside that of the whole window.
+const OWN_DAYS: u16 = 7;
+/// With fewer years, a yearly shape cannot be told from a wandering level.
+const LEAST_YEARS: f64 = 1.15;
+
+pub struct Dates<'a> {
+    calendar: &'a Calendar,
+    periods: &'a Periods,
+    /// The days of each holiday, from the country and from the holiday column.
+    named: BTreeMap<Arc<str>, Vec<i32>>,
+    /// Sorted, each once.
+    holidays: Vec<i32>,
+    /// The days that the holiday column flags without naming them.
+    flagged: Vec<i32>,
+    /// The names from the holiday column.
+    marks: Vec<Arc<str>>,
+    events: BTreeMap<Arc<str>, Vec<&'a Event>>,
+    /// The months that the periods touch, with the margin.
+    months: Range<i32>,
+}
+
+impl<'a> Dates<'a> {
+    pub fn new(history: &History<'a>, periods: &'a Periods) -> Self {
+        let (calendar, span) = (history.calendar, periods.span());
+        let near = span.start - MARGIN..span.end + MARGIN;
+        let mut dates = Self {
+            calendar,
+            periods,
+            named: BTreeMap::new(),
+            holidays: Vec::new(),
+            flagged: Vec::new(),
+            marks: Vec::new(),
+            events: BTreeMap::new(),
+            months: 0..0,
+        };
+        if periods.pace != Pace::Steps {
+            dates.months = month_of(near.start)..month_of(near.end) + 1;
+            for holiday in calendar.holidays().iter().filter(|holiday| near.contains(&holiday.day)) {
+                dates.add_holiday(&holiday.name, holiday.day);
+            }
+            for event in calendar.events() {
+                dates.events.entry(event.name.clone()).or_default().push(event);
+            }
+        }
+        dates.read_holiday_column(history);
+        for days in dates.named.values_mut().chain([&mut dates.holidays, &mut dates.flagged]) {
+            days.sort_unstable();
+            days.dedup();
+        }
+        dates
+    }
+
+    fn add_holiday(&mut self, name: &Arc<str>, day: i32) {
+        match self.named.get_mut(name) {
+            Some(days) => days.push(day),
+            None => drop(self.named.insert(name.clone(), vec![day])),
+        }
+        self.holidays.push(day);
+    }
+
+    fn read_holiday_column(&mut self, history: &History) {
+        let Some(column) = history.schema.holiday else { return };
+        let names: Vec<Arc<str>> = history.schema.holiday_names.iter().map(|name| name.as_str().into()).collect();
+        let (periods, first_row) = (self.periods, self.periods.rows().start);
+        for (row, &code) in history.predictors[column].iter().enumerate().filter(|(_, code)| **code >= 1.0) {
+            let day = match history.timeline.moments.get(row) {
+                Some(moment) if periods.pace.is_daily() => Some(moment.day),
+                _ => row.checked_sub(first_row).and_then(|period| periods.first_days.get(period)).copied(),
+            };
+            let (Some(day), Some(name)) = (day, names.get(code as usize - 1)) else { continue };
+            self.add_holiday(name, day);
+            if code == 1.0 {
+                self.flagged.push(day);
+            }
+        }
+        self.marks = names;
+    }
+
+    /// Whether this series' calendar has the holiday or event that a term names.
+    pub fn knows(&self, term: &Term) -> bool {
+        match term {
+            Term::Named { name, .. } => {
+                self.marks.contains(name) || self.calendar.holidays().iter().any(|holiday| holiday.name == *name)
+            }
+            Term::Event { name, .. } => self.events.contains_key(name),
+            _ => true,
+        }
+    }
+
+    /// The terms that are tried for every series of this pace.
+    pub fn candidates(&self) -> Vec<Term> {
+        let mut terms = self.holiday_terms();
+        terms.extend(self.event_terms());
+        let years = self.periods.years();
+        let date = |month, day| Term::Date { month, day };
+        let after_easter = |(first, last)| Term::Easter { first, last };
+        match self.periods.pace {
+            Pace::Hours | Pace::Days => {
+                terms.extend((18..=31).map(|day| date(12, day)).chain((1..=7).map(|day| date(1, day))));
+                terms.extend([Term::YearEnd { before: 8, after: 0 }, Term::YearEnd { before: 10, after: 5 }]);
+                terms.extend([-3, -2, -1, 0, 1, 39, 50].map(|day| after_easter((day, day))));
+                terms.extend([(-6, 1), (1, 5)].map(after_easter));
+                terms.extend([1, 15, 31].map(Term::DayOfMonth));
+                terms.extend([Term::FirstWorkingDay, Term::LastWorkingDay]);
+                terms.extend(Cycle::Month.waves());
+                terms.extend(self.flagged_dates());
+            }
+            Pace::Weeks(_) => {
+                terms.extend([date(12, 17), date(12, 24), date(12, 31)]);
+                terms.extend([(-7, -7), (0, 0), (7, 7)].map(after_easter));
+                terms.extend([1, 8, 15].map(Term::DayOfMonth));
+            }
+            Pace::Months(_) => {
+                terms.extend([Term::WorkingDays, date(2, 29)]);
+                terms.extend((0..7).map(Term::Weekdays));
+                terms.extend([(-7, -1), (-2, 1)].map(after_easter));
+            }
+            Pace::Steps => {}
+        }
+        if years > LEAST_YEARS && !matches!(self.periods.pace, Pace::Months(_)) {
+            terms.extend(Cycle::Year.waves());
+        }
+        terms
+    }
+
+    fn holiday_terms(&self) -> Vec<Term> {
+        if self.holidays.is_empty() {
+            return Vec::new();
+        }
+        let is_monthly = matches!(self.periods.pace, Pace::Months(_));
+        let shifts: &[i8] = if is_monthly { &[0] } else { &[-1, 0, 1] };
+        let mut terms: Vec<Term> = shifts.iter().map(|&shift| Term::Holiday { shift }).collect();
+        if self.periods.pace.is_daily() {
+            terms.extend([Term::Holiday { shift: -2 }, Term::Holiday { shift: 2 }, Term::WeekendHoliday, Term::Bridge]);
+            terms.extend((0..7).map(Term::HolidayOn));
+        }
+        // A holiday that keeps to its month is part of the season of monthly data.
+        let moves = |days: &[i32]| days.iter().any(|&day| (month_of(day) - month_of(days[0])) % 12 != 0);
+        let mut names: Vec<_> =
+            self.named.iter().filter(|(name, days)| !is_monthly || self.marks.contains(name) || moves(days)).collect();
+        names.sort_by_key(|(_, days)| Reverse(days.len()));
+        for (name, _) in names.into_iter().take(MOST_NAMES) {
+            terms.extend(shifts.iter().map(|&shift| Term::Named { name: name.clone(), shift }));
+        }
+        terms
+    }
+
+    fn event_terms(&self) -> Vec<Term> {
+        let end = self.periods.span().end;
+        let mut names: Vec<_> = self.events.iter().filter(|(_, events)| events[0].day < end + MARGIN).collect();
+        names.sort_by_key(|(_, events)| Reverse(events.len()));
+        let own_days = if self.periods.pace.is_daily() && names.len() <= MOST_NAMES / 4 { OWN_DAYS } else { 0 };
+        let mut terms = Vec::new();
+        for (name, events) in names.into_iter().take(MOST_NAMES) {
+            let before = events.iter().map(|event| event.before).max().unwrap_or(0);
+            let after = events.iter().map(|event| event.after).max().unwrap_or(0);
+            let days = -(before.min(own_days) as i16)..=after.min(own_days) as i16;
+            let windows = [(EventPart::On, 1), (EventPart::Before, before), (EventPart::After, after)];
+            let parts = windows.into_iter().filter(|(_, days)| *days > 0).map(|(part, _)| part);
+            let parts = parts.chain(days.filter(|day| *day != 0).map(EventPart::Day));
+            terms.extend(parts.map(|part| Term::Event { name: name.clone(), part }));
+        }
+        terms
+    }
+
+    /// A flag gives its holidays no names, so those that keep their date are known by it.
+    fn flagged_dates(&self) -> Vec<Term> {
+        let mut dates: Vec<Term> = self.flagged.iter().map(|&day| date_of(day)).collect();
+        dates.sort_unstable();
+        let repeated = dates.chunk_by(PartialEq::eq).filter(|same| same.len() as f64 > 0.7 * self.periods.years().max(2.0));
+        repeated.map(|same| same[0].clone()).take(MOST_NAMES).collect()
+    }
+
+    /// The kinds of day on which a series may well be closed.
+    pub fn days_off(&self) -> Vec<Term> {
+        let mut terms: Vec<Term> = self.named.keys().map(|name| Term::Named { name: name.clone(), shift: 0 }).collect();
+        terms.extend(self.events.keys().map(|name| Term::Event { name: name.clone(), part: EventPart::On }));
+        if self.periods.pace.is_daily() {
+            terms.extend([Term::Holiday { shift: 0 }, Term::WeekendHoliday]);
+            terms.extend([Term::Date { month: 12, day: 25 }, Term::Date { month: 1, day: 1 }]);
+        }
+        terms
+    }
+
+    /// The same days in every year.
+    pub fn stretch(&self, days: Range<i32>) -> Term {
+        let (month, day) = month_and_day(days.start);
+        Term::Stretch { month, day, days: days.len() as u16 }
+    }
+
+    /// Adds the recurring days that a period is an instance of.
+    pub fn add_recurrences(&self, period: usize, all: &mut Vec<Recurrence>) {
+        let days = self.periods.days(period);
+        if matches!(self.periods.pace, Pace::Months(_) | Pace::Steps) {
+            return;
+        }
+        all.extend(days.clone().map(month_and_day).map(|(month, day)| Recurrence::Date { month, day }));
+        if !self.periods.pace.is_daily() {
+            return;
+        }
+        let ((month, day), number) = (month_and_day(days.start), month_of(days.start));
+        let last_week = (month_start(number + 1) - month_start(number)) as u8 - 6;
+        // The first to the fourth such weekday, the day after the fourth, and the last.
+        let starts = [1, 8, 15, 22, 23].into_iter().chain((last_week > 23).then_some(last_week));
+        let starts = starts.filter(|start| (*start..start + 7).contains(&day));
+        all.extend(starts.map(|day| Recurrence::WeekdayFrom { month, day, weekday: weekday(days.start) }));
+        all.push(Recurrence::DayOfMonth(day));
+        // From Carnival to Corpus Christi.
+        if let offset @ -52..=60 = days.start - easter(1970 + number.div_euclid(12)) {
+            all.push(Recurrence::Easter(offset as i8));
+        }
+    }
+
+    pub fn column(&self, term: &Term) -> Column {
+        let holidays = || self.holidays.iter().copied();
+        match *term {
+            Term::Event { ref name, part } => self.event_column(name, part),
+            Term::Holiday { shift } => self.shifted(holidays().filter(|&day| self.is_weekday_holiday(day)), shift),
+            Term::WeekendHoliday => self.counted(holidays().filter(|&day| !self.is_weekday_holiday(day))),
+            Term::Bridge => self.counted(self.bridges()),
+            Term::HolidayOn(wanted) => self.counted(holidays().filter(|&day| weekday(day) == wanted)),
+            Term::Named { ref name, shift } => self.shifted(self.named.get(name).into_iter().flatten().copied(), shift),
+            Term::YearEnd { before, after } => {
+                let days = self.starts_of(1).flat_map(|first| first - i32::from(before)..=first + i32::from(after));
+                self.counted(days.filter(|&day| self.is_working_day(day)))
+            }
+            Term::Easter { first, last } => {
+                let years = self.months.start.div_euclid(12)..=self.months.end.div_euclid(12);
+                let sundays = years.map(|year| easter(1970 + year));
+                self.unnamed(sundays.flat_map(|sunday| sunday + i32::from(first)..=sunday + i32::from(last)))
+            }
+            Term::Date { month, day } => {
+                let days = self.starts_of(month).map(|first| first + i32::from(day) - 1);
+                self.unnamed(days.filter(|&found| day < 29 || date_of(found) == *term))
+            }
+            Term::WeekdayFrom { month, day, weekday: wanted } => {
+                let starts = self.starts_of(month).map(|first| first + i32::from(day) - 1);
+                self.unnamed(starts.map(|start| start + i32::from((wanted + 7 - weekday(start)) % 7)))
+            }
+            Term::Stretch { month, day, days } => {
+                let first = self.months.start - 12 + (i32::from(month) - 1 - self.months.start).rem_euclid(12);
+                let starts = (first..self.months.end).step_by(12).map(|month| month_start(month) + i32::from(day) - 1);
+                let mut column = self.counted(starts.flat_map(|start| start..start + i32::from(days)));
+                column.retain(|entry| 2.0 * entry.value > self.periods.days(entry.period as usize).len() as f32);
+                column
+            }
+            Term::DayOfMonth(day) => {
+                self.counted(self.each_month().map(|days| (days.start + i32::from(day)).min(days.end) - 1))
+            }
+            Term::FirstWorkingDay => {
+                self.counted(self.each_month().filter_map(|mut days| days.find(|&day| self.is_working_day(day))))
+            }
+            Term::LastWorkingDay => {
+                self.counted(self.each_month().filter_map(|mut days| days.rfind(|&day| self.is_working_day(day))))
+            }
+            Term::WorkingDays => self.surplus(|day| !self.calendar.is_weekend(day), 5.0),
+            Term::Weekdays(wanted) => self.surplus(|day| weekday(day) == wanted, 1.0),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Where each period's middle lies in a cycle, counted in knots.
+    pub fn phases(&self, cycle: Cycle) -> Vec<f32> {
+        let periods = self.periods;
+        let half = f64::from(periods.days(0).end - periods.days(0).start) / 2.0;
+        let middles = periods.first_days.iter().map(|&first| f64::from(first) + half);
+        let knots = cycle.knots() as f64;
+        if cycle == Cycle::Year {
+            // A whole number of years that puts any day after 0, where a cast rounds down.
+            let years = middles.map(|day| day / 365.2425 + 4000.0);
+            return years.map(|years| ((years - f64::from(years as i32)) * knots) as f32).collect();
+        }
+        let mut month = month_of(periods.span().start);
+        let mut days = month_start(month)..month_start(month + 1);
+        let phase = |middle: f64| {
+            while middle >= f64::from(days.end) {
+                month += 1;
+                days = days.end..month_start(month + 1);
+            }
+            ((middle - f64::from(days.start)) * knots / days.len() as f64) as f32
+        };
+        middles.map(phase).collect()
+    }
+
+    fn is_holiday(&self, day: i32) -> bool {
+        self.holidays.binary_search(&day).is_ok()
+    }
+
+    /// A marked week or month has no weekday.
+    fn is_weekday_holiday(&self, day: i32) -> bool {
+        !self.calendar.is_weekend(day) || !self.periods.pace.is_daily() && !self.calendar.is_holiday(day)
+    }
+
+    fn is_working_day(&self, day: i32) -> bool {
+        !self.calendar.is_weekend(day) && !self.is_holiday(day)
+    }
+
+    fn bridges(&self) -> impl Iterator<Item = i32> {
+        let beside = self.holidays.iter().filter(|&&day| self.is_weekday_holiday(day)).flat_map(|day| [day - 1, day + 1]);
+        let mut days: Vec<i32> = beside
+            .filter(|&day| self.is_working_day(day) && !self.is_working_day(day - 1) && !self.is_working_day(day + 1))
+            .collect();
+        days.dedup();
+        days.into_iter()
+    }
+
+    fn each_month(&self) -> impl Iterator<Item = Range<i32>> {
+        self.months.clone().map(|month| month_start(month)..month_start(month + 1))
+    }
+
+    /// The first day of this month in each year. 1 is January.
+    fn starts_of(&self, month: u8) -> impl Iterator<Item = i32> {
+        let first = self.months.start + (i32::from(month) - 1 - self.months.start).rem_euclid(12);
+        (first..self.months.end).step_by(12).map(month_start)
+    }
+
+    fn counted(&self, days: impl Iterator<Item = i32>) -> Column {
+        let mut column = Column::with_capacity(days.size_hint().1.unwrap_or(0));
+        for period in days.filter_map(|day| self.periods.covering(day)) {
+            match column.last_mut() {
+                Some(last) if last.period == period as u32 => last.value += 1.0,
+                _ => column.push(Entry { period: period as u32, value: 1.0 }),
+            }
+        }
+        column
+    }
+
+    /// In daily data, a named holiday gets all the credit for its day.
+    fn unnamed(&self, days: impl Iterator<Item = i32>) -> Column {
+        let is_named = |day: i32| self.is_holiday(day) && self.flagged.binary_search(&day).is_err();
+        self.counted(days.filter(|&day| !(self.periods.pace.is_daily() && is_named(day))))
+    }
+
+    fn shifted(&self, days: impl Iterator<Item = i32>, shift: i8) -> Column {
+        let step = if let Pace::Weeks(days) = self.periods.pace { days } else { 1 };
+        let days = days.map(|day| day + step * i32::from(shift));
+        self.counted(days.filter(|&day| shift == 0 || !self.periods.pace.is_daily() || !self.is_holiday(day)))
+    }
+
+    /// Whole weeks have no surplus, so only the days beyond them are counted.
+    fn surplus(&self, counts: impl Fn(i32) -> bool, per_week: f32) -> Column {
+        let entry = |period: usize| {
+            let days = self.periods.days(period);
+            let beyond = days.start..days.start + days.len() as i32 % 7;
+            let value = beyond.clone().filter(|&day| counts(day)).count() as f32 - per_week / 7.0 * beyond.len() as f32;
+            Entry { period: period as u32, value }
+        };
+        (0..self.periods.len()).map(entry).collect()
+    }
+
+    /// An event that lasts is listed on each of its days. Its windows lie before the first and after the last.
+    fn event_column(&self, name: &Arc<str>, part: EventPart) -> Column {
+        let events = self.events.get(name).map_or(&[][..], Vec::as_slice);
+        let mut days = Vec::new();
+        for run in events.chunk_by(|one, next| next.day <= one.day + 1) {
+            let (first, last) = (run[0], run[run.len() - 1]);
+            let before = first.day - i32::from(first.before)..first.day;
+            let after = last.day + 1..last.day + 1 + i32::from(last.after);
+            match part {
+                EventPart::On => days.extend(first.day..=last.day),
+                EventPart::Before => days.extend(before),
+                EventPart::After => days.extend(after),
+                EventPart::Day(shift @ ..0) => days.extend(before.filter(|day| day - first.day == i32::from(shift))),
+                EventPart::Day(shift) => days.extend(after.filter(|day| day - last.day == i32::from(shift))),
+            }
+        }
+        days.sort_unstable();
+        days.dedup();
+        self.counted(days.into_iter())
+    }
+}
+
+/// A term that a scan may find, in a form that is quick to sort.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recurrence {
+    WeekdayFrom { month: u8, day: u8, weekday: u8 },
+    Easter(i8),
+    DayOfMonth(u8),
+    Date { month: u8, day: u8 },
+}
+
+impl Recurrence {
+    pub fn term(self) -> Term {
+        match self {
+            Self::WeekdayFrom { month, day, weekday } => Term::WeekdayFrom { month, day, weekday },
+            Self::Easter(offset) => Term::Easter { first: offset, last: offset },
+            Self::DayOfMonth(day) => Term::DayOfMonth(day),
+            Self::Date { month, day } => Term::Date { month, day },
+        }
+    }
+}
+
+fn month_and_day(day: i32) -> (u8, u8) {
+    let month = month_of(day);
+    (month.rem_euclid(12) as u8 + 1, (day - month_start(month) + 1) as u8)
+}
+
+fn date_of(day: i32) -> Term {
+    let (month, day) = month_and_day(day);
+    Term::Date { month, day }
+}

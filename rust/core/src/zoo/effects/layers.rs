@@ -1,0 +1,300 @@
+//! The members' evidence, fitted together: for each term, a common size, a deviation for each value of each
+//! attribute, and each member's own deviation. Every layer is shrunk as a lone series' coefficients are.
+
+use super::columns::{Family, Group, Term};
+use super::design::{Estimate, Evidence};
+use super::shrinkage::{Belief, SWEEPS, Spread, grouped, own_share};
+use crate::Result;
+use crate::panel::BLANK_ATTRIBUTE;
+use crate::simd::vectorised;
+use crate::threads::Job;
+use std::collections::BTreeMap;
+
+/// Predictors can be nearly collinear, and so can attributes. Their few terms get so many steps in each sweep.
+const REPEATS: usize = 5;
+/// A term that fewer members have, such as a date that one of them found, stays their own.
+const LEAST_MEMBERS: usize = 2;
+const MOST_ATTRIBUTES: usize = 8;
+
+/// What the layers say of each term.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Learned {
+    /// Sorted.
+    pub terms: Vec<Term>,
+    pub common: Vec<Belief>,
+    pub attributes: Vec<Attribute>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attribute {
+    /// Among the schema's attributes.
+    pub index: usize,
+    /// The hashes of its values, sorted.
+    pub values: Vec<u64>,
+    /// The terms on which it has an effect, by their place in `Learned::terms`.
+    pub terms: Vec<u32>,
+    /// The variance of each of those terms' deviations, which is what a new value adds to a belief's spread.
+    pub spreads: Vec<f32>,
+    /// For each value, a deviation for each of those terms.
+    pub deviations: Vec<f32>,
+}
+
+impl Learned {
+    /// One for each term.
+    pub fn beliefs(&self, attributes: &[u64]) -> Vec<Belief> {
+        let mut beliefs = self.common.clone();
+        for attribute in &self.attributes {
+            let value = attributes.get(attribute.index).and_then(|value| attribute.values.binary_search(value).ok());
+            for (at, &term) in attribute.terms.iter().enumerate() {
+                let belief = &mut beliefs[term as usize];
+                match value {
+                    Some(value) => belief.mean += f64::from(attribute.deviations[value * attribute.terms.len() + at]),
+                    None => belief.spread += f64::from(attribute.spreads[at]),
+                }
+            }
+        }
+        beliefs
+    }
+}
+
+/// A division of the members into cells that each share a deviation. The first layer has one cell.
+struct Layer {
+    /// The attribute's index, and its values that at least two members have.
+    attribute: Option<(usize, Vec<u64>)>,
+    cell_of: Vec<Option<usize>>,
+    cells: usize,
+    /// For each term, one for each cell.
+    deviations: Vec<f64>,
+    /// For each term, the mean posterior variance of its deviations.
+    doubts: Vec<f64>,
+    /// One for each group.
+    spreads: Vec<Spread>,
+}
+
+/// A member that has a term.
+#[derive(Clone, Copy)]
+struct Holder {
+    member: usize,
+    /// The term's place in its evidence.
+    term: usize,
+}
+
+/// A holder's estimate, less all layers' deviations.
+struct Remainder {
+    estimate: Estimate,
+    /// What the layers give it.
+    mean: f64,
+    /// The precision with which it tells of that mean.
+    weight: f64,
+}
+
+/// The sums over a cell's holders.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    weights: f64,
+    remainders: f64,
+    /// Of each weight times the standard error, and of the squares of those.
+    errors: f64,
+    squared_errors: f64,
+}
+
+struct Fit<'a> {
+    evidence: &'a mut [Evidence],
+    layers: Vec<Layer>,
+    own: Vec<Spread>,
+    correlation: f64,
+}
+
+/// `correlation` is that of two members' errors.
+pub fn learn(evidence: &mut [Evidence], attributes: &[&[u64]], correlation: f64, job: &Job) -> Result<Learned> {
+    let mut holders: BTreeMap<Term, Vec<Holder>> = BTreeMap::new();
+    for (member, evidence) in evidence.iter().enumerate() {
+        for (at, term) in evidence.terms.iter().enumerate().filter(|(at, _)| evidence.precision(*at) > 0.0) {
+            holders.entry(term.clone()).or_default().push(Holder { member, term: at });
+        }
+    }
+    let least = LEAST_MEMBERS.min(evidence.len());
+    holders.retain(|term, holders| *term != Term::Drift && holders.len() >= least);
+    let (terms, holders): (Vec<Term>, Vec<Vec<Holder>>) = holders.into_iter().unzip();
+    let (groups, group_of) = grouped(&terms);
+    let noises = noises(evidence, &terms, &holders, &groups, &group_of);
+    let layers = Layer::all(attributes, terms.len(), &noises);
+    let own = noises.iter().map(|&noise| Spread::new(noise, None)).collect();
+    let mut fit = Fit { evidence, layers, own, correlation };
+    let is_repeated = |term: &usize| matches!(terms[*term].family(), Family::Slope | Family::Lag | Family::Bend | Family::Level);
+    for sweep in 1..=SWEEPS + 1 {
+        job.check()?;
+        for round in (0..REPEATS).rev() {
+            for term in (0..terms.len()).filter(|term| round == 0 || is_repeated(term)) {
+                fit.step(term, group_of[term], terms[term].variance_share(), &holders[term], round == 0);
+            }
+        }
+        let spreads = fit.layers.iter_mut().flat_map(|layer| &mut layer.spreads).chain(&mut fit.own);
+        spreads.for_each(|spread| spread.update(sweep));
+    }
+    Ok(fit.learned(terms, &group_of))
+}
+
+/// The usual variance of a member's estimate in each group.
+fn noises(evidence: &[Evidence], terms: &[Term], holders: &[Vec<Holder>], groups: &[Group], group_of: &[usize]) -> Vec<f64> {
+    let mut precisions = vec![0.0_f64; groups.len()];
+    for (term, holders) in holders.iter().enumerate() {
+        let sum: f64 = holders.iter().map(|holder| evidence[holder.member].precision(holder.term).ln()).sum();
+        let precision = (sum / holders.len() as f64).exp() * terms[term].variance_share();
+        precisions[group_of[term]] = precisions[group_of[term]].max(precision);
+    }
+    precisions.into_iter().map(f64::recip).collect()
+}
+
+impl Layer {
+    /// Coarse attributes come first, so that they get the credit that finer ones could take too.
+    fn all(attributes: &[&[u64]], terms: usize, noises: &[f64]) -> Vec<Self> {
+        let new = |attribute, cell_of, cells: usize| Self {
+            attribute,
+            cell_of,
+            cells,
+            deviations: vec![0.0; terms * cells],
+            doubts: vec![0.0; terms],
+            spreads: noises.iter().map(|&noise| Spread::new(noise, None)).collect(),
+        };
+        let mut layers = vec![new(None, vec![Some(0); attributes.len()], 1)];
+        for index in 0..attributes[0].len() {
+            let mut all: Vec<u64> = attributes.iter().map(|values| values[index]).filter(|value| *value != BLANK_ATTRIBUTE).collect();
+            all.sort_unstable();
+            let is_group = |same: &&[u64]| (LEAST_MEMBERS..attributes.len()).contains(&same.len());
+            let values: Vec<u64> = all.chunk_by(PartialEq::eq).filter(is_group).map(|same| same[0]).collect();
+            if !values.is_empty() {
+                let cell_of = attributes.iter().map(|own| values.binary_search(&own[index]).ok()).collect();
+                let cells = values.len();
+                layers.push(new(Some((index, values)), cell_of, cells));
+            }
+        }
+        let covered = |layer: &Self| layer.cell_of.iter().flatten().count();
+        layers[1..].sort_by_key(|layer| layer.cells + attributes.len() - covered(layer));
+        layers.truncate(1 + MOST_ATTRIBUTES);
+        layers
+    }
+
+    fn deviation(&self, term: usize, member: usize) -> f64 {
+        self.cell_of[member].map_or(0.0, |cell| self.deviations[term * self.cells + cell])
+    }
+}
+
+impl Fit<'_> {
+    /// Improves one term in every layer and member. Only a step that `counts` informs the spreads.
+    fn step(&mut self, term: usize, group: usize, share: f64, holders: &[Holder], counts: bool) {
+        let mut own = self.own[group].clone();
+        let remainder = |holder: &Holder| {
+            let mean = self.layers.iter().map(|layer| layer.deviation(term, holder.member)).sum();
+            let estimate = self.evidence[holder.member].estimate(holder.term).less(mean);
+            Remainder { estimate, mean, weight: (estimate.precision.recip() + own.variance * share).recip() }
+        };
+        let mut remainders: Vec<Remainder> = holders.iter().map(remainder).collect();
+        let mut used = 0.0;
+        for layer in &mut self.layers {
+            let mut spread = layer.spreads[group].clone();
+            if spread.has_vanished() && layer.doubts[term] == 0.0 {
+                continue;
+            }
+            let mut cells = vec![Cell::default(); layer.cells];
+            for (holder, remainder) in holders.iter().zip(&remainders) {
+                layer.cell_of[holder.member].inspect(|&cell| cells[cell].add(remainder));
+            }
+            let deviations = &mut layer.deviations[term * layer.cells..][..layer.cells];
+            let (mut steps, mut doubt) = (vec![0.0; layer.cells], 0.0);
+            for (cell, sums) in cells.iter().enumerate().filter(|(_, sums)| sums.weights > 0.0) {
+                let estimate = sums.estimate(deviations[cell], self.correlation);
+                let variance = spread.admit(estimate, share);
+                let weight = own_share(estimate, variance);
+                steps[cell] = weight * estimate.value - deviations[cell];
+                deviations[cell] = weight * estimate.value;
+                doubt += variance * (1.0 - weight) / layer.cells as f64;
+                used += weight;
+            }
+            layer.doubts[term] = doubt;
+            for (holder, remainder) in holders.iter().zip(&mut remainders) {
+                let step = layer.cell_of[holder.member].map_or(0.0, |cell| steps[cell]);
+                (remainder.mean, remainder.estimate) = (remainder.mean + step, remainder.estimate.less(step));
+            }
+            if counts {
+                layer.spreads[group] = spread;
+            }
+        }
+        let mut weights = 0.0;
+        vectorised(
+            #[inline(always)]
+            || {
+                for (holder, Remainder { estimate, mean, .. }) in holders.iter().zip(&remainders) {
+                    weights += own_share(*estimate, own.variance * share);
+                    let weight = own_share(*estimate, own.admit(*estimate, share));
+                    self.evidence[holder.member].move_to(holder.term, mean + weight * estimate.value);
+                }
+            },
+        );
+        own.discount(weights * (used / holders.len() as f64).min(0.9));
+        if counts {
+            self.own[group] = own;
+        }
+    }
+
+    fn learned(self, terms: Vec<Term>, group_of: &[usize]) -> Learned {
+        let belief = |term: usize| Belief {
+            mean: self.layers[0].deviations[term],
+            doubt: self.layers.iter().map(|layer| layer.doubts[term]).sum(),
+            spread: self.own[group_of[term]].variance,
+        };
+        let common = (0..terms.len()).map(belief).collect();
+        let mut attributes = Vec::new();
+        for layer in self.layers {
+            let Some((index, values)) = layer.attribute else { continue };
+            let kept: Vec<usize> = (0..terms.len()).filter(|&term| layer.doubts[term] > 0.0).collect();
+            let of_value = |cell: usize| kept.iter().map(move |term| term * layer.cells + cell);
+            attributes.push(Attribute {
+                index,
+                deviations: (0..layer.cells).flat_map(of_value).map(|at| layer.deviations[at] as f32).collect(),
+                spreads: kept.iter().map(|&term| layer.spreads[group_of[term]].variance as f32).collect(),
+                terms: kept.iter().map(|&term| term as u32).collect(),
+                values,
+            });
+        }
+        attributes.retain(|attribute| !attribute.terms.is_empty());
+        Learned { terms, common, attributes }
+    }
+}
+
+impl Cell {
+    fn add(&mut self, remainder: &Remainder) {
+        let error = remainder.weight / remainder.estimate.precision.sqrt();
+        self.weights += remainder.weight;
+        self.remainders += remainder.weight * remainder.estimate.value;
+        self.errors += error;
+        self.squared_errors += error * error;
+    }
+
+    /// Of the cell's deviation, which is now `deviation`. The noise that its members share does not average out.
+    fn estimate(&self, deviation: f64, correlation: f64) -> Estimate {
+        let variance = self.weights + correlation * (self.errors * self.errors - self.squared_errors);
+        Estimate { value: deviation + self.remainders / self.weights, precision: self.weights * self.weights / variance }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_series_gets_the_size_of_its_group_and_a_new_group_that_of_all() {
+        let evidence = |member: usize| {
+            let value = if member % 2 == 0 { 1.0 } else { 3.0 } + 0.1 * (member as f64).sin();
+            let mut evidence = Evidence::default();
+            evidence.extend(vec![(Term::Bridge, Estimate { value, precision: 100.0 })]);
+            evidence
+        };
+        let mut evidence: Vec<Evidence> = (0..40).map(evidence).collect();
+        let attributes: Vec<&[u64]> = (0..40).map(|member| if member % 2 == 0 { &[7][..] } else { &[9] }).collect();
+        let learned = learn(&mut evidence, &attributes, 0.0, &Job::default()).unwrap();
+        let [even, odd, new] = [7, 9, 11].map(|value| learned.beliefs(&[value])[0]);
+        assert!((even.mean - 1.0).abs() < 0.1 && (odd.mean - 3.0).abs() < 0.1, "{even:?} {odd:?}");
+        assert!((new.mean - 2.0).abs() < 0.5 && new.spread > 10.0 * even.spread, "{new:?}");
+    }
+}

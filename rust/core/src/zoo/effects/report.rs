@@ -1,0 +1,250 @@
+//! The effects as a planner reads them: named, sized, and credited with their part of a forecast.
+
+use super::columns::{Columns, Cycle, EventPart, Family, Part, Periods, Role, Term};
+use super::{Effects, Link, MOST_LOG_FACTOR, Size};
+use crate::features::Dictionary;
+use crate::panel::{Kind, Schema};
+use crate::zoo::series::History;
+use std::ops::Range;
+
+/// The standard errors either side of a 95% interval.
+const INTERVAL: f64 = 1.96;
+const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const MONTHS: [&str; 12] =
+    ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"];
+const SEASON: &str = "(season)";
+const HOLIDAYS: &str = "Holidays";
+
+crate::named::named!(EffectUnit, "unit" { Units = "units", Percent = "percent", Elasticity = "elasticity", });
+
+/// One effect as a planner reads it, such as a holiday, a promotion or the yearly shape.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Effect {
+    pub name: String,
+    /// What explanations credit it to: a predictor, the name of a holiday or an event, or `(season)`.
+    pub column: String,
+    pub dictionary: Dictionary,
+    pub unit: EffectUnit,
+    pub size: f64,
+    /// A 95% interval of `size`.
+    pub interval: [f64; 2],
+    /// What its value is multiplied by, on the effects' scale.
+    pub coefficient: f64,
+    /// Its standard deviation over the history, in the target's units.
+    pub standard_deviation: f64,
+}
+
+/// What one effect does to one forecast, measured against an ordinary value of its column.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct EffectAtRow {
+    /// Its place in `Effects::list`.
+    pub effect: usize,
+    pub row: usize,
+    pub value: f64,
+    /// In the target's units. A row's amounts add up to what its change adds to the forecast without effects.
+    pub amount: f64,
+}
+
+/// The terms that are reported as one effect: the waves of a shape, the places of a season, or else one term.
+fn is_same_effect(one: &Term, next: &Term) -> bool {
+    match (one, next) {
+        (Term::Wave { cycle, .. }, Term::Wave { cycle: next, .. }) => cycle == next,
+        (Term::Place(_), Term::Place(_)) => true,
+        _ => false,
+    }
+}
+
+impl Effects {
+    /// The terms of each effect in the list. The closures follow these.
+    fn listed(&self) -> Vec<Range<usize>> {
+        let mut end = 0;
+        let next = |terms: &[Term]| {
+            end += terms.len();
+            end - terms.len()..end
+        };
+        self.terms.chunk_by(is_same_effect).map(next).collect()
+    }
+
+    pub fn list(&self, schema: &Schema) -> Vec<Effect> {
+        let closure = |term: &Term| {
+            let Label { name, column } = self.label(term, schema);
+            let (unit, dictionary) = (EffectUnit::Percent, term.dictionary());
+            Effect { name: format!("Closed: {name}"), column, dictionary, unit, size: -100.0, interval: [-100.0; 2], coefficient: -1.0, standard_deviation: 0.0 }
+        };
+        self.listed().into_iter().map(|terms| self.effect(terms, schema)).chain(self.closures.iter().map(closure)).collect()
+    }
+
+    fn effect(&self, terms: Range<usize>, schema: &Schema) -> Effect {
+        let term = &self.terms[terms.start];
+        let (coefficient, error) = self.size(terms.clone());
+        let reading = term.predictor().and_then(|index| self.readings.iter().find(|reading| reading.index == index));
+        let per = reading.map_or(1.0, |reading| reading.unit);
+        let is_price = reading.is_some_and(|reading| reading.role == Role::Price);
+        let (unit, shown): (_, &dyn Fn(f64) -> f64) = match self.link {
+            Link::Multiply if is_price => (EffectUnit::Elasticity, &|size| size),
+            Link::Multiply => (EffectUnit::Percent, &|size: f64| 100.0 * (size / per).min(MOST_LOG_FACTOR).exp_m1()),
+            Link::Add { unit } => (EffectUnit::Units, &move |size| size * unit / per),
+        };
+        let scale = if let Link::Add { unit } = self.link { unit } else { self.level };
+        let variation = |size: &Size| (size.coefficient * f64::from(size.variation)).powi(2);
+        let Label { name, column } = self.label(term, schema);
+        Effect {
+            name,
+            column,
+            dictionary: term.dictionary(),
+            unit,
+            size: shown(coefficient),
+            interval: [-INTERVAL, INTERVAL].map(|errors| shown(coefficient + errors * error)),
+            coefficient,
+            standard_deviation: scale * self.sizes[terms].iter().map(variation).sum::<f64>().sqrt(),
+        }
+    }
+
+    /// With its standard error. That of a shape is its value furthest from 0, and a holiday's includes that of
+    /// holidays in general.
+    fn size(&self, terms: Range<usize>) -> (f64, f64) {
+        let sizes = &self.sizes[terms.clone()];
+        let pair = |size: &Size| (size.coefficient, f64::from(size.standard_error));
+        let furthest = |one: &(f64, f64), other: &(f64, f64)| one.0.abs().total_cmp(&other.0.abs());
+        match self.terms[terms.start] {
+            Term::Wave { cycle, .. } => {
+                let at_knot = |knot: usize| {
+                    let parts = self.terms[terms.clone()].iter().zip(sizes).map(|(term, size)| (term.at_knot(knot), pair(size)));
+                    parts.fold((0.0, 0.0_f64), |sum, (value, (size, error))| (sum.0 + value * size, sum.1.hypot(value * error)))
+                };
+                (0..cycle.knots()).map(at_knot).max_by(furthest).unwrap_or_default()
+            }
+            Term::Named { shift: 0, .. } => {
+                let general = self.terms.binary_search(&Term::Holiday { shift: 0 }).map_or((0.0, 0.0), |at| pair(&self.sizes[at]));
+                let own = pair(&sizes[0]);
+                (general.0 + own.0, general.1.hypot(own.1))
+            }
+            _ => sizes.iter().map(pair).max_by(furthest).unwrap_or_default(),
+        }
+    }
+
+    /// `bases` are the forecasts of `rows` without effects.
+    pub fn explain(&self, history: &History, rows: Range<usize>, bases: &[f64]) -> Vec<EffectAtRow> {
+        if rows.is_empty() || self.terms.is_empty() && self.closures.is_empty() {
+            return Vec::new();
+        }
+        let periods = Periods::new(history, rows.clone(), self.stamps_start);
+        let source = Columns::new(history, &periods, &self.readings);
+        let listed = self.listed();
+        // For each row, the effects that touch it, with their parts of the sum in place of amounts.
+        let mut touching = vec![Vec::new(); rows.len()];
+        for (effect, terms) in listed.iter().enumerate() {
+            let mut parts = vec![(0.0, 0.0); rows.len()];
+            for at in terms.clone() {
+                for entry in source.by_row(&self.terms[at], self.link == Link::Multiply) {
+                    let (value, part) = &mut parts[entry.period as usize];
+                    *value += f64::from(entry.value);
+                    *part += f64::from(entry.value) * self.sizes[at].coefficient;
+                }
+            }
+            let is_shape = terms.len() > 1 || matches!(self.terms[terms.start], Term::Wave { .. });
+            let size = self.size(terms.clone()).0;
+            for (at, (value, amount)) in parts.into_iter().enumerate().filter(|(_, parts)| *parts != (0.0, 0.0)) {
+                let value = if is_shape && size != 0.0 { amount / size } else { value };
+                touching[at].push(EffectAtRow { effect, row: rows.start + at, value, amount });
+            }
+        }
+        let family = |part: &EffectAtRow| self.terms[listed[part.effect].start].family();
+        for (parts, &base) in touching.iter_mut().zip(bases) {
+            credit_holidays(parts, family);
+            let unit = self.amount_per_unit(parts.iter().map(|part| part.amount).sum(), base);
+            parts.iter_mut().for_each(|part| part.amount *= unit);
+        }
+        for (effect, term) in (listed.len()..).zip(&self.closures) {
+            for at in source.by_row(term, true).iter().map(|entry| entry.period as usize) {
+                touching[at] = vec![EffectAtRow { effect, row: rows.start + at, value: 1.0, amount: -bases[at] }];
+            }
+        }
+        touching.into_iter().flatten().collect()
+    }
+
+    /// Factors share what they add together in proportion to their logarithms.
+    fn amount_per_unit(&self, sum: f64, base: f64) -> f64 {
+        match self.link {
+            Link::Add { unit } => unit,
+            Link::Multiply if sum == 0.0 => base,
+            Link::Multiply => base * sum.clamp(-MOST_LOG_FACTOR, MOST_LOG_FACTOR).exp_m1() / sum,
+        }
+    }
+
+    fn label(&self, term: &Term, schema: &Schema) -> Label {
+        let own = |name: String| Label { column: name.clone(), name };
+        let of = |column: &str, name: String| Label { name, column: column.into() };
+        let date = |month: u8, day: u8| format!("{day} {}", MONTHS[usize::from(month - 1)]);
+        let is_monthly = schema.grid.step_seconds().is_some_and(|seconds| seconds > 28.0 * 86_400.0);
+        match *term {
+            Term::Predictor { index, part } => of(&schema.predictors[index].name, self.predictor_name(index, part, schema)),
+            Term::Event { ref name, part: EventPart::On } | Term::Named { ref name, shift: 0 } => own(name.to_string()),
+            Term::Event { ref name, part: EventPart::Before } => of(name, format!("Before {name}")),
+            Term::Event { ref name, part: EventPart::After } => of(name, format!("After {name}")),
+            Term::Event { ref name, part: EventPart::Day(shift) } => of(name, format!("{name} {shift:+}")),
+            Term::Named { ref name, shift } => of(name, format!("{name} {shift:+}")),
+            Term::Holiday { shift: 0 } => of(HOLIDAYS, "Any holiday".into()),
+            Term::Holiday { shift } => of(HOLIDAYS, format!("Any holiday {shift:+}")),
+            Term::WeekendHoliday => of(HOLIDAYS, "Holiday at a weekend".into()),
+            Term::Bridge => of(HOLIDAYS, "Bridge day".into()),
+            Term::HolidayOn(weekday) => of(HOLIDAYS, format!("Holiday on a {}", WEEKDAYS[usize::from(weekday)])),
+            Term::YearEnd { before, after } => of("Year end", format!("Working days from {} to {}", date(12, 32 - before), date(1, 1 + after))),
+            Term::Easter { first: 0, last: 0 } => own("Easter".into()),
+            Term::Easter { first, last } if first == last => of("Easter", format!("Easter {first:+}")),
+            Term::Easter { first, last } => of("Easter", format!("Easter {first:+} to {last:+}")),
+            Term::Date { month, day } => own(date(month, day)),
+            Term::WeekdayFrom { month, day, weekday } => own(format!("{} from {}", WEEKDAYS[usize::from(weekday)], date(month, day))),
+            Term::Stretch { month, day, days } => of(SEASON, format!("{days} days from {}", date(month, day))),
+            Term::DayOfMonth(31) => own("Last day of the month".into()),
+            Term::DayOfMonth(day) => own(format!("Day {day} of the month")),
+            Term::FirstWorkingDay => own("First working day".into()),
+            Term::LastWorkingDay => own("Last working day".into()),
+            Term::WorkingDays => of("Trading days", "Extra working day".into()),
+            Term::Weekdays(weekday) => of("Trading days", format!("Extra {}", WEEKDAYS[usize::from(weekday)])),
+            Term::Wave { cycle: Cycle::Year, .. } => of(SEASON, "Yearly shape".into()),
+            Term::Wave { cycle: Cycle::Month, .. } => of(SEASON, "Monthly shape".into()),
+            Term::Place(place) if self.closures.iter().any(|closure| std::ptr::eq(closure, term)) => {
+                of(SEASON, if is_monthly { MONTHS[usize::from(place) % 12] } else { WEEKDAYS[usize::from(place) % 7] }.into())
+            }
+            Term::Place(_) | Term::Drift | Term::Level => of(SEASON, "Season of like series".into()),
+        }
+    }
+
+    fn predictor_name(&self, index: usize, part: Part, schema: &Schema) -> String {
+        let predictor = &schema.predictors[index];
+        let reading = self.readings.iter().find(|reading| reading.index == index);
+        let knot = |side: usize| {
+            let reading = reading?;
+            Some(crate::stats::tidy(reading.ordinary + reading.unit * reading.knots?[side], reading.unit / 10.0))
+        };
+        let name = &predictor.name;
+        match (part, &predictor.kind) {
+            (Part::Category(code), Kind::Categorical(names)) => format!("{name} = {}", names.get(usize::from(code)).map_or("", String::as_str)),
+            (Part::Lag, _) => format!("{name}(t-1)"),
+            (Part::Below, _) => format!("{name} below {}", knot(0).unwrap_or_default()),
+            (Part::Above, _) => format!("{name} above {}", knot(1).unwrap_or_default()),
+            _ if self.closures.contains(&Term::Predictor { index, part }) => {
+                format!("{name} = {}", 1.0 - reading.map_or(0.0, |reading| reading.ordinary))
+            }
+            _ => name.clone(),
+        }
+    }
+}
+
+struct Label {
+    name: String,
+    column: String,
+}
+
+/// The holidays of a row get the credit for what any holiday would have done there.
+fn credit_holidays(parts: &mut Vec<EffectAtRow>, family: impl Fn(&EffectAtRow) -> Family) {
+    let named = parts.iter().filter(|part| family(part) == Family::Named).count();
+    if named == 0 {
+        return;
+    }
+    let is_general = |part: &EffectAtRow| matches!(family(part), Family::Holiday | Family::HolidayOn);
+    let general: f64 = parts.iter().filter(|part| is_general(part)).map(|part| part.amount).sum();
+    parts.retain(|part| !is_general(part));
+    parts.iter_mut().filter(|part| family(part) == Family::Named).for_each(|part| part.amount += general / named as f64);
+}

@@ -1,0 +1,183 @@
+//! The target on the scale on which its effects add up.
+
+use super::noise::{HUBER, Residuals};
+use crate::elementary::ln;
+use crate::simd::vectorised;
+use crate::stats::{mean, standard_deviation};
+
+/// A target with at most this share of negative values, such as returns, is still one of amounts.
+const STRAY_NEGATIVES: f64 = 0.01;
+/// The softness for each zero to a positive value, and the least that a target with zeros gets.
+const SOFTNESS_PER_ODDS: f64 = 4.0;
+const LEAST_SOFTNESS: f64 = 0.03;
+/// A run of zeros that is less likely than this is a closure or a stock-out, and says nothing of effects.
+const UNLIKELY_RUN: f64 = 1e-4;
+/// The local level that zeros are measured against spans this many periods, or as many sales if they are rare.
+const LEVEL_SPAN: f64 = 10.0;
+/// That level is at least this share of the mean.
+const LEAST_LEVEL: f64 = 0.1;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Link {
+    /// The effects' sum is the logarithm of a factor.
+    #[default]
+    Multiply,
+    /// The effects' sum is added, in this unit. Where it is the mean, the two links agree for small effects.
+    Add { unit: f64 },
+}
+
+#[derive(Clone)]
+pub struct Response {
+    /// For each period, in the target's units. NaN where there is nothing to learn from.
+    pub values: Vec<f64>,
+    pub mean: f64,
+    /// Whether the values are amounts, which effects can multiply.
+    pub is_positive: bool,
+    /// What is added before the logarithm, as a share of the expected value. It is 0 without zeros, and large for
+    /// intermittent demand, whose effects are thus those on its mean.
+    softness: f64,
+    /// Of positive values without zeros.
+    logarithms: Vec<f64>,
+}
+
+impl Response {
+    pub fn new(mut values: Vec<f64>) -> Self {
+        let count = |values: &[f64], is_counted: fn(f64) -> bool| values.iter().filter(|value| is_counted(**value)).count() as f64;
+        let negatives = count(&values, |value| value < 0.0);
+        let positives = count(&values, |value| value > 0.0);
+        if negatives > STRAY_NEGATIVES * positives {
+            return Self { mean: mean(&values).0, values, is_positive: false, softness: 0.0, logarithms: Vec::new() };
+        }
+        if negatives > 0.0 {
+            values.iter_mut().filter(|value| **value < 0.0).for_each(|value| *value = f64::NAN);
+        }
+        let mut zeros = count(&values, |value| value == 0.0);
+        if zeros > 0.0 {
+            blank_unlikely_runs(&mut values);
+            zeros = count(&values, |value| value == 0.0);
+        }
+        let mean = mean(&values).0;
+        if zeros > 0.0 {
+            let softness = (SOFTNESS_PER_ODDS * zeros / positives.max(1.0)).max(LEAST_SOFTNESS);
+            return Self { values, mean, is_positive: true, softness, logarithms: Vec::new() };
+        }
+        let mut logarithms = values.clone();
+        map(&mut logarithms, #[inline(always)] |value| ln(value.max(f64::MIN_POSITIVE)) + 0.0 * value);
+        Self { values, mean, is_positive: true, softness: 0.0, logarithms }
+    }
+
+    /// Effects that are added would move a zero.
+    pub fn can_add(&self) -> bool {
+        self.softness == 0.0
+    }
+
+    pub fn additive_link(&self) -> Link {
+        let unit = if self.is_positive { self.mean } else { standard_deviation(&self.values) };
+        Link::Add { unit: unit.max(f64::MIN_POSITIVE) }
+    }
+
+    pub fn residuals<'a>(&self, link: Link, effects: &[f64], places: &'a [u16]) -> Residuals<'a> {
+        let plain = |values: Vec<f64>| Residuals { values, variances: Vec::new(), places, fence: HUBER };
+        match link {
+            Link::Add { unit } => {
+                plain(self.values.iter().zip(effects).map(|(value, effect)| (value - self.mean) / unit - effect).collect())
+            }
+            Link::Multiply if self.softness == 0.0 => {
+                plain(self.logarithms.iter().zip(effects).map(|(value, effect)| value - effect).collect())
+            }
+            Link::Multiply => self.softened(effects, places),
+        }
+    }
+
+    /// The logarithm, made straighter around the expected value, as in a step of a Poisson regression.
+    fn softened<'a>(&self, effects: &[f64], places: &'a [u16]) -> Residuals<'a> {
+        let softness = self.softness;
+        let factors: Vec<f64> = effects.iter().map(|effect| effect.clamp(-20.0, 20.0).exp()).collect();
+        let levels = self.local_levels(&factors);
+        let expected = || levels.iter().zip(&factors).map(|(level, factor)| level * factor);
+        let mut ratios: Vec<f64> = self.values.iter().zip(expected()).map(|(value, expected)| value / expected).collect();
+        // The part of the variance that is that of counts falls as more is expected.
+        let counted = softness / (1.0 + softness);
+        let variances = expected().map(|expected| 1.0 - counted + counted * self.mean / expected).collect();
+        map(&mut ratios, #[inline(always)] |ratio| (1.0 + softness) * ln((ratio + softness) * (1.0 + softness).recip()) + 0.0 * ratio);
+        let mut values = levels;
+        map(&mut values, #[inline(always)] |level| ln(level));
+        values.iter_mut().zip(ratios).for_each(|(value, ratio)| *value += ratio);
+        Residuals { values, variances, places, fence: HUBER * (1.0 + softness).sqrt() }
+    }
+
+    /// The mean of the values near each period, without their effects.
+    fn local_levels(&self, factors: &[f64]) -> Vec<f64> {
+        let keep = 1.0 - (LEVEL_SPAN * (1.0 + self.softness / SOFTNESS_PER_ODDS)).recip();
+        let step = |[values, weights]: [f64; 2], period: usize| match self.values[period] {
+            value if value.is_nan() => [values, weights],
+            value => [keep * values + value, keep * weights + factors[period]],
+        };
+        let mut sums = [0.0; 2];
+        let mut earlier = Vec::with_capacity(factors.len());
+        for period in 0..factors.len() {
+            earlier.push(sums);
+            sums = step(sums, period);
+        }
+        let least = (LEAST_LEVEL * self.mean / mean(factors).0).max(f64::MIN_POSITIVE);
+        let mut levels = vec![0.0; factors.len()];
+        sums = [0.0; 2];
+        for period in (0..factors.len()).rev() {
+            sums = step(sums, period);
+            levels[period] = ((earlier[period][0] + sums[0]) / (earlier[period][1] + sums[1])).max(least);
+        }
+        levels
+    }
+
+    /// The rise in the logarithm that a rise on the softened scale stands for. Without it, a large effect overshoots.
+    pub fn true_rise(&self, rise: f64) -> f64 {
+        let stretch = 1.0 + self.softness;
+        if self.softness == 0.0 || rise <= 0.0 { rise } else { (stretch * (rise / stretch).exp_m1()).ln_1p() }
+    }
+
+    /// The forecasts one period ahead that made these errors, in the target's units.
+    pub fn forecasts(&self, link: Link, errors: &[f64]) -> Vec<f64> {
+        let forecast = |(value, error): (&f64, &f64)| match link {
+            Link::Multiply => value * (-error).exp(),
+            Link::Add { unit } => value - unit * error,
+        };
+        self.values.iter().zip(errors).map(forecast).collect()
+    }
+}
+
+#[inline(always)]
+fn map(values: &mut [f64], each: impl Fn(f64) -> f64) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for value in values {
+                *value = each(*value);
+            }
+        },
+    );
+}
+
+fn blank_unlikely_runs(values: &mut [f64]) {
+    let sales = values.iter().filter(|value| **value > 0.0).count();
+    let pauses = values.windows(2).filter(|pair| pair[0] > 0.0 && pair[1] == 0.0).count();
+    let chance = (pauses as f64 + 0.5) / (sales as f64 + 1.0);
+    let longest = (UNLIKELY_RUN.ln() / chance.ln()) as usize;
+    for run in values.split_mut(|value| *value > 0.0).filter(|run| run.len() > longest) {
+        if run.iter().filter(|value| **value == 0.0).count() > longest {
+            run.fill(f64::NAN);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stock_out_is_blanked_and_intermittent_zeros_are_kept() {
+        let steady = Response::new((0..200).map(|day| if (50..70).contains(&day) { 0.0 } else { 30.0 }).collect());
+        assert!(steady.values[50..70].iter().all(|value| value.is_nan()) && steady.can_add());
+        let slow = Response::new((0..200).map(|day| f64::from(day % 5 == 0)).collect());
+        assert!(slow.values.iter().all(|value| !value.is_nan()) && !slow.can_add());
+    }
+}

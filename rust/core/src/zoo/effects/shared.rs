@@ -1,0 +1,248 @@
+//! What the series of a panel have in common. Each coefficient is a sum over layers: what all series share, what
+//! those with the same value of each attribute share, and what is a series' own.
+
+use super::columns::{Columns, Family, Pace, Periods, Reading, Term};
+use super::design::{Estimate, Evidence};
+use super::layers::{self, Learned};
+use super::response::{Link, Response};
+use super::scan;
+use super::shrinkage::Belief;
+use super::study::{Guidance, Setting, Study, observed, start_preference, training_rows};
+use crate::Result;
+use crate::panel::Panel;
+use crate::stats::{mean, standard_deviation};
+use crate::threads::Job;
+use crate::zoo::options::Options;
+use crate::zoo::series::History;
+use rayon::prelude::*;
+
+/// The series that are learned from, of sub-daily, daily and other data. Each holds a matrix of its terms meanwhile.
+const MOST_MEMBERS: [usize; 3] = [50, 250, 1000];
+/// Effects multiply in a panel if they do in this share of its series.
+const AGREEMENT: f64 = 0.8;
+/// The evidence, as a sum of squared standard errors, that overturns what a weekly stamp's weekday suggests.
+const OVERTURNS: f64 = 12.0;
+/// A panel is closed on a day on which under this share of the usual number of its series sell.
+const FEW_SELL: f64 = 0.1;
+/// The precision of a series' level, in units of the levels' spread: far beyond that of any prediction of it.
+const LEVEL_PRECISION: f64 = 100.0;
+
+/// What the series of a panel have in common.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct SharedEffects {
+    pub(crate) readings: Vec<Reading>,
+    pub(crate) closures: Vec<Term>,
+    pub(crate) multiplies: bool,
+    /// `None` leaves it to each series.
+    pub(crate) stamps_start: Option<bool>,
+    pub(crate) learned: Learned,
+    /// `Term::Level` counts from its `level`, in units of its `between`.
+    pub(crate) typical: Option<Launch>,
+    /// The unit of effects that add, for a series with too few rows to have its own.
+    pub(crate) unit: f64,
+}
+
+/// What like series say of one with few rows or none, with effects taken out.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Launch {
+    /// Their typical level, in the target's units.
+    pub level: f64,
+    /// The standard deviation of their levels: of the logarithms if `is_positive`.
+    pub between: f64,
+    /// The standard deviation of a row about its own series' level, likewise.
+    pub within: f64,
+    /// Whether none of them was ever negative.
+    pub is_positive: bool,
+    /// Whether all their values are whole numbers.
+    pub is_whole: bool,
+}
+
+/// A series that is learned from, after a first fit of its own.
+struct Member<'a> {
+    history: &'a History<'a>,
+    periods: Periods,
+    readings: Vec<Reading>,
+    study: Study,
+    /// Its errors in standard deviations.
+    scores: Vec<f64>,
+}
+
+impl SharedEffects {
+    /// `sample` lists the series to learn from, by rising key. It is empty for a lone series, or with `pool=False`.
+    pub fn learn(panel: &Panel, sample: &[usize], options: &Options, job: &Job) -> Result<Self> {
+        let grid = &panel.schema().grid;
+        let pace = Pace::of(grid);
+        let most = MOST_MEMBERS[usize::from(pace != Pace::Hours) + usize::from(!pace.is_daily())];
+        let series: Vec<_> = sample.iter().map(|&index| panel.series(index)).filter(|series| !series.is_launch()).take(most).collect();
+        if series.is_empty() {
+            return Ok(Self::default());
+        }
+        let rows = pace.training_rows(grid);
+        let histories: Vec<History> = series.par_iter().map(|series| History::new(panel, series, rows, series.steps.end)).collect();
+        let mut shared = Self { readings: common_readings(&histories, options), stamps_start: Some(stamps_start(&histories)), ..Self::default() };
+        let guidance = shared.guidance(&histories[0]);
+        let first_fit = |history| job.check().map(|()| Member::new(history, &guidance, options));
+        let mut members: Vec<Member> = histories.par_iter().map(first_fit).collect::<Result<_>>()?;
+        let together = Together::of(&members, options);
+        let weigh = |member: &mut Member| job.check().map(|()| member.evidence(&together, &guidance, options));
+        let mut evidence: Vec<Evidence> = members.par_iter_mut().map(weigh).collect::<Result<_>>()?;
+
+        let multiplying = members.iter().filter(|member| member.study.link == Link::Multiply).count();
+        shared.multiplies = multiplying as f64 >= AGREEMENT * members.len() as f64;
+        shared.unit = mean(&members.iter().map(Member::unit).collect::<Vec<_>>()).0;
+        let (typical, levels) = levels(&members);
+        for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
+            let mut estimates = member.study.season(&member.periods);
+            estimates.extend((!level.is_nan()).then_some((Term::Level, Estimate { value: level, precision: LEVEL_PRECISION })));
+            evidence.extend(estimates);
+        }
+        let attributes: Vec<&[u64]> = histories.iter().map(|history| history.attributes).collect();
+        shared.learned = layers::learn(&mut evidence, &attributes, together.correlation, job)?;
+        (shared.typical, shared.closures) = (typical, together.closures);
+        Ok(shared)
+    }
+
+    pub fn launch(&self, history: &History) -> Option<Launch> {
+        let typical = self.typical?;
+        let at = self.learned.terms.binary_search(&Term::Level).ok()?;
+        let Belief { mean, doubt, spread } = self.learned.beliefs(history.attributes)[at];
+        let shift = mean * typical.between;
+        let level = if typical.is_positive { typical.level * shift.exp() } else { typical.level + shift };
+        Some(Launch { level, between: typical.between * (spread + doubt).sqrt(), ..typical })
+    }
+
+    pub(super) fn guidance(&self, history: &History) -> Guidance<'_> {
+        Guidance {
+            beliefs: self.learned.terms.iter().zip(self.learned.beliefs(history.attributes)).collect(),
+            readings: &self.readings,
+            closures: &self.closures,
+            multiplies: self.multiplies,
+            unit: self.typical.filter(|typical| !typical.is_positive).map(|_| self.unit),
+            stamps_start: self.stamps_start.unwrap_or_else(|| stamps_start(std::slice::from_ref(history))),
+        }
+    }
+}
+
+/// A week is named by its Monday or by its last day, unless its holidays and events show otherwise.
+fn stamps_start(histories: &[History]) -> bool {
+    let first = &histories[0];
+    let is_monday = first.timeline.moments[0].weekday == 0;
+    let has_days = |history: &&History| !history.calendar.holidays().is_empty() || !history.calendar.events().is_empty();
+    if !matches!(Pace::of(&first.schema.grid), Pace::Weeks(_)) {
+        return true;
+    }
+    let preferences: Vec<f64> = histories.iter().filter(has_days).take(MOST_MEMBERS[0]).map(start_preference).collect();
+    mean(&preferences).0 + if is_monday { OVERTURNS } else { -OVERTURNS } > 0.0
+}
+
+fn common_readings(histories: &[History], options: &Options) -> Vec<Reading> {
+    let own: Vec<Vec<Reading>> = histories.par_iter().map(|history| Reading::all(history, training_rows(history), &[], options)).collect();
+    let mut all: Vec<&Reading> = own.iter().flatten().collect();
+    all.sort_by_key(|reading| reading.index);
+    all.chunk_by(|one, next| one.index == next.index).filter_map(Reading::common).collect()
+}
+
+impl<'a> Member<'a> {
+    fn new(history: &'a History<'a>, guidance: &Guidance, options: &Options) -> Self {
+        let periods = Periods::new(history, training_rows(history), guidance.stamps_start).with_season_of(history);
+        let readings = Reading::all(history, periods.rows(), guidance.readings, options);
+        let setting = Setting { source: Columns::new(history, &periods, &readings), guidance, options };
+        let mut values = observed(history, &periods);
+        scan::closures(&setting.source, &mut values, &[], &|term| setting.allows(term));
+        let study = Study::of(&setting, Response::new(values), 1.0 as usize);
+        let scores = study.filter(&setting, true).map_or_else(Vec::new, |filter| filter.scores());
+        Self { history, periods, readings, study, scores }
+    }
+
+    /// Of all its candidates and of the days that stand out in the panel, whatever its own fit made of them.
+    fn evidence(&mut self, together: &Together, guidance: &Guidance, options: &Options) -> Evidence {
+        let setting = Setting { source: Columns::new(self.history, &self.periods, &self.readings), guidance, options };
+        let mut terms = setting.candidates();
+        terms.extend(self.study.design.terms.iter().chain(&together.days).filter(|term| setting.allows(term)).cloned());
+        terms.sort();
+        terms.dedup();
+        self.study.set_terms(&setting, terms);
+        self.study.filter(&setting, true).map_or_else(Evidence::default, |filter| self.study.evidence(&filter))
+    }
+
+    fn unit(&self) -> f64 {
+        match self.study.response.additive_link() {
+            Link::Add { unit } => unit,
+            Link::Multiply => 1.0,
+        }
+    }
+}
+
+/// What shows only when the members are added up by period.
+struct Together {
+    /// The mean correlation of two members' errors. The higher it is, the less more members tell.
+    correlation: f64,
+    days: Vec<Term>,
+    closures: Vec<Term>,
+}
+
+impl Together {
+    fn of(members: &[Member], options: &Options) -> Self {
+        let longest = members.iter().max_by_key(|member| member.periods.len()).expect("a member");
+        let (periods, count) = (&longest.periods, longest.periods.len());
+        let [mut sums, mut scored, mut selling, mut seen] = std::array::from_fn(|_| vec![0.0_f64; count]);
+        let mut own_squares = 0.0;
+        for member in members {
+            let values = observed(member.history, &member.periods);
+            for (period, value) in values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
+                let Some(at) = periods.covering(member.periods.first_days[period]) else { continue };
+                selling[at] += f64::from(*value != 0.0);
+                seen[at] += 1.0;
+                if let Some(score) = member.scores.get(period).filter(|score| !score.is_nan()).map(|score| score.clamp(-3.0, 3.0)) {
+                    sums[at] += score;
+                    scored[at] += 1.0;
+                    own_squares += score * score;
+                }
+            }
+        }
+        let variance = own_squares / scored.iter().sum::<f64>();
+        let pairs: f64 = scored.iter().map(|count| count * (count - 1.0)).sum();
+        let products = sums.iter().map(|sum| sum * sum).sum::<f64>() - own_squares;
+        let correlation = (products / pairs / variance).max(0.0).min(1.0);
+        let deviation = |count: f64| (variance * count * (1.0 + (count - 1.0) * correlation)).sqrt();
+        let scores: Vec<f64> = sums.iter().zip(&scored).map(|(sum, &count)| sum / deviation(count)).collect();
+        let source = Columns::new(longest.history, periods, &[]);
+        let mut days = scan::recurring_days(&source, &scores);
+        // A day that several members found for themselves has left their errors.
+        let mut found: Vec<&Term> = members.iter().flat_map(|member| &member.study.design.terms).filter(|term| matches!(term.family(), Family::Date | Family::DayOfMonth | Family::Easter)).collect();
+        found.sort_unstable();
+        let is_common = |same: &&[&Term]| same.len() > 1 + members.len() / 10;
+        days.extend(found.chunk_by(PartialEq::eq).filter(is_common).map(|same| same[0].clone()));
+
+        let usual = selling.iter().sum::<f64>() / seen.iter().sum::<f64>();
+        let share = |(&selling, &seen): (&f64, &f64)| if selling < FEW_SELL * usual * seen { 0.0 } else { selling / seen };
+        let mut shares: Vec<f64> = selling.iter().zip(&seen).map(share).collect();
+        let closures = scan::closures(&source, &mut shares, &[], &|term| options.uses(term.dictionary()));
+        Self { correlation: correlation.max(0.05), days, closures }
+    }
+}
+
+/// The members' latest levels without effects: what is typical, and each one's distance from that in `between`s.
+fn levels(members: &[Member]) -> (Option<Launch>, Vec<f64>) {
+    let is_positive = members.iter().all(|member| member.study.response.is_positive);
+    let is_whole = members.iter().all(|member| member.history.observed.iter().all(|value| value.is_nan() || value.fract() == 0.0));
+    let (mut levels, mut variances) = (Vec::new(), Vec::new());
+    for member in members {
+        let values = member.study.adjusted();
+        let year = (member.periods.len() as f64 / member.periods.years().max(1.0)) as usize;
+        let latest = &values[values.len() - year.max(4).min(values.len())..];
+        let ((level, count), deviation) = (mean(latest), standard_deviation(latest));
+        if count == 0 || is_positive && level <= 0.0 {
+            levels.push(f64::NAN);
+            continue;
+        }
+        levels.push(if is_positive { level.ln() } else { level });
+        variances.push(if is_positive { (deviation / level).powi(2).ln_1p() } else { deviation * deviation });
+    }
+    let ((centre, count), within) = (mean(&levels), mean(&variances).0.sqrt());
+    // A few levels may lie close by chance.
+    let between = standard_deviation(&levels).hypot(if is_positive { 1.0 } else { within } / count as f64).max(f64::MIN_POSITIVE);
+    let level = if is_positive { centre.exp() } else { centre };
+    let typical = (count > 0).then_some(Launch { level, between, within, is_positive, is_whole });
+    (typical, levels.into_iter().map(|level| (level - centre) / between).collect())
+}

@@ -1,0 +1,146 @@
+"""Prices and promotions: their size, what-ifs beyond the history, and what a panel shares."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tercet
+
+
+def table_of(y, freq="D", **predictors):
+    return pd.DataFrame({"ds": pd.date_range("2021-01-04", periods=len(y), freq=freq), "y": y, **predictors})
+
+
+def forecast(table, horizon, **options):
+    return tercet.forecast(table[:-horizon], future=table[-horizon:].drop(columns="y"), **options)
+
+
+def promoted_panel(freq="W", rows=156, ahead=13, size=40.0, seed=0):
+    """Items of five categories are promoted often, once or never. All are in the first and the last step ahead."""
+    rng, parts = np.random.default_rng(seed), []
+    for item, store in np.ndindex(25, 4):
+        habit = ["often", "often", "often", "once", "never"][item // 5]
+        promo = rng.random(rows + ahead) < (0.15 if habit == "often" else 0)
+        promo[rng.integers(5, rows - 5)] |= habit == "once"
+        promo[rows:] = np.isin(np.arange(ahead), [0, ahead - 1])
+        share = 1 - promo * np.r_[rng.choice([0.1, 0.2, 0.3], rows), np.full(ahead, 0.2)]
+        level = size * rng.lognormal(0, 0.4) * np.exp(rng.normal(0, 0.01, rows + ahead).cumsum())
+        mean = level * share ** (-1.0 - 0.6 * (item % 5)) * 1.4**promo
+        sold = rng.poisson(mean * rng.gamma(25, 1 / 25, len(mean))).astype(float)
+        part = table_of(sold, freq, price=(2 + item) * share, promo=promo, mean=mean, habit=habit)
+        parts.append(part.assign(item=item, store=store, category=f"c{item % 5}"))
+    table = pd.concat(parts, ignore_index=True)
+    is_ahead = table.groupby(["item", "store"]).cumcount() >= rows
+    return table[~is_ahead].drop(columns=["mean", "habit"]), table[is_ahead]
+
+
+def promoted_sums(history, ahead, by, **options):
+    future = ahead.drop(columns=["y", "mean", "habit"])
+    made = tercet.forecast(history, future=future, id=["item", "store"], point="mean", **options)
+    sums = made.merge(ahead[ahead["promo"]]).groupby(by)[["forecast", "mean"]].sum()
+    return sums["forecast"] / sums["mean"]
+
+
+@pytest.mark.parametrize(("freq", "rows", "size"), [("W", 156, 40), ("MS", 48, 400), ("D", 400, 0.5)])
+def test_a_promotion_is_shared_and_does_not_fade(freq, rows, size):
+    ratios = promoted_sums(*promoted_panel(freq, rows, size=size), ["habit", "ds"])
+    np.testing.assert_allclose(ratios, 1, atol=0.15)
+
+
+def test_an_item_that_was_never_promoted_gets_the_lift_of_its_category():
+    history, ahead = promoted_panel()
+    np.testing.assert_allclose(promoted_sums(history, ahead, ["habit", "category"])["never"], 1, atol=0.15)
+    assert (promoted_sums(history, ahead, ["habit"], pool=False)["never"] < 0.6).all()
+
+
+def test_shared_effects_do_not_depend_on_row_order_or_threads():
+    history, ahead = promoted_panel(rows=60)
+    one = promoted_sums(history, ahead, ["item", "store", "ds"], threads=1)
+    other = promoted_sums(history.sample(frac=1, random_state=0), ahead, ["item", "store", "ds"], threads=2)
+    pd.testing.assert_series_equal(one, other, check_exact=True)
+
+
+@pytest.mark.parametrize("elasticity", [-0.5, -2.5])
+def test_a_price_acts_by_its_elasticity_whatever_its_name(elasticity):
+    rng = np.random.default_rng(0)
+    price = np.r_[np.repeat(rng.uniform(7, 13, 60), 7), 10, 10, 11, 11]
+    table = table_of(500 * (price / 10) ** elasticity * rng.lognormal(0, 0.05, len(price)), x1=price)
+    made = forecast(table, 4)["forecast"]
+    assert made[3] / made[1] == pytest.approx(1.1**elasticity, rel=0.03)
+
+
+def test_a_price_that_hardly_moved_says_nothing_of_one_far_away():
+    price, y = np.full(134, 19.9), np.random.default_rng(0).poisson(50, 134)
+    price[[20, 55, 90]], y[[20, 55, 90]], price[-14:] = 19.8, 15, 26
+    assert forecast(table_of(y, price=price), 14)["forecast"].mean() == pytest.approx(50, rel=0.25)
+
+
+def test_an_effect_flattens_beyond_its_range_and_the_band_widens():
+    rng = np.random.default_rng(0)
+    price = np.r_[np.repeat(rng.uniform(8, 12, 50), 3), 10, 10, 20, 200]
+    made = forecast(table_of(500 * (price / 10) ** -2 * rng.lognormal(0, 0.05, len(price)), price=price), 4)
+    sales, width = made["forecast"], (made["forecast-hi-80"] - made["forecast-lo-80"]) / made["forecast"]
+    assert 200 < sales[3] < 320 and sales[3] == pytest.approx(sales[2], rel=0.1)
+    assert width[3] > 3 * width[1]
+
+
+@pytest.mark.parametrize("freq", ["h", "D", "MS"])
+def test_monotone_fixes_a_direction(freq):
+    rng = np.random.default_rng(0)
+    price = np.r_[np.repeat(rng.uniform(8, 12, 30), 24 if freq == "h" else 4), np.full(4, 9.0)]
+    table = table_of(50 * price * rng.lognormal(0, 0.03, len(price)), freq, price=price)
+    dearer = table.assign(price=np.r_[price[:-4], np.full(4, 11.0)])
+
+    def rise(**options):
+        return (forecast(dearer, 4, **options)["forecast"] / forecast(table, 4, **options)["forecast"]).to_numpy()
+
+    assert (rise(monotone={"price": -1}) <= 1).all()
+    np.testing.assert_allclose(rise(monotone={"price": 1}), 11 / 9, rtol=0.05)
+
+
+@pytest.mark.parametrize("adds", [False, True])
+def test_a_promotion_may_add_or_multiply(adds):
+    rng = np.random.default_rng(0)
+    promo, level = (rng.random(500) < 0.1) | (np.arange(500) == 499), np.linspace(100, 600, 500)
+    mean = level + 80 * promo if adds else level * 1.5**promo
+    made = forecast(table_of(mean + rng.normal(0, 3, 500), promo=promo), 7)["forecast"]
+    np.testing.assert_allclose(made, mean[-7:], rtol=0.02)
+
+
+def test_a_target_around_zero_gets_the_effects_of_categories():
+    rng = np.random.default_rng(0)
+    sky = rng.choice(["cloud", "rain", "sun"], 120)
+    mean = np.select([sky == "rain", sky == "sun"], [-5.0, 8.0], 0)
+    np.testing.assert_allclose(forecast(table_of(mean + rng.normal(0, 1, 120), sky=sky), 14)["forecast"], mean[-14:], atol=0.8)
+
+
+def test_a_flag_that_closes_the_shop_gives_nothing():
+    rng = np.random.default_rng(0)
+    is_open = (rng.random(200) > 0.15) & (np.arange(200) != 195)
+    made = forecast(table_of(rng.poisson(200, 200) * is_open, open=is_open), 14)["forecast"]
+    np.testing.assert_allclose(made, 200 * is_open[-14:], rtol=0.05)
+
+
+def test_slow_sellers_learn_together_that_christmas_day_is_closed():
+    ds = pd.date_range("2021-01-01", "2024-12-15")
+    sold = np.random.default_rng(0).poisson(0.5, (12, len(ds))) * ~((ds.month == 12) & (ds.day == 25))
+    table = pd.DataFrame({"unique_id": np.repeat(np.arange(12), len(ds)), "ds": np.tile(ds, 12), "y": sold.ravel()})
+    totals = tercet.forecast(table, 14, point="mean").groupby("ds")["forecast"].sum()
+    assert totals.pop(pd.Timestamp("2024-12-25")) == 0
+    np.testing.assert_allclose(totals, 6, rtol=0.25)
+
+
+@pytest.mark.parametrize("seen", [0, 3])
+def test_a_launch_gets_the_level_and_the_week_of_its_group(seen):
+    rng, ds, parts = np.random.default_rng(0), pd.date_range("2024-01-01", periods=140), []
+    week = {"bread": np.array([1, 1, 1, 1, 1, 2.0, 0]), "wine": np.array([1, 1, 1, 1, 2.0, 2.0, 0])}
+    for item in range(24):
+        kind, level = [("bread", 400), ("wine", 30)][item % 2]
+        y = level * rng.lognormal(0, 0.1) * week[kind][ds.dayofweek] * rng.lognormal(0, 0.05, len(ds))
+        part = pd.DataFrame({"unique_id": item, "ds": ds, "y": y, "kind": kind})
+        parts.append(part if item > 1 else part[-5:-1].assign(y=np.where(np.arange(4) >= 4 - seen, y[-5:-1], np.nan)))
+    table = pd.concat(parts)
+    made = tercet.forecast(table[table["ds"] < ds[-1]], 7).set_index("unique_id")
+    for item, (kind, level) in enumerate([("bread", 400), ("wine", 30)]):
+        own = made.loc[item]
+        np.testing.assert_allclose(own["forecast"], level * week[kind][own["ds"].dt.dayofweek], rtol=0.3)
