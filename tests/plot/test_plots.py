@@ -97,10 +97,18 @@ def test_a_waterfall_ends_at_the_forecast(data, by):
     assert (sum(bar.get_width() for bar in parts), total.get_width()) == pytest.approx((expected, expected))
 
 
-@pytest.mark.parametrize("by", ["term", "column"])
-def test_a_model_of_logarithms_is_drawn_on_that_scale(data, by):
+def test_a_waterfall_is_in_the_targets_units_on_any_scale(data):
     zoo = tercet.Zoo(24, scale="log").fit(data)
-    figure, expected = plot.waterfall(zoo, 5, by=by), zoo.predict()["forecast"][4]
+    figure, expected = plot.waterfall(zoo, 5, series="zone_2"), zoo.predict()["forecast"][24 + 4]
+    assert figure.axes[0].patches[-1].get_width() == pytest.approx(expected)
+    names = [name.get_text() for name in figure.axes[0].get_yticklabels()]
+    assert (names[0], names[-1]) == ("(level)", "Forecast")
+    assert "(scale)" not in names
+
+
+def test_the_terms_of_a_model_of_logarithms_are_drawn_on_that_scale(data):
+    zoo = tercet.Zoo(24, scale="log").fit(data)
+    figure, expected = plot.waterfall(zoo, 5, by="term"), zoo.predict()["forecast"][4]
     assert figure.axes[0].patches[-1].get_width() == pytest.approx(np.log(expected), abs=0.02)
     assert f"is {expected:,.0f}" in drawn_text(figure)
     assert all("on the log scale" in drawn_text(each) for each in (figure, plot.treemap(zoo)))

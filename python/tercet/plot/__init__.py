@@ -2,6 +2,23 @@
 
 from tercet.plot.bands import forecast
 from tercet.plot.comparisons import backtest, classes, search
-from tercet.plot.zoo import importance, response, treemap, waterfall
+from tercet.plot.decisions import hierarchy, paths, totals
+from tercet.plot.explanations import effects, response, waterfall
+from tercet.plot.faults import anomalies
+from tercet.plot.terms import importance, treemap
 
-__all__ = ["backtest", "classes", "forecast", "importance", "response", "search", "treemap", "waterfall"]
+__all__ = [
+    "anomalies",
+    "backtest",
+    "classes",
+    "effects",
+    "forecast",
+    "hierarchy",
+    "importance",
+    "paths",
+    "response",
+    "search",
+    "totals",
+    "treemap",
+    "waterfall",
+]

@@ -13,24 +13,53 @@ from tercet import options
 from tercet.backtest.result import NAIVE
 from tercet.errors import DataError
 from tercet.plot import canvas
-from tercet.plot.canvas import BLUE, COLOURS, GREY, INK
-from tercet.plot.rows import Rows, ask
+from tercet.plot.colours import BLUE, COLOURS, GREY, INK
+from tercet.plot.rows import Rows, ask, series_name
+from tercet.plot.words import number
 
 _MOST_ROWS = 30
 _MOST_MEMBERS = 6
 
 
-def backtest(result: Any, score: str = "mae") -> Figure:
-    """Each model's `score`, which is a column of `result.scores`, by the number of steps ahead."""
-    scores = Rows.of(ask(result, "scores_by_step", "what tercet.backtest returns"))
-    score = options.choice("score", score, scores.names[2:])
+def backtest(result: Any, score: str = "mae", by: Any = "step") -> Figure:
+    """Each model's `score`, which is a column of `result.scores`.
+
+    `by` is `"step"` for the number of steps ahead, `"series"` for the worst ones, `"level"` for a hierarchy's levels,
+    or an id or attribute column.
+    """
+    overall = Rows.of(ask(result, "scores", "what tercet.backtest returns"))
+    score, models = options.choice("score", score, overall.names[1:]), overall.text("model")
+    colours = dict(zip(models, cycle(COLOURS))) | {NAIVE: GREY}
+    if by == "step":
+        return _scores_by_step(Rows.of(result.scores_by_step), score, colours)
+    tables = {"series": "scores_by_series", "level": "scores_by_level"}
+    scores = Rows.of(getattr(result, tables[by]) if isinstance(by, str) and by in tables else result.scores_by(by))
+    groups = scores.groups(scores.names[: -len(overall.names)])
+    keys = list(groups)[: _MOST_ROWS // 2]
+    title = f"Backtest: {score} by {by}"
+    if len(keys) < len(groups):
+        title += f", {len(keys)} of {len(groups):,}"
+    picture, axes = canvas.row_axes(title, [series_name(key) for key in keys])
+    picture.set_figheight(1.2 + canvas.ROW * max(len(keys) * (len(models) + 1) / 2, 3))
+    height, bars = 0.8 / len(models), []
+    for place, model in enumerate(models):
+        values = np.array([groups[key][score][place] for key in keys])
+        rows = np.arange(len(keys)) - 0.4 + (place + 0.5) * height
+        bars.append(axes.barh(rows, np.nan_to_num(values), height, color=colours[model]))
+        axes.bar_label(bars[-1], list(map(number, values)), padding=3, size=8, color=INK)
+    axes.margins(x=0.1)
+    canvas.legend(picture, bars, models)
+    return picture
+
+
+def _scores_by_step(scores: Rows, score: str, colours: dict[str, str]) -> Figure:
     picture = canvas.figure(3.8)
     axes = canvas.add_axes(picture, f"Backtest: {score} by step")
     lines = {}
-    for (model,), colour in zip(scores.keys(["model"]), cycle(COLOURS)):
-        own = scores.where(["model"], [model])
-        style: dict[str, Any] = {"color": GREY, "ls": "--"} if model == NAIVE else {"color": colour, "lw": 2}
-        lines[model] = axes.plot(own["step"], own[score], marker="." * (len(own) <= 30), **style)[0]
+    for (model,), own in scores.groups(["model"]).items():
+        style: dict[str, Any] = {"ls": "--"} if model == NAIVE else {"lw": 2}
+        marker = "." * (len(own) <= 30)
+        lines[model] = axes.plot(own["step"], own[score], color=colours[model], marker=marker, **style)[0]
     axes.set_xlabel("Steps after the cutoff", fontsize=9)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if score != "bias":
@@ -52,7 +81,7 @@ def search(tetragon: Any, score: str = "mase") -> Figure:
     values = np.nan_to_num(shown[score], nan=0, posinf=0, neginf=0)
     bars = axes.barh(range(len(shown)), values, 0.7, color=np.where(shown["weight"] > 0, BLUE, GREY))
     weights = [f"   weight {weight:.0%}" if weight >= 0.005 else "" for weight in shown["weight"]]
-    texts = [canvas.number(value) + weight for value, weight in zip(shown[score], weights, strict=True)]
+    texts = [number(value) + weight for value, weight in zip(shown[score], weights, strict=True)]
     axes.bar_label(bars, texts, padding=3, size=9, color=INK)
     axes.margins(x=0.25)
     axes.set_xlabel(score, fontsize=9)
@@ -65,7 +94,7 @@ def classes(selection: Any) -> Figure:
     members = Rows.of(selection.summary())
     if not len(members):
         raise DataError("no series was selected, so there are no classes to draw")
-    groups = [members.where(["class"], key) for key in members.keys(["class"])]
+    groups = list(members.groups(["class"]).values())
     names, strengths, notes = [], [], []
     colours: list[str] = []
     for group, colour in zip(groups[:_MOST_ROWS], cycle(COLOURS)):
