@@ -1,12 +1,10 @@
-import base64
 import csv
 import io
+import os
 import re
 import subprocess
 import sys
-from html.parser import HTMLParser
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -15,23 +13,14 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import tercet
-from tercet.cli import main
 
 DATA = tercet.datasets.synthetic_load(30).rename({"ds": "time", "y": "load"})
 LOAD = ("load.csv", "--target", "load")
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def load_file(run):
     DATA.write_csv("load.csv")
-
-    def run(*words, status=0):
-        found, streams = main([str(word) for word in words]), capsys.readouterr()
-        assert found == status, streams.err
-        return streams
-
-    return run
 
 
 def table(streams):
@@ -127,6 +116,15 @@ def test_the_demo_says_that_it_is_synthetic_and_beats_the_naive_forecast(run):
         (["forecast", *LOAD, "-o", "absent/out.csv"], 1, "folder that exists"),
         (["backtest", *LOAD], 2, "needs --horizon"),
         (["predict", "load.csv"], 1, "not a tercet model"),
+        (["predict"], 2, "needs the MODEL"),
+        (["update", "saved"], 2, "needs the FILE"),
+        (["forecast", "load.csv", "more.csv"], 2, "does not take more.csv"),
+        (["forecast", *LOAD, "--how", "max"], 2, "name the period with --over"),
+        (["forecast", *LOAD, "--quantiles", "most"], 2, "--quantiles takes"),
+        (["forecast", *LOAD, "--over", "all", "--explain", "column"], 2, "leave out --over"),
+        (["forecast", *LOAD, "--model", "tetragon", "--explain", "column"], 2, "only the zoo"),
+        (["forecast", *LOAD, "--monotone", "temperature"], 2, "NAME=VALUE"),
+        (["backtest", *LOAD, "--show", "steps", "--by", "holiday"], 2, "give one"),
     ],
 )
 def test_a_failure_is_one_line(run, words, status, message):
@@ -143,41 +141,33 @@ def test_an_output_never_replaces_the_input(run, flag, name):
     assert_frame_equal(tercet.read("load.csv"), DATA)
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.text, self.images = set(), "", []
-        self.feed(Path(path).read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        for address in (value for name, value in attributes if name in ("src", "href")):
-            assert address.startswith("data:image/svg+xml;base64,")
-            self.images.append("".join(ElementTree.fromstring(base64.b64decode(address.split(",")[1])).itertext()))
-
-    def handle_data(self, data):
-        self.text += data
+def test_users_text_stays_text_in_a_csv(run):
+    names = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1"]
+    sales = pl.DataFrame({"@id": np.repeat([*names, "-7"], 20), "=x": np.tile(np.arange(20), 7), "y": np.arange(140.0)})
+    sales.write_parquet("odd.parquet")
+    words = ("odd.parquet", "--id", "@id", "--time", "=x", "--horizon", 1)
+    for command in (["forecast"], ["forecast", "--hierarchy"], ["sample"], ["backtest", "--show", "forecasts"]):
+        header, *rows = csv.reader(io.StringIO(run(command[0], *words, *command[1:]).out))
+        assert header[:2] == ["'@id", "'=x"]
+        assert {row[0] for row in rows} - {""} == {"-7", *(f"'{name}" for name in names)}
 
 
-def test_users_text_stays_text_in_the_csv_and_the_page(run):
-    name, column = "=1+1 <b>$x$ 東京", "<i>temperature"
-    DATA.rename({"temperature": column}).with_columns(pl.lit(name).alias("@id")).write_csv("odd.csv")
-    streams = run("forecast", "odd.csv", "--target", "load", "--id", "@id", "--report", "page.html")
-    header, first, *_ = csv.reader(io.StringIO(streams.out))
-    assert (header[0], first[0], streams.err) == ("'@id", f"'{name}", "")
-    page = Page("page.html")
-    assert not page.tags & {"b", "i", "script", "link"}
-    assert all(text in page.text for text in (name, column, "seasonal_naive", "coefficient"))
-    assert name in page.images[0]
-    assert len(page.images) >= 4
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on a file's size")
+@pytest.mark.parametrize("unbuffered", ["1", ""])
+def test_a_full_disk_is_a_failure(run, unbuffered):
+    import resource
 
-
-def test_a_report_on_tetragon_with_too_little_to_backtest(run):
-    DATA[:24].write_csv("day.csv")
-    run("forecast", "day.csv", "--model", "tetragon", "--horizon", 2, "--report", "page.html")
-    assert "temperature" in Page("page.html").images[0]
-    run("forecast", "day.csv", "--target", "load", "--horizon", 30, "--report", "page.html")
-    assert "There is none" in Page("page.html").text
+    words = [sys.executable, "-m", "tercet", "forecast", *LOAD, "--horizon", "500"]
+    with open("out.csv", "wb") as file:
+        done = subprocess.run(
+            words,
+            stdout=file,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        )
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith(b"tercet: error: cannot write the result")
 
 
 def test_a_plain_forecast_imports_nothing_heavy(run):

@@ -7,17 +7,26 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from tercet.cli import arguments, commands
+from tercet.cli import arguments, commands, output
 from tercet.errors import OptionError, TercetError, TercetWarning
 from tercet.options import printable, with_row_origin
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit status."""
+    warned: list[str] = []
+
+    def warn(message: Warning | str, *_: object, **__: object) -> None:
+        if (text := arguments.in_flags(str(message))) not in warned:
+            warned.append(text)
+            _say(f"warning: {message}")
+
     try:
         with warnings.catch_warnings(action="default", category=TercetWarning):
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = warn
             given = arguments.parse(argv)
+            given.warnings = warned
+            output.check_paths(given)
             getattr(commands, given.command)(given)
         sys.stdout.flush()
     except (TercetError, MemoryError) as error:

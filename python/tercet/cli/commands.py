@@ -5,76 +5,110 @@ from __future__ import annotations
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tercet
 from tercet import options as checks
-from tercet.cli import arguments, output
+from tercet.cli import arguments, inputs, output
 from tercet.errors import OptionError, TercetWarning
 from tercet.forecasting import construct, make_model
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from tercet.forecaster import Forecaster
+
 _DEMO_DAYS, _DEMO_TERMS = 14, 10
 
 
 def forecast(given: Namespace) -> None:
-    output.check_paths(given)
-    data, future, levels = _read(given, given.file), _read(given, given.future), _levels(given)
-    options = _model_options(given, data)
-    if not (given.report or given.explain):
-        table = tercet.forecast(data, options.pop("horizon", None), future, levels, given.model, **options)
-        return output.write(_noting_order(table, data), given.output)
-    model = make_model(given.model, **options)
-    model.fit(data, **_future(model, future))
-    output.write(_noting_order(_answer(given, model, levels), data), given.output)
-    _report(given.report, given.file, model, data, levels)
+    data = inputs.table(given)
+    if given.report or given.explain:
+        model = _fitted(given, data)
+        output.write(_noting_order(_answer(given, model), data), given.output)
+        return _report(given, model, data)
+    options = inputs.model_options(given, data) | inputs.decisions(given, data.columns)
+    future, levels = inputs.table(given, "future"), inputs.levels(given.level)
+    table = tercet.forecast(data, options.pop("horizon", None), future, levels, given.model or "zoo", **options)
+    output.write(_noting_order(table, data), given.output)
 
 
 def fit(given: Namespace) -> None:
-    output.check_paths(given)
-    data = _read(given, given.file)
-    model = make_model(given.model, **_model_options(given, data))
-    model.fit(data, **_future(model, _read(given, given.future))).save(given.output)
-    print(*map(checks.printable, repr(model).splitlines()), sep="\n", file=sys.stderr)
-    _report(given.report, given.file, model, data, [80])
+    data = inputs.table(given)
+    model = _fitted(given, data)
+    model.save(given.output)
+    _describe(model)
+    _report(given, model, data)
 
 
 def predict(given: Namespace) -> None:
-    output.check_paths(given)
-    model = tercet.load(given.saved)
-    tables = {"data": _read(given, given.file), **_future(model, _read(given, given.future))}
-    output.write(_answer(given, model, _levels(given), **tables), given.output)
+    model, newer = _loaded(given)
+    output.write(_answer(given, model, **newer), given.output)
+    _report(given, model, None, **newer)
+
+
+def update(given: Namespace) -> None:
+    model = tercet.load(given.saved).update(inputs.table(given))
+    model.save(given.output or given.saved)
+    _describe(model)
+
+
+def anomalies(given: Namespace) -> None:
+    level = {} if given.level is None else {"level": _one_level(given.level)}
+    if given.saved is None and given.horizon is None:
+        # Each row is judged one step ahead, so the table need not have rows to forecast.
+        given.horizon = 1
+    model, newer = _loaded_or_fitted(given)
+    found = _zoo(model, "finds anomalies").anomalies(newer.get("data"), **level)
+    output.write(found, given.output)
+    if not len(found):
+        print("No anomalies.", file=sys.stderr)
+
+
+def effects(given: Namespace) -> None:
+    if given.saved is not None and given.file is not None:
+        raise OptionError("a saved model's effects need no FILE: to learn from its rows, run `tercet update` first")
+    model, _ = _loaded_or_fitted(given)
+    output.write(_zoo(model, "has effects").effects(), given.output)
+
+
+def sample(given: Namespace) -> None:
+    model, newer = _loaded_or_fitted(given)
+    output.write(model.sample(given.paths, seed=given.seed, **newer), given.output)
 
 
 def backtest(given: Namespace) -> None:
-    output.check_paths(given)
-    data = _read(given, given.file)
-    options, names = _model_options(given, data), _split(given.model or ["zoo"])
+    if given.by and given.show:
+        raise OptionError("--by and --show each choose the table: give one of them")
+    data = inputs.table(given)
+    options = inputs.model_options(given, data)
     if "horizon" not in options:
         raise OptionError("a backtest needs horizon=")
-    models = {}
-    for name in names:
-        # Among several models, each takes the options that it has.
-        own = make_model(name).get_params() if len(names) > 1 else options
-        models[name] = make_model(name, **{option: options[option] for option in options if option in own})
-    if unused := [option for option in options if all(option not in model.get_params() for model in models.values())]:
-        raise OptionError(f"no model has the option {checks.listed(unused)}")
-    windows = _given(given, arguments.WINDOWS)
-    windows["delay"] = dict(given.delay or [])
-    result = tercet.backtest(models if len(names) > 1 else models[names[0]], data, level=_levels(given), **windows)
-    output.write(getattr(result, arguments.SHOWN[given.show]), given.output)
+    settings = inputs.present(given, arguments.WINDOWS) | inputs.decisions(given, data.columns)
+    settings |= {"delay": dict(given.delay or []), "level": inputs.levels(given.level)}
+    result = tercet.backtest(_entrants(inputs.split(given.model or ["zoo"]), options), data, **settings)
+    if given.by:
+        output.write(result.scores_by(*inputs.split(given.by, data.columns)), given.output)
+    else:
+        output.write(getattr(result, arguments.SHOWN[given.show or "scores"]), given.output)
     for line in result.reach_lines():
         print(checks.printable(line), file=sys.stderr)
 
 
+def _entrants(names: list[str], options: dict[str, Any]) -> Any:
+    """One model, or several by name, of which each takes the options that it has."""
+    if len(names) == 1:
+        return make_model(names[0], **options)
+    takes = {name: make_model(name).get_params() for name in names}
+    if unused := [option for option in options if all(option not in own for own in takes.values())]:
+        raise OptionError(f"no model has the option {checks.listed(unused)}")
+    return {name: make_model(name, **{key: options[key] for key in options if key in takes[name]}) for name in names}
+
+
 def select(given: Namespace) -> None:
-    output.check_paths(given)
-    data = _read(given, given.file)
-    options = _options(given, [*arguments.ONE_SERIES, *arguments.SELECTION], data)
+    data = inputs.table(given)
+    options = inputs.options(given, [*arguments.ONE_SERIES, *arguments.SELECTION], data)
     selection = construct(tercet.ChronoEpilogi, {"data": data, "default_max_lag": options.pop("max_lag"), **options})
     summary = selection.fit().summary()
     output.write(summary, given.output)
@@ -83,7 +117,6 @@ def select(given: Namespace) -> None:
 
 
 def demo(given: Namespace) -> None:
-    output.check_paths(given)
     data = tercet.datasets.synthetic_load()
     zoo = tercet.Zoo(horizon=24, holiday="holiday").fit(data)
     terms = zoo.terms().filter(time_of_day="14:00").sort("share", descending=True, maintain_order=True)
@@ -99,58 +132,59 @@ def demo(given: Namespace) -> None:
     page = ["The data is synthetic: two years of generated hourly load, with temperature and holidays."]
     page += [f"{title}:\n\n{output.as_text(table)}" for title, table in sections.items()]
     output.show("\n\n".join([*page, "Next, with a file of your own: tercet forecast FILE --horizon 24"]))
-    _report(given.report, "Synthetic load", zoo, data, [80])
+    _report(given, zoo, data)
 
 
-def _read(given: Namespace, path: str | None) -> Any:
-    options = _given(given, arguments.READING)
-    if path != given.file:
-        options.pop("sheet", None)
-    return None if path is None else tercet.read(path, **options)
+def _fitted(given: Namespace, data: pl.DataFrame) -> Any:
+    model = make_model(given.model or "zoo", **inputs.model_options(given, data))
+    return model.fit(data, **inputs.future(given, model))
 
 
-def _given(given: Namespace, names: Iterable[str]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(given, name)) is not None}
+def _loaded(given: Namespace) -> tuple[Any, dict[str, Any]]:
+    """The saved model, and the keywords that tell it of newer rows."""
+    model = tercet.load(given.saved)
+    return model, {"data": inputs.table(given), **inputs.future(given, model), **inputs.present(given, arguments.START)}
 
 
-def _split(values: list[str], whole: Collection[str] = ()) -> list[str]:
-    """Values may also be parted by commas, unless a comma is part of a column's name."""
-    return [part for value in values for part in ([value] if value in whole else value.split(","))]
+def _loaded_or_fitted(given: Namespace) -> tuple[Any, dict[str, Any]]:
+    if given.saved is None:
+        return _fitted(given, inputs.table(given)), {}
+    settled = inputs.present(given, ["model", "set", *arguments.COLUMNS, *arguments.MODEL]).keys() - arguments.START
+    if settled:
+        flags = ", ".join(map(arguments.flag, sorted(settled)))
+        raise OptionError(f"a saved model keeps the options of its fit: leave out {flags}")
+    return _loaded(given)
 
 
-def _options(given: Namespace, names: Iterable[str], data: pl.DataFrame) -> dict[str, Any]:
-    options = _given(given, [*names, "dayfirst"])
-    lists = {name: _split(value, data.columns) for name, value in options.items() if isinstance(value, list)}
-    others = dict(given.set or [])
-    if clash := others.keys() & {"data", "future", "level", "model", "name"}:
-        raise OptionError(f"--set cannot set {checks.listed(clash)}")
-    return options | lists | others
-
-
-def _model_options(given: Namespace, data: pl.DataFrame) -> dict[str, Any]:
-    return _options(given, [*arguments.COLUMNS, *arguments.MODEL], data)
-
-
-def _levels(given: Namespace) -> list[float]:
-    try:
-        levels = [float(level.removesuffix("%")) for level in _split(given.level or ["80"])]
-    except ValueError:
-        raise OptionError(f"level= takes percentages such as 80 95, not {checks.listed(given.level)}") from None
-    return checks.levels(levels)
-
-
-def _future(model: Any, future: pl.DataFrame | None) -> dict[str, Any]:
-    if future is not None and not isinstance(model, tercet.Zoo):
-        raise OptionError("only the zoo uses predictors: leave out future=")
-    return {} if future is None else {"future": future}
-
-
-def _answer(given: Namespace, model: Any, levels: list[float], **tables: Any) -> Any:
-    if not given.explain:
-        return model.predict(level=levels, **tables)
+def _zoo(model: Forecaster, ability: str) -> tercet.Zoo:
     if not isinstance(model, tercet.Zoo):
-        raise OptionError("only the zoo's forecasts are sums of terms: leave out --explain")
-    return model.explain(by=given.explain, **tables)
+        raise OptionError(f"only the zoo {ability}, and this model is a {type(model).__name__}")
+    return model
+
+
+def _one_level(word: str) -> float:
+    level, *others = inputs.levels([word])
+    if others:
+        raise OptionError("anomalies take one level=")
+    return level
+
+
+def _decisions(given: Namespace, model: Forecaster) -> dict[str, Any]:
+    layout = model._stored.layout
+    return inputs.decisions(given, [*layout.key_names, *layout.attributes])
+
+
+def _answer(given: Namespace, model: Forecaster, **newer: Any) -> Any:
+    decisions = _decisions(given, model)
+    if not given.explain:
+        return model.predict(level=inputs.levels(given.level), **newer, **decisions)
+    if decisions:
+        raise OptionError(f"--explain is of each step of each series: leave out {next(iter(decisions))}=")
+    return _zoo(model, "explains its forecasts").explain(by=given.explain, **newer)
+
+
+def _describe(model: Forecaster) -> None:
+    print(*map(checks.printable, repr(model).splitlines()), sep="\n", file=sys.stderr)
 
 
 def _noting_order(result: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
@@ -161,8 +195,11 @@ def _noting_order(result: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
     return result
 
 
-def _report(path: str | None, title: str, model: Any, data: pl.DataFrame, levels: list[float]) -> None:
-    if path is not None:
-        from tercet.cli import report
+def _report(given: Namespace, model: Forecaster, fitted_on: pl.DataFrame | None, **newer: Any) -> None:
+    if given.report is None:
+        return
+    from tercet.cli import report
 
-        report.write(path, Path(title).name, model, data, levels)
+    title = Path(given.file or given.saved or "Synthetic load").name
+    levels, hierarchy = inputs.levels(vars(given).get("level")), _decisions(given, model).get("hierarchy")
+    report.write(given.report, report.Request(title, model, fitted_on, newer, levels, hierarchy, given.warnings))

@@ -7,10 +7,11 @@ import math
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tercet.errors import FileError, OptionError
-from tercet.files import as_path, replacing
+from tercet.io import as_path, replacing
 from tercet.options import listed, printable
 from tercet.tables import open_table
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t"}
 _TERMINAL_ROWS = 200
+_ROWS_A_WRITE = 100_000
 # A spreadsheet runs a cell that starts so as a formula, unless an apostrophe comes first.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[-+]\d+(\.\d+)?$"
@@ -28,9 +30,11 @@ def check_paths(given: Namespace) -> None:
     """Refuses, before any work, an output that cannot be written or that would replace another file of the command."""
     paths = {
         name: as_path(path)
-        for name in ("file", "future", "saved", "output", "report")
+        for name in ("file", "future", "events", "saved", "output", "report")
         if (path := vars(given).get(name)) is not None
     }
+    if given.command == "update":
+        del paths["saved"]
     for name in ("output", "report"):
         if (path := paths.pop(name, None)) is None:
             continue
@@ -40,41 +44,54 @@ def check_paths(given: Namespace) -> None:
                 raise OptionError(f"--{name} would replace '{other}': choose another name")
         if os.path.isdir(path) or not os.path.isdir(path.parent):
             raise FileError(f"cannot write '{path}': name a file in a folder that exists")
-        if name == "output" and given.command != "fit" and path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
+        is_table = name == "output" and given.command not in ("fit", "update")
+        if is_table and path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
             raise OptionError(f"--output must end in {listed(['.csv', '.tsv', '.parquet'])}, not '{path.suffix}'")
 
 
 def write(result: Any, path: str | None) -> None:
-    table = _as_polars(result)
+    table = as_polars(result)
     if path is None:
         if sys.stdout.isatty():
             return show(as_text(table))
-        for start in range(0, max(table.height, 1), 100_000):
-            sys.stdout.buffer.write(_as_csv(table.slice(start, 100_000), ",", start == 0))
+        for part in _csv_parts(table, ","):
+            _send(part)
         return None
     target = as_path(path)
     with replacing(target) as file:
         if target.suffix.lower() == ".parquet":
             table.write_parquet(file)
         else:
-            file.write(_as_csv(table, _SEPARATORS[target.suffix.lower()], True))
+            file.writelines(_csv_parts(table, _SEPARATORS[target.suffix.lower()]))
 
 
 def show(text: str) -> None:
     """Prints text, even where the terminal's encoding lacks some of its letters."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    _send(f"{text}\n".encode(sys.stdout.encoding or "utf-8", "replace"))
 
 
-def _as_polars(result: Any) -> pl.DataFrame:
+def _send(content: bytes) -> None:
+    """Unbuffered output may take only a part, as when the disk fills. It is the next write that then fails."""
+    rest = memoryview(content)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
+
+
+def as_polars(result: Any) -> pl.DataFrame:
     """A model that was fitted in Python, on another kind of table, answers in that kind."""
     import polars as pl
     import polars.selectors as cs
 
     if open_table(result).kind == "pandas":
         periods = [name for name, dtype in result.dtypes.items() if str(dtype).startswith("period")]
-        result = result.astype(dict.fromkeys(periods, str)).to_dict("list")
+        plain = result.astype(dict.fromkeys(periods, str)).astype(object)
+        result = plain.where(result.notna(), None).to_dict("list")
     return pl.DataFrame(result, strict=False).with_columns(cs.float().fill_nan(None))
+
+
+def _csv_parts(table: pl.DataFrame, separator: str) -> Iterator[bytes]:
+    for start in range(0, max(table.height, 1), _ROWS_A_WRITE):
+        yield _as_csv(table.slice(start, _ROWS_A_WRITE), separator, header=start == 0)
 
 
 def _as_csv(table: pl.DataFrame, separator: str, header: bool) -> bytes:
