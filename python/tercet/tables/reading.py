@@ -18,6 +18,7 @@ from tercet.tables.columns.ids import Ids, read_ids
 from tercet.tables.columns.roles import require_columns
 from tercet.tables.columns.time_column import holds_dates
 from tercet.tables.columns.values import NUMERIC, read_compactly, read_flags, read_holidays, read_predictor_compactly
+from tercet.tables.columns.zones import bare_name, with_library_rules
 from tercet.tables.layout import Layout, Predictor, Roles
 from tercet.tables.settings import TableOptions
 
@@ -37,6 +38,7 @@ class Arrays:
     time: TimeType
     columns: list[NDArray[Any] | None]
     excluded: NDArray[np.bool_] | None = None
+    kind: str = "polars"
 
     @property
     def nanos(self) -> int | None:
@@ -132,7 +134,8 @@ def read_data(frame: Frame, roles: Roles, options: TableOptions) -> tuple[Arrays
     ids, codes = read_ids(frame, roles.ids) if roles.ids else (Ids(()), None)
     targets = [read_compactly(frame, name, options.on_error == "skip") for name in roles.targets]
     excluded = None if roles.exclude is None else read_flags(frame, roles.exclude, "exclude")
-    arrays = Arrays(frame.rows, codes, ticks, time, [*targets, *_read_others(frame, roles, options)], excluded)
+    columns = [*targets, *_read_others(frame, roles, options)]
+    arrays = Arrays(frame.rows, codes, ticks, time, columns, excluded, frame.kind)
     return arrays, _without_empty_rows(ids, arrays, targets)
 
 
@@ -174,15 +177,22 @@ def read_start(options: TableOptions, first: TimeType, zone: str | None) -> tupl
 def calendar_zone(data: Arrays, options: TableOptions) -> str | None:
     """The zone whose clock the calendar follows."""
     if options.tz is None:
-        return data.time.zone
+        return _own_zone(data)
     if not _core.is_zone(options.tz):
         raise OptionError(f"tz='{options.tz}' is unknown: give a name such as 'Europe/Berlin', or an offset '+05:30'")
     if data.ticks is None or data.nanos is None:
         raise OptionError("tz= needs dates, but the rows have none: name a column of dates with time=")
+    if bare_name(data.time.zone) == bare_name(options.tz):
+        return _own_zone(data)
     # Plain days are local days already, even where the clocks jump over midnight.
     day = NANOS["D"] // data.nanos
     timed = data.zoned or any((ticks[ticks != BLANK] % day).any() for ticks in (data.ticks[:100], data.ticks))
     return options.tz if timed else None
+
+
+def _own_zone(data: Arrays) -> str | None:
+    zone = data.time.zone
+    return with_library_rules(zone, data.kind) if zone and data.time.kind == "datetime" else zone
 
 
 def check_clock(table: Arrays, role: str, first: TimeType, zone: str | None) -> None:
@@ -192,8 +202,9 @@ def check_clock(table: Arrays, role: str, first: TimeType, zone: str | None) -> 
         raise DataError(f"the times in {role} are {have[0]}, but the history's are {have[1]}: give both the same type")
     if table.zoned and zone is None:
         raise DataError(f"the times in {role} have a zone, but the history's have none: give both the same type")
-    if not table.zoned and first.zone not in (None, zone):
-        raise DataError(f"the times in {role} have no zone, so they could be in {first.zone} or {zone}: give them one")
+    if not table.zoned and bare_name(first.zone) not in (None, bare_name(zone)):
+        zones = f"{first.zone} or {bare_name(zone)}"
+        raise DataError(f"the times in {role} have no zone, so they could be in {zones}: give them one")
 
 
 def check_holidays(frame: Frame, roles: Roles, data: Arrays, grid: _core.Grid) -> None:

@@ -10,7 +10,7 @@ import polars as pl
 
 from tercet.errors import DataError
 from tercet.tables import PANDAS_INDEX
-from tercet.tables.backends.periods import period_starts
+from tercet.tables.backends.polars_frame import period_column
 from tercet.tables.columns.zones import at_offset
 
 _PARQUET, _ARROW = b"PAR1", b"ARROW1"
@@ -91,7 +91,7 @@ def _as_pandas_had_it(table: pl.DataFrame, notes: dict[str, Any]) -> pl.DataFram
     for column in notes["columns"]:
         periods = _PERIODS.fullmatch(column["numpy_type"])
         if periods and column["field_name"] in table:
-            table = table.with_columns(_period_column(table[column["field_name"]], periods[1]))
+            table = table.with_columns(period_column(table[column["field_name"]], periods[1]))
     # An index that counts evenly, as years do, is only noted.
     for index in notes["index_columns"]:
         if isinstance(index, dict) and isinstance(index["name"], str) and index["name"] not in table:
@@ -100,8 +100,3 @@ def _as_pandas_had_it(table: pl.DataFrame, notes: dict[str, Any]) -> pl.DataFram
     if PANDAS_INDEX in table and table[PANDAS_INDEX].dtype.is_integer():
         return table.drop(PANDAS_INDEX)
     return table
-
-
-def _period_column(ordinals: pl.Series, freq: str) -> pl.Series:
-    starts = period_starts(ordinals.fill_null(0).to_numpy(), freq)
-    return pl.Series(ordinals.name, starts).scatter(ordinals.is_null().arg_true(), None)

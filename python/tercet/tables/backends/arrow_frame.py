@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tercet.tables.backends import periods
 from tercet.tables.backends.frame import BLANK, PANDAS_INDEX, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
@@ -18,6 +20,9 @@ class ArrowFrame(Frame):
         self._data = pa.table({"y": data}) if isinstance(data, pa.Array | pa.ChunkedArray) else pa.table(data)
         if PANDAS_INDEX in self._data.column_names and pa.types.is_integer(self._data[PANDAS_INDEX].type):
             self._data = self._data.drop_columns(PANDAS_INDEX)
+        for place, field in enumerate(self._data.schema):
+            if (freq := _period_frequency(field)) is not None:
+                self._data = self._data.set_column(place, field.name, _period_column(self._data.column(place), freq))
         super().__init__(self._data.column_names, self._data.num_rows)
 
     def column(self, name: str) -> Any:
@@ -98,8 +103,27 @@ class ArrowFrame(Frame):
         return pa.array(ticks, pa.timestamp(time.unit, time.zone))
 
     @staticmethod
+    def wall_ticks(column: Any) -> Ints:
+        return np.asarray(pc.local_timestamp(column).cast(pa.int64()))
+
+    @staticmethod
     def table(columns: Mapping[str, Any]) -> Any:
         return pa.table(dict(columns))
+
+
+def _period_frequency(field: Any) -> str | None:
+    """Where pandas has not registered its extension, that is only named in the field's metadata."""
+    if getattr(field.type, "extension_name", None) == periods.EXTENSION:
+        return periods.frequency(field.type.__arrow_ext_serialize__())
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") == periods.EXTENSION.encode():
+        return periods.frequency(metadata[b"ARROW:extension:metadata"])
+    return None
+
+
+def _period_column(column: Any, freq: str) -> Any:
+    counts = column.cast(pa.int64())
+    return pa.array(periods.period_starts(counts.fill_null(0).to_numpy(), freq), mask=counts.is_null().to_numpy())
 
 
 def without_views(column: Any) -> Any:

@@ -181,6 +181,11 @@ class Frame(ABC):
 
     @staticmethod
     @abstractmethod
+    def wall_ticks(column: Any) -> Ints:
+        """The local times of a column that `from_ticks` made, by the library's own rules for its zone."""
+
+    @staticmethod
+    @abstractmethod
     def table(columns: Mapping[str, Any]) -> Any:
         """A table from NumPy arrays, lists and the library's own columns."""
 

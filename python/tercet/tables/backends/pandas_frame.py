@@ -204,6 +204,10 @@ class PandasFrame(Frame):
         return stamps if time.zone is None else pd.DatetimeIndex(ticks, dtype=pd.DatetimeTZDtype(unit, time.zone)).array
 
     @staticmethod
+    def wall_ticks(column: Any) -> Ints:
+        return np.asarray(column.tz_localize(None).asi8)
+
+    @staticmethod
     def table(columns: Mapping[str, Any]) -> Any:
         return pd.DataFrame(dict(columns), copy=False)
 

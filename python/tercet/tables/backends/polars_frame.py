@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tercet.tables.backends import periods
 from tercet.tables.backends.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
@@ -19,7 +20,7 @@ class PolarsFrame(Frame):
             data = data.collect()
         elif isinstance(data, pl.Series):
             data = data.to_frame(data.name or "y")
-        self._columns = data.get_columns()
+        self._columns = list(map(_without_periods, data.get_columns()))
         super().__init__(data.columns, data.height)
 
     def column(self, name: str) -> Any:
@@ -115,6 +116,10 @@ class PolarsFrame(Frame):
         return pl.Series(ticks).cast(pl.Datetime(unit, zone))
 
     @staticmethod
+    def wall_ticks(column: Any) -> Ints:
+        return np.asarray(column.dt.replace_time_zone(None).to_physical())
+
+    @staticmethod
     def table(columns: Mapping[str, Any]) -> Any:
         plain = {name: _listed(column) for name, column in columns.items()}
         return pl.DataFrame(plain, strict=False)
@@ -122,6 +127,18 @@ class PolarsFrame(Frame):
 
 def _is_nested(column: Any) -> bool:
     return bool(column.dtype.is_nested() or column.dtype == pl.Object)
+
+
+def _without_periods(column: Any) -> Any:
+    """pandas periods as the times at which they start. Older versions of polars have no extensions."""
+    if not hasattr(column.dtype, "ext_name") or column.dtype.ext_name() != periods.EXTENSION:
+        return column
+    return period_column(column.ext.storage(), periods.frequency(column.dtype.ext_metadata()))
+
+
+def period_column(counts: pl.Series, freq: str) -> pl.Series:
+    starts = periods.period_starts(counts.fill_null(0).to_numpy(), freq)
+    return pl.Series(counts.name, starts).scatter(counts.is_null().arg_true(), None)
 
 
 def _listed(column: Any) -> Any:

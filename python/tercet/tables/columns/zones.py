@@ -57,6 +57,11 @@ def with_library_rules(zone: str, kind: str) -> str:
     if "/" not in zone or not _core.is_zone(zone):
         return zone
     ours, theirs = partial(_core_offsets, zone), partial(_library_offsets, zone, kind)
+    try:
+        theirs(_WEEKS[:1])
+    except ValueError:
+        # pyarrow holds a zone that it cannot look up, as on Windows, and then has no rules of its own.
+        return zone
     changes = _changes(ours)
     probes = np.concatenate([_WEEKS, changes - 1, changes])
     if np.array_equal(ours(probes), theirs(probes)):
