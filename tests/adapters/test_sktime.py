@@ -8,9 +8,11 @@ from cluster.cases import days, number, panel, step
 pytest.importorskip("sktime")
 
 from sktime.forecasting.base import ForecastingHorizon
+from sktime.forecasting.reconcile import ReconcilerForecaster
 from sktime.utils.estimator_checks import check_estimator
 
 from tercet.adapters.sktime import TetragonForecaster, ZooForecaster
+from tercet.forecasting import make_model
 
 forecasters = pytest.mark.parametrize(
     ("forecaster", "model"), [(ZooForecaster, "zoo"), (TetragonForecaster, "tetragon")]
@@ -63,7 +65,7 @@ def test_predictors_are_used(fh):
 
 
 @forecasters
-def test_an_update_moves_the_origin_and_refits_only_if_asked(forecaster, model):
+def test_an_update_moves_the_origin_and_refreshes_the_model_only_if_asked(forecaster, model):
     y = pd.Series(np.random.default_rng(0).normal(size=120).cumsum())
     fitted = forecaster().fit(y[:100], fh=[1])
     first = fitted.model_
@@ -72,7 +74,52 @@ def test_an_update_moves_the_origin_and_refits_only_if_asked(forecaster, model):
     assert moved.index.tolist() == [120]
     assert moved[120] == pytest.approx(y[119] + 5, abs=3)
     assert fitted.update(y[100:]).model_ is not first
-    pd.testing.assert_series_equal(fitted.predict(), forecaster().fit(y, fh=[1]).predict())
+    table = pd.DataFrame({"ds": y.index, "y": y})
+    expected = make_model(model, horizon=1).fit(table[:100]).update(table[100:]).predict()
+    np.testing.assert_allclose(fitted.predict(), expected["forecast"])
+
+
+def lagged_prices(rows=204):
+    index = pd.period_range("2020-01-01", periods=rows, freq="D")
+    X = pd.DataFrame({"price": np.random.default_rng(0).normal(size=rows)}, index)
+    return 50 + 10 * X["price"].shift(fill_value=0), X
+
+
+@pytest.mark.parametrize("rows_at_fit", [200, 204])
+def test_rows_of_x_between_the_steps_are_used(rows_at_fit):
+    y, X = lagged_prices()
+    fitted = ZooForecaster().fit(y[:200], X[:rows_at_fit], fh=[2, 4])
+    np.testing.assert_allclose(fitted.predict(X=X[200:] if rows_at_fit == 200 else None), y.iloc[[201, 203]], atol=1)
+
+
+def test_the_zoos_options_reach_it():
+    y, X = lagged_prices()
+    X = X.assign(broken=np.arange(204) % 10 == 0, size=np.where(np.arange(204) < 200, 1.0, 2.0))
+    fitted = ZooForecaster(exclude="broken", capacity="size").fit(y.mask(X["broken"], 0)[:200], X[:200], fh=[2])
+    np.testing.assert_allclose(fitted.predict(X=X[200:]), 2 * y.iloc[[201]], rtol=0.03)
+
+
+@forecasters
+def test_in_sample_steps_are_forecast_from_the_rows_before(forecaster, model):
+    stamps = pd.date_range("2024-01-01", periods=122)
+    pattern = pd.Series(10.0 * stamps.day_of_week, stamps)
+    y = pattern[:120] + np.random.default_rng(0).normal(size=120)
+    y.iloc[110] += 500
+    result = forecaster().fit(y).predict(fh=[-9, -1, 0, 2])
+    pd.testing.assert_series_equal(result, pattern.iloc[[110, 118, 119, 121]], atol=8, check_freq=False)
+    assert forecaster().fit(y).predict_residuals(y).notna().all()
+
+
+@forecasters
+@pytest.mark.filterwarnings("ignore::Warning:sktime")
+def test_sktimes_reconciler_adds_up(forecaster, model):
+    table = panel(4, days())
+    y = table.assign(region=number(table) % 2).astype({"region": str}).set_index(["region", "unique_id", "ds"])
+    y = y.sort_index()
+    result = ReconcilerForecaster(forecaster(), method="mint_shrink").fit(y, fh=[1, 2]).predict()["y"]
+    leaves = result[result.index.get_level_values(1) != "__total"]
+    np.testing.assert_allclose(leaves.groupby(level=2).sum(), result["__total", "__total"])
+    np.testing.assert_allclose(leaves, forecaster().fit(y, fh=[1, 2]).predict()["y"], rtol=0.25)
 
 
 @forecasters

@@ -14,6 +14,11 @@ from tercet.chronoepilogi import ChronoEpilogi
 from tercet.errors import DataError
 
 
+def _named(option: str, positions: Sequence[int] | None, names: list[str]) -> list[str]:
+    places = [] if positions is None else np.ravel(positions).tolist()
+    return [names[options.whole_number(f"each of {option}", place, 0, len(names) - 1)] for place in places]
+
+
 class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keeps the columns of `X` whose lags forecast `y`. Rows are steps of time, in order, and may hold NaN.
 
@@ -23,6 +28,7 @@ class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     Args:
         keep: The first "boundary", or "all" members of every class.
         categorical: The positions of the columns whose values are codes of categories.
+        known: The positions of the columns whose future is known. They count at the target's own step too.
         phases, default_max_lag, horizon and the rest: As for `ChronoEpilogi`.
 
     Attributes:
@@ -44,6 +50,7 @@ class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         maximal_selected_size: int | None = None,
         keep: str = "boundary",
         categorical: Sequence[int] | None = None,
+        known: Sequence[int] | None = None,
         threads: int | None = None,
     ) -> None:
         self.phases = phases
@@ -57,22 +64,21 @@ class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.maximal_selected_size = maximal_selected_size
         self.keep = keep
         self.categorical = categorical
+        self.known = known
         self.threads = threads
 
     def fit(self, X: Any, y: Any) -> Self:
         chosen = self.get_params()
         keep_all = options.choice("keep", chosen.pop("keep"), ("boundary", "all")) == "all"
-        coded = chosen.pop("categorical")
+        coded, known = chosen.pop("categorical"), chosen.pop("known")
         checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "ensure_min_samples": 2}
         X, y = validate_data(self, X, y, validate_separately=(checks, checks | {"ensure_2d": False}))
         if y.size != len(X):
             raise DataError(f"y must have one value for each of the {len(X):,} rows of X, but its shape is {y.shape}")
         # Ties between copies go by name, so names sort as the positions do.
         names = [str(place).zfill(len(str(X.shape[1]))) for place in range(X.shape[1])]
-        places = [] if coded is None else np.ravel(coded).tolist()
-        kinds = {
-            names[options.whole_number("each of categorical", at, 0, len(names) - 1)]: "categorical" for at in places
-        }
+        kinds = dict.fromkeys(_named("categorical", coded, names), "categorical")
+        chosen["known"] = _named("known", known, names)
         table = dict(zip(names, np.asfortranarray(X).T, strict=True)) | {"y": y.ravel()}
         classes = ChronoEpilogi(table, "y", variable_types=kinds, **chosen).fit().get_equivalence_classes()
         self.equivalence_classes_ = [list(map(int, members)) for members in classes if members != ["y"]]

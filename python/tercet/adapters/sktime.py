@@ -1,6 +1,8 @@
 """The Zoo and Tetragon as sktime forecasters. They need the extra `sktime`."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -8,12 +10,12 @@ import numpy as np
 import pandas as pd
 from sktime.forecasting.base import BaseForecaster
 
+from tercet.adapters.indexed import Indexed
+from tercet.decisions import Request
+from tercet.errors import DataError
+from tercet.forecaster import Forecaster
 from tercet.forecasting import make_model
-from tercet.tables import TableOptions, band_names, column_name, ingest
-
-_TIME = "(time)"
-# The band, in percent, whose bounds are the median where the point forecast is the mean.
-_NARROWEST = 1e-6
+from tercet.tables import TableOptions, ingest
 
 
 class _Forecaster(BaseForecaster):  # type: ignore[misc]
@@ -28,129 +30,109 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
         "requires-fh-in-fit": False,
         "capability:multivariate": True,
         "capability:missing_values": True,
-        "capability:insample": False,
+        "capability:insample": True,
         "capability:pred_int": True,
         "capability:pred_int:insample": False,
         "capability:update": True,
     }
 
     def _fit(self, y: Any, X: Any = None, fh: Any = None) -> Self:
-        self._targets, self._predictors = y.copy(), None if X is None else X.copy()
-        self._refit(fh)
+        self._rows = Indexed(y.copy(), None if X is None else X.copy())
+        self.model_ = None
+        # Models are built for a horizon.
+        if fh is not None and len(ahead := self._split(fh)[1]):
+            self.model_ = self._fitted_model(self._rows, ahead, knows_predictors=True)
+            self._fitted_steps = self._steps(ahead)
         return self
 
     def _update(self, y: Any, X: Any = None, update_params: bool = True) -> Self:
-        self._targets = _appended(self._targets, y)
-        if X is not None and self._predictors is not None:
-            self._predictors = _appended(self._predictors, X)
-        if update_params:
-            self._refit(self._fh)
+        rows = self._rows.extended(y, X)
+        if update_params and self.model_ is not None:
+            # Whoever holds the old model keeps it as it was.
+            self.model_ = copy.copy(self.model_).update(rows.history(self._origin))
+        self._rows = rows
         return self
 
     def _predict(self, fh: Any, X: Any = None) -> Any:
-        return self._forecast(fh, X, [])["forecast"]
+        rows, (past, ahead) = self._rows.extended(None, X), self._split(fh)
+        parts = [self._in_sample(rows, past)] if len(past) else []
+        if len(ahead):
+            parts.append(rows.like_targets(self._forecast_table(rows, ahead, Request()), "forecast", ahead))
+        return parts[0] if len(parts) == 1 else pd.concat(parts).reindex(rows.index_at(self._stamps(fh)))
 
     def _predict_quantiles(self, fh: Any, X: Any, alpha: Sequence[float]) -> Any:
-        narrowest = _NARROWEST if self.get_params().get("point") == "mean" else 0
-        levels = [max(round(abs(200 * each - 100), 9), narrowest) for each in alpha]
-        forecasts = self._forecast(fh, X, sorted(set(levels) - {0}))
-        chosen = [
-            forecasts[band_names([level])[0 if not level else 1 if each < 0.5 else 2]]
-            for each, level in zip(alpha, levels, strict=True)
-        ]
+        rows, stamps = self._rows.extended(None, X), self._stamps(fh)
+        table = self._forecast_table(rows, stamps, Request.of((), list(alpha)))
+        chosen = [rows.like_targets(table, Request(quantiles=(each,)).columns()[-1], stamps) for each in alpha]
         values = np.stack(chosen, axis=2).reshape(len(chosen[0]), -1)
         return pd.DataFrame(values, chosen[0].index, pd.MultiIndex.from_product([self._get_varnames(), alpha]))
 
-    def _refit(self, fh: Any) -> None:
-        """Models are built for a horizon. Until there is one, `model_` is None."""
-        steps = [] if fh is None else self._steps(fh)
-        self._fitted_steps = steps if steps and steps[0] > 0 else []
-        self.model_ = self._fitted_model(fh, self._predictors is not None) if self._fitted_steps else None
-
-    def _steps(self, fh: Any) -> list[int]:
-        return sorted(fh.to_relative(self.cutoff).to_numpy().tolist())
-
-    def _fitted_model(self, fh: Any, knows_predictors: bool) -> Any:
-        data, ids, targets = self._history(), self._ids(), self._target_names()
-        known = [name for name in data if name not in (*ids, _TIME, *targets)] if knows_predictors else None
-        # sktime counts whole-number stamps one by one, however far apart the rows are.
-        freq = 1 if pd.api.types.is_integer_dtype(data[_TIME]) else None
-        roles = {"time": _TIME, "id": ids, "target": targets, "known": known}
-        model = make_model(self._model, **self.get_params(), **roles, freq=freq, missing_rows="unknown")
-        options = replace(model._table_options, horizon=None)
-        return model._fit_batch(ingest(data, self._future(fh, None), options, threads=model._threads))
-
-    def _forecast(self, fh: Any, X: Any, levels: list[float]) -> dict[str, Any]:
-        """A frame like `y` for each of `band_names`."""
-        X = None if self._predictors is None else X
-        is_ready = set(self._steps(fh)) <= set(self._fitted_steps) and (X is None) == (self._predictors is None)
-        model: Any = self.model_ if is_ready else self._fitted_model(fh, X is not None)
-        future = self._future(fh, X)
-        batch = model._fitted.batch.updated(self._history(), future, model._threads, horizon=None)
-        table = batch.forecast_table(model._predict_values(batch, levels), levels)
-
-        index, targets = self._index(fh), self._target_names()
-        # The table runs by id, target and time. Its stamps are those of `fh`, for every series.
-        order = [sorted(targets).index(name) for name in targets]
-        shape = -1, len(targets), len(fh)
-        found = table.iloc[np.arange(len(table)).reshape(shape)[:, 0].ravel()]
-        keys = [*(found[name] for name in self._ids()), index.get_level_values(-1)]
-        rows = pd.MultiIndex.from_arrays(keys).get_indexer(index) if self._ids() else slice(None)
-        columns = {name: table[name].to_numpy().reshape(shape).transpose(0, 2, 1) for name in band_names(levels)}
-        return {
-            name: pd.DataFrame(values.reshape(-1, len(targets))[rows][:, order], index, self._targets.columns)
-            for name, values in columns.items()
-        }
-
-    def _ids(self) -> list[str]:
-        return [f"(level {level})" for level in range(self._targets.index.nlevels - 1)]
-
-    def _target_names(self) -> list[str]:
-        return [column_name(label) for label in self._targets.columns]
+    @property
+    def _origin(self) -> Any:
+        return self.cutoff[-1]
 
     def _stamps(self, fh: Any) -> Any:
         """The horizon's stamps. Where pandas knows no frequency, as in a panel or with gaps, tercet finds it."""
         if not (fh.is_relative and fh.freq is None and isinstance(self.cutoff, pd.DatetimeIndex)):
             return fh.to_absolute_index(self.cutoff)
-        times, steps = self._targets.index.get_level_values(-1).unique(), np.array(self._steps(fh))
-        past = pd.Series(0.0, times[times <= self.cutoff[-1]])
-        batch = ingest(past, None, TableOptions(horizon=steps[-1], missing_rows="unknown"))
-        series, positions, _ = batch.forecast_rows()
-        return pd.DatetimeIndex(batch.time_column(series, positions))[steps - 1]
+        steps = np.sort(fh.to_numpy())
+        past = pd.Series(0.0, self._rows.times(self._origin))
+        batch = ingest(past, None, TableOptions(horizon=max(steps[-1], 1), missing_rows="unknown"))
+        return pd.DatetimeIndex(batch.time_column(np.zeros(len(steps)), batch.layout.end + steps))
 
-    def _index(self, fh: Any) -> Any:
-        """Every series at each stamp of the horizon."""
-        stamps, past = self._stamps(fh), self._targets.index
-        if past.nlevels == 1:
-            return stamps.rename(past.name)
-        series = past.droplevel(-1).unique().sort_values()
-        levels = [series.get_level_values(level).repeat(len(stamps)) for level in range(series.nlevels)]
-        times = stamps[np.tile(np.arange(len(stamps)), len(series))]
-        return pd.MultiIndex.from_arrays([*levels, times], names=past.names)
+    def _split(self, fh: Any) -> tuple[Any, Any]:
+        """The horizon's stamps up to the cutoff, and those after it."""
+        stamps = self._stamps(fh)
+        return stamps[stamps <= self._origin], stamps[stamps > self._origin]
 
-    def _history(self) -> Any:
-        """An update with older rows moves the cutoff back, and what lies after it must then stay unseen."""
-        past = self._targets[self._targets.index.get_level_values(-1) <= self.cutoff[-1]]
-        return self._long(past.index, self._predictors).join(
-            past.set_axis(self._target_names(), axis=1).reset_index(drop=True)
+    def _steps(self, stamps: Any) -> set[int]:
+        positions = self.model_._stored.positions(pd.Series(stamps.insert(0, self._origin)))  # type: ignore[attr-defined]
+        return set((positions[1:] - positions[0]).tolist())
+
+    def _new_model(self, rows: Indexed, knows_predictors: bool) -> Any:
+        params = self.get_params(deep=False)
+        with_roles = (params.get("exclude"), params.get("capacity"))
+        known = [name for name in rows.predictor_names if name not in with_roles] if knows_predictors else None
+        roles = {"time": rows.time_name, "id": rows.id_names, "target": rows.target_names, "known": known}
+        # sktime counts whole-number stamps one by one, however far apart the rows are.
+        freq = 1 if pd.api.types.is_integer(self._origin) else None
+        return make_model(self._model, **params, **roles, freq=freq, missing_rows="unknown", progress=False)
+
+    def _fitted_model(self, rows: Indexed, stamps: Any, knows_predictors: bool) -> Any:
+        model = self._new_model(rows, knows_predictors)
+        options = replace(model._table_options, horizon=None)
+        data, future = rows.history(self._origin, stamps), rows.future(stamps)
+        return model._fit_batch(ingest(data, future, options, threads=model._threads))
+
+    def _forecast_table(self, rows: Indexed, stamps: Any, request: Request) -> Any:
+        knows_predictors = rows.has_predictors_after(self._origin)
+        is_ready = self.model_ is not None and self._steps(stamps) <= self._fitted_steps
+        if is_ready and (knows_predictors or not rows.predictor_names):
+            model = self.model_
+        else:
+            model = self._fitted_model(rows, stamps, knows_predictors)
+        data, future = rows.history(self._origin, stamps), rows.future(stamps)
+        return Forecaster.predict(model, data, future, request.levels, quantiles=request.quantiles)
+
+    def _in_sample(self, rows: Indexed, stamps: Any) -> Any:
+        """Forecasts one step ahead. Reconcilers need one for every row, so the earliest get a neighbour's value."""
+        model, history = self._new_model(rows, knows_predictors=True), rows.history(self._origin)
+        options = replace(model._table_options, horizon=1)
+        model._fit_batch(
+            ingest(history[history[rows.time_name] <= self._origin], None, options, threads=model._threads)
         )
+        table = self._one_step_forecasts(model, stamps)
+        forecasts = rows.neighbours(self._origin).reindex(rows.index_at(stamps))
+        return forecasts if table is None else rows.like_targets(table, "forecast", stamps).fillna(forecasts)
 
-    def _future(self, fh: Any, X: Any) -> Any:
-        """The stamps of the horizon, with what `X` holds for them."""
-        return self._long(self._index(fh), X)
-
-    def _long(self, index: Any, X: Any) -> Any:
-        keys = pd.DataFrame({name: index.get_level_values(at) for at, name in enumerate([*self._ids(), _TIME])})
-        if X is None:
-            return keys
-        taken = self._target_names()
-        names = [f"{name} (X)" if name in taken else name for name in map(column_name, X.columns)]
-        return keys.join(X.reindex(index).set_axis(names, axis=1).reset_index(drop=True))
-
-
-def _appended(old: Any, new: Any) -> Any:
-    both = pd.concat([old, new])
-    return both[~both.index.duplicated(keep="last")].sort_index()
+    def _one_step_forecasts(self, model: Any, stamps: Any) -> Any:
+        """A table with the column `forecast`, or None if no stamp has enough rows before it."""
+        batch, tables = model._stored, []
+        for position in batch.positions(pd.Series(stamps)):
+            with suppress(DataError):
+                earlier = batch.cut(position - 1, 0, 1).batch
+                tables.append(model._forecast(earlier, Request(), model._fitted_source).table(Request()))
+        return pd.concat(tables) if tables else None
 
 
 class ZooForecaster(_Forecaster):
@@ -181,15 +163,25 @@ class ZooForecaster(_Forecaster):
         bounds: tuple[float | None, float | None] | None = None,
         scale: str = "auto",
         pool: bool = True,
-        point: str = "median",
+        point: str = "auto",
         categorical: Any = None,
         threads: int | None = None,
+        events: Any = None,
+        exclude: Any = None,
+        capacity: Any = None,
+        effects: bool | None = None,
+        monotone: Mapping[Any, int] | None = None,
     ) -> None:
         self.country, self.holiday, self.daily_cycle = country, holiday, daily_cycle
         self.transformations, self.max_terms, self.max_lag = transformations, max_terms, max_lag
         self.target_offsets, self.bounds, self.scale = target_offsets, bounds, scale
         self.pool, self.point, self.categorical, self.threads = pool, point, categorical, threads
+        self.events, self.exclude, self.capacity = events, exclude, capacity
+        self.effects, self.monotone = effects, monotone
         super().__init__()
+
+    def _one_step_forecasts(self, model: Any, stamps: Any) -> Any:
+        return model.fitted().rename(columns={"fitted": "forecast"})
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
