@@ -50,7 +50,7 @@ VARINTS = [b"\x00", b"\x01", b"\x7f", b"\xff\x7f", b"\xff\xff\xff\x7f", b"\xff" 
 
 
 def originals():
-    """The header, payload and data of small models that use most kinds of term and table between them."""
+    """The header, payload, format version and data of small models that use most kinds of term and table between them."""
     load = tercet.datasets.synthetic_load(40, ahead=3).with_columns(
         pl.col("ds").dt.replace_time_zone("UTC"),
         sky=pl.when(pl.col("temperature") > 8).then(pl.lit("sun")).otherwise(pl.lit("rain")),
@@ -61,9 +61,12 @@ def originals():
     fits = [
         (tercet.Zoo(3, holiday="holiday", daily_cycle=True, max_lag=48), load),
         (tercet.Zoo(4, country="DE", bounds=(0, 5000)), panel),
+        (tercet.Zoo(7, id=["store", "item"], country="US"), tercet.datasets.synthetic_sales(400, 7, 2, 2)),
         (tercet.Tetragon(seq_len=4, n_sample=3, n_draws=20), panel),
     ]
-    return [(*storage.unpack(io.BytesIO(b"".join(model.fit(data)._packed())), "it"), data) for model, data in fits]
+    files = [(b"".join(model.fit(data)._packed()), data) for model, data in fits]
+    files += [(path.read_bytes(), None) for path in sorted(Path(__file__).parent.glob("saved/v1/*.tercet"))]
+    return [(*storage.unpack(io.BytesIO(content), "it"), data) for content, data in files]
 
 
 def mutate_header(node, rng):
@@ -96,7 +99,7 @@ def mutate_payload(header, payload, rng):
             (1, bytes([payload[at] ^ 1 << rng.randrange(8)])),
             (1, bytes([rng.randrange(32)])),
             (1, rng.choice(VARINTS)),
-            (8, struct.pack("<d", rng.choice(FLOATS))),
+            (8, struct.pack(rng.choice(["<d", ">d"]), rng.choice(FLOATS))),
             (rng.randrange(1, 9), b""),
         ]
     )
@@ -108,14 +111,14 @@ def mutate_payload(header, payload, rng):
 def run_case(seed, models, path):
     """Whether the mutant loaded."""
     rng = random.Random(seed)
-    header, payload, data = rng.choice(models)
+    header, payload, version, data = rng.choice(models)
     header = copy.deepcopy(header)
     if rng.random() < 0.25:
         mutate_header(header, rng)
     else:
         for _ in range(rng.choice([1, 1, 1, 3])):
             payload = mutate_payload(header, payload, rng)
-    path.write_bytes(b"".join(storage.pack(header, payload)))
+    path.write_bytes(b"".join(storage.pack(header, payload, version)))
     model = attempt(tercet.load, path)
     if model is not None:
         use(model, data)
@@ -127,8 +130,11 @@ def use(model, data):
         assert table is None or np.isfinite(np.asarray(table["forecast"])).all(), "a forecast is not finite"
     attempt(repr, model)
     if isinstance(model, tercet.Zoo):
-        for method in (model.explain, model.terms, model.situations, model.importance):
+        for method in (model.explain, model.terms, model.situations, model.importance, model.effects, model.breaks):
             attempt(method)
+        attempt(lambda: model.explain(by="column"))
+        if data is not None:
+            attempt(model.update, data.with_columns(pl.col("y") + 1).tail(40))
     else:
         attempt(lambda: (model.history, model.best.testing_errors, next(iter(model.best.predictions.values()), None)))
 

@@ -1,3 +1,5 @@
+"""Files that earlier releases saved. Those of a released version are never written again."""
+
 from pathlib import Path
 
 import polars as pl
@@ -5,11 +7,42 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import tercet
+from tercet.storage import FORMAT_VERSION
+
+FOLDER = Path(__file__).parent
+FILES = sorted(FOLDER.glob("v*/*.tercet"))
 
 
-@pytest.mark.parametrize("version", [1])
-@pytest.mark.parametrize("name", sorted(path.stem for path in Path(__file__).parent.glob("v1/*.tercet")))
-def test_a_file_of_each_format_version_forecasts_as_it_did(version, name):
-    path = Path(__file__).parent / f"v{version}" / name
-    forecast = tercet.load(path.with_suffix(".tercet")).predict()
-    assert_frame_equal(pl.read_csv(forecast.write_csv().encode()), pl.read_csv(path.with_suffix(".csv")))
+def named(path):
+    return f"{path.parent.name}/{path.stem}"
+
+
+def as_written(table):
+    return pl.read_csv(table.write_csv().encode())
+
+
+def test_each_format_version_has_files():
+    assert {path.parent.name for path in FILES} == {f"v{version}" for version in range(1, FORMAT_VERSION + 1)}
+
+
+@pytest.mark.parametrize("path", FILES, ids=named)
+def test_a_file_forecasts_as_it_did_and_so_does_its_next_save(path, tmp_path):
+    model = tercet.load(path)
+    model.save(tmp_path / "again")
+    for each in (model, tercet.load(tmp_path / "again")):
+        assert_frame_equal(as_written(each.predict()), pl.read_csv(path.with_suffix(".csv")))
+
+
+@pytest.mark.parametrize("path", [path for path in FILES if path.stem.startswith("zoo")], ids=named)
+def test_a_zoo_has_the_terms_that_it_had(path):
+    expected = pl.read_csv(path.with_suffix(".terms.csv"))
+    terms = as_written(tercet.load(path).terms()[expected.columns])
+    assert_frame_equal(terms, expected, check_row_order=False)
+
+
+def test_a_migrated_zoo_keeps_its_options_and_history_and_takes_new_rows():
+    zoo = tercet.load(FOLDER / "v1" / "zoo_intermittent.tercet")
+    assert {name: zoo.get_params()[name] for name in ("horizon", "point")} == {"horizon": 14, "point": "mean"}
+    assert len(zoo.history()) == 900
+    rows = zoo.predict().select("unique_id", "ds", y=pl.col("forecast").round())
+    assert zoo.update(rows).predict()["ds"].min() > rows["ds"].max()

@@ -119,8 +119,7 @@ def test_a_loaded_zoo_does_what_it_did_before(zoo, table, tmp_path, back):
     for call in (lambda z: z.predict(), lambda z: z.explain(), lambda z: z.terms(), lambda z: z.predict(*newer)):
         pd.testing.assert_frame_equal(call(loaded), call(zoo), check_exact=True)
     pd.testing.assert_frame_equal(loaded.anomalies(table), zoo.anomalies(table), check_exact=True)
-    with pytest.raises(tercet.DataError, match=r"fitted\(data\)"):
-        loaded.fitted()
+    pd.testing.assert_frame_equal(loaded.fitted(), zoo.fitted(), check_exact=True)
 
 
 def test_a_zoo_loads_in_a_new_process(zoo, tmp_path):
@@ -132,10 +131,50 @@ def test_a_zoo_loads_in_a_new_process(zoo, tmp_path):
     assert printed.stdout.strip() == str(zoo.predict()["forecast"].tolist())
 
 
-def test_a_loaded_zoo_says_when_its_history_is_short(zoo, table):
-    loaded = pickle.loads(pickle.dumps(zoo))
-    with pytest.warns(tercet.TercetWarning, match="built from the 4[0-9]+ rows at hand"):
-        loaded.predict(table[-240:-31], table[-31:].drop(columns="y"))
+def test_a_loaded_zoo_needs_only_the_latest_rows_and_says_when_there_are_too_few(zoo, table):
+    loaded, latest = pickle.loads(pickle.dumps(zoo)), (table[-240:-31], table[-31:].drop(columns="y"))
+    pd.testing.assert_frame_equal(loaded.predict(*latest), zoo.predict(*latest), check_exact=True)
     with pytest.warns(tercet.TercetWarning, match="calendar terms alone"):
         rows = loaded.explain(table[:3])
     assert set(rows["column"]) <= {"(calendar)", "(intercept)", "(scale)"}
+
+
+def by_column(zoo, *arguments):
+    return zoo.explain(*arguments, by="column").pivot(index="ds", columns="column", values="contribution")
+
+
+def test_the_level_and_the_season_are_told_apart():
+    season = 20.0 * (np.arange(414) % 7 - 3)
+    y = 300 + 0.2 * np.arange(414) + season + np.random.default_rng(0).normal(size=414)
+    parts = by_column(tercet.Zoo().fit(frame(y, ahead=14)))
+    np.testing.assert_allclose(parts["(season)"], season[400:], atol=3)
+    np.testing.assert_allclose(parts["(level)"], 300 + 0.2 * np.arange(400, 414), atol=3)
+
+
+@pytest.mark.parametrize("scale", ["linear", "log", "auto"])
+@pytest.mark.parametrize("freq", ["h", "D"])
+def test_a_predictor_is_credited_in_the_targets_units(scale, freq):
+    rng = np.random.default_rng(0)
+    promo = np.r_[rng.random(1998) < 0.1, False, True]
+    table = frame(500 * 2**promo * (1 + 0.03 * rng.normal(size=2000)), freq, ahead=2, promo=promo)
+    np.testing.assert_allclose(by_column(tercet.Zoo(scale=scale).fit(table)).fillna(0)["promo"], [0, 500], atol=40)
+
+
+def test_a_heatwave_is_credited_to_the_temperature(shared):
+    table = pd.read_parquet(shared / "suite" / "vic_load.parquet")
+    clock = table["ds"].dt.tz_localize(None)
+    past, day = table[clock < "2014-01-15"], table[clock.dt.normalize() == "2014-01-15"].drop(columns="y")
+    zoo, peak = tercet.Zoo(holiday="holiday").fit(past, day), 32
+    january = past[past["ds"].dt.month == 1]
+    ordinary = january.groupby(january["ds"].dt.time)["temperature"].mean().to_numpy()
+    difference = zoo.predict()["forecast"] - zoo.predict(future=day.assign(temperature=ordinary))["forecast"]
+    assert by_column(zoo)["temperature"].iloc[peak] == pytest.approx(difference[peak], rel=0.15)
+
+
+def test_the_summary_names_the_breaks():
+    y = np.random.default_rng(0).normal(100, 2, 400) * np.where(np.arange(400) < 300, 1, 2)
+    y[120] = 900
+    zoo = tercet.Zoo(3).fit(frame(y))
+    assert zoo.breaks()["kind"].tolist() == ["wild value", "level shift"]
+    assert "wild value at 2019-05-01" in str(zoo)
+    assert "level shift at 2019-10-28" in str(zoo)

@@ -153,10 +153,10 @@ def test_a_lone_short_series_follows_its_trend_and_season():
 
 def test_intermittent_demand_gets_whole_medians_and_an_unbiased_mean():
     table = frame(np.random.default_rng(0).poisson(0.4, 900))
-    median = tercet.forecast(table, 14, level=[90])
+    median = tercet.forecast(table, 14, level=[90], point="median")
     assert (median["forecast"] == 0).all()
     assert median["forecast-hi-90"].isin([1, 2]).all()
-    assert tercet.forecast(table, 14, point="mean")["forecast"].mean() == pytest.approx(0.4, abs=0.1)
+    assert tercet.forecast(table, 14)["forecast"].mean() == pytest.approx(0.4, abs=0.1)
 
 
 def test_the_mean_of_skewed_data_lies_above_its_median():

@@ -60,8 +60,7 @@ def test_predict_follows_a_level_that_had_never_moved(before):
     table = frame(np.r_[before + bool(before) * noise[:400], 120 + noise[400:]])
     zoo = tercet.Zoo(3).fit(table[:400])
     terms = zoo.terms()
-    with pytest.warns(tercet.TercetWarning, match="far outside"):
-        np.testing.assert_allclose(zoo.predict(table)["forecast"], 120, atol=3)
+    np.testing.assert_allclose(zoo.predict(table)["forecast"], 120, atol=3)
     assert zoo.terms().equals(terms)
 
 

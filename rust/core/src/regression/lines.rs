@@ -114,20 +114,21 @@ pub fn transpose<S: Simd>(lines: &[Line], spacing: usize, out: &mut [Line; LANES
     }
 }
 
-/// The weighted sum of the sizes, or the squares, of a combination of four columns of whole lines.
-pub fn weighted_size(parts: &[(f32, &[f32]); 4], weights: &[f32], squared: bool) -> f32 {
+/// The weighted sum of the sizes, or the squares, by which a combination of four columns of whole lines misses a target.
+pub fn weighted_miss(parts: &[(f32, &[f32]); 4], target: &[f32], weights: &[f32], squared: bool) -> f32 {
     let mut total = ZERO;
     let out = &mut total;
     on_lines!(|simd: S,
                parts: &'a [(f32, &'a [f32]); 4],
+               target: &'a [f32],
                weights: &'a [f32],
                squared: bool,
                out: &'a mut Line| {
         let mut total = ZERO;
         for (at, weights) in weights.as_chunks::<LANES>().0.iter().enumerate() {
-            let mut sum = ZERO;
+            let mut sum = Line(target.as_chunks::<LANES>().0[at]);
             for (factor, column) in parts {
-                sum = add_scaled(simd, &sum, *factor, &Line(column.as_chunks::<LANES>().0[at]));
+                sum = add_scaled(simd, &sum, -*factor, &Line(column.as_chunks::<LANES>().0[at]));
             }
             let size = match squared {
                 true => product(simd, &sum, &sum),

@@ -4,7 +4,8 @@ use crate::Result;
 use crate::error::damaged;
 use crate::panel::{Kind, Schema};
 use crate::zoo::effects::{
-    Attribute, Belief, Cycle, Effects, EventPart, Launch, Learned, Link, Part, Reading, Role, SharedEffects, Size, Term,
+    Attribute, Belief, Cycle, Effects, EventPart, Launch, Learned, Link, Part, Reading, Role, SharedEffects,
+    Size, Term,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -126,8 +127,12 @@ impl EffectsRecord {
         let columns = [&self.coefficients, &self.standard_errors, &self.variations];
         check(
             terms.is_sorted_by(|one, next| one < next)
-                && terms.iter().chain(&closures).all(|term| !matches!(term, Term::Drift | Term::Level) && term.predictor().is_none_or(is_read))
-                && columns.iter().all(|values| values.len() == terms.len() && values.iter().all(|value| value.is_finite()))
+                && terms.iter().chain(&closures).all(|term| {
+                    !matches!(term, Term::Drift | Term::Level) && term.predictor().is_none_or(is_read)
+                })
+                && columns.iter().all(|values| {
+                    values.len() == terms.len() && values.iter().all(|value| value.is_finite())
+                })
                 && self.covered.iter().all(|&index| index < schema.predictors.len())
                 && self.added_unit.is_none_or(|unit| is_moderate(unit) && unit > 0.0)
                 && is_moderate(self.level),
@@ -158,7 +163,13 @@ impl SharedRecord {
             let Attribute { index, values, terms, spreads, deviations } = attribute.clone();
             AttributeRecord { attribute: index, values, terms, spreads, deviations }
         };
-        let launch = |Launch { level, between, within, is_positive, is_whole }| LaunchRecord { level, between, within, is_positive, is_whole };
+        let launch = |Launch { level, between, within, is_positive, is_whole }| LaunchRecord {
+            level,
+            between,
+            within,
+            is_positive,
+            is_whole,
+        };
         Self {
             readings: shared.readings.iter().map(ReadingRecord::from).collect(),
             closures: shared.closures.iter().map(|term| write_term(term, &mut names)).collect(),
@@ -179,25 +190,51 @@ impl SharedRecord {
         let names: Vec<Arc<str>> = self.names.into_iter().map(Arc::from).collect();
         let (terms, closures) = (read_terms(&self.terms, &names)?, read_terms(&self.closures, &names)?);
         let is_variance = |value: &f64| (0.0..f64::from(f32::MAX)).contains(value);
-        let is_sound = |launch: &LaunchRecord| [launch.level.abs(), launch.between, launch.within, self.unit].iter().all(|value| is_moderate(*value) && *value >= 0.0);
+        let is_sound = |launch: &LaunchRecord| {
+            [launch.level.abs(), launch.between, launch.within, self.unit]
+                .iter()
+                .all(|value| is_moderate(*value) && *value >= 0.0)
+        };
         check(
             terms.is_sorted_by(|one, next| one < next)
-                && closures.iter().all(|term| term.predictor().is_none() && !matches!(term, Term::Drift | Term::Level))
-                && [&self.means, &self.doubts, &self.spreads].iter().all(|values| values.len() == terms.len())
+                && closures
+                    .iter()
+                    .all(|term| term.predictor().is_none() && !matches!(term, Term::Drift | Term::Level))
+                && [&self.means, &self.doubts, &self.spreads]
+                    .iter()
+                    .all(|values| values.len() == terms.len())
                 && self.means.iter().all(|mean| is_variance(&mean.abs()))
                 && self.doubts.iter().chain(&self.spreads).all(is_variance)
                 && self.attributes.iter().all(|attribute| attribute.is_sound(terms.len()))
                 && self.typical.as_ref().is_none_or(is_sound),
         )?;
-        let common = (0..terms.len()).map(|at| Belief { mean: self.means[at], doubt: self.doubts[at], spread: self.spreads[at] }).collect();
-        let attribute = |AttributeRecord { attribute, values, terms, spreads, deviations }| Attribute { index: attribute, values, terms, spreads, deviations };
-        let launch = |LaunchRecord { level, between, within, is_positive, is_whole }| Launch { level, between, within, is_positive, is_whole };
+        let common = (0..terms.len())
+            .map(|at| Belief { mean: self.means[at], doubt: self.doubts[at], spread: self.spreads[at] })
+            .collect();
+        let attribute = |AttributeRecord { attribute, values, terms, spreads, deviations }| Attribute {
+            index: attribute,
+            values,
+            terms,
+            spreads,
+            deviations,
+        };
+        let launch = |LaunchRecord { level, between, within, is_positive, is_whole }| Launch {
+            level,
+            between,
+            within,
+            is_positive,
+            is_whole,
+        };
         Ok(SharedEffects {
             readings: read_readings(self.readings, schema)?,
             closures,
             multiplies: self.multiplies,
             stamps_start: self.stamps_start,
-            learned: Learned { terms, common, attributes: self.attributes.into_iter().map(attribute).collect() },
+            learned: Learned {
+                terms,
+                common,
+                attributes: self.attributes.into_iter().map(attribute).collect(),
+            },
             typical: self.typical.map(launch),
             unit: self.unit,
         })
@@ -244,9 +281,12 @@ fn read_readings(records: Vec<ReadingRecord>, schema: &Schema) -> Result<Vec<Rea
             RoleRecord::Price => Role::Price,
             RoleRecord::Number => Role::Number,
         };
-        let is_of_kind = |known: &crate::panel::Predictor| matches!(known.kind, Kind::Categorical(_)) == (role == Role::Category);
+        let is_of_kind = |known: &crate::panel::Predictor| {
+            matches!(known.kind, Kind::Categorical(_)) == (role == Role::Category)
+        };
         let are_small = range.iter().chain(knots.iter().flatten()).all(|value| value.abs() < 1e30);
-        let is_sound = is_moderate(ordinary) && is_moderate(unit) && unit > 0.0 && are_small && range[0] <= range[1];
+        let is_sound =
+            is_moderate(ordinary) && is_moderate(unit) && unit > 0.0 && are_small && range[0] <= range[1];
         check(is_sound && schema.predictors.get(predictor).is_some_and(is_of_kind))?;
         Ok(Reading { index: predictor, role, ordinary, unit, range, knots })
     };
@@ -295,7 +335,10 @@ fn write_term(term: &Term, names: &mut Vec<String>) -> TermRecord {
 
 fn read_terms(records: &[TermRecord], names: &[Arc<str>]) -> Result<Vec<Term>> {
     check(records.len() <= MOST_TERMS)?;
-    records.iter().map(|&record| read_term(record, names).ok_or_else(|| damaged("it has an unknown effect"))).collect()
+    records
+        .iter()
+        .map(|&record| read_term(record, names).ok_or_else(|| damaged("it has an unknown effect")))
+        .collect()
 }
 
 /// The patterns hold each field to what its term can have.
@@ -304,7 +347,8 @@ fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<Term> {
     let predictor = |part| Some(Term::Predictor { index: usize::try_from(record[1]).ok()?, part });
     let event = |part| Some(Term::Event { name: name()?, part });
     let wave = |cycle: Cycle| {
-        let harmonic = u8::try_from(record[1]).ok().filter(|harmonic| (1..=cycle.harmonics()).contains(harmonic))?;
+        let harmonic =
+            u8::try_from(record[1]).ok().filter(|harmonic| (1..=cycle.harmonics()).contains(harmonic))?;
         Some(Term::Wave { cycle, harmonic, is_cosine: record[2] != 0 })
     };
     Some(match record {
@@ -323,13 +367,17 @@ fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<Term> {
         [12, ..] => Term::Bridge,
         [13, weekday @ 0..=6, ..] => Term::HolidayOn(weekday as u8),
         [14, _, shift @ -7..=7, _] => Term::Named { name: name()?, shift: shift as i8 },
-        [15, before @ 1..=30, after @ 0..=30, _] => Term::YearEnd { before: before as u8, after: after as u8 },
+        [15, before @ 1..=30, after @ 0..=30, _] => {
+            Term::YearEnd { before: before as u8, after: after as u8 }
+        }
         [16, first @ -99..=99, last @ -99..=99, _] => Term::Easter { first: first as i8, last: last as i8 },
         [17, month @ 1..=12, day @ 1..=31, _] => Term::Date { month: month as u8, day: day as u8 },
         [18, month @ 1..=12, day @ 1..=31, weekday @ 0..=6] => {
             Term::WeekdayFrom { month: month as u8, day: day as u8, weekday: weekday as u8 }
         }
-        [19, month @ 1..=12, day @ 1..=31, days @ 1..=360] => Term::Stretch { month: month as u8, day: day as u8, days: days as u16 },
+        [19, month @ 1..=12, day @ 1..=31, days @ 1..=360] => {
+            Term::Stretch { month: month as u8, day: day as u8, days: days as u16 }
+        }
         [20, day @ 1..=31, ..] => Term::DayOfMonth(day as u8),
         [21, ..] => Term::FirstWorkingDay,
         [22, ..] => Term::LastWorkingDay,
@@ -356,6 +404,9 @@ mod tests {
             let record = write_term(&term, &mut written);
             assert_eq!((record[0], read_term(record, &names)), (kind, Some(term)));
         }
-        assert_eq!([[29, 0, 0, 0], [17, 13, 1, 0], [14, 2, 0, 0], [27, 0, 0, 0]].map(|bad| read_term(bad, &names)), [None, None, None, None]);
+        assert_eq!(
+            [[29, 0, 0, 0], [17, 13, 1, 0], [14, 2, 0, 0], [27, 0, 0, 0]].map(|bad| read_term(bad, &names)),
+            [None, None, None, None]
+        );
     }
 }

@@ -146,19 +146,7 @@ impl Forecasts {
             let squares = (value - centre).powi(2) + relative.powi(2) + (step.absolute_error * score).powi(2);
             value = centre + squares.sqrt().copysign(score);
         }
-        self.with_doubt(value, probability)
-    }
-
-    /// Stretches the tail on the side of a level that may come back, so that it holds that level's probability.
-    fn with_doubt(&self, value: f64, probability: Probability) -> f64 {
-        let Some(Return { probability: chance, change }) = self.doubt else { return value };
-        let move_to_other = change.apply(value) - value;
-        if move_to_other * probability.score <= 0.0 || chance <= 0.0 {
-            return value;
-        }
-        let tail = probability.value.min(1.0 - probability.value);
-        let (whole, none) = ((0.5 * chance).min(0.25), (1.5 * chance).min(0.5));
-        value + move_to_other * ((none - tail) / (none - whole)).clamp(0.0, 1.0)
+        self.doubt.map_or(value, |doubt| doubt.stretch(value, probability.value))
     }
 }
 

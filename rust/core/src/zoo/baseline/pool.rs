@@ -9,7 +9,7 @@ use crate::features::Sum;
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use crate::stats::Seasons;
-use crate::zoo::expansion::short_target;
+use crate::zoo::expansion::correcting_factors;
 use crate::zoo::reduction::{
     BASE, Effort, Evidence, FIRST_TERM, FoldGrams, Problem, TARGET, effective_rows, huber,
 };
@@ -19,8 +19,8 @@ use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The rows of all those series together, for each band of steps.
-const POOLED_ROWS: usize = 50_000;
-const SERIES_ROWS: usize = 800;
+const POOLED_ROWS: usize = 12_000;
+const SERIES_ROWS: usize = 400;
 const MOST_TERMS: usize = 14;
 /// A family of fewer series has no model of its own.
 const LEAST_SERIES: usize = 4;
@@ -90,7 +90,7 @@ impl Lessons {
 }
 
 pub fn candidates(seasons: Seasons) -> Vec<Term> {
-    [Term::Intercept].into_iter().chain(short_target(seasons).into_iter().map(Term::Single)).collect()
+    [Term::Intercept].into_iter().chain(correcting_factors(seasons).into_iter().map(Term::Single)).collect()
 }
 
 fn bands(seasons: Seasons, last_step: u32) -> Vec<Situation> {
@@ -215,7 +215,7 @@ fn correction(
     allowed.resize(width, false);
     let evidence = Evidence { parts: vec![(1.0, &grams)], rows };
     let effort =
-        Effort { paths_per_fold: 5, most_terms: 25, penalty: 1.0, share: 0.6, slack: 0.1, ridges: &[] };
+        Effort { paths_per_fold: 3, most_terms: 25, penalty: 1.0, share: 0.6, slack: 0.1, ridges: &[] };
     let many = evidence.average_paths(&allowed, &[], effort, u64::from(last_step)).mean;
     let few = evidence.distil(&many, &allowed, &[], MOST_TERMS, 0.001);
 

@@ -1,118 +1,43 @@
-//! The prior of a short series: a blend of classical smoothers, written in the Zoo's own terms.
+//! The prior of a short series: a blend of classical smoothers.
 //!
-//! No member has a fitted coefficient, so their past errors are honest, and weigh them.
+//! No smoother has a fitted coefficient, so their past errors are honest, and weigh them.
 
-use crate::buffer::LANES;
-use crate::features::Run;
-use crate::features::Sum;
+use crate::buffer::{Buffer, LANES};
+use crate::features::{Factor, Lag, Run, Sum};
 use crate::regression::lines;
 use crate::simd::vectorised;
 use crate::stats::Seasons;
 use crate::zoo::expansion::{Member, Members};
 use crate::zoo::series::Inputs;
 
+/// More rows than this would not change the weights.
 const JUDGED_ROWS: usize = 400;
+/// What the oldest of them counts beside the latest. A trend that has levelled off shows only in the latest.
+const OLDEST_WEIGHT: f32 = 0.08;
+/// A blend of more members would have too many terms to read.
 const MOST_MEMBERS: usize = 8;
+/// A member with less of the best one's weight is not worth its terms.
+const LEAST_WEIGHT: f64 = 0.05;
 /// How fast a member's weight falls with its loss, per square root of the rows.
-const SHARPNESS: f64 = 1.4;
-
-impl Members {
-    /// Each member's mean loss `step` steps ahead, over the latest rows. Later rows count more.
-    fn losses(
-        &self,
-        Inputs { signals, actual, unit, .. }: &Inputs,
-        warm: usize,
-        step: u32,
-        squared: bool,
-    ) -> (Vec<f64>, f64) {
-        let row = (warm + step as usize).max(actual.len().saturating_sub(JUDGED_ROWS));
-        let count = actual.len() - row;
-        let (target, padded) = (&signals.frame.target[row..], count.next_multiple_of(LANES));
-        // Each member's levels sum to 1, so measured from the target they sum to its error.
-        let (mut values, mut columns) = (vec![0.0; count], vec![0.0; padded * self.factors.len()]);
-        let recency = |at: usize| 0.3 + (at + 1) as f32 / count as f32;
-        let mut weights: Vec<f32> =
-            (0..count).map(|at| if actual[row + at].is_nan() { 0.0 } else { recency(at) }).collect();
-        weights.resize(padded, 0.0);
-        for (factor, column) in self.factors.iter().zip(columns.chunks_exact_mut(padded)) {
-            factor.fill(signals, &[Run { row, count, step }], &mut values);
-            let (level, share) = (f64::from(u8::from(factor.signal.smooth.follows_level())), unit.recip());
-            vectorised(
-                #[inline(always)]
-                || {
-                    for ((out, value), target) in column.iter_mut().zip(&values).zip(target) {
-                        *out = ((value - level * target) * share) as f32;
-                    }
-                },
-            );
-        }
-        let total = f64::from(weights.iter().sum::<f32>());
-        let loss = |member: &Member| {
-            let parts = member.map(|(index, factor)| (factor as f32, &columns[index * padded..][..padded]));
-            let mean = f64::from(lines::weighted_size(&parts, &weights, squared)) / total;
-            unit * if squared { mean.sqrt() } else { mean }
-        };
-        (self.members.iter().map(loss).collect(), count as f64)
-    }
-
-    /// With `squared`, the members are judged as models of the mean.
-    pub fn weigh(&self, inputs: &Inputs, seasons: Seasons, last_step: u32, squared: bool) -> Prior {
-        let actual = &inputs.actual;
-        let warm = ((2 * seasons.main).max(seasons.longest()) as usize).max(3).min(actual.len() / 2);
-        let far = (seasons.main.max(4) as f64 * 0.7).min((actual.len() - warm) as f64 / 4.0).max(1.0) as u32;
-        let (near, rows) = self.losses(inputs, warm, 1, squared);
-        let (distant, _) = self.losses(inputs, warm, far, squared);
-        let least =
-            |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min).max(f64::MIN_POSITIVE);
-        let blend = |share: f64, nearer: &[f64], further: &[f64]| {
-            let (best_nearer, best_further) = (least(nearer), least(further));
-            let regret = |(nearer, further): (&f64, &f64)| {
-                share * nearer / best_nearer + (1.0 - share) * further / best_further
-            };
-            self.blend(nearer.iter().zip(further).map(regret).collect(), SHARPNESS * rows.sqrt())
-        };
-        // A trend that suits the next few steps may run away over many.
-        let step = (2 * last_step / 3).min((actual.len() - warm) as u32 / 3);
-        let remote =
-            (step > 3 * far).then(|| blend(0.5, &distant, &self.losses(inputs, warm, step, squared).0));
-        let errors = [least(&near), least(&distant)];
-        Prior { near: blend(0.9, &near, &distant), distant: blend(0.5, &near, &distant), remote, far, errors }
-    }
-
-    fn blend(&self, regrets: Vec<f64>, sharpness: f64) -> Sum {
-        let mut ranked: Vec<(f64, usize)> = regrets.into_iter().zip(0..).collect();
-        let order =
-            |one: &(f64, usize), other: &(f64, usize)| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1));
-
-        ranked.select_nth_unstable_by(MOST_MEMBERS, order).0.sort_unstable_by(order);
-        ranked.truncate(MOST_MEMBERS);
-        let weight = |regret: f64| {
-            if regret == ranked[0].0 { 1.0 } else { (sharpness * (ranked[0].0 - regret)).exp() }
-        };
-        let kept: Vec<_> = ranked
-            .iter()
-            .map(|(regret, member)| (weight(*regret), &self.members[*member]))
-            .filter(|kept| kept.0 > 0.05)
-            .collect();
-        let total: f64 = kept.iter().map(|kept| kept.0).sum();
-        let mut sum = Sum::default();
-        for (weight, member) in kept {
-            for &(index, coefficient) in member.iter().filter(|part| part.1 != 0.0) {
-                sum.add(self.factors[index].into(), coefficient * weight / total, 0.0);
-            }
-        }
-        sum
-    }
-}
+const SHARPNESS: f64 = 1.0;
+/// In a history of this many rows, a trend starts with 1/e of the weight of a flat forecast.
+const ROWS_FOR_A_TREND: f64 = 30.0;
+/// The share of the loss that counts one step ahead: for near steps, and for those further on.
+const NEAR_SHARE: f64 = 0.9;
+const DISTANT_SHARE: f64 = 0.5;
 
 #[derive(Clone)]
 pub struct Prior {
     near: Sum,
     distant: Sum,
+    /// For a horizon that is long beside `far`. A trend that suits the next few steps may run away over many.
     remote: Option<Sum>,
+    /// The step at which `distant` was judged.
     far: u32,
     /// The best member's error at one step, and at `far` steps.
     errors: [f64; 2],
+    /// What single precision leaves of an exact fit.
+    rounding: f64,
 }
 
 impl Prior {
@@ -131,10 +56,170 @@ impl Prior {
 
     /// Whether its errors are mere rounding, beside the size of the series' changes.
     pub fn is_exact(&self, unit: f64) -> bool {
-        self.error() <= 1e-6 * unit
+        self.error() <= self.rounding * unit
     }
 
     pub fn error(&self) -> f64 {
         self.errors[1]
     }
+}
+
+/// The latest rows of each factor's signal and of the target, in single precision. A forecast at any step is a
+/// combination of stretches of these, so they are read only once.
+struct Table<'a> {
+    members: &'a Members,
+    /// The target's column comes last. Each has `width` values.
+    columns: Buffer<f32>,
+    width: usize,
+    actual: &'a [f64],
+    /// The rows that smoothers need before their errors count.
+    warm: usize,
+    is_squared: bool,
+}
+
+impl<'a> Table<'a> {
+    fn new(
+        members: &'a Members,
+        inputs: &'a Inputs,
+        warm: usize,
+        longest_step: u32,
+        is_squared: bool,
+    ) -> Self {
+        let (rows, target) = (inputs.actual.len(), &inputs.signals.frame.target);
+        let longest_lag =
+            members.factors.iter().map(|factor| factor.lag.at(longest_step)).max().unwrap_or(0) as usize;
+        let first = rows.saturating_sub(JUDGED_ROWS + longest_lag);
+        // Lags that reach before the first row read its value, and whole lines may run past the last.
+        let (before, count) = (longest_lag, rows - first);
+        let width = before + count + LANES;
+        let (mut columns, mut values) =
+            (Buffer::<f32>::new(width * (members.factors.len() + 1)), vec![0.0; count]);
+        let (level, share) = (target[rows - 1], inputs.unit.recip());
+        for (at, column) in columns.chunks_exact_mut(width).enumerate() {
+            let smooth = members.factors.get(at).map(|factor| factor.signal.smooth);
+            match smooth {
+                Some(smooth) => Factor::target(smooth, Lag::NOW).fill(
+                    &inputs.signals,
+                    &[Run { row: first, count, step: 0 }],
+                    &mut values,
+                ),
+                None => values.copy_from_slice(&target[first..]),
+            }
+            let level = if smooth.is_none_or(|smooth| smooth.follows_level()) { level } else { 0.0 };
+            vectorised(
+                #[inline(always)]
+                || {
+                    column[before..]
+                        .iter_mut()
+                        .zip(&values)
+                        .for_each(|(out, value)| *out = ((value - level) * share) as f32)
+                },
+            );
+            let earliest = column[before];
+            column[..before].fill(earliest);
+            column[before + count..].fill(0.0);
+        }
+        Self { members, columns, width, actual: &inputs.actual, warm, is_squared }
+    }
+
+    /// The rows that are judged at a step.
+    fn judged(&self, step: u32) -> std::ops::Range<usize> {
+        (self.warm + step as usize).max(self.actual.len().saturating_sub(JUDGED_ROWS))..self.actual.len()
+    }
+
+    /// Each member's mean loss `step` steps ahead, in the inputs' unit. Later rows count more.
+    fn losses(&self, step: u32) -> Vec<f64> {
+        let rows = self.judged(step);
+        let padded = rows.len().next_multiple_of(LANES);
+        let recency = |at: usize| OLDEST_WEIGHT + ((at + 1) as f32 / rows.len() as f32).powi(3);
+        let observed = self.actual[rows.clone()].iter().enumerate();
+        let mut weights: Vec<f32> =
+            observed.map(|(at, actual)| if actual.is_nan() { 0.0 } else { recency(at) }).collect();
+        weights.resize(padded, 0.0);
+        let total = f64::from(weights.iter().sum::<f32>()).max(f64::MIN_POSITIVE);
+
+        let end = self.width - LANES - (self.actual.len() - rows.start);
+        let stretch = |column: usize, lag: usize| &self.columns[column * self.width + end - lag..][..padded];
+        let factors = self.members.factors.iter().enumerate();
+        let read = factors.map(|(at, factor)| {
+            (factor.shape.carried_steps(step).unwrap_or(1.0), stretch(at, factor.lag.at(step) as usize))
+        });
+        let (read, target): (Vec<_>, _) = (read.collect(), stretch(self.members.factors.len(), 0));
+        let loss = |member: &Member| {
+            let pieces = member
+                .pieces
+                .map(|piece| ((piece.coefficient * read[piece.factor].0) as f32, read[piece.factor].1));
+            let mean = f64::from(lines::weighted_miss(&pieces, target, &weights, self.is_squared)) / total;
+            if self.is_squared { mean.sqrt() } else { mean }
+        };
+        self.members.members.iter().map(loss).collect()
+    }
+}
+
+impl Members {
+    /// With `is_squared`, the members are judged as models of the mean.
+    pub fn weigh(&self, inputs: &Inputs, seasons: Seasons, last_step: u32, is_squared: bool) -> Prior {
+        let rows = inputs.actual.len();
+        let warm = ((2 * seasons.main).max(seasons.longest()) as usize).max(3).min(rows / 2);
+        let far = (f64::from(seasons.main.max(4)) * 0.7).min((rows - warm) as f64 / 4.0).max(1.0) as u32;
+        let remote_step = (2 * last_step / 3).min((rows - warm) as u32 / 3);
+        let table = Table::new(self, inputs, warm, far.max(remote_step), is_squared);
+
+        let (near, distant) = (table.losses(1), table.losses(far));
+        let sharpness = SHARPNESS * (table.judged(1).len() as f64).sqrt();
+        let blend = |share: f64, nearer: &[f64], further: &[f64]| {
+            let (best_nearer, best_further) = (least(nearer), least(further));
+            let cost = |at: usize| {
+                let regret = share * nearer[at] / best_nearer + (1.0 - share) * further[at] / best_further;
+                sharpness * regret + self.members[at].boldness * ROWS_FOR_A_TREND / rows as f64
+            };
+            self.blend((0..self.members.len()).map(cost).collect())
+        };
+        let farthest = table.columns[self.factors.len() * table.width..]
+            .iter()
+            .fold(1.0, |most: f32, value| most.max(value.abs()));
+        Prior {
+            near: blend(NEAR_SHARE, &near, &distant),
+            distant: blend(DISTANT_SHARE, &near, &distant),
+            remote: (remote_step > 3 * far)
+                .then(|| blend(DISTANT_SHARE, &distant, &table.losses(remote_step))),
+            far,
+            errors: [least(&near), least(&distant)].map(|error| error * inputs.unit),
+            rounding: f64::from(8.0 * f32::EPSILON * farthest),
+        }
+    }
+
+    /// The best members, each weighted by e to the minus its cost. Half the weight of the best one left out is taken off
+    /// them all, so that a member joins the blend smoothly.
+    fn blend(&self, costs: Vec<f64>) -> Sum {
+        let mut ranked: Vec<usize> = (0..costs.len()).collect();
+        let order = |one: &usize, other: &usize| costs[*one].total_cmp(&costs[*other]).then(one.cmp(other));
+        let (best, left_out, _) = ranked.select_nth_unstable_by(MOST_MEMBERS, order);
+        best.sort_unstable_by(order);
+        let weight = |member: usize| {
+            if costs[member] == costs[best[0]] { 1.0 } else { (costs[best[0]] - costs[member]).exp() }
+        };
+        let cut = (0.5 * weight(*left_out)).max(LEAST_WEIGHT);
+        let total: f64 = best.iter().map(|&member| (weight(member) - cut).max(0.0)).sum();
+
+        let mut coefficients = vec![0.0; self.factors.len()];
+        for &member in best.iter() {
+            let share = (weight(member) - cut).max(0.0) / total;
+            self.members[member]
+                .pieces
+                .iter()
+                .for_each(|piece| coefficients[piece.factor] += share * piece.coefficient);
+        }
+        let mut sum = Sum::default();
+        for (&factor, coefficient) in
+            self.factors.iter().zip(coefficients).filter(|(_, coefficient)| *coefficient != 0.0)
+        {
+            sum.add(factor.into(), coefficient, 0.0);
+        }
+        sum
+    }
+}
+
+fn least(losses: &[f64]) -> f64 {
+    losses.iter().copied().fold(f64::INFINITY, f64::min).max(f64::MIN_POSITIVE)
 }

@@ -115,7 +115,8 @@ impl Design {
         let mut knots = Vec::new();
         for cycle in Cycle::ALL {
             if terms.iter().any(|term| matches!(*term, Term::Wave { cycle: own, .. } if own == cycle)) {
-                let kept = self.knots.iter().position(|knots| knots.cycle == cycle).map(|at| self.knots.remove(at));
+                let kept =
+                    self.knots.iter().position(|knots| knots.cycle == cycle).map(|at| self.knots.remove(at));
                 knots.push(kept.unwrap_or_else(|| Knots { cycle, phases: source.dates.phases(cycle) }));
             }
         }
@@ -130,7 +131,9 @@ impl Design {
     /// Each wave of a cycle: its place among the terms, and its values at the knots.
     fn waves(&self, cycle: Cycle) -> impl Iterator<Item = (usize, &'static [f64])> {
         self.terms.iter().enumerate().skip(self.columns.len()).filter_map(move |(at, term)| match *term {
-            Term::Wave { cycle: own, harmonic, is_cosine } if own == cycle => Some((at, cycle.wave(harmonic, is_cosine))),
+            Term::Wave { cycle: own, harmonic, is_cosine } if own == cycle => {
+                Some((at, cycle.wave(harmonic, is_cosine)))
+            }
             _ => None,
         })
     }
@@ -138,14 +141,18 @@ impl Design {
     /// The sum of the first terms in each period: of as many as have coefficients.
     pub fn combine(&self, coefficients: &[f64]) -> Vec<f64> {
         let mut sums = vec![0.0; self.periods];
-        for (column, &coefficient) in self.columns.iter().zip(coefficients).filter(|(_, size)| **size != 0.0) {
+        for (column, &coefficient) in self.columns.iter().zip(coefficients).filter(|(_, size)| **size != 0.0)
+        {
             for entry in column {
                 sums[entry.period as usize] += coefficient * f64::from(entry.value);
             }
         }
         for knots in &self.knots {
             let mut shape = vec![0.0; knots.cycle.knots()];
-            for (term, wave) in self.waves(knots.cycle).filter(|(term, _)| coefficients.get(*term).is_some_and(|size| *size != 0.0)) {
+            for (term, wave) in self
+                .waves(knots.cycle)
+                .filter(|(term, _)| coefficients.get(*term).is_some_and(|size| *size != 0.0))
+            {
                 add_scaled(&mut shape, coefficients[term], wave);
             }
             if shape.iter().all(|value| *value == 0.0) {
@@ -163,9 +170,12 @@ impl Design {
     /// The slope of the log likelihood, from errors that `filter` gave. `unit` is their standard deviation.
     pub fn gradient(&self, filter: &Filter, errors: &[f64], unit: f64) -> Vec<f64> {
         let precision = unit.powi(-2);
-        let mut pulls: Vec<[f64; 1]> = errors.iter().map(|error| [if error.is_nan() { 0.0 } else { error * precision }]).collect();
+        let mut pulls: Vec<[f64; 1]> =
+            errors.iter().map(|error| [if error.is_nan() { 0.0 } else { error * precision }]).collect();
         filter.backward(&mut pulls);
-        let product = |column: &Column| column.iter().map(|entry| pulls[entry.period as usize][0] * f64::from(entry.value)).sum();
+        let product = |column: &Column| {
+            column.iter().map(|entry| pulls[entry.period as usize][0] * f64::from(entry.value)).sum()
+        };
         let mut gradient: Vec<f64> = self.columns.iter().map(product).collect();
         gradient.resize(self.terms.len(), 0.0);
         for knots in &self.knots {
@@ -191,9 +201,14 @@ impl Design {
         let count = self.terms.len();
         for (term, column) in self.columns.iter().enumerate() {
             let sampled = column.iter().step_by(1 + column.len() / 16);
-            let squares: f32 = sampled.map(|entry| filter.weight(entry.period as usize) * entry.value * entry.value).sum();
-            if information[term * count + term] * (unit * unit) as f32 <= ABSORBED * (squares + ABSORBED) * (1 + column.len() / 16) as f32 {
-                (0..count).for_each(|other| (information[term * count + other], information[other * count + term]) = (0.0, 0.0));
+            let squares: f32 =
+                sampled.map(|entry| filter.weight(entry.period as usize) * entry.value * entry.value).sum();
+            if information[term * count + term] * (unit * unit) as f32
+                <= ABSORBED * (squares + ABSORBED) * (1 + column.len() / 16) as f32
+            {
+                (0..count).for_each(|other| {
+                    (information[term * count + other], information[other * count + term]) = (0.0, 0.0)
+                });
                 gradient[term] = 0.0;
             }
         }
@@ -226,7 +241,13 @@ impl Design {
     }
 
     /// The products of `N` columns from `first` on, with themselves and all later ones.
-    fn block_products<const N: usize>(&self, filter: &Filter, first: usize, block: &mut Vec<f32>, products: &mut [f32]) {
+    fn block_products<const N: usize>(
+        &self,
+        filter: &Filter,
+        first: usize,
+        block: &mut Vec<f32>,
+        products: &mut [f32],
+    ) {
         let width = self.width();
         let lanes = N.min(width - first);
         block.resize(self.periods * N, 0.0);
@@ -237,7 +258,9 @@ impl Design {
                 self.fill(first, block);
                 filter.forward(block);
                 filter.backward(block);
-                let mut store = |row: usize, sums: &[f32; N]| products[row * width + first..][..lanes].copy_from_slice(&sums[..lanes]);
+                let mut store = |row: usize, sums: &[f32; N]| {
+                    products[row * width + first..][..lanes].copy_from_slice(&sums[..lanes])
+                };
                 for (row, column) in self.columns.iter().enumerate().skip(first) {
                     let mut sums = [0.0; N];
                     for entry in column {
@@ -248,7 +271,10 @@ impl Design {
                 let mut row = self.columns.len();
                 for knots in &self.knots {
                     if row + knots.cycle.knots() > first {
-                        knot_products(knots, block).iter().zip(row..).for_each(|(sums, row)| store(row, sums));
+                        knot_products(knots, block)
+                            .iter()
+                            .zip(row..)
+                            .for_each(|(sums, row)| store(row, sums));
                     }
                     row += knots.cycle.knots();
                 }
@@ -302,7 +328,12 @@ impl Design {
             (plain..width).for_each(|knot| with_knots[(knot - plain) * count + term] = sums[knot]);
         });
         self.each_wave(|term, first, wave| {
-            mix_rows(&mut mixed[term * count + plain..][..count - plain], wave, &with_knots[first * count + plain..], count);
+            mix_rows(
+                &mut mixed[term * count + plain..][..count - plain],
+                wave,
+                &with_knots[first * count + plain..],
+                count,
+            );
         });
         mixed.iter_mut().for_each(|product| *product *= factor);
         mixed
@@ -351,7 +382,8 @@ fn mix_rows(sums: &mut [f32], weights: &[f64], rows: &[f32], stride: usize) {
                 let [a, b, c, d] = [0, 1, 2, 3].map(|row| &rows[(4 * four + row) * stride..][..sums.len()]);
                 let weights = weights.map(|weight| weight as f32);
                 for at in 0..sums.len() {
-                    sums[at] += weights[0] * a[at] + weights[1] * b[at] + (weights[2] * c[at] + weights[3] * d[at]);
+                    sums[at] +=
+                        weights[0] * a[at] + weights[1] * b[at] + (weights[2] * c[at] + weights[3] * d[at]);
                 }
             }
         },

@@ -44,11 +44,14 @@ impl Learned {
     pub fn beliefs(&self, attributes: &[u64]) -> Vec<Belief> {
         let mut beliefs = self.common.clone();
         for attribute in &self.attributes {
-            let value = attributes.get(attribute.index).and_then(|value| attribute.values.binary_search(value).ok());
+            let value =
+                attributes.get(attribute.index).and_then(|value| attribute.values.binary_search(value).ok());
             for (at, &term) in attribute.terms.iter().enumerate() {
                 let belief = &mut beliefs[term as usize];
                 match value {
-                    Some(value) => belief.mean += f64::from(attribute.deviations[value * attribute.terms.len() + at]),
+                    Some(value) => {
+                        belief.mean += f64::from(attribute.deviations[value * attribute.terms.len() + at])
+                    }
                     None => belief.spread += f64::from(attribute.spreads[at]),
                 }
             }
@@ -106,7 +109,12 @@ struct Fit<'a> {
 }
 
 /// `correlation` is that of two members' errors.
-pub fn learn(evidence: &mut [Evidence], attributes: &[&[u64]], correlation: f64, job: &Job) -> Result<Learned> {
+pub fn learn(
+    evidence: &mut [Evidence],
+    attributes: &[&[u64]],
+    correlation: f64,
+    job: &Job,
+) -> Result<Learned> {
     let mut holders: BTreeMap<Term, Vec<Holder>> = BTreeMap::new();
     for (member, evidence) in evidence.iter().enumerate() {
         for (at, term) in evidence.terms.iter().enumerate().filter(|(at, _)| evidence.precision(*at) > 0.0) {
@@ -121,7 +129,9 @@ pub fn learn(evidence: &mut [Evidence], attributes: &[&[u64]], correlation: f64,
     let layers = Layer::all(attributes, terms.len(), &noises);
     let own = noises.iter().map(|&noise| Spread::new(noise, None)).collect();
     let mut fit = Fit { evidence, layers, own, correlation };
-    let is_repeated = |term: &usize| matches!(terms[*term].family(), Family::Slope | Family::Lag | Family::Bend | Family::Level);
+    let is_repeated = |term: &usize| {
+        matches!(terms[*term].family(), Family::Slope | Family::Lag | Family::Bend | Family::Level)
+    };
     for sweep in 1..=SWEEPS + 1 {
         job.check()?;
         for round in (0..REPEATS).rev() {
@@ -136,7 +146,13 @@ pub fn learn(evidence: &mut [Evidence], attributes: &[&[u64]], correlation: f64,
 }
 
 /// The usual variance of a member's estimate in each group.
-fn noises(evidence: &[Evidence], terms: &[Term], holders: &[Vec<Holder>], groups: &[Group], group_of: &[usize]) -> Vec<f64> {
+fn noises(
+    evidence: &[Evidence],
+    terms: &[Term],
+    holders: &[Vec<Holder>],
+    groups: &[Group],
+    group_of: &[usize],
+) -> Vec<f64> {
     let mut precisions = vec![0.0_f64; groups.len()];
     for (term, holders) in holders.iter().enumerate() {
         let sum: f64 = holders.iter().map(|holder| evidence[holder.member].precision(holder.term).ln()).sum();
@@ -159,7 +175,11 @@ impl Layer {
         };
         let mut layers = vec![new(None, vec![Some(0); attributes.len()], 1)];
         for index in 0..attributes[0].len() {
-            let mut all: Vec<u64> = attributes.iter().map(|values| values[index]).filter(|value| *value != BLANK_ATTRIBUTE).collect();
+            let mut all: Vec<u64> = attributes
+                .iter()
+                .map(|values| values[index])
+                .filter(|value| *value != BLANK_ATTRIBUTE)
+                .collect();
             all.sort_unstable();
             let is_group = |same: &&[u64]| (LEAST_MEMBERS..attributes.len()).contains(&same.len());
             let values: Vec<u64> = all.chunk_by(PartialEq::eq).filter(is_group).map(|same| same[0]).collect();
@@ -251,7 +271,10 @@ impl Fit<'_> {
             let of_value = |cell: usize| kept.iter().map(move |term| term * layer.cells + cell);
             attributes.push(Attribute {
                 index,
-                deviations: (0..layer.cells).flat_map(of_value).map(|at| layer.deviations[at] as f32).collect(),
+                deviations: (0..layer.cells)
+                    .flat_map(of_value)
+                    .map(|at| layer.deviations[at] as f32)
+                    .collect(),
                 spreads: kept.iter().map(|&term| layer.spreads[group_of[term]].variance as f32).collect(),
                 terms: kept.iter().map(|&term| term as u32).collect(),
                 values,
@@ -274,7 +297,10 @@ impl Cell {
     /// Of the cell's deviation, which is now `deviation`. The noise that its members share does not average out.
     fn estimate(&self, deviation: f64, correlation: f64) -> Estimate {
         let variance = self.weights + correlation * (self.errors * self.errors - self.squared_errors);
-        Estimate { value: deviation + self.remainders / self.weights, precision: self.weights * self.weights / variance }
+        Estimate {
+            value: deviation + self.remainders / self.weights,
+            precision: self.weights * self.weights / variance,
+        }
     }
 }
 
@@ -291,7 +317,8 @@ mod tests {
             evidence
         };
         let mut evidence: Vec<Evidence> = (0..40).map(evidence).collect();
-        let attributes: Vec<&[u64]> = (0..40).map(|member| if member % 2 == 0 { &[7][..] } else { &[9] }).collect();
+        let attributes: Vec<&[u64]> =
+            (0..40).map(|member| if member % 2 == 0 { &[7][..] } else { &[9] }).collect();
         let learned = learn(&mut evidence, &attributes, 0.0, &Job::default()).unwrap();
         let [even, odd, new] = [7, 9, 11].map(|value| learned.beliefs(&[value])[0]);
         assert!((even.mean - 1.0).abs() < 0.1 && (odd.mean - 3.0).abs() < 0.1, "{even:?} {odd:?}");

@@ -83,7 +83,9 @@ impl RowEffects {
         if self.changes.is_empty() {
             return observed.to_vec();
         }
-        let remove = |(&value, change): (&f64, &Affine)| if change.factor < LEAST_FACTOR { f64::NAN } else { change.undo(value) };
+        let remove = |(&value, change): (&f64, &Affine)| {
+            if change.factor < LEAST_FACTOR { f64::NAN } else { change.undo(value) }
+        };
         observed.iter().zip(&self.changes).map(remove).collect()
     }
 }
@@ -93,18 +95,22 @@ impl Effects {
     /// origin, or has `Predictor::known`.
     pub fn fit(history: &History, shared: &SharedEffects, options: &Options) -> Self {
         let guidance = shared.guidance(history);
-        let periods = Periods::new(history, training_rows(history), guidance.stamps_start).with_season_of(history);
+        let periods =
+            Periods::new(history, training_rows(history), guidance.stamps_start).with_season_of(history);
         if periods.pace == Pace::Hours && 1.0 == 0.0 {
             return Self::default();
         }
         let readings = Reading::all(history, periods.rows(), guidance.readings, options);
-        let setting = Setting { source: Columns::new(history, &periods, &readings), guidance: &guidance, options };
+        let setting =
+            Setting { source: Columns::new(history, &periods, &readings), guidance: &guidance, options };
         let mut values = observed(history, &periods);
-        let closures = scan::closures(&setting.source, &mut values, guidance.closures, &|term| setting.allows(term));
+        let closures =
+            scan::closures(&setting.source, &mut values, guidance.closures, &|term| setting.allows(term));
         let study = Study::of(&setting, Response::new(values), usize::MAX);
         let mut effects = Self::of_study(&study, &setting, closures);
         effects.drop_negligible(&study);
-        let is_covered = |reading: &&Reading| study::is_covered(reading, effects.uses(reading.index), &setting);
+        let is_covered =
+            |reading: &&Reading| study::is_covered(reading, effects.uses(reading.index), &setting);
         effects.covered = readings.iter().filter(is_covered).map(|reading| reading.index).collect();
         effects.readings = readings.iter().filter(|reading| effects.uses(reading.index)).cloned().collect();
         effects.covers_calendar = periods.pace != Pace::Hours && 1.0 > 0.0;
@@ -117,24 +123,35 @@ impl Effects {
             return self.clone();
         }
         let guidance = shared.guidance(history);
-        let periods = Periods::new(history, training_rows(history), self.stamps_start).with_season_of(history);
-        let readings: Vec<Reading> = self.readings.iter().map(|reading| reading.widened(history, &periods.rows())).collect();
-        let setting = Setting { source: Columns::new(history, &periods, &readings), guidance: &guidance, options };
+        let periods =
+            Periods::new(history, training_rows(history), self.stamps_start).with_season_of(history);
+        let readings: Vec<Reading> =
+            self.readings.iter().map(|reading| reading.widened(history, &periods.rows())).collect();
+        let setting =
+            Setting { source: Columns::new(history, &periods, &readings), guidance: &guidance, options };
         let mut values = observed(history, &periods);
         // A closure ends when the series sells on such a day.
-        let closures = self.closures.iter().filter(|term| scan::blank_if_closed(&setting.source, term, &mut values)).cloned().collect();
+        let closures = self
+            .closures
+            .iter()
+            .filter(|term| scan::blank_if_closed(&setting.source, term, &mut values))
+            .cloned()
+            .collect();
         let response = Response::new(values);
         if self.link == Link::Multiply && !response.is_positive {
             return Self { closures, ..self.clone() };
         }
         let mut study = Study::new(&setting, response, self.link);
         let fitted = self.terms.iter().filter(|term| !matches!(term, Term::Place(_))).cloned();
-        study.set_sized_terms(&setting, [Term::Drift].into_iter().chain(fitted).collect(), |term| self.coefficient(term));
+        study.set_sized_terms(&setting, [Term::Drift].into_iter().chain(fitted).collect(), |term| {
+            self.coefficient(term)
+        });
         if let Some(filter) = study.filter(&setting, true) {
             study.improve(&setting, &filter);
         }
         let new = Self::of_study(&study, &setting, closures);
-        let size = |(term, old): (&Term, &Size)| new.terms.binary_search(term).map_or(*old, |at| new.sizes[at]);
+        let size =
+            |(term, old): (&Term, &Size)| new.terms.binary_search(term).map_or(*old, |at| new.sizes[at]);
         let sizes = self.terms.iter().zip(&self.sizes).map(size).collect();
         Self { sizes, closures: new.closures, level: new.level, readings, ..self.clone() }
     }
@@ -144,12 +161,15 @@ impl Effects {
         let variation = |at: usize| match study.design.terms[at] {
             Term::Wave { .. } => std::f32::consts::FRAC_1_SQRT_2,
             _ => {
-                let mean_power = |power: i32| study.design.column(at).iter().map(|entry| entry.value.powi(power)).sum::<f32>() / periods;
+                let mean_power = |power: i32| {
+                    study.design.column(at).iter().map(|entry| entry.value.powi(power)).sum::<f32>() / periods
+                };
                 (mean_power(2) - mean_power(1).powi(2)).max(0.0).sqrt()
             }
         };
         let fitted = study.design.terms.iter().zip(&study.sizes).enumerate().skip(1);
-        let mut sized: Vec<(Term, Size)> = fitted.map(|(at, (term, size))| (term.clone(), Size::new(*size, variation(at)))).collect();
+        let mut sized: Vec<(Term, Size)> =
+            fitted.map(|(at, (term, size))| (term.clone(), Size::new(*size, variation(at)))).collect();
         sized.extend(borrowed_season(study, setting));
         sized.sort_by(|one, other| one.0.cmp(&other.0));
         let (mut terms, mut sizes): (Vec<Term>, Vec<Size>) = sized.into_iter().unzip();
@@ -189,8 +209,15 @@ impl Effects {
         let errors = variances.into_iter().map(f64::sqrt);
         let mut rows = match self.link {
             Link::Multiply => {
-                let factor = |sum: f64| Affine { factor: sum.clamp(-MOST_LOG_FACTOR, MOST_LOG_FACTOR).exp(), offset: 0.0 };
-                RowEffects { changes: effects.into_iter().map(factor).collect(), relative_errors: errors.collect(), absolute_errors: Vec::new() }
+                let factor = |sum: f64| Affine {
+                    factor: sum.clamp(-MOST_LOG_FACTOR, MOST_LOG_FACTOR).exp(),
+                    offset: 0.0,
+                };
+                RowEffects {
+                    changes: effects.into_iter().map(factor).collect(),
+                    relative_errors: errors.collect(),
+                    absolute_errors: Vec::new(),
+                }
             }
             Link::Add { unit } => RowEffects {
                 changes: effects.into_iter().map(|sum| Affine { factor: 1.0, offset: unit * sum }).collect(),
@@ -212,7 +239,11 @@ impl Effects {
         let design = Design::new(source, terms.to_vec(), multiplies);
         let effects = design.combine(&sizes.iter().map(|size| size.coefficient).collect::<Vec<_>>());
         let waves = terms.iter().zip(sizes).filter(|(term, _)| matches!(term, Term::Wave { .. }));
-        let mut variances = vec![waves.map(|(_, size)| f64::from(size.standard_error * size.variation).powi(2)).sum(); periods.len()];
+        let mut variances =
+            vec![
+                waves.map(|(_, size)| f64::from(size.standard_error * size.variation).powi(2)).sum();
+                periods.len()
+            ];
         for (at, size) in sizes.iter().enumerate() {
             for entry in design.column(at) {
                 variances[entry.period as usize] += f64::from(entry.value * size.standard_error).powi(2);
@@ -225,7 +256,9 @@ impl Effects {
         for reading in &self.readings {
             let slope = self.coefficient(&Term::Predictor { index: reading.index, part: Part::Slope });
             // Had the effect gone on, it would be larger by this. The doubt stops short of the level itself.
-            for (variance, &value) in sums.variances.iter_mut().zip(&*source.history.predictors[reading.index]) {
+            for (variance, &value) in
+                sums.variances.iter_mut().zip(&*source.history.predictors[reading.index])
+            {
                 let ignored = reading.ignored(value);
                 if ignored > 0.0 {
                     *variance += libm::tanh(slope * ignored).powi(2) / 4.0;
@@ -264,19 +297,29 @@ impl Sums {
 impl Size {
     fn new(posterior: Posterior, variation: f32) -> Self {
         // In single precision, as it is saved.
-        Self { coefficient: f64::from(posterior.value as f32), standard_error: posterior.variance.sqrt() as f32, variation }
+        Self {
+            coefficient: f64::from(posterior.value as f32),
+            standard_error: posterior.variance.sqrt() as f32,
+            variation,
+        }
     }
 }
 
 /// The weekly or monthly pattern of like series, as far as the series' own rows do not show one.
 fn borrowed_season(study: &Study, setting: &Setting) -> Vec<(Term, Size)> {
     let periods = setting.source.periods;
-    let places = setting.guidance.beliefs.iter().filter(|(term, belief)| matches!(term, Term::Place(_)) && belief.mean != 0.0 && setting.allows(term));
+    let places = setting.guidance.beliefs.iter().filter(|(term, belief)| {
+        matches!(term, Term::Place(_)) && belief.mean != 0.0 && setting.allows(term)
+    });
     if places.clone().next().is_none() || periods.pace == Pace::Hours && study.response.mean != 0.0 {
         return Vec::new();
     }
     let own = study.season(periods);
-    let estimate = |term: &Term| own.iter().find(|known| known.0 == *term).map_or(design::Estimate { value: 0.0, precision: 0.0 }, |known| known.1);
+    let estimate = |term: &Term| {
+        own.iter()
+            .find(|known| known.0 == *term)
+            .map_or(design::Estimate { value: 0.0, precision: 0.0 }, |known| known.1)
+    };
     let mut evidence = Evidence::default();
     evidence.extend(places.clone().map(|(term, _)| ((*term).clone(), estimate(term))).collect());
     let priors: Vec<_> = evidence.terms.iter().map(|term| setting.prior(term)).collect();
@@ -290,7 +333,13 @@ fn borrowed_season(study: &Study, setting: &Setting) -> Vec<(Term, Size)> {
             3 => (1.0 - own_share) * posterior.value,
             _ => 0.0,
         };
-        ((*term).clone(), Size::new(Posterior { value, variance: (1.0 - own_share) * posterior.variance, own_share }, (periods.season as f32).sqrt().recip()))
+        (
+            (*term).clone(),
+            Size::new(
+                Posterior { value, variance: (1.0 - own_share) * posterior.variance, own_share },
+                (periods.season as f32).sqrt().recip(),
+            ),
+        )
     };
     places.zip(posteriors).map(size).collect()
 }
@@ -300,7 +349,9 @@ fn hold_bends(terms: &mut [Term], sizes: &mut [Size], setting: &Setting) {
     for at in 0..terms.len() {
         if let Term::Predictor { index, part: Part::Below | Part::Above } = terms[at] {
             let direction = setting.source.reading(index).direction(setting.source.history, setting.options);
-            let slope = terms.binary_search(&Term::Predictor { index, part: Part::Slope }).map_or(0.0, |slope| sizes[slope].coefficient);
+            let slope = terms
+                .binary_search(&Term::Predictor { index, part: Part::Slope })
+                .map_or(0.0, |slope| sizes[slope].coefficient);
             if direction * (slope + sizes[at].coefficient) < 0.0 {
                 sizes[at].coefficient = -slope;
             }

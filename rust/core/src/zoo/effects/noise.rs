@@ -69,7 +69,8 @@ impl Noise {
     /// The candidate with the least absolute errors. `None` if the residuals are too few to have any.
     pub fn choose(residuals: &Residuals, least_deviation: f64) -> Option<Self> {
         let from = residuals.values.len().saturating_sub(JUDGED_PERIODS);
-        let is_long_enough = residuals.values[from..].iter().filter(|value| !value.is_nan()).count() > JUDGED_PERIODS / 4;
+        let is_long_enough =
+            residuals.values[from..].iter().filter(|value| !value.is_nan()).count() > JUDGED_PERIODS / 4;
         let from = if is_long_enough { from } else { 0 };
         let (values, places) = (&residuals.values[from..], &residuals.places[from..]);
         let unit = mean_change(values, places)?.max(least_deviation);
@@ -86,21 +87,23 @@ impl Noise {
                 for (&value, &place) in values.iter().zip(places) {
                     for lane in 0..CANDIDATES {
                         level[lane] *= dampings[lane];
-                        level_variance[lane] =
-                            level_variance[lane] * dampings[lane] * dampings[lane] + rates[lane] * rates[lane];
+                        level_variance[lane] = level_variance[lane] * dampings[lane] * dampings[lane]
+                            + rates[lane] * rates[lane];
                     }
                     if value.is_nan() {
                         continue;
                     }
                     let Some(season) = &mut seasons[usize::from(place)] else {
                         let offsets = level.map(|level| -level);
-                        seasons[usize::from(place)] = Some(Place { first: value, offsets, variances: [1.0; CANDIDATES] });
+                        seasons[usize::from(place)] =
+                            Some(Place { first: value, offsets, variances: [1.0; CANDIDATES] });
                         continue;
                     };
                     let value = ((value - season.first) / unit) as f32;
                     count += 1.0;
                     for lane in 0..CANDIDATES {
-                        let season_variance = season.variances[lane] + season_rates[lane] * season_rates[lane];
+                        let season_variance =
+                            season.variances[lane] + season_rates[lane] * season_rates[lane];
                         let variance = level_variance[lane] + season_variance + 1.0 - rates[lane];
                         let (share, error) = (1.0 / variance, value - level[lane] - season.offsets[lane]);
                         let size = error.abs();
@@ -117,7 +120,12 @@ impl Noise {
         let best = (0..CANDIDATES).min_by(|&one, &other| sizes[one].total_cmp(&sizes[other]))?;
         let size = f64::from(sizes[best] / count / (variances[best] / count).sqrt());
         let deviation = (SIZE_TO_DEVIATION * size * unit).max(least_deviation);
-        Some(Self { level_rate: rates[best], damping: dampings[best], season_rate: season_rates[best], deviation })
+        Some(Self {
+            level_rate: rates[best],
+            damping: dampings[best],
+            season_rate: season_rates[best],
+            deviation,
+        })
     }
 
     /// A wild value counts less: by the inverse of its size, or with `is_strict` of its square. That is for when the
@@ -125,7 +133,8 @@ impl Noise {
     pub fn filter(&self, residuals: &Residuals, is_strict: bool, least_deviation: f64) -> Filter {
         let [rate, damping, season_rate] = [self.level_rate, self.damping, self.season_rate].map(f64::from);
         let (count, places) = (residuals.values.len(), place_count(residuals.places));
-        let (mut gains, mut errors, mut scales) = (vec![Gains::default(); count], vec![f64::NAN; count], vec![0.0; count]);
+        let (mut gains, mut errors, mut scales) =
+            (vec![Gains::default(); count], vec![f64::NAN; count], vec![0.0; count]);
         let (mut seasons, mut season_variances) = (vec![f64::NAN; places], vec![1.0; places]);
         let (mut level, mut level_variance, mut last_excess) = (0.0, 0.0, 0.0_f64);
         let (mut squares, mut judged, mut volatility) = (0.0, 0.0, 1.0);
@@ -141,7 +150,8 @@ impl Noise {
             } else if !value.is_nan() {
                 let season_variance = season_variances[at] + season_rate * season_rate;
                 let usual = level_variance + season_variance + 1.0 - rate;
-                let spread = residuals.variances.get(period).copied().unwrap_or(1.0) * (1.0 - vol_share + vol_share * volatility);
+                let spread = residuals.variances.get(period).copied().unwrap_or(1.0)
+                    * (1.0 - vol_share + vol_share * volatility);
                 let error = value - level - seasons[at];
                 let (mut share, spread_share) = (usual.recip(), spread.recip());
                 let square = error * error * precision * share * spread_share;
@@ -152,15 +162,22 @@ impl Noise {
                     let wildness = if is_strict { square / fence } else { (square / fence).sqrt() };
                     excess = (usual * (wildness - 1.0)).copysign(error);
                     // A second wild value on the same side is a new level.
-                    let shift = if excess * last_excess > 0.0 { excess.abs().min(last_excess.abs()) } else { 0.0 };
+                    let shift =
+                        if excess * last_excess > 0.0 { excess.abs().min(last_excess.abs()) } else { 0.0 };
                     level_variance += shift;
                     share = (usual + excess.abs()).recip();
                 }
                 last_excess = excess;
                 squares += square.min(fence);
                 judged += 1.0;
-                let (level_gain, season_gain) = ((level_variance * share) as f32, (season_variance * share) as f32);
-                gains[period] = Gains { level: level_gain, season: season_gain, weight: (share * spread_share) as f32, place };
+                let (level_gain, season_gain) =
+                    ((level_variance * share) as f32, (season_variance * share) as f32);
+                gains[period] = Gains {
+                    level: level_gain,
+                    season: season_gain,
+                    weight: (share * spread_share) as f32,
+                    place,
+                };
                 level += level_variance * share * error;
                 seasons[at] += season_variance * share * error;
                 level_variance *= 1.0 - level_variance * share;
@@ -195,7 +212,10 @@ fn mean_change(values: &[f64], places: &[u16]) -> Option<f64> {
     (count >= 3.0).then(|| sum / count)
 }
 
-pub trait Number: Copy + Default + From<f32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {}
+pub trait Number:
+    Copy + Default + From<f32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+{
+}
 impl Number for f32 {}
 impl Number for f64 {}
 
@@ -269,7 +289,8 @@ mod tests {
         let (one, mut one_errors, mut other) = (column(1), column(1), column(2));
         filter.forward(&mut one_errors);
         filter.forward(&mut other);
-        let direct: f64 = (0..200).map(|at| f64::from(filter.weight(at)) * one_errors[at][0] * other[at][0]).sum();
+        let direct: f64 =
+            (0..200).map(|at| f64::from(filter.weight(at)) * one_errors[at][0] * other[at][0]).sum();
         filter.backward(&mut other);
         let sparse: f64 = (0..200).map(|at| one[at][0] * other[at][0]).sum();
         assert!((direct - sparse).abs() < 1e-9, "{direct} and {sparse}");
@@ -278,7 +299,8 @@ mod tests {
     #[test]
     fn a_fixed_season_has_no_errors_and_a_wild_value_little_weight() {
         let places: Vec<u16> = (0..100).map(|period| period % 4).collect();
-        let filter = filter_of((0..100).map(|at| if at == 60 { 50.0 } else { jumble(at, 0) }).collect(), &places);
+        let filter =
+            filter_of((0..100).map(|at| if at == 60 { 50.0 } else { jumble(at, 0) }).collect(), &places);
         let mut season: Vec<[f64; 1]> = places.iter().map(|&place| [10.0 + f64::from(place)]).collect();
         filter.forward(&mut season);
         assert!(season[4..].iter().all(|[error]| error.abs() < 1e-9));

@@ -10,8 +10,20 @@ use std::ops::Range;
 /// The standard errors either side of a 95% interval.
 const INTERVAL: f64 = 1.96;
 const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-const MONTHS: [&str; 12] =
-    ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"];
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
 const SEASON: &str = "(season)";
 const HOLIDAYS: &str = "Holidays";
 
@@ -69,20 +81,36 @@ impl Effects {
         let closure = |term: &Term| {
             let Label { name, column } = self.label(term, schema);
             let (unit, dictionary) = (EffectUnit::Percent, term.dictionary());
-            Effect { name: format!("Closed: {name}"), column, dictionary, unit, size: -100.0, interval: [-100.0; 2], coefficient: -1.0, standard_deviation: 0.0 }
+            Effect {
+                name: format!("Closed: {name}"),
+                column,
+                dictionary,
+                unit,
+                size: -100.0,
+                interval: [-100.0; 2],
+                coefficient: -1.0,
+                standard_deviation: 0.0,
+            }
         };
-        self.listed().into_iter().map(|terms| self.effect(terms, schema)).chain(self.closures.iter().map(closure)).collect()
+        self.listed()
+            .into_iter()
+            .map(|terms| self.effect(terms, schema))
+            .chain(self.closures.iter().map(closure))
+            .collect()
     }
 
     fn effect(&self, terms: Range<usize>, schema: &Schema) -> Effect {
         let term = &self.terms[terms.start];
         let (coefficient, error) = self.size(terms.clone());
-        let reading = term.predictor().and_then(|index| self.readings.iter().find(|reading| reading.index == index));
+        let reading =
+            term.predictor().and_then(|index| self.readings.iter().find(|reading| reading.index == index));
         let per = reading.map_or(1.0, |reading| reading.unit);
         let is_price = reading.is_some_and(|reading| reading.role == Role::Price);
         let (unit, shown): (_, &dyn Fn(f64) -> f64) = match self.link {
             Link::Multiply if is_price => (EffectUnit::Elasticity, &|size| size),
-            Link::Multiply => (EffectUnit::Percent, &|size: f64| 100.0 * (size / per).min(MOST_LOG_FACTOR).exp_m1()),
+            Link::Multiply => {
+                (EffectUnit::Percent, &|size: f64| 100.0 * (size / per).min(MOST_LOG_FACTOR).exp_m1())
+            }
             Link::Add { unit } => (EffectUnit::Units, &move |size| size * unit / per),
         };
         let scale = if let Link::Add { unit } = self.link { unit } else { self.level };
@@ -109,13 +137,21 @@ impl Effects {
         match self.terms[terms.start] {
             Term::Wave { cycle, .. } => {
                 let at_knot = |knot: usize| {
-                    let parts = self.terms[terms.clone()].iter().zip(sizes).map(|(term, size)| (term.at_knot(knot), pair(size)));
-                    parts.fold((0.0, 0.0_f64), |sum, (value, (size, error))| (sum.0 + value * size, sum.1.hypot(value * error)))
+                    let parts = self.terms[terms.clone()]
+                        .iter()
+                        .zip(sizes)
+                        .map(|(term, size)| (term.at_knot(knot), pair(size)));
+                    parts.fold((0.0, 0.0_f64), |sum, (value, (size, error))| {
+                        (sum.0 + value * size, sum.1.hypot(value * error))
+                    })
                 };
                 (0..cycle.knots()).map(at_knot).max_by(furthest).unwrap_or_default()
             }
             Term::Named { shift: 0, .. } => {
-                let general = self.terms.binary_search(&Term::Holiday { shift: 0 }).map_or((0.0, 0.0), |at| pair(&self.sizes[at]));
+                let general = self
+                    .terms
+                    .binary_search(&Term::Holiday { shift: 0 })
+                    .map_or((0.0, 0.0), |at| pair(&self.sizes[at]));
                 let own = pair(&sizes[0]);
                 (general.0 + own.0, general.1.hypot(own.1))
             }
@@ -144,7 +180,9 @@ impl Effects {
             }
             let is_shape = terms.len() > 1 || matches!(self.terms[terms.start], Term::Wave { .. });
             let size = self.size(terms.clone()).0;
-            for (at, (value, amount)) in parts.into_iter().enumerate().filter(|(_, parts)| *parts != (0.0, 0.0)) {
+            for (at, (value, amount)) in
+                parts.into_iter().enumerate().filter(|(_, parts)| *parts != (0.0, 0.0))
+            {
                 let value = if is_shape && size != 0.0 { amount / size } else { value };
                 touching[at].push(EffectAtRow { effect, row: rows.start + at, value, amount });
             }
@@ -157,7 +195,8 @@ impl Effects {
         }
         for (effect, term) in (listed.len()..).zip(&self.closures) {
             for at in source.by_row(term, true).iter().map(|entry| entry.period as usize) {
-                touching[at] = vec![EffectAtRow { effect, row: rows.start + at, value: 1.0, amount: -bases[at] }];
+                touching[at] =
+                    vec![EffectAtRow { effect, row: rows.start + at, value: 1.0, amount: -bases[at] }];
             }
         }
         touching.into_iter().flatten().collect()
@@ -178,8 +217,12 @@ impl Effects {
         let date = |month: u8, day: u8| format!("{day} {}", MONTHS[usize::from(month - 1)]);
         let is_monthly = schema.grid.step_seconds().is_some_and(|seconds| seconds > 28.0 * 86_400.0);
         match *term {
-            Term::Predictor { index, part } => of(&schema.predictors[index].name, self.predictor_name(index, part, schema)),
-            Term::Event { ref name, part: EventPart::On } | Term::Named { ref name, shift: 0 } => own(name.to_string()),
+            Term::Predictor { index, part } => {
+                of(&schema.predictors[index].name, self.predictor_name(index, part, schema))
+            }
+            Term::Event { ref name, part: EventPart::On } | Term::Named { ref name, shift: 0 } => {
+                own(name.to_string())
+            }
             Term::Event { ref name, part: EventPart::Before } => of(name, format!("Before {name}")),
             Term::Event { ref name, part: EventPart::After } => of(name, format!("After {name}")),
             Term::Event { ref name, part: EventPart::Day(shift) } => of(name, format!("{name} {shift:+}")),
@@ -188,25 +231,38 @@ impl Effects {
             Term::Holiday { shift } => of(HOLIDAYS, format!("Any holiday {shift:+}")),
             Term::WeekendHoliday => of(HOLIDAYS, "Holiday at a weekend".into()),
             Term::Bridge => of(HOLIDAYS, "Bridge day".into()),
-            Term::HolidayOn(weekday) => of(HOLIDAYS, format!("Holiday on a {}", WEEKDAYS[usize::from(weekday)])),
-            Term::YearEnd { before, after } => of("Year end", format!("Working days from {} to {}", date(12, 32 - before), date(1, 1 + after))),
+            Term::HolidayOn(weekday) => {
+                of(HOLIDAYS, format!("Holiday on a {}", WEEKDAYS[usize::from(weekday)]))
+            }
+            Term::YearEnd { before, after } => of(
+                "Year end",
+                format!("Working days from {} to {}", date(12, 32 - before), date(1, 1 + after)),
+            ),
             Term::Easter { first: 0, last: 0 } => own("Easter".into()),
             Term::Easter { first, last } if first == last => of("Easter", format!("Easter {first:+}")),
             Term::Easter { first, last } => of("Easter", format!("Easter {first:+} to {last:+}")),
             Term::Date { month, day } => own(date(month, day)),
-            Term::WeekdayFrom { month, day, weekday } => own(format!("{} from {}", WEEKDAYS[usize::from(weekday)], date(month, day))),
-            Term::Stretch { month, day, days } => of(SEASON, format!("{days} days from {}", date(month, day))),
+            Term::WeekdayFrom { month, day, weekday } => {
+                own(format!("{} from {}", WEEKDAYS[usize::from(weekday)], date(month, day)))
+            }
+            Term::Stretch { month, day, days } => {
+                of(SEASON, format!("{days} days from {}", date(month, day)))
+            }
             Term::DayOfMonth(31) => own("Last day of the month".into()),
             Term::DayOfMonth(day) => own(format!("Day {day} of the month")),
             Term::FirstWorkingDay => own("First working day".into()),
             Term::LastWorkingDay => own("Last working day".into()),
             Term::WorkingDays => of("Trading days", "Extra working day".into()),
-            Term::Weekdays(weekday) => of("Trading days", format!("Extra {}", WEEKDAYS[usize::from(weekday)])),
+            Term::Weekdays(weekday) => {
+                of("Trading days", format!("Extra {}", WEEKDAYS[usize::from(weekday)]))
+            }
             Term::Wave { cycle: Cycle::Year, .. } => of(SEASON, "Yearly shape".into()),
             Term::Wave { cycle: Cycle::Month, .. } => of(SEASON, "Monthly shape".into()),
-            Term::Place(place) if self.closures.iter().any(|closure| std::ptr::eq(closure, term)) => {
-                of(SEASON, if is_monthly { MONTHS[usize::from(place) % 12] } else { WEEKDAYS[usize::from(place) % 7] }.into())
-            }
+            Term::Place(place) if self.closures.iter().any(|closure| std::ptr::eq(closure, term)) => of(
+                SEASON,
+                if is_monthly { MONTHS[usize::from(place) % 12] } else { WEEKDAYS[usize::from(place) % 7] }
+                    .into(),
+            ),
             Term::Place(_) | Term::Drift | Term::Level => of(SEASON, "Season of like series".into()),
         }
     }
@@ -216,11 +272,16 @@ impl Effects {
         let reading = self.readings.iter().find(|reading| reading.index == index);
         let knot = |side: usize| {
             let reading = reading?;
-            Some(crate::stats::tidy(reading.ordinary + reading.unit * reading.knots?[side], reading.unit / 10.0))
+            Some(crate::stats::tidy(
+                reading.ordinary + reading.unit * reading.knots?[side],
+                reading.unit / 10.0,
+            ))
         };
         let name = &predictor.name;
         match (part, &predictor.kind) {
-            (Part::Category(code), Kind::Categorical(names)) => format!("{name} = {}", names.get(usize::from(code)).map_or("", String::as_str)),
+            (Part::Category(code), Kind::Categorical(names)) => {
+                format!("{name} = {}", names.get(usize::from(code)).map_or("", String::as_str))
+            }
             (Part::Lag, _) => format!("{name}(t-1)"),
             (Part::Below, _) => format!("{name} below {}", knot(0).unwrap_or_default()),
             (Part::Above, _) => format!("{name} above {}", knot(1).unwrap_or_default()),
@@ -246,5 +307,8 @@ fn credit_holidays(parts: &mut Vec<EffectAtRow>, family: impl Fn(&EffectAtRow) -
     let is_general = |part: &EffectAtRow| matches!(family(part), Family::Holiday | Family::HolidayOn);
     let general: f64 = parts.iter().filter(|part| is_general(part)).map(|part| part.amount).sum();
     parts.retain(|part| !is_general(part));
-    parts.iter_mut().filter(|part| family(part) == Family::Named).for_each(|part| part.amount += general / named as f64);
+    parts
+        .iter_mut()
+        .filter(|part| family(part) == Family::Named)
+        .for_each(|part| part.amount += general / named as f64);
 }

@@ -42,11 +42,19 @@ pub struct Response {
 
 impl Response {
     pub fn new(mut values: Vec<f64>) -> Self {
-        let count = |values: &[f64], is_counted: fn(f64) -> bool| values.iter().filter(|value| is_counted(**value)).count() as f64;
+        let count = |values: &[f64], is_counted: fn(f64) -> bool| {
+            values.iter().filter(|value| is_counted(**value)).count() as f64
+        };
         let negatives = count(&values, |value| value < 0.0);
         let positives = count(&values, |value| value > 0.0);
         if negatives > STRAY_NEGATIVES * positives {
-            return Self { mean: mean(&values).0, values, is_positive: false, softness: 0.0, logarithms: Vec::new() };
+            return Self {
+                mean: mean(&values).0,
+                values,
+                is_positive: false,
+                softness: 0.0,
+                logarithms: Vec::new(),
+            };
         }
         if negatives > 0.0 {
             values.iter_mut().filter(|value| **value < 0.0).for_each(|value| *value = f64::NAN);
@@ -62,7 +70,11 @@ impl Response {
             return Self { values, mean, is_positive: true, softness, logarithms: Vec::new() };
         }
         let mut logarithms = values.clone();
-        map(&mut logarithms, #[inline(always)] |value| ln(value.max(f64::MIN_POSITIVE)) + 0.0 * value);
+        map(
+            &mut logarithms,
+            #[inline(always)]
+            |value| ln(value.max(f64::MIN_POSITIVE)) + 0.0 * value,
+        );
         Self { values, mean, is_positive: true, softness: 0.0, logarithms }
     }
 
@@ -79,9 +91,13 @@ impl Response {
     pub fn residuals<'a>(&self, link: Link, effects: &[f64], places: &'a [u16]) -> Residuals<'a> {
         let plain = |values: Vec<f64>| Residuals { values, variances: Vec::new(), places, fence: HUBER };
         match link {
-            Link::Add { unit } => {
-                plain(self.values.iter().zip(effects).map(|(value, effect)| (value - self.mean) / unit - effect).collect())
-            }
+            Link::Add { unit } => plain(
+                self.values
+                    .iter()
+                    .zip(effects)
+                    .map(|(value, effect)| (value - self.mean) / unit - effect)
+                    .collect(),
+            ),
             Link::Multiply if self.softness == 0.0 => {
                 plain(self.logarithms.iter().zip(effects).map(|(value, effect)| value - effect).collect())
             }
@@ -95,13 +111,22 @@ impl Response {
         let factors: Vec<f64> = effects.iter().map(|effect| effect.clamp(-20.0, 20.0).exp()).collect();
         let levels = self.local_levels(&factors);
         let expected = || levels.iter().zip(&factors).map(|(level, factor)| level * factor);
-        let mut ratios: Vec<f64> = self.values.iter().zip(expected()).map(|(value, expected)| value / expected).collect();
+        let mut ratios: Vec<f64> =
+            self.values.iter().zip(expected()).map(|(value, expected)| value / expected).collect();
         // The part of the variance that is that of counts falls as more is expected.
         let counted = softness / (1.0 + softness);
         let variances = expected().map(|expected| 1.0 - counted + counted * self.mean / expected).collect();
-        map(&mut ratios, #[inline(always)] |ratio| (1.0 + softness) * ln((ratio + softness) * (1.0 + softness).recip()) + 0.0 * ratio);
+        map(
+            &mut ratios,
+            #[inline(always)]
+            |ratio| (1.0 + softness) * ln((ratio + softness) * (1.0 + softness).recip()) + 0.0 * ratio,
+        );
         let mut values = levels;
-        map(&mut values, #[inline(always)] |level| ln(level));
+        map(
+            &mut values,
+            #[inline(always)]
+            |level| ln(level),
+        );
         values.iter_mut().zip(ratios).for_each(|(value, ratio)| *value += ratio);
         Residuals { values, variances, places, fence: HUBER * (1.0 + softness).sqrt() }
     }
@@ -175,7 +200,8 @@ mod tests {
 
     #[test]
     fn a_stock_out_is_blanked_and_intermittent_zeros_are_kept() {
-        let steady = Response::new((0..200).map(|day| if (50..70).contains(&day) { 0.0 } else { 30.0 }).collect());
+        let steady =
+            Response::new((0..200).map(|day| if (50..70).contains(&day) { 0.0 } else { 30.0 }).collect());
         assert!(steady.values[50..70].iter().all(|value| value.is_nan()) && steady.can_add());
         let slow = Response::new((0..200).map(|day| f64::from(day % 5 == 0)).collect());
         assert!(slow.values.iter().all(|value| !value.is_nan()) && !slow.can_add());

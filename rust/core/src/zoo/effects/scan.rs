@@ -33,7 +33,9 @@ pub fn recurring_days(source: &Columns, scores: &[f64]) -> Vec<Term> {
         let stands_out = STANDS_OUT;
         candidates.retain(|(column, _)| lean(column, &scores, MOST_OF_A_YEAR) > stands_out);
         let size = |at: &usize| lean(&candidates[*at].0, &scores, f64::INFINITY);
-        let Some(best) = (0..candidates.len()).max_by(|one, other| size(one).total_cmp(&size(other))) else { break };
+        let Some(best) = (0..candidates.len()).max_by(|one, other| size(one).total_cmp(&size(other))) else {
+            break;
+        };
         let (column, term) = candidates.remove(best);
         column.iter().for_each(|entry| scores[entry.period as usize] = 0.0);
         found.push(term);
@@ -61,7 +63,12 @@ fn repeated(source: &Columns, periods: impl Iterator<Item = usize>, least: usize
 
 /// The kinds of day on which the series is 0, beyond chance. `values` are blanked on them. One of `shared`, the
 /// closures of like series, holds unless the series has sold on it.
-pub fn closures(source: &Columns, values: &mut [f64], shared: &[Term], allows: &dyn Fn(&Term) -> bool) -> Vec<Term> {
+pub fn closures(
+    source: &Columns,
+    values: &mut [f64],
+    shared: &[Term],
+    allows: &dyn Fn(&Term) -> bool,
+) -> Vec<Term> {
     let mut found = Vec::new();
     if values.iter().any(|value| *value < 0.0) {
         return found;
@@ -77,12 +84,17 @@ pub fn closures(source: &Columns, values: &mut [f64], shared: &[Term], allows: &
         return found;
     }
     let with_column = |(term, least): (Term, f64)| Candidate { column: source.of(&term, true), term, least };
-    let mut candidates: Vec<Candidate> = closure_terms(source, values).into_iter().filter(|(term, _)| allows(term)).map(with_column).collect();
+    let mut candidates: Vec<Candidate> =
+        closure_terms(source, values).into_iter().filter(|(term, _)| allows(term)).map(with_column).collect();
     candidates.retain(|candidate| is_mostly_zero(&candidate.column, values, 0.0));
     loop {
         let tally = Tally::of(values.iter().copied());
-        let margins = candidates.iter().map(|candidate| surprise(&candidate.column, values, tally) - candidate.least);
-        let best = margins.enumerate().filter(|(_, margin)| *margin > 0.0).max_by(|one, other| one.1.total_cmp(&other.1));
+        let margins =
+            candidates.iter().map(|candidate| surprise(&candidate.column, values, tally) - candidate.least);
+        let best = margins
+            .enumerate()
+            .filter(|(_, margin)| *margin > 0.0)
+            .max_by(|one, other| one.1.total_cmp(&other.1));
         let Some((best, _)) = best else { return found };
         let Candidate { term, column, .. } = candidates.remove(best);
         blank(values, &column);
@@ -116,7 +128,9 @@ fn blank(values: &mut [f64], column: &[Entry]) {
 fn closure_terms(source: &Columns, values: &[f64]) -> Vec<(Term, f64)> {
     let periods = source.periods;
     let mut known = source.dates.days_off();
-    for reading in source.readings.iter().filter(|reading| matches!(reading.role, Role::Flag | Role::Category)) {
+    for reading in
+        source.readings.iter().filter(|reading| matches!(reading.role, Role::Flag | Role::Category))
+    {
         known.extend(reading.own_terms(source.history));
     }
     if periods.season > 1 && matches!(periods.pace, Pace::Days | Pace::Months(_)) {
@@ -127,7 +141,8 @@ fn closure_terms(source: &Columns, values: &[f64]) -> Vec<(Term, f64)> {
     let least_years = (SCANNED_SURPRISE / -tally.rate().ln()).max(0.8 * periods.years()).max(2.0);
     let mut scanned = Vec::new();
     if least_years <= periods.years() + 1.0 {
-        scanned = repeated(source, (0..values.len()).filter(|&period| values[period] == 0.0), least_years as usize);
+        scanned =
+            repeated(source, (0..values.len()).filter(|&period| values[period] == 0.0), least_years as usize);
     }
     scanned.extend(off_seasons(source, values));
     let known = known.into_iter().map(|term| (term, KNOWN_SURPRISE));
@@ -140,11 +155,18 @@ fn off_seasons(source: &Columns, values: &[f64]) -> Vec<Term> {
     for run in values.chunk_by(|one, next| (*one > 0.0) == (*next > 0.0)) {
         let days = periods.days(first).start..periods.days(first + run.len() - 1).end;
         first += run.len();
-        if periods.pace == Pace::Steps || run[0] > 0.0 || !(SEASON_DAYS..330).contains(&days.len()) || run.len() < 2 {
+        if periods.pace == Pace::Steps
+            || run[0] > 0.0
+            || !(SEASON_DAYS..330).contains(&days.len())
+            || run.len() < 2
+        {
             continue;
         }
         let middle = days.start.midpoint(days.end);
-        if [middle - 365, middle + 365].into_iter().any(|day| periods.covering(day).is_some_and(|at| values[at] == 0.0)) {
+        if [middle - 365, middle + 365]
+            .into_iter()
+            .any(|day| periods.covering(day).is_some_and(|at| values[at] == 0.0))
+        {
             terms.push(source.dates.stretch(days));
         }
     }
@@ -174,7 +196,8 @@ impl Tally {
 fn is_mostly_zero(column: &[Entry], values: &[f64], rate: f64) -> bool {
     let own = || column.iter().map(|entry| values[entry.period as usize]);
     let Tally { zeros, observed } = Tally::of(own());
-    observed - zeros <= OPEN_SHARE * (1.0 - rate) * observed && own().rfind(|value| !value.is_nan()) == Some(0.0)
+    observed - zeros <= OPEN_SHARE * (1.0 - rate) * observed
+        && own().rfind(|value| !value.is_nan()) == Some(0.0)
 }
 
 /// Minus the logarithm of the chance of a column's zeros, if its periods were like the others.

@@ -73,18 +73,29 @@ impl SharedEffects {
         let grid = &panel.schema().grid;
         let pace = Pace::of(grid);
         let most = MOST_MEMBERS[usize::from(pace != Pace::Hours) + usize::from(!pace.is_daily())];
-        let series: Vec<_> = sample.iter().map(|&index| panel.series(index)).filter(|series| !series.is_launch()).take(most).collect();
+        let series: Vec<_> = sample
+            .iter()
+            .map(|&index| panel.series(index))
+            .filter(|series| !series.is_launch())
+            .take(most)
+            .collect();
         if series.is_empty() {
             return Ok(Self::default());
         }
         let rows = pace.training_rows(grid);
-        let histories: Vec<History> = series.par_iter().map(|series| History::new(panel, series, rows, series.steps.end)).collect();
-        let mut shared = Self { readings: common_readings(&histories, options), stamps_start: Some(stamps_start(&histories)), ..Self::default() };
+        let histories: Vec<History> =
+            series.par_iter().map(|series| History::new(panel, series, rows, series.steps.end)).collect();
+        let mut shared = Self {
+            readings: common_readings(&histories, options),
+            stamps_start: Some(stamps_start(&histories)),
+            ..Self::default()
+        };
         let guidance = shared.guidance(&histories[0]);
         let first_fit = |history| job.check().map(|()| Member::new(history, &guidance, options));
         let mut members: Vec<Member> = histories.par_iter().map(first_fit).collect::<Result<_>>()?;
         let together = Together::of(&members, options);
-        let weigh = |member: &mut Member| job.check().map(|()| member.evidence(&together, &guidance, options));
+        let weigh =
+            |member: &mut Member| job.check().map(|()| member.evidence(&together, &guidance, options));
         let mut evidence: Vec<Evidence> = members.par_iter_mut().map(weigh).collect::<Result<_>>()?;
 
         let multiplying = members.iter().filter(|member| member.study.link == Link::Multiply).count();
@@ -93,7 +104,10 @@ impl SharedEffects {
         let (typical, levels) = levels(&members);
         for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
             let mut estimates = member.study.season(&member.periods);
-            estimates.extend((!level.is_nan()).then_some((Term::Level, Estimate { value: level, precision: LEVEL_PRECISION })));
+            estimates.extend(
+                (!level.is_nan())
+                    .then_some((Term::Level, Estimate { value: level, precision: LEVEL_PRECISION })),
+            );
             evidence.extend(estimates);
         }
         let attributes: Vec<&[u64]> = histories.iter().map(|history| history.attributes).collect();
@@ -127,16 +141,21 @@ impl SharedEffects {
 fn stamps_start(histories: &[History]) -> bool {
     let first = &histories[0];
     let is_monday = first.timeline.moments[0].weekday == 0;
-    let has_days = |history: &&History| !history.calendar.holidays().is_empty() || !history.calendar.events().is_empty();
+    let has_days =
+        |history: &&History| !history.calendar.holidays().is_empty() || !history.calendar.events().is_empty();
     if !matches!(Pace::of(&first.schema.grid), Pace::Weeks(_)) {
         return true;
     }
-    let preferences: Vec<f64> = histories.iter().filter(has_days).take(MOST_MEMBERS[0]).map(start_preference).collect();
+    let preferences: Vec<f64> =
+        histories.iter().filter(has_days).take(MOST_MEMBERS[0]).map(start_preference).collect();
     mean(&preferences).0 + if is_monday { OVERTURNS } else { -OVERTURNS } > 0.0
 }
 
 fn common_readings(histories: &[History], options: &Options) -> Vec<Reading> {
-    let own: Vec<Vec<Reading>> = histories.par_iter().map(|history| Reading::all(history, training_rows(history), &[], options)).collect();
+    let own: Vec<Vec<Reading>> = histories
+        .par_iter()
+        .map(|history| Reading::all(history, training_rows(history), &[], options))
+        .collect();
     let mut all: Vec<&Reading> = own.iter().flatten().collect();
     all.sort_by_key(|reading| reading.index);
     all.chunk_by(|one, next| one.index == next.index).filter_map(Reading::common).collect()
@@ -144,7 +163,8 @@ fn common_readings(histories: &[History], options: &Options) -> Vec<Reading> {
 
 impl<'a> Member<'a> {
     fn new(history: &'a History<'a>, guidance: &Guidance, options: &Options) -> Self {
-        let periods = Periods::new(history, training_rows(history), guidance.stamps_start).with_season_of(history);
+        let periods =
+            Periods::new(history, training_rows(history), guidance.stamps_start).with_season_of(history);
         let readings = Reading::all(history, periods.rows(), guidance.readings, options);
         let setting = Setting { source: Columns::new(history, &periods, &readings), guidance, options };
         let mut values = observed(history, &periods);
@@ -156,13 +176,18 @@ impl<'a> Member<'a> {
 
     /// Of all its candidates and of the days that stand out in the panel, whatever its own fit made of them.
     fn evidence(&mut self, together: &Together, guidance: &Guidance, options: &Options) -> Evidence {
-        let setting = Setting { source: Columns::new(self.history, &self.periods, &self.readings), guidance, options };
+        let setting =
+            Setting { source: Columns::new(self.history, &self.periods, &self.readings), guidance, options };
         let mut terms = setting.candidates();
-        terms.extend(self.study.design.terms.iter().chain(&together.days).filter(|term| setting.allows(term)).cloned());
+        terms.extend(
+            self.study.design.terms.iter().chain(&together.days).filter(|term| setting.allows(term)).cloned(),
+        );
         terms.sort();
         terms.dedup();
         self.study.set_terms(&setting, terms);
-        self.study.filter(&setting, true).map_or_else(Evidence::default, |filter| self.study.evidence(&filter))
+        self.study
+            .filter(&setting, true)
+            .map_or_else(Evidence::default, |filter| self.study.evidence(&filter))
     }
 
     fn unit(&self) -> f64 {
@@ -193,7 +218,12 @@ impl Together {
                 let Some(at) = periods.covering(member.periods.first_days[period]) else { continue };
                 selling[at] += f64::from(*value != 0.0);
                 seen[at] += 1.0;
-                if let Some(score) = member.scores.get(period).filter(|score| !score.is_nan()).map(|score| score.clamp(-3.0, 3.0)) {
+                if let Some(score) = member
+                    .scores
+                    .get(period)
+                    .filter(|score| !score.is_nan())
+                    .map(|score| score.clamp(-3.0, 3.0))
+                {
                     sums[at] += score;
                     scored[at] += 1.0;
                     own_squares += score * score;
@@ -209,13 +239,19 @@ impl Together {
         let source = Columns::new(longest.history, periods, &[]);
         let mut days = scan::recurring_days(&source, &scores);
         // A day that several members found for themselves has left their errors.
-        let mut found: Vec<&Term> = members.iter().flat_map(|member| &member.study.design.terms).filter(|term| matches!(term.family(), Family::Date | Family::DayOfMonth | Family::Easter)).collect();
+        let mut found: Vec<&Term> = members
+            .iter()
+            .flat_map(|member| &member.study.design.terms)
+            .filter(|term| matches!(term.family(), Family::Date | Family::DayOfMonth | Family::Easter))
+            .collect();
         found.sort_unstable();
         let is_common = |same: &&[&Term]| same.len() > 1 + members.len() / 10;
         days.extend(found.chunk_by(PartialEq::eq).filter(is_common).map(|same| same[0].clone()));
 
         let usual = selling.iter().sum::<f64>() / seen.iter().sum::<f64>();
-        let share = |(&selling, &seen): (&f64, &f64)| if selling < FEW_SELL * usual * seen { 0.0 } else { selling / seen };
+        let share = |(&selling, &seen): (&f64, &f64)| {
+            if selling < FEW_SELL * usual * seen { 0.0 } else { selling / seen }
+        };
         let mut shares: Vec<f64> = selling.iter().zip(&seen).map(share).collect();
         let closures = scan::closures(&source, &mut shares, &[], &|term| options.uses(term.dictionary()));
         Self { correlation: correlation.max(0.05), days, closures }
@@ -225,7 +261,9 @@ impl Together {
 /// The members' latest levels without effects: what is typical, and each one's distance from that in `between`s.
 fn levels(members: &[Member]) -> (Option<Launch>, Vec<f64>) {
     let is_positive = members.iter().all(|member| member.study.response.is_positive);
-    let is_whole = members.iter().all(|member| member.history.observed.iter().all(|value| value.is_nan() || value.fract() == 0.0));
+    let is_whole = members
+        .iter()
+        .all(|member| member.history.observed.iter().all(|value| value.is_nan() || value.fract() == 0.0));
     let (mut levels, mut variances) = (Vec::new(), Vec::new());
     for member in members {
         let values = member.study.adjusted();
@@ -241,7 +279,9 @@ fn levels(members: &[Member]) -> (Option<Launch>, Vec<f64>) {
     }
     let ((centre, count), within) = (mean(&levels), mean(&variances).0.sqrt());
     // A few levels may lie close by chance.
-    let between = standard_deviation(&levels).hypot(if is_positive { 1.0 } else { within } / count as f64).max(f64::MIN_POSITIVE);
+    let between = standard_deviation(&levels)
+        .hypot(if is_positive { 1.0 } else { within } / count as f64)
+        .max(f64::MIN_POSITIVE);
     let level = if is_positive { centre.exp() } else { centre };
     let typical = (count > 0).then_some(Launch { level, between, within, is_positive, is_whole });
     (typical, levels.into_iter().map(|level| (level - centre) / between).collect())

@@ -162,8 +162,10 @@ struct Loading {
 
 /// The terms are sorted as far as the predictors go. `evidence` is left at the solution.
 pub fn solve(evidence: &mut Evidence, priors: &[Prior]) -> Vec<Posterior> {
-    let joint = evidence.terms.iter().take_while(|term| matches!(term, Term::Drift | Term::Predictor { .. })).count();
-    let mut loadings: Vec<Loading> = (0..PATTERNS).filter_map(|kind| Loading::new(evidence, priors, kind)).collect();
+    let joint =
+        evidence.terms.iter().take_while(|term| matches!(term, Term::Drift | Term::Predictor { .. })).count();
+    let mut loadings: Vec<Loading> =
+        (0..PATTERNS).filter_map(|kind| Loading::new(evidence, priors, kind)).collect();
     let mut solver = Solver::new(evidence, priors);
     vectorised(
         #[inline(always)]
@@ -185,21 +187,27 @@ pub fn solve(evidence: &mut Evidence, priors: &[Prior]) -> Vec<Posterior> {
     );
     let mut posteriors = solver.posteriors;
     for (posterior, prior) in posteriors.iter_mut().zip(priors) {
-        posterior.variance += prior.belief.map_or(0.0, |belief| belief.doubt) * (1.0 - posterior.own_share).powi(2);
+        posterior.variance +=
+            prior.belief.map_or(0.0, |belief| belief.doubt) * (1.0 - posterior.own_share).powi(2);
     }
     posteriors
 }
 
 impl Loading {
     fn new(evidence: &Evidence, priors: &[Prior], kind: usize) -> Option<Self> {
-        let mean = |(term, prior): (&Term, &Prior)| prior.belief.filter(|_| pattern(term) == Some(kind)).map_or(0.0, |belief| belief.mean);
+        let mean = |(term, prior): (&Term, &Prior)| {
+            prior.belief.filter(|_| pattern(term) == Some(kind)).map_or(0.0, |belief| belief.mean)
+        };
         if evidence.terms.iter().zip(priors).all(|pair| mean(pair) == 0.0) {
             return None;
         }
         let shape: Vec<f64> = evidence.terms.iter().zip(priors).map(mean).collect();
         let mut pulls = vec![0.0; shape.len()];
         for (term, size) in shape.iter().enumerate().filter(|(_, size)| **size != 0.0) {
-            pulls.iter_mut().zip(evidence.row(term)).for_each(|(pull, &product)| *pull += size * f64::from(product));
+            pulls
+                .iter_mut()
+                .zip(evidence.row(term))
+                .for_each(|(pull, &product)| *pull += size * f64::from(product));
         }
         let precision = shape.iter().zip(&pulls).map(|(size, pull)| size * pull).sum::<f64>().max(0.0);
         Some(Self { shape, pulls, precision, excess: 0.0 })
@@ -216,23 +224,40 @@ impl<'a> Solver<'a> {
             expected[group] = priors[term].belief.map(|belief| belief.spread).or(expected[group]);
         }
         let noise = |precision: f64| if precision > 0.0 { 4.0 * precision.recip() } else { 0.0 };
-        let spreads: Vec<Spread> =
-            precisions.into_iter().zip(expected).map(|(precision, expected)| Spread::new(noise(precision), expected)).collect();
-        let means: Vec<f64> = priors.iter().map(|prior| prior.belief.map_or(0.0, |belief| belief.mean)).collect();
-        let first = |term: usize| spreads[spread_of[term]].variance + (evidence.values[term] - means[term]).powi(2);
+        let spreads: Vec<Spread> = precisions
+            .into_iter()
+            .zip(expected)
+            .map(|(precision, expected)| Spread::new(noise(precision), expected))
+            .collect();
+        let means: Vec<f64> =
+            priors.iter().map(|prior| prior.belief.map_or(0.0, |belief| belief.mean)).collect();
+        let first =
+            |term: usize| spreads[spread_of[term]].variance + (evidence.values[term] - means[term]).powi(2);
         let variances = (0..priors.len()).map(first).collect();
-        Self { evidence, priors, means, shares, variances, spreads, spread_of, posteriors: vec![Posterior::default(); priors.len()] }
+        Self {
+            evidence,
+            priors,
+            means,
+            shares,
+            variances,
+            spreads,
+            spread_of,
+            posteriors: vec![Posterior::default(); priors.len()],
+        }
     }
 
     /// Whether all but the drift has vanished.
     fn is_idle(&self) -> bool {
-        let is_idle = |term: usize| self.spreads[self.spread_of[term]].has_vanished && self.posteriors[term].value == self.means[term];
+        let is_idle = |term: usize| {
+            self.spreads[self.spread_of[term]].has_vanished && self.posteriors[term].value == self.means[term]
+        };
         (0..self.priors.len()).all(|term| self.evidence.terms[term] == Term::Drift || is_idle(term))
     }
 
     #[inline(always)]
     fn load(&mut self, loading: &mut Loading) {
-        let slope: f64 = loading.shape.iter().zip(&self.evidence.gradient).map(|(size, slope)| size * slope).sum();
+        let slope: f64 =
+            loading.shape.iter().zip(&self.evidence.gradient).map(|(size, slope)| size * slope).sum();
         let prior_precision = LOADING_VARIANCE.recip();
         let step = (slope - loading.excess * prior_precision) / (loading.precision + prior_precision);
         loading.excess += step;
@@ -261,12 +286,16 @@ impl<'a> Solver<'a> {
     /// A coefficient of the wrong sign is held at 0, and the others are solved for again.
     fn move_together(&mut self, terms: Range<usize>) {
         let vanished = |term: usize| self.spreads[self.spread_of[term]].has_vanished;
-        let deviation = |term: usize| if vanished(term) { 0.0 } else { self.variances[term].min(self.priors[term].ceiling).sqrt() };
+        let deviation = |term: usize| {
+            if vanished(term) { 0.0 } else { self.variances[term].min(self.priors[term].ceiling).sqrt() }
+        };
         let mut deviations: Vec<f64> = terms.clone().map(deviation).collect();
         let mut means = self.means[terms.clone()].to_vec();
         let posteriors = loop {
             let posteriors = joint_posteriors(self.evidence, &means, &deviations);
-            let Some(wrong) = terms.clone().find(|&term| posteriors[term].value * self.priors[term].direction < 0.0) else {
+            let Some(wrong) =
+                terms.clone().find(|&term| posteriors[term].value * self.priors[term].direction < 0.0)
+            else {
                 break posteriors;
             };
             (means[wrong], deviations[wrong]) = (0.0, 0.0);
@@ -293,8 +322,10 @@ fn joint_posteriors(evidence: &Evidence, means: &[f64], deviations: &[f64]) -> V
     for row in 0..count {
         pulls[row] = evidence.gradient[row];
         for column in 0..count {
-            let product = f64::from(evidence.row(row)[column]) * if row == column { 1.0 + ROUNDING } else { 1.0 };
-            matrix[row * count + column] = product * deviations[row] * deviations[column] + f64::from(row == column);
+            let product =
+                f64::from(evidence.row(row)[column]) * if row == column { 1.0 + ROUNDING } else { 1.0 };
+            matrix[row * count + column] =
+                product * deviations[row] * deviations[column] + f64::from(row == column);
             pulls[row] += product * (evidence.values[column] - means[column]);
         }
         pulls[row] *= deviations[row];
@@ -304,7 +335,11 @@ fn joint_posteriors(evidence: &Evidence, means: &[f64], deviations: &[f64]) -> V
         let row = &matrix[term * count..][..count];
         let step: f64 = row.iter().zip(&pulls).map(|(inverse, pull)| inverse * pull).sum();
         let left = row[term].clamp(f64::EPSILON, 1.0);
-        Posterior { value: means[term] + deviations[term] * step, variance: left * deviations[term].powi(2), own_share: 1.0 - left }
+        Posterior {
+            value: means[term] + deviations[term] * step,
+            variance: left * deviations[term].powi(2),
+            own_share: 1.0 - left,
+        }
     };
     (0..count).map(posterior).collect()
 }
@@ -315,7 +350,10 @@ fn invert(matrix: &mut [f64], count: usize) {
     for pivot in 0..count {
         let share = matrix[pivot * count + pivot].recip();
         matrix[pivot * count + pivot] = 1.0;
-        pivot_row.iter_mut().zip(&matrix[pivot * count..]).for_each(|(scaled, value)| *scaled = value * share);
+        pivot_row
+            .iter_mut()
+            .zip(&matrix[pivot * count..])
+            .for_each(|(scaled, value)| *scaled = value * share);
         for row in matrix.chunks_exact_mut(count) {
             let factor = std::mem::take(&mut row[pivot]);
             row.iter_mut().zip(&pivot_row).for_each(|(value, scaled)| *value -= factor * scaled);
@@ -333,7 +371,13 @@ mod tests {
     fn solved(values: &[f64], prior: Prior) -> Vec<f64> {
         let mut evidence = Evidence::default();
         let term = |day: usize| Term::Date { month: 3, day: day as u8 + 1 };
-        evidence.extend(values.iter().enumerate().map(|(day, &value)| (term(day), Estimate { value, precision: 1.0 })).collect());
+        evidence.extend(
+            values
+                .iter()
+                .enumerate()
+                .map(|(day, &value)| (term(day), Estimate { value, precision: 1.0 }))
+                .collect(),
+        );
         solve(&mut evidence, &vec![prior; values.len()]).iter().map(|posterior| posterior.value).collect()
     }
 
@@ -343,7 +387,10 @@ mod tests {
         assert_eq!(solved(&values, FREE), [0.0; 10]);
         values[0] = 30.0;
         let sizes = solved(&values, FREE);
-        assert!(sizes[0] > 29.5 && sizes[1..].iter().zip(&values[1..]).all(|(size, value)| size.abs() < value.abs()));
+        assert!(
+            sizes[0] > 29.5
+                && sizes[1..].iter().zip(&values[1..]).all(|(size, value)| size.abs() < value.abs())
+        );
     }
 
     #[test]

@@ -82,7 +82,8 @@ pub fn observed(history: &History, periods: &Periods) -> Vec<f64> {
 impl Setting<'_> {
     pub fn allows(&self, term: &Term) -> bool {
         *term == Term::Drift
-            || self.options.uses(term.dictionary()) && self.options.max_lag.is_none_or(|most| term.lag() <= most)
+            || self.options.uses(term.dictionary())
+                && self.options.max_lag.is_none_or(|most| term.lag() <= most)
     }
 
     /// Sorted: the drift, the predictors' terms, the calendar's, and those in which like series have an effect.
@@ -91,8 +92,14 @@ impl Setting<'_> {
         let mut terms = vec![Term::Drift];
         terms.extend(readings.iter().flat_map(|reading| reading.terms(history, self.options)));
         terms.extend(dates.candidates());
-        let shared = self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
-        terms.extend(shared.map(|(term, _)| *term).filter(|term| !matches!(term, Term::Predictor { .. } | Term::Place(_) | Term::Level)).cloned());
+        let shared =
+            self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
+        terms.extend(
+            shared
+                .map(|(term, _)| *term)
+                .filter(|term| !matches!(term, Term::Predictor { .. } | Term::Place(_) | Term::Level))
+                .cloned(),
+        );
         terms.retain(|term| self.allows(term));
         terms.sort();
         terms.dedup();
@@ -101,7 +108,9 @@ impl Setting<'_> {
 
     pub fn prior(&self, term: &Term) -> Prior {
         let direction = match *term {
-            Term::Predictor { index, part: Part::Slope } => self.source.reading(index).direction(self.source.history, self.options),
+            Term::Predictor { index, part: Part::Slope } => {
+                self.source.reading(index).direction(self.source.history, self.options)
+            }
             _ => 0.0,
         };
         let ceiling = if self.source.is_price(term) { ELASTICITY * ELASTICITY } else { f64::INFINITY };
@@ -121,7 +130,15 @@ impl Study {
         let design = Design::new(&setting.source, vec![Term::Drift], link == Link::Multiply);
         let least_deviation = (LEAST_NOISE * standard_deviation(&values)).max(1e-9);
         let sizes = vec![Posterior { value: drift, ..Posterior::default() }];
-        Self { response, link, sums: design.combine(&[drift]), design, sizes, deviation: 0.0, least_deviation }
+        Self {
+            response,
+            link,
+            sums: design.combine(&[drift]),
+            design,
+            sizes,
+            deviation: 0.0,
+            least_deviation,
+        }
     }
 
     /// Fits all candidates and the days that a scan finds, on the link that suits them. Stops after `passes`.
@@ -141,7 +158,11 @@ impl Study {
         for pass in 0..passes.min(MOST_PASSES) {
             let Some(filter) = study.filter(setting, pass > 0) else { break };
             if filter.deviation < CLEARER * last_deviation {
-                terms.extend(scan::recurring_days(&setting.source, &filter.scores()).into_iter().filter(|term| setting.allows(term)));
+                terms.extend(
+                    scan::recurring_days(&setting.source, &filter.scores())
+                        .into_iter()
+                        .filter(|term| setting.allows(term)),
+                );
                 terms.sort();
                 terms.dedup();
                 study.set_sized_terms(setting, terms.clone(), |_| 0.0);
@@ -173,7 +194,8 @@ impl Study {
             return multiplied;
         }
         let added = fitted(multiplied.clone().added(setting));
-        let forecasts = |study: &Self| Some(study.response.forecasts(study.link, &study.filter(setting, false)?.errors));
+        let forecasts =
+            |study: &Self| Some(study.response.forecasts(study.link, &study.filter(setting, false)?.errors));
         match (forecasts(&added), forecasts(&multiplied)) {
             (Some(one), Some(other)) if is_better(&one, &other, &added.response) => added,
             _ => multiplied,
@@ -185,17 +207,24 @@ impl Study {
         if self.sizes[1..].iter().all(|size| size.value == 0.0) {
             return false;
         }
-        let (response, link, places) = (&self.response, self.response.additive_link(), &setting.source.periods.places);
+        let (response, link, places) =
+            (&self.response, self.response.additive_link(), &setting.source.periods.places);
         let left = response.residuals(Link::Multiply, &self.sums, places).values;
         let drift = self.design.combine(&self.sizes[..1].iter().map(|size| size.value).collect::<Vec<_>>());
         let mut columns: Vec<[f64; 4]> = (0..left.len())
-            .map(|at| [left[at], response.values[at] / response.mean, (self.sums[at] - drift[at]).exp(), drift[at]])
+            .map(|at| {
+                [left[at], response.values[at] / response.mean, (self.sums[at] - drift[at]).exp(), drift[at]]
+            })
             .map(|values| values.map(|value| if value.is_nan() { 0.0 } else { value }))
             .collect();
         filter.forward(&mut columns);
         for regressor in [3, 2] {
             let product = |other: usize| -> f64 {
-                columns.iter().enumerate().map(|(at, row)| f64::from(filter.weight(at)) * row[regressor] * row[other]).sum()
+                columns
+                    .iter()
+                    .enumerate()
+                    .map(|(at, row)| f64::from(filter.weight(at)) * row[regressor] * row[other])
+                    .sum()
             };
             let squares = product(regressor).max(f64::MIN_POSITIVE);
             let slopes = [product(1) / squares, if regressor == 3 { product(2) / squares } else { 0.0 }];
@@ -203,8 +232,14 @@ impl Study {
                 (row[1], row[2]) = (row[1] - slopes[0] * row[regressor], row[2] - slopes[1] * row[regressor]);
             }
         }
-        let errors = |lane: usize| columns.iter().zip(&filter.errors).map(|(row, known)| row[lane] + 0.0 * known).collect::<Vec<_>>();
-        is_better(&response.forecasts(link, &errors(1)), &response.forecasts(Link::Multiply, &errors(0)), response)
+        let errors = |lane: usize| {
+            columns.iter().zip(&filter.errors).map(|(row, known)| row[lane] + 0.0 * known).collect::<Vec<_>>()
+        };
+        is_better(
+            &response.forecasts(link, &errors(1)),
+            &response.forecasts(Link::Multiply, &errors(0)),
+            response,
+        )
     }
 
     /// The same terms as amounts, starting from their sizes as factors.
@@ -223,7 +258,9 @@ impl Study {
 
     /// `terms` are sorted. A new one starts at what like series have.
     pub fn set_terms(&mut self, setting: &Setting, terms: Vec<Term>) {
-        self.set_sized_terms(setting, terms, |term| setting.guidance.belief(term).map_or(0.0, |belief| belief.mean));
+        self.set_sized_terms(setting, terms, |term| {
+            setting.guidance.belief(term).map_or(0.0, |belief| belief.mean)
+        });
     }
 
     pub fn set_sized_terms(&mut self, setting: &Setting, terms: Vec<Term>, start: impl Fn(&Term) -> f64) {
@@ -236,27 +273,38 @@ impl Study {
             Err(_) => {
                 let value = start(term);
                 is_moved |= value != 0.0;
-                let variance = setting.guidance.belief(term).map_or(0.0, |belief| belief.doubt + belief.spread * term.variance_share());
+                let variance = setting
+                    .guidance
+                    .belief(term)
+                    .map_or(0.0, |belief| belief.doubt + belief.spread * term.variance_share());
                 Posterior { value, variance, own_share: 0.0 }
             }
         };
         self.sizes = terms.iter().map(size).collect();
-        self.design = std::mem::take(&mut self.design).with_terms(&setting.source, terms, self.link == Link::Multiply);
+        self.design =
+            std::mem::take(&mut self.design).with_terms(&setting.source, terms, self.link == Link::Multiply);
         if is_moved {
             self.sums = self.design.combine(&self.coefficients());
         }
     }
 
     fn drop_vanished(&mut self, setting: &Setting) {
-        let is_kept = |(term, size): &(&Term, &Posterior)| **term == Term::Drift || size.value != 0.0 || size.variance > 0.0;
-        let terms = self.design.terms.iter().zip(&self.sizes).filter(is_kept).map(|(term, _)| term.clone()).collect();
+        let is_kept = |(term, size): &(&Term, &Posterior)| {
+            **term == Term::Drift || size.value != 0.0 || size.variance > 0.0
+        };
+        let terms =
+            self.design.terms.iter().zip(&self.sizes).filter(is_kept).map(|(term, _)| term.clone()).collect();
         self.set_terms(setting, terms);
     }
 
     /// `None` if the periods are too few to tell anything.
     pub fn filter(&self, setting: &Setting, is_strict: bool) -> Option<Filter> {
         let residuals = self.response.residuals(self.link, &self.sums, &setting.source.periods.places);
-        Some(Noise::choose(&residuals, self.least_deviation)?.filter(&residuals, is_strict, self.least_deviation))
+        Some(Noise::choose(&residuals, self.least_deviation)?.filter(
+            &residuals,
+            is_strict,
+            self.least_deviation,
+        ))
     }
 
     pub fn evidence(&self, filter: &Filter) -> Evidence {
@@ -270,7 +318,12 @@ impl Study {
         if !self.response.can_add() {
             for (term, (new, old)) in sizes.iter_mut().zip(&self.sizes).enumerate().skip(1) {
                 let step = new.value - old.value;
-                let rise = self.design.column(term).iter().map(|entry| step * f64::from(entry.value)).fold(0.0, f64::max);
+                let rise = self
+                    .design
+                    .column(term)
+                    .iter()
+                    .map(|entry| step * f64::from(entry.value))
+                    .fold(0.0, f64::max);
                 if rise > 0.0 && new.value != 0.0 {
                     new.value = old.value + step * self.response.true_rise(rise) / rise;
                 }
@@ -280,7 +333,9 @@ impl Study {
         (self.sizes, self.deviation) = (sizes, filter.deviation);
         let sums = self.design.combine(&self.coefficients());
         let drift = |period: usize| drifted * ((period + 1) as f64 / sums.len() as f64 - 1.0);
-        let moved = (0..sums.len()).map(|period| (sums[period] - self.sums[period] - drift(period)).abs()).fold(0.0, f64::max);
+        let moved = (0..sums.len())
+            .map(|period| (sums[period] - self.sums[period] - drift(period)).abs())
+            .fold(0.0, f64::max);
         self.sums = sums;
         moved
     }
@@ -295,7 +350,9 @@ impl Study {
         let seasons = values.rchunks_exact(periods.season).zip(periods.places.rchunks_exact(periods.season));
         for (values, places) in seasons.take(PATTERN_SEASONS) {
             let (centre, count) = mean(values);
-            for (value, &place) in values.iter().zip(places).filter(|(value, _)| 2 * count > periods.season && !value.is_nan()) {
+            for (value, &place) in
+                values.iter().zip(places).filter(|(value, _)| 2 * count > periods.season && !value.is_nan())
+            {
                 distances[usize::from(place)].push(value - centre);
             }
         }
@@ -306,7 +363,10 @@ impl Study {
             freedom += distances.len() - 1;
         }
         let variance = DOUBT * (squares / freedom as f64).max(self.least_deviation.powi(2));
-        let estimate = |distances: &[f64]| Estimate { value: mean(distances).0, precision: distances.len() as f64 / variance };
+        let estimate = |distances: &[f64]| Estimate {
+            value: mean(distances).0,
+            precision: distances.len() as f64 / variance,
+        };
         let places = (0..).zip(&distances).filter(|(_, distances)| freedom >= 3 && !distances.is_empty());
         places.map(|(place, distances)| (Term::Place(place), estimate(distances))).collect()
     }
@@ -361,7 +421,9 @@ pub fn start_preference(history: &History) -> f64 {
         let residuals = response.residuals(link, &vec![0.0; periods.len()], &periods.places);
         let scores = Noise::choose(&residuals, 1e-9)?.filter(&residuals, false, 1e-9).scores();
         let dates = Columns::new(history, &periods, &[]).dates;
-        let is_own_day = |term: &Term| matches!(term, Term::Named { shift: 0, .. } | Term::Event { part: EventPart::On, .. });
+        let is_own_day = |term: &Term| {
+            matches!(term, Term::Named { shift: 0, .. } | Term::Event { part: EventPart::On, .. })
+        };
         let own_days = dates.days_off().into_iter().filter(is_own_day);
         Some(own_days.map(|term| scan::lean(&dates.column(&term), &scores, 5.0).powi(2)).sum::<f64>())
     };
@@ -377,6 +439,11 @@ pub fn is_covered(reading: &Reading, has_effect: bool, setting: &Setting) -> boo
     match 1.0 as i32 {
         0 => false,
         2 => periods.pace != Pace::Hours,
-        _ => periods.pace != Pace::Hours && (periods.len() < 200 || reading.role == Role::Price || has_effect && reading.role != Role::Number),
+        _ => {
+            periods.pace != Pace::Hours
+                && (periods.len() < 200
+                    || reading.role == Role::Price
+                    || has_effect && reading.role != Role::Number)
+        }
     }
 }

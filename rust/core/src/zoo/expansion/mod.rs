@@ -4,6 +4,6 @@ mod candidates;
 mod screening;
 mod smoothers;
 
-pub use candidates::{Expansion, short_target};
+pub use candidates::Expansion;
 pub use screening::{Screening, screen};
-pub use smoothers::{Member, Members};
+pub use smoothers::{Member, Members, correcting_factors};

@@ -195,7 +195,7 @@ impl SeriesModel {
         if then < SETTLED_ROWS && now > then && 2 * now >= 3 * then {
             return true;
         }
-        let first_new = history.row_at(self.profile.origin).map_or(history.rows(), |row| row + 1);
+        let first_new = history.first_row_after(self.profile.origin);
         let mut constants = self.sets[0].models.iter().filter(|model| model.kind == Kind::Constant);
         constants.any(|model| {
             let (situation, value) = (model.situation, model.sum.parts[0].coefficient);

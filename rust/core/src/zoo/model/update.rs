@@ -104,7 +104,7 @@ fn as_searched(set: &ModelSet) -> ModelSet {
 
 fn revised_set(forecaster: &Forecaster) -> ModelSet {
     let (history, profile) = (&forecaster.adjusted.history, &forecaster.model.profile);
-    let first_new = history.row_at(profile.origin).map_or(0, |row| row + 1).min(history.rows());
+    let first_new = history.first_row_after(profile.origin);
     let actual = history.scaled(profile.scale);
     let mut by_slot = vec![Vec::new(); profile.stride()];
     for row in (0..history.rows()).filter(|&row| !actual[row].is_nan()) {

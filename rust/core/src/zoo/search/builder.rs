@@ -21,7 +21,7 @@ const BASE_TERMS: usize = 34;
 const SEARCHED_ROWS: usize = 200;
 /// The rows of intermittent demand that a search sees, and those that judge a model with no search.
 const COUNT_SEARCH_ROWS: usize = 500;
-const JUDGED_ROWS: usize = 300;
+const JUDGED_ROWS: usize = 150;
 
 pub struct Builder<'a> {
     pub history: &'a History<'a>,

@@ -110,6 +110,11 @@ impl<'a> History<'a> {
         (row < self.rows()).then_some(row)
     }
 
+    /// It is `rows()` where there is none.
+    pub fn first_row_after(&self, position: i64) -> usize {
+        position.saturating_sub(self.timeline.start).saturating_add(1).clamp(0, self.rows() as i64) as usize
+    }
+
     pub fn observed_rows(&self) -> usize {
         mean(&self.observed).1
     }

@@ -76,7 +76,8 @@ impl<'a> Dates<'a> {
 
     fn read_holiday_column(&mut self, history: &History) {
         let Some(column) = history.schema.holiday else { return };
-        let names: Vec<Arc<str>> = history.schema.holiday_names.iter().map(|name| name.as_str().into()).collect();
+        let names: Vec<Arc<str>> =
+            history.schema.holiday_names.iter().map(|name| name.as_str().into()).collect();
         let (periods, first_row) = (self.periods, self.periods.rows().start);
         for (row, &code) in history.predictors[column].iter().enumerate().filter(|(_, code)| **code >= 1.0) {
             let day = match history.timeline.moments.get(row) {
@@ -96,7 +97,8 @@ impl<'a> Dates<'a> {
     pub fn knows(&self, term: &Term) -> bool {
         match term {
             Term::Named { name, .. } => {
-                self.marks.contains(name) || self.calendar.holidays().iter().any(|holiday| holiday.name == *name)
+                self.marks.contains(name)
+                    || self.calendar.holidays().iter().any(|holiday| holiday.name == *name)
             }
             Term::Event { name, .. } => self.events.contains_key(name),
             _ => true,
@@ -147,13 +149,21 @@ impl<'a> Dates<'a> {
         let shifts: &[i8] = if is_monthly { &[0] } else { &[-1, 0, 1] };
         let mut terms: Vec<Term> = shifts.iter().map(|&shift| Term::Holiday { shift }).collect();
         if self.periods.pace.is_daily() {
-            terms.extend([Term::Holiday { shift: -2 }, Term::Holiday { shift: 2 }, Term::WeekendHoliday, Term::Bridge]);
+            terms.extend([
+                Term::Holiday { shift: -2 },
+                Term::Holiday { shift: 2 },
+                Term::WeekendHoliday,
+                Term::Bridge,
+            ]);
             terms.extend((0..7).map(Term::HolidayOn));
         }
         // A holiday that keeps to its month is part of the season of monthly data.
         let moves = |days: &[i32]| days.iter().any(|&day| (month_of(day) - month_of(days[0])) % 12 != 0);
-        let mut names: Vec<_> =
-            self.named.iter().filter(|(name, days)| !is_monthly || self.marks.contains(name) || moves(days)).collect();
+        let mut names: Vec<_> = self
+            .named
+            .iter()
+            .filter(|(name, days)| !is_monthly || self.marks.contains(name) || moves(days))
+            .collect();
         names.sort_by_key(|(_, days)| Reverse(days.len()));
         for (name, _) in names.into_iter().take(MOST_NAMES) {
             terms.extend(shifts.iter().map(|&shift| Term::Named { name: name.clone(), shift }));
@@ -163,9 +173,11 @@ impl<'a> Dates<'a> {
 
     fn event_terms(&self) -> Vec<Term> {
         let end = self.periods.span().end;
-        let mut names: Vec<_> = self.events.iter().filter(|(_, events)| events[0].day < end + MARGIN).collect();
+        let mut names: Vec<_> =
+            self.events.iter().filter(|(_, events)| events[0].day < end + MARGIN).collect();
         names.sort_by_key(|(_, events)| Reverse(events.len()));
-        let own_days = if self.periods.pace.is_daily() && names.len() <= MOST_NAMES / 4 { OWN_DAYS } else { 0 };
+        let own_days =
+            if self.periods.pace.is_daily() && names.len() <= MOST_NAMES / 4 { OWN_DAYS } else { 0 };
         let mut terms = Vec::new();
         for (name, events) in names.into_iter().take(MOST_NAMES) {
             let before = events.iter().map(|event| event.before).max().unwrap_or(0);
@@ -183,13 +195,16 @@ impl<'a> Dates<'a> {
     fn flagged_dates(&self) -> Vec<Term> {
         let mut dates: Vec<Term> = self.flagged.iter().map(|&day| date_of(day)).collect();
         dates.sort_unstable();
-        let repeated = dates.chunk_by(PartialEq::eq).filter(|same| same.len() as f64 > 0.7 * self.periods.years().max(2.0));
+        let repeated = dates
+            .chunk_by(PartialEq::eq)
+            .filter(|same| same.len() as f64 > 0.7 * self.periods.years().max(2.0));
         repeated.map(|same| same[0].clone()).take(MOST_NAMES).collect()
     }
 
     /// The kinds of day on which a series may well be closed.
     pub fn days_off(&self) -> Vec<Term> {
-        let mut terms: Vec<Term> = self.named.keys().map(|name| Term::Named { name: name.clone(), shift: 0 }).collect();
+        let mut terms: Vec<Term> =
+            self.named.keys().map(|name| Term::Named { name: name.clone(), shift: 0 }).collect();
         terms.extend(self.events.keys().map(|name| Term::Event { name: name.clone(), part: EventPart::On }));
         if self.periods.pace.is_daily() {
             terms.extend([Term::Holiday { shift: 0 }, Term::WeekendHoliday]);
@@ -231,13 +246,18 @@ impl<'a> Dates<'a> {
         let holidays = || self.holidays.iter().copied();
         match *term {
             Term::Event { ref name, part } => self.event_column(name, part),
-            Term::Holiday { shift } => self.shifted(holidays().filter(|&day| self.is_weekday_holiday(day)), shift),
+            Term::Holiday { shift } => {
+                self.shifted(holidays().filter(|&day| self.is_weekday_holiday(day)), shift)
+            }
             Term::WeekendHoliday => self.counted(holidays().filter(|&day| !self.is_weekday_holiday(day))),
             Term::Bridge => self.counted(self.bridges()),
             Term::HolidayOn(wanted) => self.counted(holidays().filter(|&day| weekday(day) == wanted)),
-            Term::Named { ref name, shift } => self.shifted(self.named.get(name).into_iter().flatten().copied(), shift),
+            Term::Named { ref name, shift } => {
+                self.shifted(self.named.get(name).into_iter().flatten().copied(), shift)
+            }
             Term::YearEnd { before, after } => {
-                let days = self.starts_of(1).flat_map(|first| first - i32::from(before)..=first + i32::from(after));
+                let days =
+                    self.starts_of(1).flat_map(|first| first - i32::from(before)..=first + i32::from(after));
                 self.counted(days.filter(|&day| self.is_working_day(day)))
             }
             Term::Easter { first, last } => {
@@ -254,21 +274,24 @@ impl<'a> Dates<'a> {
                 self.unnamed(starts.map(|start| start + i32::from((wanted + 7 - weekday(start)) % 7)))
             }
             Term::Stretch { month, day, days } => {
-                let first = self.months.start - 12 + (i32::from(month) - 1 - self.months.start).rem_euclid(12);
-                let starts = (first..self.months.end).step_by(12).map(|month| month_start(month) + i32::from(day) - 1);
+                let first =
+                    self.months.start - 12 + (i32::from(month) - 1 - self.months.start).rem_euclid(12);
+                let starts =
+                    (first..self.months.end).step_by(12).map(|month| month_start(month) + i32::from(day) - 1);
                 let mut column = self.counted(starts.flat_map(|start| start..start + i32::from(days)));
-                column.retain(|entry| 2.0 * entry.value > self.periods.days(entry.period as usize).len() as f32);
+                column.retain(|entry| {
+                    2.0 * entry.value > self.periods.days(entry.period as usize).len() as f32
+                });
                 column
             }
             Term::DayOfMonth(day) => {
                 self.counted(self.each_month().map(|days| (days.start + i32::from(day)).min(days.end) - 1))
             }
-            Term::FirstWorkingDay => {
-                self.counted(self.each_month().filter_map(|mut days| days.find(|&day| self.is_working_day(day))))
-            }
-            Term::LastWorkingDay => {
-                self.counted(self.each_month().filter_map(|mut days| days.rfind(|&day| self.is_working_day(day))))
-            }
+            Term::FirstWorkingDay => self
+                .counted(self.each_month().filter_map(|mut days| days.find(|&day| self.is_working_day(day)))),
+            Term::LastWorkingDay => self.counted(
+                self.each_month().filter_map(|mut days| days.rfind(|&day| self.is_working_day(day))),
+            ),
             Term::WorkingDays => self.surplus(|day| !self.calendar.is_weekend(day), 5.0),
             Term::Weekdays(wanted) => self.surplus(|day| weekday(day) == wanted, 1.0),
             _ => Vec::new(),
@@ -312,9 +335,15 @@ impl<'a> Dates<'a> {
     }
 
     fn bridges(&self) -> impl Iterator<Item = i32> {
-        let beside = self.holidays.iter().filter(|&&day| self.is_weekday_holiday(day)).flat_map(|day| [day - 1, day + 1]);
+        let beside = self
+            .holidays
+            .iter()
+            .filter(|&&day| self.is_weekday_holiday(day))
+            .flat_map(|day| [day - 1, day + 1]);
         let mut days: Vec<i32> = beside
-            .filter(|&day| self.is_working_day(day) && !self.is_working_day(day - 1) && !self.is_working_day(day + 1))
+            .filter(|&day| {
+                self.is_working_day(day) && !self.is_working_day(day - 1) && !self.is_working_day(day + 1)
+            })
             .collect();
         days.dedup();
         days.into_iter()
@@ -358,7 +387,8 @@ impl<'a> Dates<'a> {
         let entry = |period: usize| {
             let days = self.periods.days(period);
             let beyond = days.start..days.start + days.len() as i32 % 7;
-            let value = beyond.clone().filter(|&day| counts(day)).count() as f32 - per_week / 7.0 * beyond.len() as f32;
+            let value = beyond.clone().filter(|&day| counts(day)).count() as f32
+                - per_week / 7.0 * beyond.len() as f32;
             Entry { period: period as u32, value }
         };
         (0..self.periods.len()).map(entry).collect()
@@ -376,7 +406,9 @@ impl<'a> Dates<'a> {
                 EventPart::On => days.extend(first.day..=last.day),
                 EventPart::Before => days.extend(before),
                 EventPart::After => days.extend(after),
-                EventPart::Day(shift @ ..0) => days.extend(before.filter(|day| day - first.day == i32::from(shift))),
+                EventPart::Day(shift @ ..0) => {
+                    days.extend(before.filter(|day| day - first.day == i32::from(shift)))
+                }
                 EventPart::Day(shift) => days.extend(after.filter(|day| day - last.day == i32::from(shift))),
             }
         }

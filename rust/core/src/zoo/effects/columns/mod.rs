@@ -49,7 +49,8 @@ impl<'a> Columns<'a> {
             Term::Wave { cycle, .. } => {
                 let at = |phase: f32| {
                     let (before, share) = cycle.around(phase);
-                    let [before, after] = [before, (before + 1) % cycle.knots()].map(|knot| term.at_knot(knot));
+                    let [before, after] =
+                        [before, (before + 1) % cycle.knots()].map(|knot| term.at_knot(knot));
                     before + f64::from(share) * (after - before)
                 };
                 nonzero(self.dates.phases(cycle).into_iter().map(at))
@@ -61,11 +62,15 @@ impl<'a> Columns<'a> {
     /// The same with an entry for each row, where a period has several.
     pub fn by_row(&self, term: &Term, multiplies: bool) -> Column {
         match *term {
-            Term::Predictor { index, part } => {
-                nonzero(self.reading(index).values(self.history, part, self.periods.rows(), multiplies).into_iter())
-            }
+            Term::Predictor { index, part } => nonzero(
+                self.reading(index).values(self.history, part, self.periods.rows(), multiplies).into_iter(),
+            ),
             _ => {
-                let rows = |entry: Entry| self.periods.rows_of(entry.period as usize).map(move |row| Entry { period: row as u32, ..entry });
+                let rows = |entry: Entry| {
+                    self.periods
+                        .rows_of(entry.period as usize)
+                        .map(move |row| Entry { period: row as u32, ..entry })
+                };
                 self.of(term, multiplies).into_iter().flat_map(rows).collect()
             }
         }
@@ -76,7 +81,10 @@ impl<'a> Columns<'a> {
     }
 
     pub fn reading(&self, index: usize) -> &Reading {
-        self.readings.iter().find(|reading| reading.index == index).expect("a reading for each predictor term")
+        self.readings
+            .iter()
+            .find(|reading| reading.index == index)
+            .expect("a reading for each predictor term")
     }
 }
 

@@ -80,9 +80,10 @@ impl Periods {
                 days
             }
             Pace::Days => moments.iter().map(|moment| moment.day).collect(),
-            Pace::Weeks(days) => {
-                moments.iter().map(|moment| if stamps_start { moment.day } else { moment.day + 1 - days }).collect()
-            }
+            Pace::Weeks(days) => moments
+                .iter()
+                .map(|moment| if stamps_start { moment.day } else { moment.day + 1 - days })
+                .collect(),
             Pace::Months(months) => {
                 // A stamp late in its month ends its period.
                 let back = if moments[0].day_of_month > 21 { months - 1 } else { 0 };
@@ -160,7 +161,11 @@ impl Periods {
 
     /// Counted from the first of `rows()`.
     pub fn rows_of(&self, period: usize) -> Range<usize> {
-        if self.pace == Pace::Hours { self.bounds[period]..self.bounds[period + 1] } else { period..period + 1 }
+        if self.pace == Pace::Hours {
+            self.bounds[period]..self.bounds[period + 1]
+        } else {
+            period..period + 1
+        }
     }
 
     /// From a value for each of `rows()` to one for each period.
@@ -220,7 +225,9 @@ mod tests {
 
     #[test]
     fn easter_falls_on_its_known_dates() {
-        for (year, month, day) in [(1954, 4, 18), (1981, 4, 19), (2008, 3, 23), (2019, 4, 21), (2024, 3, 31), (2038, 4, 25)] {
+        for (year, month, day) in
+            [(1954, 4, 18), (1981, 4, 19), (2008, 3, 23), (2019, 4, 21), (2024, 3, 31), (2038, 4, 25)]
+        {
             assert_eq!(easter(year), month_start((year - 1970) * 12 + month - 1) + day - 1, "{year}");
         }
     }

@@ -58,13 +58,16 @@ impl Reading {
             .filter(|&index| !is_hourly || is_monotone(index) || holds_for_days(history, index))
             .collect();
         if known.len() > MOST_PREDICTORS {
-            let strength = |index: usize| if is_monotone(index) { 2.0 } else { correlation(history, index, &rows).abs() };
+            let strength = |index: usize| {
+                if is_monotone(index) { 2.0 } else { correlation(history, index, &rows).abs() }
+            };
             let mut ranked: Vec<(f64, usize)> = known.iter().map(|&index| (strength(index), index)).collect();
             ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
             let count = MOST_PREDICTORS.max(options.monotone.len());
             known.retain(|&index| ranked.iter().take(count).any(|kept| kept.1 == index));
         }
-        let read = |index: usize| Self::of(history, index, &rows, shared.iter().find(|like| like.index == index));
+        let read =
+            |index: usize| Self::of(history, index, &rows, shared.iter().find(|like| like.index == index));
         known.into_iter().filter_map(read).collect()
     }
 
@@ -109,15 +112,20 @@ impl Reading {
 
     /// What the series of a panel agree on, from their own readings of one predictor.
     pub fn common(readings: &[&Reading]) -> Option<Self> {
-        let varied: Vec<&Reading> = readings.iter().copied().filter(|own| own.range[0] < own.range[1]).collect();
-        let share = |role: Role| varied.iter().filter(|own| own.role == role).count() as f64 / varied.len() as f64;
+        let varied: Vec<&Reading> =
+            readings.iter().copied().filter(|own| own.range[0] < own.range[1]).collect();
+        let share =
+            |role: Role| varied.iter().filter(|own| own.role == role).count() as f64 / varied.len() as f64;
         let role = match varied.first()?.role {
             role @ (Role::Flag | Role::Category) if share(role) == 1.0 => role,
             _ if share(Role::Price) > 0.5 => Role::Price,
             _ => Role::Number,
         };
-        let average = |each: &dyn Fn(&Reading) -> f64| varied.iter().map(|own| each(own)).sum::<f64>() / varied.len() as f64;
-        let unit = if role == Role::Number { average(&|own| own.unit * (own.range[1] - own.range[0])) } else { 1.0 };
+        let average = |each: &dyn Fn(&Reading) -> f64| {
+            varied.iter().map(|own| each(own)).sum::<f64>() / varied.len() as f64
+        };
+        let unit =
+            if role == Role::Number { average(&|own| own.unit * (own.range[1] - own.range[0])) } else { 1.0 };
         let end = |own: &Reading, side: usize| match role {
             Role::Price if own.role != Role::Price => 0.0,
             Role::Price => own.range[side],
@@ -140,9 +148,11 @@ impl Reading {
     pub fn own_terms(&self, history: &History) -> Vec<Term> {
         let term = |part| Term::Predictor { index: self.index, part };
         match &history.schema.predictors[self.index].kind {
-            Kind::Categorical(names) => {
-                (0..names.len() as u16).filter(|&code| f64::from(code) != self.ordinary).map(Part::Category).map(term).collect()
-            }
+            Kind::Categorical(names) => (0..names.len() as u16)
+                .filter(|&code| f64::from(code) != self.ordinary)
+                .map(Part::Category)
+                .map(term)
+                .collect(),
             _ if self.range[0] < self.range[1] => vec![term(Part::Slope)],
             _ => Vec::new(),
         }
@@ -151,7 +161,8 @@ impl Reading {
     pub fn terms(&self, history: &History, options: &Options) -> Vec<Term> {
         let (mut terms, mut parts) = (self.own_terms(history), Vec::new());
         if self.role != Role::Category && !terms.is_empty() {
-            if direction(history, options, self.index) == 0.0 && Pace::of(&history.schema.grid) != Pace::Hours {
+            if direction(history, options, self.index) == 0.0 && Pace::of(&history.schema.grid) != Pace::Hours
+            {
                 parts.push(Part::Lag);
             }
             if self.knots.is_some() {
@@ -232,13 +243,15 @@ fn training_values<'a>(history: &'a History, index: usize, rows: &Range<usize>) 
 
 /// One that ends within the horizon is left to the search, which has a model for each reach.
 fn is_known_ahead(history: &History, index: usize) -> bool {
-    history.schema.predictors[index].known || history.predictors[index].len() >= history.rows() + history.steps_ahead.max(1)
+    history.schema.predictors[index].known
+        || history.predictors[index].len() >= history.rows() + history.steps_ahead.max(1)
 }
 
 /// Whether a sub-daily predictor changes only at midnight, and seldom then, as prices and promotions do.
 fn holds_for_days(history: &History, index: usize) -> bool {
     let (values, moments) = (&history.predictors[index], &history.timeline.moments);
-    let changes = (1..values.len().min(moments.len())).filter(|&row| (values[row] - values[row - 1]).abs() > 0.0);
+    let changes =
+        (1..values.len().min(moments.len())).filter(|&row| (values[row] - values[row - 1]).abs() > 0.0);
     let mut count = 0;
     for row in changes {
         if moments[row].day == moments[row - 1].day {
@@ -254,12 +267,15 @@ fn holds_for_days(history: &History, index: usize) -> bool {
 fn role_of(history: &History, index: usize, rows: &Range<usize>, [low, high]: [f64; 2]) -> Role {
     let values = training_values(history, index, rows);
     let is_sticky = || {
-        values.windows(2).filter(|pair| pair[0] == pair[1]).count() as f64 >= STICKY_SHARE * mean(values).1 as f64
+        values.windows(2).filter(|pair| pair[0] == pair[1]).count() as f64
+            >= STICKY_SHARE * mean(values).1 as f64
     };
     match history.schema.predictors[index].kind {
         Kind::Categorical(_) => Role::Category,
         Kind::Flag => Role::Flag,
-        Kind::Numeric if values.iter().all(|value| value.is_nan() || *value == 0.0 || *value == 1.0) => Role::Flag,
+        Kind::Numeric if values.iter().all(|value| value.is_nan() || *value == 0.0 || *value == 1.0) => {
+            Role::Flag
+        }
         Kind::Numeric if low <= 0.0 || high > PRICE_RATIO * low => Role::Number,
         Kind::Numeric if is_sticky() || correlation(history, index, rows) < 0.0 => Role::Price,
         Kind::Numeric => Role::Number,

@@ -12,25 +12,53 @@ use std::sync::{Arc, LazyLock};
 pub enum Term {
     /// A straight line. It keeps growth from passing for an effect, and is itself left to the Zoo.
     Drift,
-    Predictor { index: usize, part: Part },
-    Event { name: Arc<str>, part: EventPart },
+    Predictor {
+        index: usize,
+        part: Part,
+    },
+    Event {
+        name: Arc<str>,
+        part: EventPart,
+    },
     /// Any holiday that is not at a weekend.
-    Holiday { shift: i8 },
+    Holiday {
+        shift: i8,
+    },
     WeekendHoliday,
     /// A working day between a holiday and another day off.
     Bridge,
     /// Any holiday on this weekday. 0 is Monday.
     HolidayOn(u8),
-    Named { name: Arc<str>, shift: i8 },
+    Named {
+        name: Arc<str>,
+        shift: i8,
+    },
     /// The working days from so many days before New Year's Day to so many after it.
-    YearEnd { before: u8, after: u8 },
+    YearEnd {
+        before: u8,
+        after: u8,
+    },
     /// The days from `first` to `last` after Easter Sunday.
-    Easter { first: i8, last: i8 },
-    Date { month: u8, day: u8 },
+    Easter {
+        first: i8,
+        last: i8,
+    },
+    Date {
+        month: u8,
+        day: u8,
+    },
     /// The first such weekday from a date on: the fourth Thursday of November is that from the 22nd.
-    WeekdayFrom { month: u8, day: u8, weekday: u8 },
+    WeekdayFrom {
+        month: u8,
+        day: u8,
+        weekday: u8,
+    },
     /// So many days from a date on: an off-season.
-    Stretch { month: u8, day: u8, days: u16 },
+    Stretch {
+        month: u8,
+        day: u8,
+        days: u16,
+    },
     /// 31 is the last day of any month.
     DayOfMonth(u8),
     FirstWorkingDay,
@@ -43,7 +71,11 @@ pub enum Term {
     Place(u16),
     /// The level of like series, for launches.
     Level,
-    Wave { cycle: Cycle, harmonic: u8, is_cosine: bool },
+    Wave {
+        cycle: Cycle,
+        harmonic: u8,
+        is_cosine: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -126,9 +158,9 @@ impl Term {
             Self::HolidayOn(_) => Family::HolidayOn,
             Self::Named { shift: 0, .. } => Family::Named,
             Self::Named { .. } => Family::AroundNamed,
-            Self::YearEnd { .. } | Self::Date { month: 12, day: 17.. } | Self::Date { month: 1, day: ..=7 } => {
-                Family::YearEnd
-            }
+            Self::YearEnd { .. }
+            | Self::Date { month: 12, day: 17.. }
+            | Self::Date { month: 1, day: ..=7 } => Family::YearEnd,
             Self::Easter { .. } => Family::Easter,
             Self::Date { .. } | Self::WeekdayFrom { .. } | Self::Stretch { .. } => Family::Date,
             Self::DayOfMonth(_) | Self::FirstWorkingDay | Self::LastWorkingDay => Family::DayOfMonth,
@@ -173,7 +205,9 @@ impl Term {
             Self::Predictor { .. } => Dictionary::PiecewiseLinear,
             Self::Wave { cycle: Cycle::Year, .. } => Dictionary::Fourier,
             Self::WorkingDays | Self::Weekdays(_) | Self::Place(_) => Dictionary::Weekday,
-            _ if matches!(self.family(), Family::Date | Family::DayOfMonth | Family::Month) => Dictionary::Month,
+            _ if matches!(self.family(), Family::Date | Family::DayOfMonth | Family::Month) => {
+                Dictionary::Month
+            }
             _ => Dictionary::PublicHoliday,
         }
     }
@@ -219,8 +253,9 @@ impl Cycle {
     }
 
     pub fn waves(self) -> impl Iterator<Item = Term> {
-        (1..=self.harmonics())
-            .flat_map(move |harmonic| [false, true].map(|is_cosine| Term::Wave { cycle: self, harmonic, is_cosine }))
+        (1..=self.harmonics()).flat_map(move |harmonic| {
+            [false, true].map(|is_cosine| Term::Wave { cycle: self, harmonic, is_cosine })
+        })
     }
 
     /// A wave's value at each knot.
@@ -233,7 +268,8 @@ impl Cycle {
     fn all_waves(self) -> Vec<f64> {
         let mut values = Vec::new();
         for harmonic in 1..=self.harmonics() {
-            let angles = (0..self.knots()).map(|knot| TAU * f64::from(harmonic) * knot as f64 / self.knots() as f64);
+            let angles =
+                (0..self.knots()).map(|knot| TAU * f64::from(harmonic) * knot as f64 / self.knots() as f64);
             values.extend(angles.clone().map(libm::sin));
             values.extend(angles.map(libm::cos));
         }

@@ -1,0 +1,60 @@
+"""Counts, from slow sellers to thousands a day, and targets of two values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tercet
+from zoo.samples import frame
+
+SEEDS = range(3)
+
+
+@pytest.mark.parametrize(("freq", "rows", "rate"), [("D", 365, 0.3), ("W", 150, 0.1), ("MS", 60, 0.8)])
+def test_slow_sellers_add_up(freq, rows, rate):
+    rng = np.random.default_rng(0)
+    table = pd.concat(frame(rng.poisson(rate, rows), freq).assign(unique_id=item) for item in range(100))
+    assert tercet.forecast(table, 12)["forecast"].mean() == pytest.approx(rate, rel=0.1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("rate", "order"), [(1.5, 1000), (0.4, 250), (30, 20_000)])
+def test_a_bulk_order_long_ago_leaves_the_band_alone(rate, order, seed):
+    y = np.random.default_rng(seed).poisson(rate, 730)
+    y[230] = order
+    forecast = tercet.forecast(frame(y), 28)
+    assert forecast["forecast"].mean() == pytest.approx(rate, rel=0.35)
+    assert forecast["forecast-hi-80"].mean() == pytest.approx(np.quantile(y, 0.9), rel=0.35)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("weeks", "rate", "closed"), [(7, 100, [5, 6]), (60, 8, [0]), (30, 1, [6])])
+def test_a_closed_weekday_is_forecast_as_closed(weeks, rate, closed, seed):
+    table = frame(np.random.default_rng(seed).poisson(rate, 7 * weeks))
+    table.loc[table["ds"].dt.day_of_week.isin(closed), "y"] = 0
+    forecast = tercet.forecast(table, 14)
+    is_closed = forecast["ds"].dt.day_of_week.isin(closed)
+    assert (forecast[is_closed].iloc[:, 1:] == 0).all(axis=None)
+    assert forecast["forecast"][~is_closed].mean() == pytest.approx(rate, rel=0.3)
+
+
+@pytest.mark.parametrize(("freq", "rows", "ahead"), [("MS", 60, 12), ("W", 208, 52)])
+def test_an_off_season_is_forecast_as_off(freq, rows, ahead):
+    table = frame(np.random.default_rng(0).poisson(200, rows), freq)
+    table.loc[table["ds"].dt.month.isin([1, 2, 3, 11, 12]), "y"] = 0
+    forecast = tercet.forecast(table, ahead)
+    month = forecast["ds"].dt.month
+    assert (forecast["forecast"][month.isin([1, 2, 12])] == 0).all()
+    assert forecast["forecast"][month.between(5, 9)].between(160, 240).all()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("values", [(0, 1), (1, 2), (-5, 5)])
+def test_a_target_of_two_values_gets_a_probability(values, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=1200)
+    is_high, (low, high) = x + 0.2 * rng.normal(size=1200) > 0.8, values
+    forecast = tercet.forecast(frame(np.where(is_high, high, low), ahead=200, x=x), level=[80, 95])
+    assert forecast.iloc[:, 1:].ge(low).all(axis=None)
+    assert forecast.iloc[:, 1:].le(high).all(axis=None)
+    assert np.mean((forecast["forecast"] > (low + high) / 2) != is_high[-200:]) < 0.1
