@@ -364,4 +364,6 @@ def assert_same(found, expected, exact=True):
     """In any order of series. Unless `exact`, to within the rounding of sums that were taken in another order."""
     keys = [name for name in expected.columns if not name.startswith("forecast")]
     found, expected = (table.sort_values(keys, ignore_index=True) for table in (found, expected))
+    # Before pandas 3, a blank among text may be None or NaN.
+    found, expected = (table.mask(table.isna()) for table in (found, expected))
     pd.testing.assert_frame_equal(found, expected, check_exact=exact, **({} if exact else {"rtol": 1e-6}))

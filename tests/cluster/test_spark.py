@@ -15,6 +15,8 @@ pytestmark = [
     pytest.mark.skipif(not (shutil.which("java") or os.environ.get("JAVA_HOME")), reason="Spark needs Java"),
     # PySpark leaves its sockets to the garbage collector, and warns of pandas 3.
     pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore:PySpark does not yet fully support pandas"),
+    # PySpark 3.5 compares versions with distutils.
+    pytest.mark.filterwarnings("ignore:.*distutils:DeprecationWarning"),
 ]
 
 
@@ -45,7 +47,7 @@ def spread(spark, tmp_path_factory):
             return None
         spark.conf.set("spark.sql.shuffle.partitions", parts)
         path = str(tmp_path_factory.mktemp("table") / "rows.parquet")
-        table.to_parquet(path, index=False)
+        table.to_parquet(path, index=False, coerce_timestamps="us")
         return spark.read.parquet(path).repartition(parts)
 
     return spread
@@ -107,15 +109,17 @@ def test_a_hierarchy_with_events_and_a_nested_column_equals_one_machine(spread):
     assert warned_on_spark == warned
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning")
-def test_pandas_on_spark_comes_back_as_such(spark, spread):
-    pandas_on_spark = pytest.importorskip("pyspark.pandas")
-    data = cases.panel(3)
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning", "ignore:`to_pandas` loads")
+def test_pandas_on_spark_comes_back_as_such(spark):
+    pandas_on_spark = pytest.importorskip(
+        "pyspark.pandas", reason="pyspark.pandas does not work with this pandas", exc_type=ImportError
+    )
+    data = cases.panel(3).astype({"ds": "datetime64[ns]"})
     expected = tercet.forecast(data, 2)
-    table = spread(data, 1).pandas_api(index_col="ds").astype({"unique_id": "category"})
+    table = pandas_on_spark.from_pandas(data.astype({"unique_id": "category"}).set_index("ds").rename_axis(None))
     found = tercet.forecast(table, 2)
     assert isinstance(found, pandas_on_spark.DataFrame)
-    cases.assert_same(local(found.to_spark(index_col="row").drop("row"), expected), expected)
+    cases.assert_same(found.to_pandas().astype(dict(expected.dtypes)), expected)
     with pytest.raises(tercet.DataError, match="data is a pandas-on-Spark DataFrame, but future is not"):
         tercet.forecast(table, future=data)
 

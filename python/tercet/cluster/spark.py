@@ -182,7 +182,7 @@ def _chunks(batches: Batches) -> Iterator[Any]:
 
 
 def _piece(part: int, piece: bytes) -> Any:
-    return pa.record_batch({"part": pa.array([part], pa.int32()), "piece": pa.array([piece], pa.binary())})
+    return pa.record_batch([pa.array([part], pa.int32()), pa.array([piece], pa.binary())], ["part", "piece"])
 
 
 def _by_part(batches: Batches) -> dict[int, list[bytes]]:
