@@ -6,6 +6,9 @@ use crate::simd;
 use pulp::{Simd, WithSimd};
 use std::marker::PhantomData;
 
+/// A product stays below this power of 2, a little short of the largest number.
+const SAFE_EXPONENT: f64 = 1000.0;
+
 /// `N` rows and their sums of squares.
 pub struct Tile<'a, const N: usize> {
     pub rows: [&'a [f64]; N],
@@ -22,7 +25,7 @@ pub struct Measure {
 
 impl Measure {
     pub fn new(metric: Metric, bound: f64) -> Self {
-        Self { metric, safe_run: ((1000.0 / (2.0 + 2.0 * bound).log2()) as usize).max(1) }
+        Self { metric, safe_run: ((SAFE_EXPONENT / (2.0 + 2.0 * bound).log2()) as usize).max(1) }
     }
 
     /// Writes the distances from each row of `tiles` to the rows of `strip`.
@@ -58,13 +61,13 @@ impl<T: Term, const N: usize> WithSimd for Kernel<'_, T, N> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        // As many totals as the registers hold.
-        if T::TOTALS > 1 && S::F64_LANES < 8 { self.run::<S, 1>(simd) } else { self.run::<S, 2>(simd) }
+        // As many totals as AVX2's registers hold.
+        if T::TOTALS > 1 { self.run::<S, 1>(simd) } else { self.run::<S, 2>(simd) }
     }
 }
 
 impl<T: Term, const N: usize> Kernel<'_, T, N> {
-    /// Takes `VECTORS` at a time: the whole strip on AVX-512, a part of it on narrower paths.
+    /// Takes `VECTORS` of the strip at a time.
     #[inline(always)]
     fn run<S: Simd, const VECTORS: usize>(self, simd: S) {
         let (columns, strip_norms) = self.strip.split_at(self.strip.len() - 1);

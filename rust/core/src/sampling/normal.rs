@@ -74,6 +74,11 @@ const FAR_TAIL: Rational = [
 
 /// Probabilities this close to a half lie in the centre.
 const CENTRE_REACH: f64 = 0.425;
+/// `CENTRE` takes this, which is the square of its reach, less the square of the distance from a half.
+const CENTRE_ORIGIN: f64 = 0.180625;
+/// The depths, √(-ln p), at which `TAIL` and `FAR_TAIL` begin.
+const TAIL_START: f64 = 1.6;
+const FAR_TAIL_START: f64 = 5.0;
 
 /// Replaces each probability by the value that a standard normal exceeds with it.
 ///
@@ -103,7 +108,7 @@ pub fn upper_quantiles(values: &mut [f64]) {
 #[inline(always)]
 fn in_centre(p: f64) -> f64 {
     let q = 0.5 - p;
-    let (above, below) = evaluate(&CENTRE, 0.180625 - q * q);
+    let (above, below) = evaluate(&CENTRE, CENTRE_ORIGIN - q * q);
     q * above / below
 }
 
@@ -111,8 +116,8 @@ fn in_centre(p: f64) -> f64 {
 #[inline(always)]
 fn in_tail(p: f64) -> f64 {
     let depth = (-ln(if p < 0.5 { p } else { 1.0 - p })).sqrt();
-    let (near, far) = (evaluate(&TAIL, depth - 1.6), evaluate(&FAR_TAIL, depth - 5.0));
-    let (above, below) = if depth <= 5.0 { near } else { far };
+    let (near, far) = (evaluate(&TAIL, depth - TAIL_START), evaluate(&FAR_TAIL, depth - FAR_TAIL_START));
+    let (above, below) = if depth <= FAR_TAIL_START { near } else { far };
     above.copysign(0.5 - p) / below
 }
 
