@@ -219,10 +219,13 @@ class TetragonForecaster(_Forecaster):
         n_draws: int = 1000,
         seed: int = 42,
         threads: int | None = None,
+        breaks: bool = True,
+        clock: str = "local",
     ) -> None:
         self.seq_len, self.method, self.distr, self.expansion = seq_len, method, distr, expansion
         self.form, self.stride, self.n_windows, self.n_sample = form, stride, n_windows, n_sample
         self.n_best, self.n_draws, self.seed, self.threads = n_best, n_draws, seed, threads
+        self.breaks, self.clock = breaks, clock
         super().__init__()
 
     @classmethod

@@ -1,5 +1,0 @@
-"""Moved to `tercet.io`."""
-
-from tercet.io import read
-
-__all__ = ["read"]
