@@ -244,6 +244,13 @@ def test_the_quick_way_through_a_large_file_gives_the_same_table(read, monkeypat
     assert_frame_equal(table, read(large(**options)), check_exact=True)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("titles", [0, 2, 3])
+def test_a_large_file_whose_first_accent_comes_late(read, encoding, titles):
+    table = read(large(shop="Málaga").split("\n", titles)[-1].encode(encoding))
+    assert (table.height, table[0, 0], table[-1, 0]) == (3000, "s0", "Málaga")
+
+
 def test_ids_that_are_one_number_stay_apart_in_a_large_file(read):
     days = pl.date_range(dt.date(2000, 1, 1), dt.date(2015, 1, 1), eager=True)
     table = read("line,date,y\n" + "".join(f"{line},{day},1\n" for line in ("1.1", "1.10") for day in days))

@@ -93,7 +93,7 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
         params = self.get_params(deep=False)
         with_roles = (params.get("exclude"), params.get("capacity"))
         known = [name for name in rows.predictor_names if name not in with_roles] if knows_predictors else None
-        roles = {"time": rows.time_name, "id": rows.id_names, "target": rows.target_names, "known": known}
+        roles = {"time": rows.time_name, "id": rows.id_names, "target": rows.target_names, "known": known or None}
         # sktime counts whole-number stamps one by one, however far apart the rows are.
         freq = 1 if pd.api.types.is_integer(self._origin) else None
         return make_model(self._model, **params, **roles, freq=freq, missing_rows="unknown", progress=False)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tercet import options
 from tercet.errors import DataError, LimitError, OptionError
-from tercet.io.paths import PathLike, as_path, reading
+from tercet.io.paths import PathLike, as_path
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,9 +36,7 @@ def read(
     if separator is not None and not (isinstance(separator, str) and separator in set("\t ,;:|^~")):
         raise OptionError(f"separator must be a tab, a space or one of ,;:|^~ and not {options.shown(separator)}")
     source = as_path(path)
-    with reading(source) as file:
-        content = file.read()
     try:
-        return formats.read(content, sheet, separator, encoding, Spelling(decimal, dayfirst))
+        return formats.read(source, sheet, separator, encoding, Spelling(decimal, dayfirst))
     except (DataError, LimitError) as error:
         raise type(error)(f"in '{source}', {error}") from error.__cause__

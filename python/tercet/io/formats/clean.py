@@ -3,8 +3,10 @@
 A column is plain if its first rows are. One later cell that is not sends the whole file the slow way.
 """
 
+import math
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -64,32 +66,35 @@ def _stamp_type(texts: pl.Series) -> PlainType | None:
     return PlainType(pl.Datetime("us", "UTC" if utc else None), pattern + (utc or ""))
 
 
-def scan(text: bytes, separator: str, skipped: int, names: list[str], types: dict[str, PlainType]) -> Grid | None:
+def scan(
+    source: bytes | Path, separator: str, skipped: int, names: list[str], types: dict[str, PlainType]
+) -> Grid | None:
     """The rows after `skipped` lines, or None if some cell is not of its column's type."""
     direct = {name: each.dtype for name, each in types.items() if each.dtype in (pl.Float64, pl.Boolean)}
     schema = {name: direct.get(name, pl.String) for name in names}
-    columns = [_typed(name, types[name]) for name in types]
+    columns = [_typed(name, each) for name, each in types.items() if name not in direct]
     # polars would drop the zeros in front of a code such as 00501.
-    codes = [is_code(pl.col(name)) for name, each in types.items() if each.dtype == pl.Int64]
+    if codes := [is_code(pl.col(name)) for name, each in types.items() if each.dtype == pl.Int64]:
+        columns.append(pl.any_horizontal(codes).alias(_HAS_CODE))
     try:
-        rows = pl.scan_csv(text, separator=separator, has_header=False, skip_lines=skipped, schema=schema)
-        cells = rows.with_columns(*columns, pl.any_horizontal(False, *codes).alias(_HAS_CODE)).collect(
-            engine="streaming"
-        )
-    except pl.exceptions.PolarsError:
+        rows = pl.scan_csv(source, separator=separator, has_header=False, skip_lines=skipped, schema=schema, glob=False)
+        cells = rows.with_columns(columns).collect(engine="streaming")
+    except (pl.exceptions.PolarsError, OSError, TypeError, ValueError):
         return None
     earliest = [cells[name].min() for name, each in types.items() if each.pattern]
-    if cells[_HAS_CODE].any() or any(getattr(stamp, "year", 0) < _FIRST_YEAR for stamp in earliest):
+    if (codes and cells.drop_in_place(_HAS_CODE).any()) or any(
+        getattr(day, "year", 0) < _FIRST_YEAR for day in earliest
+    ):
         return None
-    return Grid.of(
-        cells.drop(_HAS_CODE), pl.int_range(skipped + 1, skipped + 1 + cells.height, dtype=pl.UInt32, eager=True)
-    )
+    with_nan = [name for name, dtype in direct.items() if dtype == pl.Float64 and math.isnan(cells[name].sum())]
+    lines = pl.int_range(skipped + 1, skipped + 1 + cells.height, dtype=pl.UInt32, eager=True)
+    return Grid.of(cells.with_columns(pl.col(with_nan).fill_nan(None)), lines)
 
 
 def _typed(name: str, plain: PlainType) -> pl.Expr:
     column = pl.col(name)
+    if plain.pattern is None:
+        return column.cast(plain.dtype)
     if plain.dtype == pl.Date:
         return column.str.to_date(plain.pattern, cache=False)
-    if plain.pattern is not None:
-        return column.str.to_datetime(plain.pattern, time_unit="us", cache=False).cast(plain.dtype)
-    return column.fill_nan(None) if plain.dtype == pl.Float64 else column.cast(plain.dtype)
+    return column.str.to_datetime(plain.pattern, time_unit="us", cache=False).cast(plain.dtype)

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
+from typing import Self
 
 import polars as pl
 
@@ -19,44 +21,64 @@ _SEPARATORS = ["\t", ";", "|", ","]  # The comma comes last, since it may also b
 _QUOTED = re.compile(r'(?<![^\t;|,\n])"(?:[^"]|"")*"(?![^\t;|,\n])')
 _SNIFFED_LINES = 100
 # Up to this width, even a file of empty lines makes few cells for each of its bytes.
-_NARROW = 16
+_NARROW = 32
 # The first lines show the separator, the header and the types. Below this size, they are the whole file.
 _SAMPLE_BYTES = 1 << 16
 # One line of a wide table can fill the sample.
 _FURTHER_LINES = 5
 
 
+@dataclass(frozen=True)
+class _Start:
+    """The first lines of a text, and what they show."""
+
+    sample: bytes
+    separator: str
+    width: int
+    spelling: Spelling
+
+    @classmethod
+    def of(cls, text: bytes, separator: str | None, spelling: Spelling) -> Self:
+        sample = _sample(text)
+        lines = list(islice(io.StringIO(sample.decode(), newline=None), _SNIFFED_LINES))
+        separator = separator or _sniff(lines)
+        # Where commas part the fields, the decimal mark is a point unless a number shows otherwise.
+        spelling = replace(spelling, usual_decimal="." if separator == "," else None)
+        return cls(sample, separator, _width(lines, separator), spelling)
+
+
 def read(text: bytes, separator: str | None, spelling: Spelling) -> pl.DataFrame:
-    sample = _sample(text)
-    lines = list(islice(io.StringIO(sample.decode(), newline=None), _SNIFFED_LINES))
-    separator = separator or _sniff(lines)
-    # Where commas part the fields, the decimal mark is a point unless a number shows otherwise.
-    spelling = replace(spelling, usual_decimal="." if separator == "," else None)
-    width = _width(lines, separator)
-    if len(sample) < len(text):
-        _check_empty_cells(text, separator, width)
-        table = _read_if_clean(text, sample, separator, width, spelling)
-        if table is not None:
+    start = _Start.of(text, separator, spelling)
+    if len(start.sample) < len(text):
+        _check_empty_cells(text, start.separator, start.width)
+        if (table := _read_if_clean(text, start)) is not None:
             return table
-    return layout.table_in(_split(text, separator, width), spelling)
+    return layout.table_in(_split(text, start.separator, start.width), start.spelling)
 
 
-def _read_if_clean(text: bytes, sample: bytes, separator: str, width: int, spelling: Spelling) -> pl.DataFrame | None:
+def read_in_place(path: Path, first_lines: bytes, separator: str | None, spelling: Spelling) -> pl.DataFrame | None:
+    """A clean file, without the copy of it that would take as long as all threads take to parse it."""
+    start = _Start.of(first_lines, separator, spelling)
+    is_whole_sample = len(start.sample) < len(first_lines)
+    return _read_if_clean(path, start) if is_whole_sample and start.width <= _NARROW else None
+
+
+def _read_if_clean(source: bytes | Path, start: _Start) -> pl.DataFrame | None:
     """A fault in the sample is left for the reading of the whole text to name: the sample may end within quotes."""
     try:
-        first_rows = _split(sample, separator, width)
+        first_rows = _split(start.sample, start.separator, start.width)
         header = layout.find_header(first_rows)
-        types = clean.plain_types(first_rows[header.first_row :], spelling)
+        types = {} if header.across else clean.plain_types(first_rows[header.first_row :], start.spelling)
     except DataError:
         return None
-    if header.across is not None or not types:
+    if not types:
         return None
     skipped = first_rows.lines[header.first_row] - 1
     # A title with a line break in it would put the count of lines out.
-    if any(line.count(b'"') % 2 or b"\r" in line[:-1] for line in sample.split(b"\n", skipped + 1)[:-1]):
+    if any(line.count(b'"') % 2 or b"\r" in line[:-1] for line in start.sample.split(b"\n", skipped + 1)[:-1]):
         return None
-    rows = clean.scan(text, separator, skipped, first_rows.cells.columns, types)
-    return None if rows is None else layout.table_under(header, rows, spelling)
+    rows = clean.scan(source, start.separator, skipped, first_rows.cells.columns, types)
+    return None if rows is None else layout.table_under(header, rows, start.spelling)
 
 
 def _sample(text: bytes) -> bytes:
