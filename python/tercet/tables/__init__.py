@@ -5,14 +5,18 @@ batch = ingest(data, future, options)              # batch.panel goes to the cor
 table = batch.forecast_table(values, levels)       # in the user's kind of table
 
 newer = batch.updated(data, future)                # for predict(): stored rows go in front
+whole = batch.merged(rows)                         # for update(): all stored rows stay
 saved = batch.tail(500).to_json(), batch.tail(500).panel.to_bytes()
 batch = Batch.from_json(saved[0], _core.Panel(saved[1]))
+
+Each module imports only from those before it: `cells`, `backends` (a kind of table each), `events`, `settings`,
+`layout`, `columns` (roles and values), `countries`, `calendars`, `reading`, `feeds`, `ingestion`, `batch`.
 """
 
 from tercet.tables.backends import frame_class, make_table, open_table
 from tercet.tables.backends.frame import BLANK, NANOS, PANDAS_INDEX, Floats, Frame, Ints, TimeType
 from tercet.tables.batch import Batch, Cut, band_names, ingest
-from tercet.tables.cells import column_name, looks_like_dates, value_text
+from tercet.tables.cells import column_name, fiscal_year, free_name, looks_like_dates, value_text
 from tercet.tables.columns.attributes import Variation
 from tercet.tables.columns.dates import date_column, read_time
 from tercet.tables.columns.ids import Ids, read_ids
@@ -48,7 +52,9 @@ __all__ = [
     "date_column",
     "find_ids",
     "find_roles",
+    "fiscal_year",
     "frame_class",
+    "free_name",
     "holds_dates",
     "ingest",
     "is_period",

@@ -73,7 +73,10 @@ class Batch(Ingested):
                 read.skipped, any_kept=True, what="series keep what they had, as their new rows are left out"
             )
         warn_of(read.notices, (), options)
-        batch = Batch(read.panel, read.layout, options, read.ids, self.skipped)
+        batch = Batch(read.panel, read.layout, options, read.ids)
+        if self.skipped:
+            present = set(zip(*map(batch.attribute, batch.layout.key_names), strict=True))
+            batch = replace(batch, skipped=tuple(each for each in self.skipped if each.key not in present))
         if start is not None and batch._is_ahead(start):
             return replace(batch.updated(threads=threads, start=start, needs_horizon=False), options=self.options)
         return batch
@@ -104,7 +107,10 @@ class Batch(Ingested):
         """`attribute` as a column of the user's kind of table."""
         if name in self.layout.key_names:
             return self.key_columns(np.arange(len(self.panel)))[name]
-        return native_column(self.attribute(name), frame_class(self.layout.kind))
+        frame = frame_class(self.layout.kind)
+        if name in self.ids.native_attributes:
+            return frame.take(self.ids.native_attributes[name], self.panel.identities()[0])
+        return native_column(self.attribute(name), frame)
 
     def predictor_values(self, predictor: Predictor, codes: Floats) -> Any:
         """Values from the panel as the user had them, with names for the codes of categories and holidays."""

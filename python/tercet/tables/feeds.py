@@ -12,7 +12,7 @@ from tercet.errors import DataError
 from tercet.options import listed
 from tercet.tables.backends.frame import Frame
 from tercet.tables.cells import as_number
-from tercet.tables.columns.attributes import agreed, constant_values
+from tercet.tables.columns.attributes import Constant, agreed, constant_values
 from tercet.tables.columns.ids import Ids
 from tercet.tables.columns.roles import require_columns
 from tercet.tables.columns.values import NUMERIC
@@ -59,7 +59,7 @@ def check_types(table: Frame, role: str, roles: Roles) -> None:
             continue
         if all(as_number(name) is None for name in each.categories) and not np.isnan(table.numbers(each.name)).all():
             raise DataError(
-                f"column '{each.name}' of {role} holds numbers, but it held the categories {listed(each.categories, 5)}: "
+                f"column '{each.name}' of {role} holds numbers, but it held {listed(each.categories, 5)}: "
                 "write it as it was, or fit again"
             )
 
@@ -72,22 +72,35 @@ def unknown_columns(table: Frame, roles: Roles, options: TableOptions) -> list[s
 
 def with_attributes(ids: Ids, roles: Roles, stored: Ids | None, sources: Sequence[Source]) -> tuple[Ids, list[str]]:
     """`ids` with each attribute's values: the stored ones, or else those of the tables. And the ones that changed."""
-    attributes, changed = {}, []
-    places = stored.places_of(ids) if stored is not None and roles.attributes else []
+    if not roles.attributes:
+        return ids, []
+    places = [None] * len(ids.names) if stored is None else stored.places_of(ids)
+    attributes, natives, changed = {}, {}, []
     for name in roles.attributes:
-        values: list[Any] = [None] * len(ids.names)
-        if stored is not None:
-            values = [None if place is None else stored.attributes[name][place] for place in places]
-        for table, series in (source for source in sources if name in source[0].places):
-            later = constant_values(table, name, series, len(values))
+        earlier = [] if stored is None else stored.attributes[name]
+        values = [None if place is None else earlier[place] for place in places]
+        found = [constant_values(table, name, series, len(values)) for table, series in sources if name in table.places]
+        for later in found:
             both = agreed(values, later)
-            if both is None:
+            if both is None and name not in changed:
                 changed.append(name)
-                both = [new if old is None else old for old, new in zip(values, later or values, strict=True)]
-            values = both
+            values = both or _filled(values, later)
         attributes[name] = values
+        # Results are of the kind of the table that gave the ids.
+        if ids is stored and name in ids.native_attributes and values == earlier:
+            natives[name] = ids.native_attributes[name]
+        elif (
+            ids is not stored and ids.native and name in sources[0][0].places and found[0] and values == found[0].values
+        ):
+            natives[name] = found[0].native
     if roles.country in changed:
         raise DataError(f"country= names column '{roles.country}', which changes within a series: give each series one")
     if roles.country in attributes and None in places:
         require_columns(sources[0][0], [str(roles.country)], "the country of its new series", "data")
-    return replace(ids, attributes=attributes), list(dict.fromkeys(changed))
+    return replace(ids, attributes=attributes, native_attributes=natives), changed
+
+
+def _filled(values: list[Any], later: Constant | None) -> list[Any]:
+    if later is None:
+        return values
+    return [new if old is None else old for old, new in zip(values, later.values, strict=True)]

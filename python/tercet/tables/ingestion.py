@@ -137,7 +137,7 @@ class Ingestion:
         return ahead
 
     def _with_attributes(self, ids: Ids, roles: Roles, sources: Sequence[feeds.Source]) -> Ids:
-        ids, changed = feeds.with_attributes(ids, roles, self.stored and self.stored.ids, sources)
+        ids, changed = feeds.with_attributes(ids, roles, None if self.stored is None else self.stored.ids, sources)
         if changed and self.options.columns == "predictors":
             self._notices.append(
                 f"{checks.listed(changed)} never changed within a series in the fit, so nothing was learnt of such a "
@@ -157,6 +157,7 @@ class Ingestion:
         settings = reading.settings(roles, ids, self.options, zone, self.end)
         settings.attributes = reading.attributes(roles, ids)
         settings.start = reading.read_start(self.options, first, zone)
+        settings.labels = first.names_periods
         settings.merge, settings.whole = self.merge, self.whole
         settings.needs_steps &= not self.merge
         history = None if self.stored is None else self.stored.panel
@@ -198,7 +199,7 @@ def warn_of(notices: Sequence[str], strangers: Sequence[str], options: TableOpti
         warnings.warn(checks.first_few(notices, 5), TercetWarning, stacklevel=5)
     if strangers and options.launches:
         message = (
-            f"future has {len(strangers):,} ids that data lacks, and they are not forecast: {checks.listed(strangers, 5)}. "
-            "To launch one, give it a row in data with a blank target"
+            f"future has ids that data lacks, and they are not forecast: {checks.listed(strangers, 5)}. To launch one, "
+            "give it a row in data with a blank target"
         )
         warnings.warn(message, TercetWarning, stacklevel=5)

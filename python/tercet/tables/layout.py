@@ -116,6 +116,8 @@ class Layout(Roles):
             if "attributes" not in saved:
                 holidays = [] if saved["holiday"] is None else [saved["holiday"]]
                 saved = saved | {"attributes": [], "holiday_names": holidays, "from_version_1": True}
+            elif saved["grid"] != json.loads(grid.to_json()):
+                raise ValueError("the grid is not the panel's")
             predictors = [each | {"categories": texts(each["categories"])} for each in saved["predictors"]]
             parts = {
                 **{name: texts(saved[name]) for name in ("ids", "targets", "attributes", "holiday_names")},

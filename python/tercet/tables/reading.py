@@ -58,7 +58,7 @@ class Attribute(NamedTuple):
 
 @dataclass
 class Settings:
-    """All else that `_core.build_panel` takes. `zone` and `freq` serve only to find a `grid`."""
+    """All else that `_core.build_panel` takes. `zone`, `freq` and `labels` serve only to find a `grid`."""
 
     names: list[str]
     targets: tuple[str, ...]
@@ -71,6 +71,7 @@ class Settings:
     grid: _core.Grid | None
     zone: str | None
     freq: str | None
+    labels: bool
     aggregate: str | None
     missing_rows: str | None
     end: int | None
@@ -105,6 +106,7 @@ def settings(roles: Roles, ids: Ids, options: TableOptions, zone: str | None, en
         grid=roles.grid if isinstance(roles, Layout) else None,
         zone=zone,
         freq=span_text(options.freq),
+        labels=isinstance(roles, Layout) and roles.time_type.names_periods,
         aggregate=options.aggregate,
         missing_rows=options.missing_rows,
         end=end,

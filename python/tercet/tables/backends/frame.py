@@ -21,14 +21,16 @@ Distinct = tuple[NDArray[np.integer[Any]], list[Any]]
 Content = Literal["float", "integer", "flag", "text", "category", "time", "other"]
 
 BLANK = np.iinfo(np.int64).min
-NANOS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+NANOS: dict[str, int] = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 # pandas gives Arrow and Parquet an unnamed index under this name. Row numbers would pass for a predictor.
 PANDAS_INDEX = "__index_level_0__"
-# So many rows show whether a column comes in runs. Fewer are quicker to look up one by one.
+# So many rows show whether a column comes in runs.
 _SAMPLE_ROWS = 1024
+# So few are quicker to look up one by one than to search for runs.
+_FEW_ROWS = 8192
 
 # The ways to write a date as one number, each with a format that spreads its digits into date text.
-PACKED = {
+PACKED: dict[str, str] = {
     "YYYYQ": "{}{}{}{}Q{}",
     "YYYYMM": "{}{}{}{}-{}{}",
     "YYYYWW": "{}{}{}{}W{}{}",
@@ -56,6 +58,13 @@ class TimeType:
     zone: str | None = None
     spelling: str = ""
     dayfirst: bool | None = None
+
+    @property
+    def names_periods(self) -> bool:
+        """Whether a stamp stands for a week, month or quarter, and has no day of its own."""
+        return (
+            self.kind == "period" or self.spelling == "0000-00" or (self.kind == "digits" and "DD" not in self.spelling)
+        )
 
 
 class Runs(NamedTuple):
@@ -124,18 +133,19 @@ class Frame(ABC):
             raise DataError(f"column '{name}' holds lists or other nested values: drop it")
         codes, values = found
         runs = Runs(starts, codes.astype(np.min_scalar_type(-1 - len(values)), copy=False), values)
-        if starts is not None or runs.codes.itemsize <= 2 or self.rows <= _SAMPLE_ROWS:
+        if starts is not None or runs.codes.itemsize <= 2 or self.rows <= _FEW_ROWS:
             self.memo["runs", name] = runs
         return runs
 
     def _run_starts(self, column: Any) -> Ints | None:
-        if self.rows <= _SAMPLE_ROWS:
+        if self.rows <= _FEW_ROWS or self._rare_changes(column[:_SAMPLE_ROWS]) is None:
             return None
-        for part in (column[:_SAMPLE_ROWS], column):
-            changes = self.changes(part)
-            if changes is None or 2 * np.count_nonzero(changes) > len(changes):
-                return None
-        return np.append(0, np.flatnonzero(changes) + 1)
+        changes = self._rare_changes(column)
+        return None if changes is None else np.append(0, np.flatnonzero(changes) + 1)
+
+    def _rare_changes(self, column: Any) -> NDArray[np.bool_] | None:
+        changes = self.changes(column)
+        return None if changes is None or 2 * np.count_nonzero(changes) > len(changes) else changes
 
     def distinct(self, name: str) -> Distinct:
         """Each row's index among a column's distinct values, or -1 for a blank; and those values."""

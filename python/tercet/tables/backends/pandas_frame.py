@@ -40,6 +40,7 @@ class PandasFrame(Frame):
         self._stored = getattr(data, "_get_column_array", None)
         self._columns: dict[str, Any] = {}
         self._plain: dict[str, NDArray[Any] | None] = {}
+        self._contents: dict[str, Content] = {}
         labels = data.columns.tolist()
         self._width = len(labels)
         self._add_index(labels)
@@ -61,19 +62,15 @@ class PandasFrame(Frame):
             if label is not None and column_name(label) not in taken:
                 taken.add(column_name(label))
                 labels.append(label)
-                self._columns[column_name(label)] = values.array
+                self._columns[column_name(label)] = _without_views(values.array)
 
     def column(self, name: str) -> Any:
         if name not in self._columns:
             stored = None if self._stored is None else self._stored(self.places[name])
             is_array = isinstance(stored, pd.api.extensions.ExtensionArray)
-            self._columns[name] = stored if is_array else self._data[self._data.columns[self.places[name]]].array
-        column = self._columns[name]
-        if isinstance(column.dtype, pd.ArrowDtype):
-            from tercet.tables.backends.arrow_frame import without_views
-
-            column = self._columns[name] = pd.arrays.ArrowExtensionArray(without_views(column.__arrow_array__()))
-        return column
+            column = stored if is_array else self._data[self._data.columns[self.places[name]]].array
+            self._columns[name] = _without_views(column)
+        return self._columns[name]
 
     def _plain_numbers(self, name: str) -> NDArray[Any] | None:
         """A column that NumPy holds as numbers. The public way builds a Series, which costs most of a wide read."""
@@ -85,8 +82,10 @@ class PandasFrame(Frame):
         return self._plain[name]
 
     def content(self, name: str) -> Content:
-        plain = self._plain_numbers(name)
-        return _content(self.column(name)) if plain is None else _BY_KIND[plain.dtype.kind]
+        if name not in self._contents:
+            plain = self._plain_numbers(name)
+            self._contents[name] = _content(self.column(name)) if plain is None else _BY_KIND[plain.dtype.kind]
+        return self._contents[name]
 
     def numbers(self, name: str) -> Floats:
         if (plain := self._plain_numbers(name)) is not None:
@@ -163,7 +162,7 @@ class PandasFrame(Frame):
             return ArrowFrame.changes(column.__arrow_array__())
         values = column.codes if isinstance(column.dtype, pd.CategoricalDtype) else np.asarray(column)
         try:
-            return np.asarray(values[1:] != values[:-1])
+            return _changed_objects(values) if values.dtype == object else np.asarray(values[1:] != values[:-1])
         except (TypeError, ValueError, ArithmeticError):
             return None
 
@@ -184,9 +183,10 @@ class PandasFrame(Frame):
 
     @staticmethod
     def to_list(column: Any) -> list[Any]:
-        # Arrow's own way is ten times quicker than that of pandas, which makes a scalar of each value.
-        is_arrow = isinstance(column, pd.arrays.ArrowExtensionArray)
-        return list(column.__arrow_array__().to_pylist() if is_arrow else column.tolist())
+        # pandas' own way is ten times slower, and gives NumPy's scalars for plain numbers.
+        if isinstance(column, pd.arrays.ArrowExtensionArray):
+            return list(column.__arrow_array__().to_pylist())
+        return list((np.asarray(column) if _is_plain(column) else column).tolist())
 
     @staticmethod
     def from_values(values: Sequence[Any]) -> Any:
@@ -210,6 +210,23 @@ class PandasFrame(Frame):
     @staticmethod
     def table(columns: Mapping[str, Any]) -> Any:
         return pd.DataFrame(dict(columns), copy=False)
+
+
+def _without_views(column: Any) -> Any:
+    if not isinstance(column.dtype, pd.ArrowDtype):
+        return column
+    from tercet.tables.backends.arrow_frame import without_views
+
+    return pd.arrays.ArrowExtensionArray(without_views(column.__arrow_array__()))
+
+
+def _changed_objects(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """A repeated id is mostly the very same object, which its address shows eight times sooner than its text."""
+    addresses = np.frombuffer(np.ascontiguousarray(values), np.intp)
+    changes = addresses[1:] != addresses[:-1]
+    if 2 * np.count_nonzero(changes) > len(changes):
+        return np.asarray(values[1:] != values[:-1])
+    return np.asarray(changes)
 
 
 def _counts_evenly(index: Any) -> bool:

@@ -30,6 +30,7 @@ class Ids:
     native: tuple[Any, ...] | None = field(default=None, compare=False, repr=False)
     # For each attribute column, its value in each series; None where it has none.
     attributes: dict[str, list[Any]] = field(default_factory=dict, compare=False, repr=False)
+    native_attributes: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
     def names(self) -> list[str]:

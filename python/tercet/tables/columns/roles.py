@@ -29,7 +29,7 @@ def require_columns(frame: Frame, names: Iterable[str], what: str, table: str = 
 def find_ids(frame: Frame, options: TableOptions) -> tuple[str, ...]:
     """The id columns, which go by names alone."""
     named = _named_columns(frame, options)
-    usual = ("unique_id",) if "unique_id" in frame.places and "unique_id" not in named else ()
+    usual = ("unique_id",) if "unique_id" in frame.places and named.get("unique_id") in (None, "country") else ()
     return usual if options.id is None else options.id
 
 
@@ -47,7 +47,7 @@ def find_roles(
     targets = options.target or _find_targets(frame, free, time == "ds" or bool(ids), options)
     holiday = options.holiday if options.columns == "predictors" else None
     capacity = options.capacity if isinstance(options.capacity, str) else None
-    country = options.country if options.country in frame.places else None
+    country = _country_column(frame, options)
 
     predictors, attributes, left_out = [], [], {}
     for name in sorted(frame.places.keys() - {time, *ids, *targets, options.exclude, capacity}):
@@ -79,9 +79,17 @@ def find_roles(
     )
 
 
+def _country_column(frame: Frame, options: TableOptions) -> str | None:
+    """Beside a column of numbers called `DE`, as in a table of prices by country, `country="DE"` is still a code."""
+    name: str | None = options.country
+    if name is None or name not in frame.places:
+        return None
+    return name if frame.content(name) in ("text", "category") or not frame.head(name) else None
+
+
 def _named_columns(frame: Frame, options: TableOptions) -> dict[str, str]:
     """The columns that the options give a role, each with its option."""
-    country = options.country if options.country in frame.places else None
+    country = _country_column(frame, options)
     capacity = options.capacity if isinstance(options.capacity, str) else None
     named: dict[str, str] = {}
     for option in (*_SOLE_ROLES, "country", "known", "categorical", "numeric"):

@@ -107,7 +107,7 @@ def read_holidays(frame: Frame, names: tuple[str, ...]) -> NDArray[Any]:
     A blank is an ordinary day: that is how a column of holiday names, or a left join, leaves one.
     """
     if frame.content(names[0]) in NUMERIC:
-        return (np.abs(frame.compact_numbers(names[0])) > 0).view(np.int8)
+        return np.asarray(np.abs(frame.compact_numbers(names[0])) > 0).view(np.int8)
     codes, distinct = frame.distinct(names[0])
     known = {name: code for code, name in enumerate(names, 1)}
     marks = (0 if _is_ordinary_day(text) else known.get(text, 1) for text in category_names(distinct))

@@ -43,18 +43,21 @@ impl Arrays<'_> {
 
 fn column<'a>(array: &'a Bound<'_, PyAny>, rows: usize) -> PyResult<Column<'a>> {
     if let Ok(array) = array.cast() {
-        strided(array, rows, Numbers::F64)
-    } else if let Ok(array) = array.cast() {
-        strided(array, rows, Numbers::F32)
-    } else if let Ok(array) = array.cast() {
-        strided(array, rows, Numbers::I64)
-    } else if let Ok(array) = array.cast() {
-        strided(array, rows, Numbers::I32)
-    } else if let Ok(array) = array.cast() {
-        strided(array, rows, Numbers::I16)
-    } else {
-        strided(array.cast()?, rows, Numbers::I8)
+        return strided(array, rows, Numbers::F64);
     }
+    if let Ok(array) = array.cast() {
+        return strided(array, rows, Numbers::F32);
+    }
+    if let Ok(array) = array.cast() {
+        return strided(array, rows, Numbers::I64);
+    }
+    if let Ok(array) = array.cast() {
+        return strided(array, rows, Numbers::I32);
+    }
+    if let Ok(array) = array.cast() {
+        return strided(array, rows, Numbers::I16);
+    }
+    strided(array.cast()?, rows, Numbers::I8)
 }
 
 /// `numbers` is a variant of `Numbers`, so `T` is a float or an integer.

@@ -50,6 +50,7 @@ pub struct Settings<'py> {
     grid: Option<Bound<'py, PyGrid>>,
     zone: Option<String>,
     freq: Option<String>,
+    labels: bool,
     aggregate: Option<String>,
     missing_rows: Option<String>,
     end: Option<i64>,
@@ -108,6 +109,7 @@ impl Settings<'_> {
             calendar: data.is_some_and(|data| data.nanos.is_some()),
             zone: self.zone.clone().map(Zone::try_from).transpose().map_err(raise)?,
             freq: span("freq", self.freq.as_deref())?,
+            labels: self.labels,
             aggregate: self.aggregate.is_some(),
             sparse: self.missing_rows.is_some(),
             zeros: self.missing_rows() == Some(MissingRows::Zero),
@@ -151,7 +153,6 @@ pub fn build_panel(
     let request = request(settings, data.as_ref(), future.as_ref(), history)?;
     let rows: usize = request.data.iter().chain(&request.future).map(|rows| rows.len).sum();
     let stored = request.history.map_or(0, |panel| panel.value_count());
-    // Rows may be spread over a far longer grid only where they are few, and then it is soon filled.
     let built = if rows * request.schema.column_count() + stored < SMALL_TABLE {
         panel::build(&request, &Job::default()).map_err(raise)?
     } else {

@@ -1,12 +1,12 @@
 //! What a cut panel's predictors have shown by its cutoff, which must not tell what came after.
 
-use super::{Kind, Panel};
+use super::{Kind, Panel, Predictor};
 use std::sync::Arc;
 
 impl Panel {
     /// For each predictor, the categories that occur up to some series' last row; none if it is not categorical.
     pub fn categories_seen(&self) -> Vec<Vec<String>> {
-        let seen = |(column, predictor): (usize, &super::Predictor)| match &predictor.kind {
+        let seen = |(column, predictor): (usize, &Predictor)| match &predictor.kind {
             Kind::Categorical(names) => self.names_seen(column, names),
             Kind::Numeric | Kind::Flag => Vec::new(),
         };

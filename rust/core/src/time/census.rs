@@ -13,8 +13,10 @@ const ANY_STEP_LUCK: f64 = 0.05;
 /// Rows at a time that has them this much more seldom than the busiest are strays. Trading on four Sundays
 /// a year is still twice as often.
 const STRAY_SHARE: f64 = 0.04;
+/// A single row is a stray as soon as a month of weeks has passed without another.
+const LONE_STRAY_SHARE: f64 = 0.25;
 /// A series with more rows than this at one time of the week has a habit, whatever the others do.
-pub(super) const MOST_STRAYS: u64 = 2;
+const MOST_STRAYS: u64 = 2;
 
 /// What `runs` of stamps skip on a wall-clock `grid`, strays aside, where that can hardly be chance.
 pub(super) fn find_opening(grid: &Grid, runs: &[&[i64]]) -> Option<Opening> {
@@ -50,22 +52,7 @@ impl Census {
         for run in runs {
             let indexes = distinct_indexes(grid, run)?;
             let (Some(&first), Some(&last)) = (indexes.first(), indexes.last()) else { continue };
-            let step_of = |index: i64| index.rem_euclid(week as i64) as usize;
-            for &index in &indexes {
-                own_rows[step_of(index)] += 1;
-            }
-            let weeks = (last - first + 1) as f64 / week as f64;
-            for &index in indexes.iter().rev() {
-                let (step, rows) = (step_of(index), std::mem::take(&mut own_rows[step_of(index)]));
-                census.rows[step] += rows;
-                let is_regular = rows > MOST_STRAYS && rows as f64 > STRAY_SHARE * weeks;
-                let has_begun = rows > 1
-                    && last - index < week as i64
-                    && indexes.binary_search(&(index - week as i64)).is_ok();
-                if (is_regular || has_begun) && !std::mem::replace(&mut census.is_habit[step], true) {
-                    habits += 1;
-                }
-            }
+            habits += census.count_rows(&indexes, &mut own_rows);
             if habits == week {
                 return None;
             }
@@ -73,6 +60,29 @@ impl Census {
         }
         census.count_chances(&spans);
         Some(census)
+    }
+
+    /// Adds the rows of one series, and gives the number of new habits. `own_rows` is scratch, and stays zero.
+    fn count_rows(&mut self, indexes: &[i64], own_rows: &mut [u64]) -> usize {
+        let (week, last) = (self.rows.len() as i64, indexes[indexes.len() - 1]);
+        let weeks = (last - indexes[0] + 1) as f64 / week as f64;
+        for index in indexes {
+            own_rows[index.rem_euclid(week) as usize] += 1;
+        }
+        let mut new_habits = 0;
+        // Backwards, so that each step is judged at its latest row.
+        for &index in indexes.iter().rev() {
+            let step = index.rem_euclid(week) as usize;
+            let rows = std::mem::take(&mut own_rows[step]);
+            self.rows[step] += rows;
+            let is_regular = rows > MOST_STRAYS && rows as f64 > STRAY_SHARE * weeks;
+            let has_begun = || last - index < week && indexes.binary_search(&(index - week)).is_ok();
+            if !self.is_habit[step] && (is_regular || has_begun()) {
+                self.is_habit[step] = true;
+                new_habits += 1;
+            }
+        }
+        new_habits
     }
 
     fn count_chances(&mut self, spans: &[Range<i64>]) {
@@ -105,8 +115,8 @@ impl Census {
         }
         let usual = rows as f64 / chances as f64;
         let is_stray = |&step: &usize| {
-            !self.is_habit[step]
-                && (self.rows[step] == 1 && share(step) < usual / 4.0 || share(step) < STRAY_SHARE * usual)
+            let most = if self.rows[step] == 1 { LONE_STRAY_SHARE } else { STRAY_SHARE };
+            !self.is_habit[step] && share(step) < most * usual
         };
         for step in (0..self.rows.len()).filter(is_stray).collect::<Vec<_>>() {
             self.rows[step] = 0;

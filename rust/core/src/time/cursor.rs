@@ -5,6 +5,13 @@ use super::grid::{Axis, Snap};
 use super::span::Length;
 use super::{CALENDAR, Clock, DAY, Grid, NUMBERS, Span};
 
+/// How far a holiday may move a weekly stamp: as far as leaves no doubt which week it is.
+const WEEKLY_SLACK: i64 = 3 * DAY;
+/// The same for a monthly stamp: over the four days of Easter.
+const MONTHLY_SLACK: i64 = 4 * DAY;
+/// A span this close to a step holds one: 365 days are a year.
+const NEARLY_A_STEP: f64 = 0.99;
+
 /// A grid with a clock that remembers the offset it last used.
 pub struct Cursor<'a> {
     grid: &'a Grid,
@@ -113,13 +120,16 @@ impl<'a> Cursor<'a> {
     }
 
     fn snap(&mut self, stamp: i64, point: i64, below: i64) -> Option<i64> {
-        match self.grid.snap {
+        let snap = self.grid.snap;
+        match snap {
             Snap::Back => Some(below),
             Snap::Forward => Some(self.floor(point - DAY) + 1),
             // Where the clocks jump over midnight, that day's stamp is at one o'clock.
-            Snap::Never => (self.stamp_of(self.point(below)) == stamp).then_some(below),
+            Snap::Never if self.stamp_of(self.point(below)) == stamp => Some(below),
+            Snap::Never => None,
             Snap::Near => {
-                let slack = if let Axis::Months { .. } = self.grid.axis { 4 * DAY } else { 3 * DAY };
+                let slack =
+                    if let Axis::Months { .. } = self.grid.axis { MONTHLY_SLACK } else { WEEKLY_SLACK };
                 [below, below + 1]
                     .into_iter()
                     .find(|&index| self.point(index).abs_diff(point) <= slack as u64)
@@ -160,11 +170,9 @@ impl<'a> Cursor<'a> {
         let days = match (span.length, self.grid.axis) {
             (Length::Steps(steps), _) => return Some(steps),
             (Length::Micros(0) | Length::Days(0) | Length::Months(0), _) => return Some(0),
-            (Length::Months(months), Axis::Months { .. }) => {
-                return (months >= self.grid.step).then(|| (months - 1) / self.grid.step + 1);
-            }
-            // A year is the one span that may be a little short of a step that it should hold.
-            _ if span.seconds()? < 0.99 * self.grid.step_seconds()? => return None,
+            (Length::Months(months), Axis::Months { .. }) if months < self.grid.step => return None,
+            (Length::Months(months), Axis::Months { .. }) => return Some((months - 1) / self.grid.step + 1),
+            _ if span.seconds()? < NEARLY_A_STEP * self.grid.step_seconds()? => return None,
             (Length::Micros(micros), Axis::Elapsed) => {
                 return Some(self.ceiling_of(self.point(position).saturating_add(micros)) - position);
             }

@@ -85,8 +85,9 @@ impl Grid {
     fn days_text(&self) -> Option<String> {
         let days = self.opening.as_ref()?.weekdays();
         match days[..] {
+            _ if days.len() == 7 => None,
             [first, _, .., last] if last - first + 1 == days.len() => {
-                (days.len() < 7).then(|| format!("{} to {}", WEEKDAYS[first], WEEKDAYS[last]))
+                Some(format!("{} to {}", WEEKDAYS[first], WEEKDAYS[last]))
             }
             _ => Some(days.iter().map(|&day| &WEEKDAYS[day][..3]).collect::<Vec<_>>().join("/")),
         }

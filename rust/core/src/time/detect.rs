@@ -6,6 +6,15 @@ use super::{Clock, DAY, Grid, HOUR, WEEK, Zone};
 
 /// How many stamps are enough to find an anchor.
 const ANCHOR_SAMPLE: usize = 256;
+/// How many series are enough to tell whether each keeps to months.
+const SERIES_SAMPLE: usize = 20;
+/// The days that a year of stamps fall on suggest every rule that could give the others.
+const RULE_SAMPLE: usize = 12;
+/// With no more than one gap in this many off the usual step, those are stray stamps, and no sign of a finer one.
+const GAPS_PER_STRAY: usize = 10;
+/// The shortest month, and the shortest day.
+const LEAST_MONTH: i64 = 28 * DAY - HOUR;
+const LEAST_DAY: i64 = 23 * HOUR;
 
 /// Each distinct value with its count, rising.
 fn tally(values: impl Iterator<Item = i64>) -> Vec<(i64, usize)> {
@@ -66,8 +75,7 @@ impl Detected {
             counts.iter().filter(|(gap, _)| keep(*gap)).map(|(_, count)| count).sum()
         };
         let (usual, gaps) = (commonest(&counts)?, count(&|_| true));
-        // A few odd gaps are stray stamps, not a sign of a finer step.
-        let strays = 10 * count(&|gap| gap % usual != 0) <= gaps;
+        let strays = GAPS_PER_STRAY * count(&|gap| gap % usual != 0) <= gaps;
         let step = if strays { usual } else { counts.iter().fold(usual, |step, &(gap, _)| gcd(step, gap)) };
         Some(Self {
             grid: Grid::new(axis, step, zone).anchored(runs),
@@ -83,17 +91,23 @@ impl Detected {
             return Self::along(Axis::Numbers, None, runs);
         }
         let first = Self::along(if zone.is_some() { Axis::Elapsed } else { Axis::Wall }, zone, runs)?;
-        let mean_gap = first.length * first.grid.step as f64 / first.gaps as f64;
-        let months = Axis::Months { day: MonthDay::END, time: 0 };
-        let monthly = (mean_gap > 27.0 * DAY as f64).then(|| Self::along(months, zone, runs)).flatten();
-        let daily = mean_gap >= 23.0 * HOUR as f64;
-        let wall =
-            (zone.is_some() && (daily || !first.is_unbroken())).then(|| Self::along(Axis::Wall, zone, runs));
+        let mean_gap = (first.length * first.grid.step as f64 / first.gaps as f64) as i64;
+        let is_daily = mean_gap >= LEAST_DAY;
+        let may_follow_the_clock = zone.is_some() && (is_daily || !first.is_unbroken());
         // Of equals the last wins: days follow the local clock, and hours do not.
-        let mut rivals = vec![Some(first)];
-        rivals.insert(usize::from(daily), wall.flatten());
-        rivals.push(monthly.filter(|found| found.grid.suits_each(runs)));
-        let mut rivals: Vec<Self> = rivals.into_iter().flatten().collect();
+        let mut rivals = vec![first];
+        if may_follow_the_clock && let Some(wall) = Self::along(Axis::Wall, zone, runs) {
+            rivals.insert(usize::from(is_daily), wall);
+        }
+        if mean_gap >= LEAST_MONTH {
+            let monthly = Self::along(Axis::Months { day: MonthDay::END, time: 0 }, zone, runs);
+            rivals.extend(monthly.filter(|found| found.grid.suits_each(runs)));
+        }
+        Self::best(rivals, runs)
+    }
+
+    /// Of the rivals with nearly the most single steps, the last that has the fewest stamps off its grid.
+    fn best(mut rivals: Vec<Self>, runs: &[&[i64]]) -> Option<Self> {
         let most = rivals.iter().map(|rival| rival.single_steps).max()?;
         rivals.retain(|rival| 4 * rival.single_steps >= 3 * most);
         if rivals.len() > 1 {
@@ -139,7 +153,7 @@ impl Grid {
 
     /// Whether most stamps keep to this step, each series on an anchor of its own.
     fn suits_each(&self, runs: &[&[i64]]) -> bool {
-        let some = &runs[..runs.len().min(20)];
+        let some = &runs[..runs.len().min(SERIES_SAMPLE)];
         let misfits = some.iter().map(|&run| self.clone().anchored(&[run]).misfits(&[run]));
         4 * misfits.sum::<usize>() <= some.iter().map(|run| run.len()).sum()
     }
@@ -149,7 +163,7 @@ impl Grid {
         let own = Detected::find(self.has_calendar(), self.zone(), &[run])?;
         let coarser = own.grid.step_seconds() > self.step_seconds()
             || (!self.has_calendar() && own.grid.step > self.step);
-        (coarser && own.is_unbroken()).then(|| own.grid.step_text())
+        if coarser && own.is_unbroken() { Some(own.grid.step_text()) } else { None }
     }
 
     pub(super) fn misfits(&self, runs: &[&[i64]]) -> usize {
@@ -175,15 +189,16 @@ impl Grid {
 /// The rule that gives the most of `days`, and of several the plainest.
 fn month_day(days: &[i64]) -> MonthDay {
     let months: Vec<i64> = days.iter().map(|&day| month_of(day)).collect();
-    let (mut best, mut tried) = ((0, MonthDay::END), Vec::new());
-    for rule in days.iter().take(12).flat_map(|&day| MonthDay::candidates(day)) {
-        if best.0 < days.len() && !tried.contains(&rule) {
-            tried.push(rule);
-            let hits = days.iter().zip(&months).filter(|&(&day, &month)| rule.within(month) == day).count();
-            if hits > best.0 {
-                best = (hits, rule);
-            }
+    let (mut best, mut most_hits, mut tried) = (MonthDay::END, 0, Vec::new());
+    for rule in days.iter().take(RULE_SAMPLE).flat_map(|&day| MonthDay::candidates(day)) {
+        if most_hits == days.len() || tried.contains(&rule) {
+            continue;
+        }
+        tried.push(rule);
+        let hits = days.iter().zip(&months).filter(|&(&day, &month)| rule.within(month) == day).count();
+        if hits > most_hits {
+            (best, most_hits) = (rule, hits);
         }
     }
-    best.1
+    best
 }

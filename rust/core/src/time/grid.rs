@@ -85,7 +85,7 @@ impl Grid {
     /// Steps in `period`, open or not, where that is a whole number that `Moment::slot` can hold.
     pub(super) fn steps_in(&self, period: i64) -> Option<usize> {
         let even = matches!(self.axis, Axis::Elapsed | Axis::Wall) && period % self.step == 0;
-        (even && self.step >= SECOND / 1000).then(|| (period / self.step) as usize)
+        if even && self.step >= SECOND / 1000 { Some((period / self.step) as usize) } else { None }
     }
 
     /// Positions in a day that is open, where that is a whole number (1 for daily data) and the

@@ -14,6 +14,7 @@ mod infer;
 mod opening;
 mod periods;
 mod span;
+mod stated;
 mod text;
 mod witness;
 mod zone;

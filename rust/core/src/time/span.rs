@@ -15,6 +15,13 @@ pub(super) enum Length {
     Months(i64),
 }
 
+/// Which day of a month, quarter or year a unit such as `MS` or `QE` names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    First,
+    Last,
+}
+
 /// A `freq=`, `horizon=` or `gap=`: `24`, `"15min"`, `"D"`, `"1d"`, `"B"`, `"W-SUN"`, `"QE"`, `"1h30m"`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Span {
@@ -23,6 +30,8 @@ pub struct Span {
     pub(super) workdays: bool,
     /// Periods are named by their last day.
     pub(super) ends: bool,
+    /// Only where the unit spells it out: people write `M` and `Q` for either.
+    pub(super) side: Option<Side>,
     /// The weekday or month after a dash, counted from 0.
     pub(super) anchor: Option<i64>,
     text: String,
@@ -40,8 +49,14 @@ impl Span {
     }
 
     fn read(text: &str) -> Option<Self> {
-        let mut span =
-            Self { length: Length::Steps(0), workdays: false, ends: false, anchor: None, text: text.into() };
+        let mut span = Self {
+            length: Length::Steps(0),
+            workdays: false,
+            ends: false,
+            side: None,
+            anchor: None,
+            text: text.into(),
+        };
         if let Ok(steps) = text.parse::<u64>() {
             span.length = Length::Steps(i64::try_from(steps).ok()?);
             return Some(span);
@@ -65,13 +80,18 @@ impl Span {
             let names: &[&str] = if let Length::Months(_) = span.length { &MONTHS } else { &WEEKDAYS };
             span.anchor = Some(names.iter().position(|name| name[..3].eq_ignore_ascii_case(anchor))? as i64);
         }
-        (span.length != Length::Steps(0)).then_some(span)
+        if span.length == Length::Steps(0) { None } else { Some(span) }
     }
 
     fn unit(&mut self, unit: &str, count: i64) -> Option<Length> {
         let micros = |each: i64| count.checked_mul(each).map(Length::Micros);
-        let (days, months) =
-            (|n: i64| Length::Days(count.min(LONGEST) * n), |n: i64| Length::Months(count.min(LONGEST) * n));
+        let days = |each: i64| Length::Days(count.min(LONGEST) * each);
+        let months = |each: i64| Length::Months(count.min(LONGEST) * each);
+        self.side = match unit {
+            "MS" | "QS" | "YS" | "AS" | "BMS" | "BQS" | "BYS" => Some(Side::First),
+            "ME" | "QE" | "YE" | "BME" | "BQE" | "BYE" => Some(Side::Last),
+            _ => None,
+        };
         // Case matters only here: "m" is a minute and "M" a month, "ms" a millisecond and "MS" a month.
         let name = match unit {
             "M" => "me".into(),

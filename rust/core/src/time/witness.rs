@@ -6,7 +6,7 @@ use super::{Clock, Clues, SECOND, WEEK};
 const RUNS: usize = 100;
 const STAMPS: usize = 100_000;
 
-/// A sample of the distinct `runs`, and any other that shows one more time of the week to be open.
+/// A sample of the distinct `runs`, and any other that has far more rows at some time of the week than those before.
 ///
 /// The choice and its order go by the stamps alone. So the witnesses of a table are also the
 /// witnesses of its parts' witnesses, and a cluster finds the grid that one machine would.
@@ -20,13 +20,51 @@ pub fn witnesses<'a>(mut runs: Vec<&'a [i64]>, clues: &Clues) -> Vec<&'a [i64]> 
         index + 1 >= RUNS && stamps >= STAMPS
     };
     let Some(last) = runs.iter().enumerate().position(completes) else { return runs };
-    let (mut seen, mut clock) = (vec![false; (WEEK / SECOND) as usize], Clock::new(clues.zone.as_ref()));
-    let mut opens_more = |run: &[i64]| {
-        let seconds = run.iter().map(|&stamp| (clock.wall(stamp).rem_euclid(WEEK) / SECOND) as usize);
-        seconds.fold(false, |more, second| more | !std::mem::replace(&mut seen[second], true))
-    };
-    let kept = |&(index, run): &(usize, &[i64])| (clues.calendar && opens_more(run)) || index <= last;
-    runs.into_iter().enumerate().filter(kept).map(|(_, run)| run).collect()
+    if !clues.calendar {
+        runs.truncate(last + 1);
+        return runs;
+    }
+    let (mut records, mut index) = (Records::new(clues), 0);
+    runs.retain(|run| {
+        index += 1;
+        records.are_broken_by(run) || index <= last + 1
+    });
+    runs
+}
+
+/// For each second of the week, the most rows that any run has had there. One row may be a stray, so a run
+/// that has many is a witness too.
+struct Records<'a> {
+    clock: Clock<'a>,
+    /// As the number of binary digits, so that few runs can break a record.
+    most: Vec<u8>,
+    /// Scratch, which stays zero.
+    rows: Vec<u32>,
+}
+
+impl<'a> Records<'a> {
+    fn new(clues: &'a Clues) -> Self {
+        let seconds = (WEEK / SECOND) as usize;
+        Self { clock: Clock::new(clues.zone.as_ref()), most: vec![0; seconds], rows: vec![0; seconds] }
+    }
+
+    fn are_broken_by(&mut self, run: &[i64]) -> bool {
+        let mut seconds = Vec::new();
+        for &stamp in run {
+            let second = (self.clock.wall(stamp).rem_euclid(WEEK) / SECOND) as usize;
+            if self.rows[second] == 0 {
+                seconds.push(second);
+            }
+            self.rows[second] += 1;
+        }
+        let mut broken = false;
+        for second in seconds {
+            let digits = 1 + std::mem::take(&mut self.rows[second]).ilog2() as u8;
+            broken |= digits > self.most[second];
+            self.most[second] = self.most[second].max(digits);
+        }
+        broken
+    }
 }
 
 fn hash(run: &[i64]) -> u64 {

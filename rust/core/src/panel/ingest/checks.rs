@@ -1,6 +1,7 @@
 //! What can be wrong with a table as a whole, though no one series shows it.
 
-use super::place::steps_in_a_year;
+use super::periods::distinct;
+use super::place::{ABSURD_YEARS, steps_in_a_year};
 use super::plan::Plan;
 use super::unit::Unit;
 use crate::panel::limits::{MAX_POSITIONS_PER_ROW, grid_fits};
@@ -8,6 +9,7 @@ use crate::time::Grid;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 /// Enough of a table's ends to tell whether its last rows are strays.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -60,38 +62,68 @@ impl Ends {
 }
 
 /// Zeros run to the panel's last row, and a model keeps the rows that it is updated with. So one mistyped
-/// year at the end would do lasting harm.
-pub(super) fn leave_out_stray_end(plan: &mut Plan) {
+/// year would do lasting harm.
+pub(super) fn leave_out_far_rows(plan: &mut Plan) {
     let (Some(data), grid) = (plan.data, &plan.schema.grid) else { return };
-    let sound_end = match plan.request.whole {
-        _ if plan.request.merge => end_of_merged_rows(plan),
-        _ if !plan.request.absent_rows_are_zeros() => None,
-        Some(whole) => whole.before_strays,
-        None => Ends::of(plan).before_strays(grid),
-    };
-    let Some(sound_end) = sound_end else { return };
+    let Some(sound) = sound_positions(plan) else { return };
     for unit in &mut plan.units {
-        let Some(row) = unit.data.positions().position(|position| position > sound_end) else { continue };
+        let Some(row) = unit.data.positions().position(|position| !sound.contains(&position)) else {
+            continue;
+        };
+        let position = unit.data.position(row);
+        let (side, verb, bound) = if position < *sound.start() {
+            ("before", "start", sound.start())
+        } else {
+            ("beyond", "end", sound.end())
+        };
         let reason = format!(
-            "the stamp {} (row {}) lies far beyond the table's other rows, which end at {}: correct it, or drop the row",
-            grid.position_text(unit.data.position(row)),
+            "the stamp {} (row {}) lies far {side} the table's other rows, which {verb} at {}: correct it, or drop \
+             the row",
+            grid.position_text(position),
             data.row(unit.data.places.start + row),
-            grid.position_text(sound_end)
+            grid.position_text(*bound)
         );
         *unit = Unit::faulty(reason, unit.history.clone());
     }
 }
 
-/// The position after which new rows leap further than a year, and than the stored history is long.
-fn end_of_merged_rows(plan: &Plan) -> Option<i64> {
+fn sound_positions(plan: &Plan) -> Option<RangeInclusive<i64>> {
+    if plan.request.merge {
+        return span_of_merged_rows(plan);
+    }
+    if !plan.request.absent_rows_are_zeros() {
+        return None;
+    }
+    let end = match plan.request.whole {
+        Some(whole) => whole.before_strays?,
+        None => Ends::of(plan).before_strays(&plan.schema.grid)?,
+    };
+    Some(i64::MIN..=end)
+}
+
+/// The stored positions, and the new ones up to any leap of over a year and over the stored history's length.
+fn span_of_merged_rows(plan: &Plan) -> Option<RangeInclusive<i64>> {
     let stored = plan.request.history?;
-    let end = stored.entries.iter().map(|entry| entry.last_row).max()?;
-    let start = stored.entries.iter().map(|entry| entry.start).min()?;
+    let mut start = stored.entries.iter().map(|entry| entry.start).min()?;
+    let mut end = stored.entries.iter().map(|entry| entry.last_row).max()?;
     let longest_leap = steps_in_a_year(&plan.schema.grid).max(end - start);
-    let later = plan.units.iter().flat_map(|unit| unit.data.positions()).filter(|&position| position > end);
-    let mut positions: Vec<i64> = later.chain([end]).collect();
-    positions.sort_unstable();
-    positions.windows(2).find(|pair| pair[1] - pair[0] > longest_leap).map(|pair| pair[0])
+    let positions = plan.units.iter().flat_map(|unit| unit.data.positions());
+    let outside = distinct(positions.filter(|position| !(start..=end).contains(position)));
+    for &position in &outside {
+        if (end..=end.saturating_add(longest_leap)).contains(&position) {
+            end = position;
+        }
+    }
+    for &position in outside.iter().rev() {
+        if (start.saturating_sub(longest_leap)..=start).contains(&position) {
+            start = position;
+        }
+    }
+    // A model may hold only the end of its history, so a correction can lie years before that.
+    let earliest =
+        start.saturating_sub(steps_in_a_year(&plan.schema.grid).saturating_mul(ABSURD_YEARS as i64));
+    let is_absurd = outside.first().is_some_and(|&first| first < earliest);
+    Some(if is_absurd { start..=end } else { earliest..=end })
 }
 
 pub(super) fn check_size(plan: &Plan) -> Result<()> {

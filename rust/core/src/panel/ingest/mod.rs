@@ -59,7 +59,7 @@ pub fn build(request: &Request, job: &Job) -> Result<Built> {
 
 fn build_on_grid(request: &Request, schema: &Schema, tables: &Tables, job: &Job) -> Result<Built> {
     let mut plan = Plan::new(request, schema, tables, job)?;
-    checks::leave_out_stray_end(&mut plan);
+    checks::leave_out_far_rows(&mut plan);
     plan.find_end();
     if request.clues.is_some() {
         sales::Evidence::of(&plan).refuse_export(request)?;

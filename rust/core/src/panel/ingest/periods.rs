@@ -24,8 +24,9 @@ pub(super) fn survey(plan: &mut Plan) {
         if unit.data.len() == 0 {
             continue;
         }
+        // Most series of a panel have the stamps of the one before, and then all is alike but for stored rows.
         if id > 0
-            && unit.history.is_empty()
+            && plan.request.history.is_none()
             && plan.units[id - 1].periods.is_some()
             && data.run(id - 1) == run
         {

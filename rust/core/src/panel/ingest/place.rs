@@ -8,14 +8,14 @@ use std::sync::Arc;
 /// What counts as a year where there is no calendar.
 const STEPS_FOR_A_YEAR: i64 = 10_000;
 /// A leap of this many years is a mistyped century, even in a sparse table.
-const ABSURD_YEARS: f64 = 50.0;
+pub(super) const ABSURD_YEARS: f64 = 50.0;
 /// Fewer rows do not show how far apart a series' rows usually are.
 const TELLING_ROWS: usize = 20;
 /// This many rows in a row on a coarser step are no chance.
 const COARSE_ROWS: usize = 8;
 
 pub(super) fn steps_in_a_year(grid: &Grid) -> i64 {
-    grid.per_year().map_or(STEPS_FOR_A_YEAR, |steps| steps as i64)
+    grid.per_year().map_or(STEPS_FOR_A_YEAR, |steps| steps.ceil() as i64)
 }
 
 /// The positions of one series' sorted rows.

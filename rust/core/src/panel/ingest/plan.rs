@@ -7,7 +7,7 @@ use super::sorted::Sorted;
 use super::unit::Unit;
 use crate::Result;
 use crate::panel::limits::MAX_STEPS;
-use crate::panel::{Entry, Schema};
+use crate::panel::{Entry, Panel, Schema};
 use crate::threads::Job;
 use crate::time::Grid;
 use rustc_hash::FxHashMap;
@@ -192,8 +192,7 @@ impl<'a> Plan<'a> {
     }
 
     fn has_targets(&self, unit: &Unit) -> bool {
-        let in_history =
-            |panel: &crate::panel::Panel| unit.history.clone().any(|index| !panel.is_launch(index));
+        let in_history = |panel: &Panel| unit.history.clone().any(|index| !panel.is_launch(index));
         self.data.is_some_and(|data| unit.last_observed(data).is_some())
             || self.request.history.is_some_and(in_history)
     }

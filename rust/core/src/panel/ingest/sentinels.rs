@@ -99,7 +99,7 @@ impl Ordinary {
             return (is_plain || low < high) && (low >= 0.0 || low - code > FAR * spread);
         }
         // The usual value, or the only one beside 0, is a price or an amount.
-        if times >= self.count || size == 0.0 {
+        if (times >= self.count && !self.measured) || size == 0.0 {
             return false;
         }
         let is_bulk_order = is_target && self.counts && times == 1 && code == LEAST_PLAIN_CODE;
@@ -152,6 +152,7 @@ mod tests {
     fn a_code_counts_only_far_outside_the_other_values() {
         assert_eq!(blanked(&[12.5, -999.0, -3.0, 9999.0, 21.0], &[]), [-999.0, 9999.0]);
         assert_eq!(blanked(&[4100.0, -999.0, 8800.0, 9999.0, 3000.0], &[]), [-999.0]);
+        assert_eq!(blanked(&[9999.0, 9999.0, 9999.0, 9999.0, 12.5, 14.0, 11.0], &[]), [9999.0]);
         assert_eq!(blanked(&[990.1, 991.4, 999.9, 990.7, 992.0], &[]), []);
     }
 

@@ -4,20 +4,39 @@
 //! other readings. What is usual comes from earlier periods alone.
 
 use super::unit::Periods;
-use crate::time::{Clock, Grid, WEEK};
+use crate::time::{Clock, DAY, Grid, WEEK};
 use rustc_hash::FxHashMap;
 
 /// The weight of the newest reading in what is usual: about a month of weeks counts.
 const NEWEST_WEIGHT: f64 = 0.25;
+/// A time that never has a value is closed, and lacks nothing, once chance would blank it more seldom than this.
+const LUCK: f64 = 0.01;
+
+/// What is known of one time of the week, or of the day.
+#[derive(Clone, Copy, Default)]
+struct Time {
+    /// Over the whole series.
+    values: usize,
+    blanks: usize,
+    /// Over the periods so far.
+    usual: Option<f64>,
+}
+
+impl Time {
+    fn learn(&mut self, value: f64) {
+        self.usual = Some(self.usual.map_or(value, |usual| usual + NEWEST_WEIGHT * (value - usual)));
+    }
+}
 
 pub(super) struct Totals<'a> {
     periods: &'a Periods,
     clock: Clock<'a>,
-    /// For each time of the week that ever has a value, the usual one; NaN before the first. A time that is
-    /// always blank is a closed one, and lacks nothing.
-    usual: FxHashMap<i64, f64>,
+    /// By the local time of the week, and of the day.
+    times: [FxHashMap<i64, Time>; 2],
     /// The stamp of the last value. Blanks after it are still to come.
     last_stamp: i64,
+    /// How many blanks show a time with no values to be closed.
+    telling_blanks: usize,
 }
 
 impl<'a> Totals<'a> {
@@ -27,17 +46,28 @@ impl<'a> Totals<'a> {
             return None;
         }
         let clock = Clock::new(grid.zone());
-        let mut totals = Self { periods, clock, usual: FxHashMap::default(), last_stamp: i64::MIN };
-        for (&stamp, _) in stamps.iter().zip(values).filter(|(_, value)| !value.is_nan()) {
-            let time = totals.time_of_week(stamp);
-            totals.usual.insert(time, f64::NAN);
-            totals.last_stamp = stamp;
+        let mut totals =
+            Self { periods, clock, times: Default::default(), last_stamp: i64::MIN, telling_blanks: 0 };
+        for (&stamp, value) in stamps.iter().zip(values) {
+            for time in totals.times_of(stamp) {
+                *(if value.is_nan() { &mut time.blanks } else { &mut time.values }) += 1;
+            }
+            if !value.is_nan() {
+                totals.last_stamp = stamp;
+            }
         }
+        let open = || totals.times[0].values().filter(|time| time.values > 0);
+        let blanks: usize = open().map(|time| time.blanks).sum();
+        let share = blanks as f64 / (blanks + open().map(|time| time.values).sum::<usize>()) as f64;
+        totals.telling_blanks = (LUCK.log(share).ceil() as usize).max(2);
         Some(totals)
     }
 
-    fn time_of_week(&mut self, stamp: i64) -> i64 {
-        if self.periods.weekly { self.clock.wall(stamp).rem_euclid(WEEK) } else { 0 }
+    /// A stamp's time of the week, and of the day. Readings with no fixed times are all alike.
+    fn times_of(&mut self, stamp: i64) -> [&mut Time; 2] {
+        let wall = if self.periods.weekly { self.clock.wall(stamp) } else { 0 };
+        let [of_week, of_day] = &mut self.times;
+        [of_week.entry(wall.rem_euclid(WEEK)).or_default(), of_day.entry(wall.rem_euclid(DAY)).or_default()]
     }
 
     /// The sum of the next period, whose present readings add up to `sum`. NaN if most of it is missing.
@@ -48,19 +78,26 @@ impl<'a> Totals<'a> {
             absent.iter().take_while(|each| each.period == period).map(|each| (each.stamp, f64::NAN));
         let mean = sum / values.iter().filter(|value| !value.is_nan()).count() as f64;
         let (mut present, mut missing, mut unfinished) = (Expected::default(), Expected::default(), false);
-        for (stamp, value) in stamps.iter().copied().zip(values.iter().copied()).chain(absent) {
-            let time = self.time_of_week(stamp);
-            let Some(usual) = self.usual.get_mut(&time) else { continue };
-            // Readings with no fixed times are all alike, so the period's own are the best guide.
-            let expected = if usual.is_nan() || !self.periods.weekly { mean } else { *usual };
-            if value.is_nan() {
-                missing.add(expected);
-                unfinished |= stamp > self.last_stamp && self.periods.weekly;
+        let (weekly, last_stamp, telling_blanks) =
+            (self.periods.weekly, self.last_stamp, self.telling_blanks);
+        let is_closed = |time: &Time| time.values == 0 && time.blanks >= telling_blanks;
+        let readings = || stamps.iter().copied().zip(values.iter().copied());
+        for (stamp, value) in readings().chain(absent) {
+            let [of_week, of_day] = self.times_of(stamp);
+            if is_closed(of_week) || is_closed(of_day) {
                 continue;
             }
-            present.add(expected);
-            present.signed |= value < 0.0;
-            *usual = if usual.is_nan() { value } else { *usual + NEWEST_WEIGHT * (value - *usual) };
+            let expected = of_week.usual.or(of_day.usual).filter(|_| weekly).unwrap_or(mean);
+            if value.is_nan() {
+                missing.add(expected);
+                unfinished |= weekly && stamp > last_stamp;
+            } else {
+                present.add(expected);
+                present.signed |= value < 0.0;
+            }
+        }
+        for (stamp, value) in readings().filter(|(_, value)| !value.is_nan()) {
+            self.times_of(stamp).into_iter().for_each(|time| time.learn(value));
         }
         if missing.count == 0 {
             return sum;
@@ -95,7 +132,6 @@ impl Expected {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::time::DAY;
 
     const BLANK: f64 = f64::NAN;
 

@@ -10,7 +10,7 @@ pub use grid::GridRecord;
 use crate::error::damaged;
 use crate::panel::limits::room_for;
 use crate::panel::{Entry, Panel, Readings};
-use crate::{Result, saved};
+use crate::{Error, Result, saved};
 use calendars::CalendarsRecord;
 use schema::SchemaRecord;
 use serde::{Deserialize, Serialize};
@@ -22,14 +22,17 @@ pub fn encode(panel: &Panel) -> Result<Vec<u8>> {
         let each = (0..panel.len()).map(|index| &panel.values[panel.extents(index)[column].clone()]);
         ColumnRecord::of(&each.collect::<Vec<_>>())
     };
-    saved::encode(&PanelRecord {
+    let record = PanelRecord {
         schema: SchemaRecord::of(&panel.schema),
         names: panel.names.to_vec(),
         attributes: panel.attributes.to_vec(),
         calendars: CalendarsRecord::of(&panel.calendars),
         series: SeriesRecord::of(&panel.entries),
         columns: (0..panel.schema.series_width()).map(column).collect::<Result<_>>()?,
-    })
+    };
+    // These records always have an encoding, so only memory can be lacking.
+    saved::encode(&record)
+        .map_err(|_| Error::Limit("there is no memory to save the history: use fewer series".into()))
 }
 
 /// Reads what `encode` wrote, and refuses anything else.
@@ -135,7 +138,6 @@ impl SeriesRecord {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Error;
     use crate::panel::testing::Table;
 
     #[test]

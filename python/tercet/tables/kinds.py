@@ -1,3 +1,0 @@
-"""Moved: import from `tercet.tables`."""
-
-from tercet.tables.backends import *  # noqa: F403
