@@ -54,3 +54,10 @@ def assert_same(left, right):
 
 def assert_stamps(table, expected, column="ds"):
     assert list(pd.DatetimeIndex(table[column])) == list(pd.DatetimeIndex(expected))
+
+
+def contents(batch):
+    """All that a batch's series hold, for comparing two."""
+    columns = [None, *range(len(batch.layout.predictors))]
+    values = [batch.panel.values(index, column).tobytes() for index in range(len(batch.panel)) for column in columns]
+    return values, batch.panel.starts().tolist(), batch.panel.keys().tolist(), np.array(batch.panel.steps()).tolist()

@@ -9,16 +9,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from tercet import DataError, FormatError, TercetError, _core
+from tercet import DataError, FormatError, TercetError, TercetWarning, _core
 from tercet.tables import Batch, TableOptions, ingest
 
-from .samples import assert_same, assert_stamps, days, noise, panel, series, stamps, weather_driven
-
-
-def contents(batch):
-    columns = [None, *range(len(batch.layout.predictors))]
-    values = [batch.panel.values(index, column).tobytes() for index in range(len(batch.panel)) for column in columns]
-    return values, batch.panel.starts().tolist(), batch.panel.keys().tolist(), np.array(batch.panel.steps()).tolist()
+from .samples import assert_same, assert_stamps, contents, days, noise, panel, series, stamps, weather_driven
 
 
 def shops():
@@ -36,7 +30,8 @@ def test_newer_rows_follow_the_stored_ones(kind, first_new):
 
 def test_newer_data_decides_which_series_there_are(kind):
     table = shops()
-    newer = kind.read(table, horizon=1).updated(kind.of(panel(b=days()[100:], c=days(5))))
+    with pytest.warns(TercetWarning, match="data lacks 'sky', 'temp'"):
+        newer = kind.read(table, horizon=1).updated(kind.of(panel(b=days()[100:], c=days(5))))
     assert list(kind.keys(newer).unique_id) == ["b", "c"]
     assert [len(newer.panel.values(index)) for index in (0, 1)] == [110, 5]
     assert newer.reaches().tolist() == [[-20, -20], [-5, -5]]
@@ -95,7 +90,7 @@ def test_a_tail_keeps_the_future_and_starts_with_a_value(pandas):
     data.loc[189:190, "y"] = np.nan
     tail = pandas.read(data, future).tail(10)
     assert contents(tail) == contents(pandas.read(data[188:], future))
-    assert len(tail.panel.to_bytes()) < 500
+    assert len(tail.panel.to_bytes()) < len(pandas.read(data[-20:], future).panel.to_bytes())
 
 
 def test_selected_predictors_stay_selected(pandas):
@@ -107,10 +102,10 @@ def test_a_batch_survives_json_and_pickle(kind):
     batch = kind.read(shops().assign(ds=shops().ds.dt.tz_localize("Europe/Berlin")), horizon="1w", country="DE")
     loaded = Batch.from_json(json.loads(json.dumps(batch.to_json())), _core.Panel(batch.panel.to_bytes()))
     for twin in (loaded, pickle.loads(pickle.dumps(batch))):
-        assert (twin.layout, twin.options, twin.panel.holidays()) == (
+        assert (twin.layout, twin.options, twin.panel.calendar(0)) == (
             batch.layout,
             batch.options,
-            batch.panel.holidays(),
+            batch.panel.calendar(0),
         )
         assert contents(twin) == contents(batch)
         assert_same(kind.keys(twin), kind.keys(batch))

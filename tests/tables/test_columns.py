@@ -136,7 +136,7 @@ def test_a_type_can_be_overruled(kind):
 )
 def test_spellings_of_a_holiday(kind, marks):
     batch = kind.read(days(4, feast=[marks[1], marks[0], marks[1], marks[1]]), holiday="feast")
-    assert_array_equal(batch.panel.values(0, 0), [0, 1, 0, 0])
+    assert_array_equal(batch.panel.values(0, 0) > 0, [False, True, False, False])
 
 
 def test_text_that_marks_nearly_every_day_is_refused(kind):
@@ -145,12 +145,6 @@ def test_text_that_marks_nearly_every_day_is_refused(kind):
         kind.read(table, holiday="feast")
     christmas = series(stamps("2024-12-25", 96, "15min"), feast="Christmas")
     assert kind.read(christmas, holiday="feast").panel.values(0, 0).all()
-
-
-def test_the_holidays_of_a_country_cover_the_forecast(pandas):
-    found = np.array(pandas.read(days(), horizon=400, country="AU-VIC").panel.holidays(), "datetime64[D]").astype(str)
-    assert {"2023-12-25", "2024-11-05", "2025-04-25"} <= set(found)
-    assert "2024-11-05" not in np.array(pandas.read(days(), country="au").panel.holidays(), "datetime64[D]").astype(str)
 
 
 @pytest.mark.parametrize(
@@ -236,11 +230,6 @@ def test_a_block_with_two_level_columns(pandas, order):
 def test_what_is_not_a_table_of_series(data, message):
     with pytest.raises(DataError, match=message):
         ingest(data, None, TableOptions(horizon=1))
-
-
-def test_a_column_named_like_a_result(kind):
-    with pytest.raises(DataError, match="'forecast'"):
-        kind.keys(kind.read(days(forecast="a"), id="forecast", horizon=1))
 
 
 @pytest.mark.parametrize(

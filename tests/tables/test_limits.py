@@ -56,3 +56,38 @@ for model in ("zoo", "tetragon"):
 def test_input_past_each_limit_is_refused():
     run = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=120, check=False)
     assert (run.stdout, run.returncode) == ("", 0), run.stderr
+
+
+SHORT_OF_MEMORY = """
+import resource, numpy as np, polars as pl, tercet
+from tercet.tables import TableOptions, ingest
+
+def spare(megabytes):
+    used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_DATA, (used + (megabytes << 20), resource.RLIM_INFINITY))
+
+rows = np.arange(5_000_000)
+table = pl.DataFrame({"unique_id": rows // 100_000, "ds": -(rows % 100_000), "y": rows + 0.5})
+batch = ingest(table, None, TableOptions(horizon=900_000), threads=1)
+calls = {
+    "reading": lambda: ingest(table, None, TableOptions(horizon=1), threads=1),
+    "rows": batch.forecast_rows,
+    "tail": lambda: batch.tail(10**9),
+    "bytes": batch.panel.to_bytes,
+    "cut": lambda: batch.cut(-10, 0, 900_000),
+}
+for name, call in calls.items():
+    spare(30 if name == "reading" else 10)
+    try:
+        call()
+    except (tercet.LimitError, MemoryError):
+        continue
+    print(name, "found its memory")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory in use is read from /proc")
+def test_memory_that_runs_out_within_the_limits_is_an_error_and_no_abort():
+    command = [sys.executable, "-c", SHORT_OF_MEMORY]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    assert (run.stdout, run.returncode) == ("", 0), run.stderr

@@ -13,8 +13,9 @@ import tercet
 from tercet.tables import TableOptions, ingest
 
 from .conftest import CONVERT, Forecaster, Kind
-from .samples import assert_stamps, shuffled, stamps
+from .samples import assert_stamps, contents, shuffled, stamps
 
+REFUSALS = (tercet.DataError, tercet.OptionError, tercet.LimitError)
 FREQS = ["s", "7min", "15min", "h", "6h", "bh", "D", "B", "3D", "W-TUE", "MS", "ME", "BME", "QS-FEB", "YE"]
 ZONES = [None, "UTC", "Europe/Berlin", "Australia/Lord_Howe", "Asia/Kathmandu"]
 SHAPES = {
@@ -70,17 +71,26 @@ def tables(draw):
 
 
 @pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
-@settings(max_examples=200)
-@given(tables(), kinds, st.sampled_from(["zoo", "tetragon"]))
-def test_a_forecast_is_finite_and_nested_or_refused(case, kind, model):
-    table, options = case
-    try:
-        result = Forecaster(model, kind)(table, level=[50, 95], **options)
-    except (tercet.DataError, tercet.OptionError, tercet.LimitError):
-        return
-    assert len(result) == options["horizon"] * table.unique_id.nunique()
-    again = Forecaster(model, Kind("pandas"))(shuffled(table), level=[50, 95], threads=1, **options)
-    assert_array_equal(again.filter(like="forecast"), result.filter(like="forecast"))
+def test_a_forecast_is_finite_and_nested_or_refused():
+    served = []
+
+    @settings(max_examples=200)
+    @given(tables(), kinds, st.sampled_from(["zoo", "tetragon"]))
+    def check(case, kind, model):
+        table, options = case
+        try:
+            result = Forecaster(model, kind)(table, level=[50, 95], **options)
+        except REFUSALS:
+            served.append(False)
+            return
+        served.append(True)
+        assert len(result) == options["horizon"] * table.unique_id.nunique()
+        again = Forecaster(model, Kind("pandas"))(shuffled(table), level=[50, 95], threads=1, **options)
+        assert_array_equal(again.filter(like="forecast"), result.filter(like="forecast"))
+
+    check()
+    # The others are mostly single rows, blank columns, or too sparse to show a step.
+    assert np.mean(served) > 0.5
 
 
 @settings(max_examples=200)
@@ -118,12 +128,36 @@ def junk(draw):
     return pd.DataFrame(usual | odd)
 
 
-@settings(max_examples=300)
-@given(junk(), st.none() | junk())
-def test_any_cells_are_read_or_refused(data, future):
-    try:
-        batch = ingest(data, future if future is None else future.filter(data.columns), TableOptions(horizon=1))
-        table = batch.forecast_table(np.zeros((1, len(batch.panel))), [])
-    except (tercet.DataError, tercet.OptionError, tercet.LimitError):
-        return
-    assert len(table) == len(batch.panel)
+@pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
+def test_any_cells_are_read_or_refused():
+    served = []
+
+    @settings(max_examples=300)
+    @given(junk(), st.none() | junk())
+    def check(data, future):
+        try:
+            batch = ingest(data, future if future is None else future.filter(data.columns), TableOptions(horizon=1))
+            table = batch.forecast_table(np.zeros((1, len(batch.panel))), [])
+        except REFUSALS:
+            served.append(False)
+            return
+        served.append(True)
+        assert len(table) == len(batch.panel)
+
+    check()
+    assert np.mean(served) > 0.05
+
+
+@settings(max_examples=60)
+@given(calendars(60), generators, kinds)
+def test_rows_merged_in_any_order_give_the_whole_table(ds, rng, kind):
+    table = pd.concat(pd.DataFrame({"unique_id": name, "ds": ds, "y": rng.normal(size=60)}) for name in "abc")
+    table["x"] = np.where(rng.random(180) < 0.2, np.nan, rng.normal(size=180))
+    turns = np.where((np.arange(180) >= 60) & (np.arange(180) < 120), 0, rng.integers(1, 4, 180))
+    batch = kind.read(table[turns == 0], horizon=2)
+    for turn in (1, 2, 3):
+        batch = batch.merged(kind.of(shuffled(table[turns == turn])))
+    whole = kind.read(table, horizon=2)
+    assert [batch.panel.values(index).tolist() for index in range(3)] == table.y.to_numpy().reshape(3, 60).tolist()
+    assert contents(batch)[1:] == contents(whole)[1:]
+    assert_array_equal(batch.panel.values(1, 0), whole.panel.values(1, 0))

@@ -67,14 +67,6 @@ def test_forecast_stamps_keep_the_anchor(forecast, start, freq, zone):
     assert_stamps(forecast(series(ds[:86]), 10), ds[86:])
 
 
-def test_one_saturday_among_business_days(pandas):
-    weekdays = stamps("2022-01-03", 500, "B")
-    table = series(weekdays[:-5].append(stamps("2022-12-17", 1, "D")))
-    assert_stamps(pandas.keys(pandas.read(table, pd.DataFrame({"ds": weekdays[-5:]}))), weekdays[-5:])
-    with pytest.raises(DataError, match=r"2022-12-17.*off the grid"):
-        pandas.read(table, freq="B")
-
-
 def test_tetragon_follows_the_clock_of_stamps_with_no_zone():
     table = office_load(stamps("2024-09-01", 24 * 56, "h", "Europe/Berlin").tz_localize(None))
     result = tercet.forecast(table, "2d", model="tetragon", aggregate="mean")

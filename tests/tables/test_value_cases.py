@@ -173,6 +173,7 @@ def stores():
     )
 
 
+@pytest.mark.filterwarnings("ignore:future has ids that data lacks")
 def test_future_is_joined_by_name_and_value(forecast):
     data, future = stores()
     extra = pd.concat([future, future[:7].assign(unique_id=99), data[190:200].drop(columns="y")])
