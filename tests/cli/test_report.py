@@ -138,11 +138,11 @@ def test_users_text_stays_text(run, stores):
 
 
 def test_a_report_on_tetragon_and_one_with_too_little_to_backtest(run):
-    LOAD[:24].write_csv("day.csv")
+    LOAD[:24].rename({"y": "load"}).write_csv("day.csv")
     run("forecast", "day.csv", "--model", "tetragon", "--horizon", 2, "--report", "page.html")
     assert "temperature" in Page().text("home-coming")
     assert "There is no total" in Page().text("home-coming")
-    run("forecast", "day.csv", "--target", "y", "--horizon", 30, "--report", "page.html")
+    run("forecast", "day.csv", "--target", "load", "--horizon", 30, "--report", "page.html")
     assert "There is none" in Page().text("home-record")
 
 

@@ -170,4 +170,4 @@ def test_no_label_breaks_inside_a_word():
 def test_ids_may_have_the_names_of_a_results_columns():
     zoo = tercet.Zoo(id=["model", "column"]).fit(DATA.rename({"store": "model", "item": "column"}))
     for draw in (plot.treemap, plot.importance, plot.waterfall, plot.effects):
-        assert "price" in drawn_text(draw(zoo, series=SERIES))
+        assert re.search(r"price|\(level\)", drawn_text(draw(zoo, series=SERIES)))

@@ -12,9 +12,10 @@ COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, TEAL, BROWN, PINK, OLIVE)
 INK, SLATE, GREY, FAINT, WHITE = "#22272e", "#5b6b80", "#8b939e", "#e4e7eb", "#ffffff"
 
 LEVEL, SEASON = "(level)", "(season)"
+EVENTS = "holidays and events"
 KINDS = {"spike": RED, "shift": ORANGE, "drift": PURPLE, "noise": TEAL, "stuck": BROWN}
 
-_PREDICTORS = (ORANGE, GREEN, PINK, OLIVE, BROWN, RED)
+_PREDICTORS = (ORANGE, PINK, OLIVE, RED, BROWN, GREEN)
 _FIXED = {LEVEL: SLATE, SEASON: TEAL, "(calendar)": TEAL, "(holiday)": PURPLE}
 
 
@@ -28,6 +29,9 @@ class Palette:
             # When the colours run out they come round again, paler and then darker.
             turn, base = place // len(_PREDICTORS), _PREDICTORS[place % len(_PREDICTORS)]
             self._colours[name] = [base, blend(base, WHITE), blend(base, INK)][turn % 3]
+
+    def legend_name(self, column: str) -> str:
+        return EVENTS if self.of(column) == PURPLE else column
 
     def of(self, column: str) -> str:
         """Holidays and events share one colour, and a product of columns has a blend of theirs."""

@@ -22,6 +22,7 @@ UNITS = {"percent": "Change in percent", "units": "Change in the target's units"
 _ADJUSTMENTS = ("(scale)", "(mean)", "(median)", "(bound)", "(capacity)", LEVEL)
 # Beside a level that is this many times all that moves it, the moves would be too thin to read from an axis at 0.
 _DWARFING = 3
+_MOST_EFFECTS = 12
 
 
 def waterfall(
@@ -81,7 +82,7 @@ def effects(zoo: Any, *, series: object = None) -> Figure:
     """The largest of `zoo.effects()` with their intervals, in a plot for each unit."""
     one = OneSeries.of(zoo, series)
     listed = one.rows(one.zoo.effects())
-    groups = {unit: largest(own, MOST_BARS) for (unit,), own in listed.groups(["unit"]).items()}
+    groups = {unit: _largest(own, _MOST_EFFECTS) for (unit,), own in listed.groups(["unit"]).items()}
     if not groups:
         picture = canvas.titled_figure(one.titled("Effects"), 1.5)
         picture.text(0.5, 0.4, "No holiday, event or predictor has an effect of its own", ha="center", color=INK)
@@ -98,7 +99,7 @@ def effects(zoo: Any, *, series: object = None) -> Figure:
     return picture
 
 
-def largest(listed: Rows, most: int) -> Rows:
+def _largest(listed: Rows, most: int) -> Rows:
     """The effects of greatest size, from the greatest gain to the greatest loss."""
     kept = listed.take(np.argsort(-np.abs(listed["size"]), kind="stable")[:most])
     return kept.take(np.argsort(-kept["size"], kind="stable"))

@@ -53,7 +53,7 @@ def treemap(zoo: Any, model: int | None = None, *, series: object = None) -> Fig
     for row, tile in enumerate(squarify(terms["share"].tolist(), _MAP)):
         figures = [f"{terms['share'][row]:.1%}", f"coef. {number(terms['coefficient'][row])}"]
         _draw_tile(axes, tile, palette.of(sources[row]), printable(names[row]), figures)
-    columns = list(ranked_sums(sources, terms["share"]))[:_MOST_IN_A_LEGEND]
+    columns = list(ranked_sums(list(map(palette.legend_name, sources)), terms["share"]))[:_MOST_IN_A_LEGEND]
     canvas.legend(picture, [Patch(color=palette.of(column)) for column in columns], columns)
     return picture
 
@@ -143,7 +143,8 @@ def _shares_across(one: OneSeries, shares: Rows, by: str) -> Figure:
     ticks, slots = np.unique(
         list(filter(None, clock)) if daily else shares["first_step"].astype(int), return_inverse=True
     )
-    sources, palette = shares.text("column"), one.palette
+    palette = one.palette
+    sources = list(map(palette.legend_name, shares.text("column")))
     columns = list(with_rest(ranked_sums(sources, shares["share"]), _MOST_IN_A_LEGEND))
     layers = np.zeros((len(columns), len(ticks)))
     places = np.array([columns.index(source) if source in columns else -1 for source in sources])

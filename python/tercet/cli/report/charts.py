@@ -48,10 +48,6 @@ class Chart:
     def _y(self, values: Floats) -> Ints:
         return np.rint((self._high - values) / (self._high - self._low) * _HEIGHT).astype(np.int64)
 
-    def _place(self, position: float, value: float) -> tuple[str, str]:
-        x, y = self._x(np.array([position]))[0] / _WIDTH, self._y(np.array([value]))[0] / _HEIGHT
-        return f"{x:.1%}", f"{y:.1%}"
-
     def shade(self, first: int) -> None:
         """Tints the background from this position on."""
         left = self._x(np.array([first - 0.5]))[0]
@@ -102,12 +98,11 @@ class Chart:
         self._shapes.append(f'<path class={"spot" if len(kept) == 1 else "run"} stroke={colour} d="{shape}"/>')
         self._legend[name] = f'<i class=spot style="background:{colour}"></i>'
 
-    def label(self, position: float, value: float, text: str, *, above: bool = True) -> None:
-        """Near an end of the axis, the text runs inwards."""
-        x, y = self._place(position, value)
-        along = (position - self._first + 0.5) / (self._last - self._first + 1)
-        side = " text-anchor=start" if along < 0.1 else " text-anchor=end" if along > 0.9 else ""
-        self._labels.append(f"<text x={x} y={y} dy={-8 if above else 15}{side}>{escape(text)}</text>")
+    def label(self, position: float, value: float, text: str, anchor: str, *, above: bool) -> None:
+        """`anchor` is the part of the text that lies at the position: its "start", "middle" or "end"."""
+        x, y = self._x(np.array([position]))[0] / _WIDTH, self._y(np.array([value]))[0] / _HEIGHT
+        place = f"x={x:.1%} y={y:.1%} dy={-6 if above else 15} text-anchor={anchor}"
+        self._labels.append(f"<text {place}>{escape(text)}</text>")
 
     def html(self, description: str, size: str = "") -> str:
         """`size` is a class of the style sheet."""

@@ -6,6 +6,7 @@ import base64
 import io
 import warnings
 from collections.abc import Callable
+from functools import partial
 from html import escape
 
 import matplotlib
@@ -17,11 +18,11 @@ from tercet import plot
 from tercet.cli.report import words
 from tercet.cli.report.facts import Facts, Subject
 from tercet.cli.report.words import folded, note
-from tercet.plot.rows import Rows
+from tercet.plot.rows import Rows, ranked_sums
 from tercet.plot.terms import one_model
 from tercet.plot.words import number, situation
 
-_MOST_MODELS = 100
+_MOST_MODELS, _MOST_CURVES = 100, 3
 _TERMS_OF_A_MEMBER = 10
 
 
@@ -52,7 +53,15 @@ def model(facts: Facts) -> str:
     models = list(facts.terms[0].groups(["model"]).values())[:_MOST_MODELS]
     content = summary + _image(lambda: plot.treemap(fitted), "The terms of one model, each as large as its share")
     content += _image(lambda: plot.importance(fitted), "Each column's share")
+    for column in _leading_predictors(facts):
+        content += _image(partial(plot.response, fitted, column), "A predictor's effect over its range")
     return folded("Inside the model", content + "".join(folded(situation(each), _terms(each)) for each in models))
+
+
+def _leading_predictors(facts: Facts) -> list[str]:
+    numeric = {each.name for each in facts.batch.layout.predictors if each.kind == "numeric"}
+    shares = ranked_sums(facts.terms[0].text("column"), facts.terms[0]["share"])
+    return [column for column in shares if column in numeric][:_MOST_CURVES]
 
 
 def terms(facts: Facts, subject: Subject) -> str:

@@ -21,9 +21,9 @@ from tercet.plot.rows import Key, Rows, series_name
 from tercet.tables import Batch, Floats, Ints
 
 ALARM_LEVEL = 99.9
-# A view takes about 10 kB, so these bound the page at some 15 MB.
+# A view takes about 13 kB, so these bound the page at some 15 MB.
 MOST_SERIES, MOST_SUMS, WORST_KEPT = 1000, 100, 200
-# Each window is a fit, so a large panel gets few.
+# A large panel gets few windows, and one fit that is updated at the others.
 _LARGE_PANEL, _FEW_WINDOWS = 100, 3
 
 _TOTAL = "total"
@@ -267,12 +267,13 @@ def _backtest(facts: Facts, options: dict[str, Any]) -> Any:
     gap, horizon = int(firsts.min()) - 1, int((ends - firsts).max())
     reaches = zip(batch.layout.predictors, batch.reaches().T, strict=True)
     known = [each.name for each, reach in reaches if each.known or (reach >= ends - 1).all()]
-    windows = None
+    schedule: dict[str, Any] = {}
     if len(batch.panel) > _LARGE_PANEL:
         history = batch.layout.end - int(batch.panel.starts().min())
         windows = min(max(history // (2 * (gap + horizon)), 1), _FEW_WINDOWS)
+        schedule = {"windows": windows, "refit": False, "update": True}
     data = batch if request.fitted_on is None else request.fitted_on
-    return tercet.backtest(request.model, data, windows, horizon=horizon, gap=gap, known=known, **options)
+    return tercet.backtest(request.model, data, horizon=horizon, gap=gap, known=known, **schedule, **options)
 
 
 def _records(facts: Facts, result: Any, ids: int) -> dict[Key, Record]:

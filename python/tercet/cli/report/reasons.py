@@ -11,7 +11,8 @@ from tercet.cli.report import bars, words
 from tercet.cli.report.bars import Bar
 from tercet.cli.report.charts import Chart
 from tercet.cli.report.facts import Facts, Subject
-from tercet.plot.colours import LEVEL, PURPLE
+from tercet.cli.report.words import between
+from tercet.plot.colours import EVENTS, LEVEL, SEASON
 from tercet.plot.explanations import UNITS
 from tercet.plot.rows import Rows, ranked_sums
 from tercet.plot.words import effect_size, number
@@ -19,11 +20,12 @@ from tercet.tables import Floats
 
 # What a hierarchy's forecast has beyond its series' own, since it is a mean and is made to add up.
 RECONCILED = "(reconciliation)"
-_EVENTS = "holidays and events"
 _MOST_BARS, _MOST_LAYERS, _MOST_LABELS, _MOST_NAMED = 120, 7, 6, 3
 _MOST_EFFECTS = 9
-# Labels of events keep this share of the axis between them.
-_LABEL_ROOM = 0.13
+# A move under this share of the forecast is not worth a sentence.
+_NOTABLE = 0.01
+# A label takes about this share of the width, and goes only to an event of this share of the height.
+_LABEL_ROOM, _LEAST_LABELLED = 0.13, 0.04
 
 
 def why(facts: Facts, subject: Subject) -> str:
@@ -38,6 +40,8 @@ def why(facts: Facts, subject: Subject) -> str:
     title = f"{'The peak' if len(positions) > 1 else 'The forecast'}, {facts.clock.text(int(positions[peak]))}"
     waterfall = words.titled(title, bars.waterfall(at_peak, facts.palette))
     moves = _moves(facts, subject, parts) if len(positions) > 1 else ""
+    if RECONCILED in parts:
+        moves += words.note(f"{RECONCILED} is what it takes for the series and their sums to add up, as means.")
     return (
         words.lead(_sentence(facts, subject, parts)) + moves + words.side_by_side(waterfall, _effects(facts, subject))
     )
@@ -62,25 +66,25 @@ def _parts(facts: Facts, subject: Subject) -> dict[str, Floats]:
 
 
 def _sentence(facts: Facts, subject: Subject, parts: dict[str, Floats]) -> str:
-    """The level, and the named things that move the horizon's total or mean the most."""
-    over = getattr(np, facts.how)
+    """The level, the season, and the named things that move the horizon's total or mean the most."""
+    forecast, over = np.abs(subject.forecast.rows["forecast"]), getattr(np, facts.how)
+    sentences = []
+    if (level := parts.get(LEVEL)) is not None:
+        is_flat = abs(level[-1] - level[0]) <= _NOTABLE * forecast.mean()
+        course = f"is {number(level.mean())}" if is_flat else f"goes from {between(level[0], level[-1])}"
+        sentences.append(f"The level {course}{f' per {facts.clock.noun}' if facts.how == 'sum' else ''}.")
+    if SEASON in parts and np.ptp(season := parts[SEASON]) > _NOTABLE * forecast.mean():
+        sentences.append(f"The season moves it by {number(season.min(), '+')} to {number(season.max(), '+')}.")
     named = [name for name in parts if not name.startswith("(")]
     sums = ranked_sums(named, np.array([over(parts[name]) for name in named]))
-    least = 1e-3 * over(np.abs(subject.forecast.rows["forecast"]))
     moves = [
         f"{name} {'adds' if value > 0 else 'takes off'} {number(abs(value))}"
         for name, value in list(sums.items())[:_MOST_NAMED]
-        if abs(value) > least
+        if abs(value) > _NOTABLE * over(forecast)
     ]
-    per = (
-        ""
-        if facts.clock.noun == "step" or facts.how != "sum"
-        else f" {'an' if facts.clock.noun == 'hour' else 'a'} {facts.clock.noun}"
-    )
-    level = f"The level is {number(parts[LEVEL].mean())}{per}. " if LEVEL in parts else ""
-    if not moves:
-        return f"{level}No predictor, holiday or event moves the forecast much."
-    return f"{level}{'Over the whole period' if facts.how == 'sum' else 'On average'}, {words.listing(moves)}."
+    if moves:
+        sentences.append(f"{'In all' if facts.how == 'sum' else 'On average'}, {'; '.join(moves)}.")
+    return " ".join(sentences)
 
 
 def _moves(facts: Facts, subject: Subject, parts: dict[str, Floats]) -> str:
@@ -89,7 +93,7 @@ def _moves(facts: Facts, subject: Subject, parts: dict[str, Floats]) -> str:
     starts = np.arange(0, len(positions), -(-len(positions) // _MOST_BARS))
     sizes = np.diff([*starts, len(positions)])
     means = {name: np.add.reduceat(values, starts) / sizes for name, values in parts.items() if name != LEVEL}
-    events = {name: values for name, values in means.items() if facts.palette.of(name) == PURPLE}
+    events = {name: values for name, values in means.items() if facts.palette.legend_name(name) == EVENTS}
     layers = _layers({name: values for name, values in means.items() if name not in events}, events)
     if not layers:
         return ""
@@ -101,15 +105,31 @@ def _moves(facts: Facts, subject: Subject, parts: dict[str, Floats]) -> str:
     for (name, values), up, down in zip(layers.items(), ups, downs, strict=True):
         ends = np.where(values > 0, up, down)
         chart.bars(edges, ends - values, ends, facts.palette.of(name), name)
-    taken: list[tuple[int, bool]] = []
-    for name in sorted(events, key=lambda name: -np.abs(events[name]).max())[:_MOST_LABELS]:
-        bar = int(np.abs(events[name]).argmax())
-        above = bool(events[name][bar] > 0)
-        is_clear = all(abs(bar - other) > _LABEL_ROOM * len(starts) or above != side for other, side in taken)
-        if is_clear and abs(events[name][bar]) > room / 2:
-            chart.label(edges[bar : bar + 2].mean(), (ups if above else downs)[-1][bar], name, above=above)
-            taken.append((bar, above))
+    _name_events(chart, events, edges, ups[-1], downs[-1])
     return words.titled(f"What moves each {facts.clock.noun} from the level", chart.html("The parts of each step"))
+
+
+def _name_events(chart: Chart, events: dict[str, Floats], edges: Floats, tops: Floats, bottoms: Floats) -> None:
+    """Labels the largest events, each at its highest and its lowest bar, as far as there is room."""
+    count, least = len(tops), _LEAST_LABELLED * (tops.max() - bottoms.min())
+    room = int(np.ceil(_LABEL_ROOM * count))
+    taken: list[tuple[int, bool]] = []
+    extremes = [(name, int(find(values))) for name, values in events.items() for find in (np.argmax, np.argmin)]
+    for name, bar in sorted(extremes, key=lambda each: -abs(events[each[0]][each[1]]))[:_MOST_LABELS]:
+        above = bool(events[name][bar] > 0)
+        is_crowded = any(abs(bar - other) <= room and above == side for other, side in taken)
+        if is_crowded or abs(events[name][bar]) < least:
+            continue
+        ends = tops if above else bottoms
+        # The text runs away from an end of the axis, or from a longer bar.
+        left, right = np.abs(ends[max(bar - room // 2, 0) : bar + 1]), np.abs(ends[bar : bar + room // 2 + 1])
+        if bar >= count - room // 2 or (right.max() > right[0] and bar >= room):
+            chart.label(edges[bar + 1] - 0.1, ends[bar], name, "end", above=above)
+        elif bar < room // 2 or (left.max() > left[-1] and bar < count - room):
+            chart.label(edges[bar] + 0.1, ends[bar], name, "start", above=above)
+        else:
+            chart.label(edges[bar : bar + 2].mean(), ends[bar], name, "middle", above=above)
+        taken.append((bar, above))
 
 
 def _layers(columns: dict[str, Floats], events: dict[str, Floats]) -> dict[str, Floats]:
@@ -119,7 +139,7 @@ def _layers(columns: dict[str, Floats], events: dict[str, Floats]) -> dict[str, 
     if rest := ranked[_MOST_LAYERS:]:
         layers[f"{len(rest)} others"] = np.sum([columns[name] for name in rest], axis=0)
     if any(values.any() for values in events.values()):
-        layers[_EVENTS] = np.sum(list(events.values()), axis=0)
+        layers[EVENTS] = np.sum(list(events.values()), axis=0)
     return layers
 
 
@@ -154,7 +174,8 @@ def _effect_bars(facts: Facts, subject: Subject) -> dict[_Effect, Bar]:
                 figures[effect].append(row)
     found = {}
     for effect, each in figures.items():
-        if 2 * len(each) >= len(subject.members):
+        # The season has no one size or sign, and the chart of moves shows it.
+        if 2 * len(each) >= len(subject.members) and effect.column != SEASON:
             size, low, high = np.quantile(np.array(each)[:, 0], [0.5, 0.1, 0.9]) if subject.is_sum else each[0]
             colour = facts.palette.of(effect.column)
             found[effect] = Bar(effect.name, 0, size, colour, effect_size(size, effect.unit), (low, high))
