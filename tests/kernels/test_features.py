@@ -23,6 +23,7 @@ def test_averages_agree_with_their_twins(rows, window, seasons, period, lag, sca
         f"Surprise_y({t}, w={window}, from={seasons}×{period})": twin.surprise(x, window, seasons, period),
         f"Level_y({t}, w={window}, less={seasons}×{period})": twin.level(x, window, seasons, period),
         f"Slope_y({t}, w={window}, of={period})": twin.slope(x, window, period),
+        f"Median_y({t}, w={seasons // 2 + seasons % 2}×{period})": twin.median(x, seasons // 2 + seasons % 2, period),
     }
     wanted = np.column_stack([twin.lagged(values, lag) for values in expected.values()])
     np.testing.assert_allclose(feature_matrix(x, list(expected)), wanted, atol=1e-10 * scale)
@@ -58,6 +59,9 @@ def test_shapes_and_calendar_terms_agree_with_pandas():
         "WeekdayHoliday(t)": holiday & (time.day_of_week < 5),
         "YearEnd(t)": (time >= "2023-12-24") & (time < "2024-01-02"),
         "Sin(24, hours)": np.sin(2 * np.pi * hours / 24),
+        "Sin(8766, hours)": np.sin(2 * np.pi * hours / 8766),
+        "Cos(1, year)": np.cos(2 * np.pi * hours / 8766),
+        "Sin(3.5, days)": np.sin(2 * np.pi * hours / 84),
         "Cos(37.5, steps)": np.cos(2 * np.pi * np.arange(3000) / 37.5),
         "Trend(day)": (hours - hours[-1]) / 24,
         "(temp(t) - 15) × PublicHoliday(t)": (temp - 15) * off,
@@ -67,6 +71,15 @@ def test_shapes_and_calendar_terms_agree_with_pandas():
     }
     found = feature_matrix({"temp": temp, "sky": sky}, list(expected), time=time, holiday=holiday, step=30)
     np.testing.assert_allclose(found, np.column_stack(list(expected.values())), atol=1e-9)
+
+
+def test_averages_of_like_days_agree_with_their_twins():
+    time = pd.date_range("2024-01-01", periods=500, freq="4h")
+    x, holiday = np.random.default_rng(0).normal(size=500), time.day == 10
+    typical = twin.like_days(x, holiday | (time.day_of_week >= 5), 4, 6)
+    terms = ["LikeDays_y(t-6, w=4×6)", "LikeDaysSurprise_y(t, w=3, from=4×6)"]
+    expected = np.column_stack([typical, twin.ema(np.nan_to_num(x - typical), 3)])
+    np.testing.assert_allclose(feature_matrix(x, terms, time=time, holiday=holiday), expected, atol=1e-12)
 
 
 def test_averages_go_on_through_a_hole():
@@ -81,6 +94,11 @@ def test_averages_go_on_through_a_hole():
         (["DoW(t) = Mon"], "time="),
         (["SMA_y(t, w=0)"], "window"),
         (["y(t-99999999999)"], "out of range"),
+        (["Median_y(t, w=99×1)"], "median"),
+        (["SMA_y(t, w=2×3)"], "numbers"),
+        (["Sin(0, steps)"], "period"),
+        (["Month ≤ Mon"], "Jan"),
+        (["y(t) = rain"], "holds numbers"),
         ("y(t-1)", "list of terms"),
         (["Fourier(24)"], "harmonics"),
     ],

@@ -65,3 +65,18 @@ def slope(values, span, period):
 
 def gram(rows, weights):
     return rows.T @ (weights[:, None] * rows)
+
+
+def median(values, seasons, period):
+    return np.array([np.median(values[row::-period][:seasons]) for row in range(len(values))])
+
+
+def like_days(values, days_off, seasons, period):
+    """For each row, the average of its own type of day as it stood a period earlier."""
+    out, averages = np.full(len(values), np.nan), {}
+    for row, (value, is_off) in enumerate(zip(values, days_off, strict=True)):
+        both = averages.setdefault(row % period, {False: value, True: value})
+        if row >= period:
+            out[row] = both[is_off]
+        both[is_off] += 2 / (seasons + 1) * (value - both[is_off])
+    return out

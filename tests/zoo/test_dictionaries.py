@@ -88,9 +88,9 @@ def test_the_printed_terms_give_the_forecast():
     table = planted(X + 2 * np.maximum(0, X - 20) + 3 * OFF + np.roll(Z, 2) + 2 * (SKY == "sun"))
     rows = tercet.Zoo(horizon=1, holiday="holiday", scale="linear", transformations=PRINTED_WHOLE).fit(table).explain()
     matrix = tercet.kernels.feature_matrix(table, rows["term"].tolist(), time=table["ds"], holiday=HOLIDAY)
-    # A product's centre prints with seven digits.
+    # The target's centre in a product prints rounded, to a hundredth of its range or less.
     centred = rows["term"].str.contains(r"y\(t.*\) [+-] [\d.]+\)")
-    assert (np.abs(matrix[-3] - rows["value"]) <= np.where(centred, 1e-4, 1e-6) + 1e-7 * rows["value"].abs()).all()
+    assert (np.abs(matrix[-3] - rows["value"]) <= np.where(centred, 0.5, 1e-6) + 1e-7 * rows["value"].abs()).all()
 
 
 PRINTED_WHOLE = [name for name in tercet._core.DICTIONARIES if name not in ("fourier", "trend")]

@@ -1,4 +1,4 @@
-"""A long series is searched on a round number of rows, and updated with the rest."""
+"""A long series is searched on part of its old rows, and on all of its latest."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ import pytest
 import tercet
 from zoo.samples import frame, load
 
-ROWS = 24 * 1340  # 60 days past a round number
+ROWS = 24 * 1340
 RNG = np.random.default_rng(0)
 X, NOISE = RNG.normal(size=ROWS + 4), RNG.normal(size=ROWS + 4)
 IS_LATE = np.arange(ROWS + 4) >= ROWS - 24 * 40

@@ -19,6 +19,6 @@ pub use name::{Dictionary, HOURS_A_YEAR, Names, number};
 pub use parse::{NamedColumn, TermParser};
 pub use signals::{Run, Signals};
 pub use smooth::Smooth;
-pub use sum::{Part, Sum};
+pub use sum::{Limits, Part, Sum};
 pub use term::{Centred, Factor, Lag, Shape, Term};
 pub use timeline::Timeline;

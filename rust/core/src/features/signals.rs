@@ -1,6 +1,6 @@
 //! The columns that terms read: each computed when it is first read, and laid out for contiguous reads.
 
-use super::{Frame, Lag, Signal, Smooth, Term};
+use super::{Frame, Lag, Signal, Smooth, Source};
 use crate::buffer::Buffer;
 use crate::simd::vectorised;
 use rustc_hash::FxHashMap;
@@ -19,10 +19,9 @@ struct Key {
     signal: Signal,
     /// Which of the two averages of `Smooth::LikeDays`.
     of_days_off: bool,
-    /// Whether the values lie by their place in the stride, so that a time of day is one contiguous slice.
-    by_place: bool,
 }
 
+/// Values lie by their place in the stride, so that a time of day is one contiguous slice.
 pub struct Signals<'a> {
     pub frame: Frame<'a>,
     stride: usize,
@@ -42,19 +41,16 @@ impl<'a> Signals<'a> {
         self.stride
     }
 
-    pub fn prepare<'t>(&mut self, _terms: impl IntoIterator<Item = &'t Term>) {}
-
     /// Shares the signals that do not come from the target.
     pub fn with_target(&self, target: Vec<f64>) -> Self {
         let mut shared = self.computed.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        shared.retain(|key, _| key.signal.source != super::Source::Target);
+        shared.retain(|key, _| key.signal.source != Source::Target);
         Self { frame: Frame { target, ..self.frame }, computed: Mutex::new(shared), ..*self }
     }
 
     /// Writes the signal's value at this lag for each row of the runs.
     pub(super) fn read(&self, signal: Signal, lag: Lag, runs: &[Run], out: &mut [f64]) {
-        // A lag that counts from the origin reads the same few rows for every time of day.
-        let key = Key { signal, of_days_off: false, by_place: self.stride > 1 && lag.period != 1 };
+        let key = Key { signal, of_days_off: false };
         self.read_stored(key, lag, runs, out);
         if !matches!(signal.smooth, Smooth::LikeDays { .. }) {
             return;
@@ -74,17 +70,16 @@ impl<'a> Signals<'a> {
         let cell =
             self.computed.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         let values = cell.get_or_init(|| self.compute(key));
-        let stored = Stored { values, by_place: key.by_place, stride: self.stride, turns: self.turns };
         for run in runs {
             let out = out.split_off_mut(..run.count).expect("a place per row");
             let lag = lag.at(run.step);
-            stored.copy(run.row as i64 - lag, out);
-            self.follow_the_clock(&stored, run, lag, out);
+            self.copy(values, run.row as i64 - lag, out);
+            self.follow_the_clock(values, run, lag, out);
         }
     }
 
     /// Reads again the rows whose lag spans a clock change, unless that would reach past the origin.
-    fn follow_the_clock(&self, stored: &Stored, run: &Run, lag: i64, out: &mut [f64]) {
+    fn follow_the_clock(&self, values: &[f64], run: &Run, lag: i64, out: &mut [f64]) {
         let (start, end) = (run.row as i64, (run.row + run.count * self.stride) as i64);
         for change in self.frame.timeline.clock_changes(lag) {
             let local_lag = lag - change.skipped;
@@ -93,7 +88,7 @@ impl<'a> Signals<'a> {
             }
             let turn = |row: i64| ((row - start).max(0) as usize).div_ceil(self.stride).min(run.count);
             let turns = turn(change.row)..turn(change.row + local_lag);
-            stored.copy(start + (turns.start * self.stride) as i64 - local_lag, &mut out[turns]);
+            self.copy(values, start + (turns.start * self.stride) as i64 - local_lag, &mut out[turns]);
         }
     }
 
@@ -105,7 +100,7 @@ impl<'a> Signals<'a> {
             #[inline(always)]
             || self.frame.compute(key.signal, key.of_days_off, rows),
         );
-        if key.by_place { self.by_place(&in_order) } else { in_order }
+        if self.stride > 1 { self.by_place(&in_order) } else { in_order }
     }
 
     fn by_place(&self, in_order: &[f64]) -> Buffer<f64> {
@@ -127,39 +122,22 @@ impl<'a> Signals<'a> {
         }
         by_place
     }
-}
 
-/// One signal's values, and how they lie.
-struct Stored<'s> {
-    values: &'s [f64],
-    by_place: bool,
-    stride: usize,
-    turns: usize,
-}
-
-impl Stored<'_> {
     /// Copies the values from `row` on, a stride apart. The first value stands in for rows before
     /// it, and rows past the end are missing.
     #[inline(always)]
-    fn copy(&self, row: i64, out: &mut [f64]) {
+    fn copy(&self, values: &[f64], row: i64, out: &mut [f64]) {
         let stride = self.stride as i64;
         let (turn, place) =
             if stride == 1 { (row, 0) } else { (row.div_euclid(stride), row.rem_euclid(stride) as usize) };
-        let (values, spacing) = match self.by_place {
-            true => (&self.values[place * self.turns..], 1),
-            false => (&self.values[place..], self.stride),
-        };
+        let values = &values[place * self.turns..][..self.turns];
         let early = (-turn).clamp(0, out.len() as i64) as usize;
         let (before, rest) = out.split_at_mut(early);
         let turn = turn.clamp(0, self.turns as i64) as usize;
         let (inside, after) = rest.split_at_mut(rest.len().min(self.turns - turn));
         before.iter_mut().for_each(|out| *out = values[0]);
         after.fill(f64::NAN);
-        if spacing == 1 {
-            inside.copy_from_slice(&values[turn..][..inside.len()]);
-        } else {
-            inside.iter_mut().zip(turn..).for_each(|(out, turn)| *out = values[turn * spacing]);
-        }
+        inside.copy_from_slice(&values[turn..][..inside.len()]);
     }
 }
 
@@ -180,7 +158,7 @@ mod tests {
     }
 
     #[test]
-    fn both_layouts_read_the_same_rows() {
+    fn the_first_value_at_a_place_stands_in_for_earlier_rows() {
         for lag in [Lag::fixed(6), Lag::recent(4)] {
             let values = read(Factor::target(Smooth::Raw, lag), 4, Run { row: 1, count: 10, step: 2 });
             assert_eq!(values, [3.0, 3.0, 3.0, 7.0, 11.0, 15.0, 19.0, 23.0, 27.0, 31.0]);

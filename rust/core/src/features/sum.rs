@@ -11,8 +11,26 @@ pub struct Part {
     pub usual: f64,
     /// The term's standard deviation over the training rows, in a model that is kept.
     pub deviation: f64,
-    /// The range that a weak term is held to.
-    pub held: Option<[f64; 2]>,
+    pub limits: Option<Limits>,
+}
+
+/// How a term goes on beyond its training range: at first as it is, and then ever flatter.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub range: [f64; 2],
+    /// How far beyond the range it can get.
+    pub leeway: f64,
+}
+
+impl Limits {
+    fn apply(self, value: f64) -> f64 {
+        let within = value.max(self.range[0]).min(self.range[1]);
+        let excess = value - within;
+        if excess == 0.0 || self.leeway == 0.0 {
+            return within;
+        }
+        within + self.leeway.copysign(excess) / (self.leeway / excess).hypot(1.0)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -24,8 +42,8 @@ impl Part {
     pub fn fill(&self, signals: &Signals, runs: &[Run], out: &mut [f64], spare: &mut [f64]) {
         self.term.fill(signals, runs, out, spare);
         out.iter_mut().for_each(|value| *value = if value.is_nan() { self.usual } else { *value });
-        if let Some([low, high]) = self.held {
-            out.iter_mut().for_each(|value| *value = value.max(low).min(high));
+        if let Some(limits) = self.limits {
+            out.iter_mut().for_each(|value| *value = limits.apply(*value));
         }
     }
 }
@@ -57,11 +75,11 @@ impl Sum {
                 _ => {}
             }
         }
-        self.parts.push(Part { term, coefficient, usual, deviation: 0.0, held: None });
+        self.parts.push(Part { term, coefficient, usual, deviation: 0.0, limits: None });
     }
 
-    pub fn hold(&mut self, term: &Term, range: [f64; 2]) {
-        self.parts.iter_mut().filter(|part| part.term == *term).for_each(|part| part.held = Some(range));
+    pub fn limit(&mut self, term: &Term, limits: Limits) {
+        self.parts.iter_mut().filter(|part| part.term == *term).for_each(|part| part.limits = Some(limits));
     }
 
     pub fn add_sum(&mut self, other: &Self, factor: f64) {
@@ -77,7 +95,11 @@ impl Sum {
         let is_zero =
             |part: &Part| part.term.factors().any(|factor| factor.shape.carried_steps(last) == Some(0.0));
         for part in self.parts.into_iter().filter(|part| !is_zero(part)) {
-            settled.add(part.term.settled(first, last), part.coefficient, part.usual);
+            let term = part.term.settled(first, last);
+            match settled.parts.iter_mut().find(|known| known.term == term) {
+                Some(known) => known.coefficient += part.coefficient,
+                None => settled.parts.push(Part { term, ..part }),
+            }
         }
         settled.parts.retain(|part| part.coefficient != 0.0 || part.term == Term::Intercept);
         settled
@@ -92,5 +114,35 @@ impl Sum {
             sums.iter_mut().zip(&*values).for_each(|(sum, value)| *sum += part.coefficient * value);
         }
         sums
+    }
+
+    /// For each row, the size of what `Limits` cut from the sum. The truth may lie that far from it.
+    pub fn doubt(&self, signals: &Signals, runs: &[Run]) -> Vec<f64> {
+        let rows = runs.iter().map(|run| run.count).sum();
+        let (mut cuts, mut values, mut spare) = (vec![0.0; rows], vec![0.0; rows], vec![0.0; rows]);
+        for part in &self.parts {
+            // Models of the first format have no leeway, and their bands knew no doubt.
+            let Some(limits) = part.limits.filter(|limits| limits.leeway > 0.0) else { continue };
+            part.term.fill(signals, runs, &mut values, &mut spare);
+            for (cut, &value) in cuts.iter_mut().zip(&values).filter(|(_, value)| !value.is_nan()) {
+                *cut += part.coefficient * (value - limits.apply(value));
+            }
+        }
+        cuts.into_iter().map(f64::abs).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_term_flattens_beyond_its_range() {
+        let limits = Limits { range: [0.0, 10.0], leeway: 4.0 };
+        assert_eq!(
+            [5.0, 13.0, f64::INFINITY, -3.0].map(|value| limits.apply(value)),
+            [5.0, 12.4, 14.0, -2.4]
+        );
+        assert_eq!(Limits { leeway: 0.0, ..limits }.apply(13.0), 10.0);
     }
 }

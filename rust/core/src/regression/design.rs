@@ -3,9 +3,11 @@
 use super::gram::Gram;
 use super::lines::{self, ZERO, on_lines};
 use super::path::Products;
+use super::weights::effective_rows;
 use crate::buffer::{Buffer, LANES, Line};
 use crate::simd::vectorised;
 use pulp::Simd;
+use std::cell::RefCell;
 use std::ops::Range;
 
 /// Columns lie in panels of `LANES`. Within a panel, each row is one cache line.
@@ -142,10 +144,28 @@ impl Design {
         });
     }
 
-    /// Takes each column's weighted mean out, and returns those means.
-    pub fn centre(&mut self, weights: &[f32]) -> Vec<f32> {
-        let mut all_means = vec![0.0; self.width()];
-        let share = weights.iter().sum::<f32>().max(1e-30).recip();
+    /// The least and the greatest value of each column.
+    pub fn ranges(&self) -> Vec<[f32; 2]> {
+        let mut all_ranges = Vec::with_capacity(self.width());
+        let (design, ranges) = (self, &mut all_ranges);
+        on_lines!(|simd: S, design: &'a Design, ranges: &'a mut Vec<[f32; 2]>| {
+            for index in 0..design.width() / LANES {
+                let (mut least, mut greatest) =
+                    (Line([f32::INFINITY; LANES]), Line([f32::NEG_INFINITY; LANES]));
+                for line in design.panel(index) {
+                    (least, greatest) =
+                        (lines::least(simd, &least, line), lines::greatest(simd, &greatest, line));
+                }
+                ranges.extend((0..LANES).map(|lane| [least.0[lane], greatest.0[lane]]));
+            }
+        });
+        all_ranges
+    }
+
+    /// Takes the weighted mean out of each of the first `width` columns, and returns those means.
+    pub fn centre(&mut self, weights: &[f32], width: usize) -> Vec<f32> {
+        let mut all_means = vec![0.0; width];
+        let share = (effective_rows(weights) as f32).max(1e-30).recip();
         let (design, means) = (self, &mut all_means[..]);
         on_lines!(|simd: S, design: &'a mut Design, weights: &'a [f32], share: f32, means: &'a mut [f32]| {
             for (index, means) in means.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
@@ -163,14 +183,14 @@ impl Design {
 
     /// The weighted products of all pairs of columns, over the given rows.
     pub fn gram(&self, weights: &[f32], rows: Range<usize>) -> Gram {
-        Gram::of(self, weights, rows)
+        Gram::of(self, self.width(), weights, std::iter::once(rows))
     }
 
     /// The same products, each column of them computed only when it is asked for.
     pub fn lazy_gram<'a>(&'a self, weights: &'a [f32]) -> impl Products + 'a {
         let mut diagonal = vec![0.0; self.width()];
         self.column_sums(weights, true, &mut diagonal);
-        LazyGram { design: self, weights, diagonal, weighted: Vec::new(), first: Vec::new() }
+        LazyGram { design: self, weights, diagonal, first: RefCell::default() }
     }
 
     /// For each column, the sum over the rows of a factor times its value, or its square.
@@ -217,9 +237,8 @@ struct LazyGram<'a> {
     design: &'a Design,
     weights: &'a [f32],
     diagonal: Vec<f32>,
-    weighted: Vec<f32>,
     /// The first few columns asked for, which a path that starts afresh asks for again.
-    first: Vec<(usize, Vec<f32>)>,
+    first: RefCell<Vec<(usize, Vec<f32>)>>,
 }
 
 impl Products for LazyGram<'_> {
@@ -227,16 +246,18 @@ impl Products for LazyGram<'_> {
         &self.diagonal
     }
 
-    fn column(&mut self, index: usize, out: &mut [f32]) {
-        if let Some((_, known)) = self.first.iter().find(|(known, _)| *known == index) {
+    fn write_column(&self, index: usize, out: &mut [f32]) {
+        /// The target, an opening of two terms, and the two that test it.
+        const KEPT_COLUMNS: usize = 5;
+        let mut first = self.first.borrow_mut();
+        if let Some((_, known)) = first.iter().find(|(known, _)| *known == index) {
             return out.copy_from_slice(known);
         }
-        self.weighted.clear();
-        self.weighted
-            .extend(self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight));
-        self.design.column_sums(&self.weighted, false, out);
-        if self.first.len() < 5 {
-            self.first.push((index, out.to_vec()));
+        let weighted: Vec<f32> =
+            self.design.column(index).zip(self.weights).map(|(value, weight)| value * weight).collect();
+        self.design.column_sums(&weighted, false, out);
+        if first.len() < KEPT_COLUMNS {
+            first.push((index, out.to_vec()));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Gram matrices, and weighted sums of them.
+//! Gram matrices: the products of a design's columns.
 
 use super::design::Design;
 use super::lines::{self, ZERO, on_lines};
@@ -22,20 +22,39 @@ pub struct Gram {
 }
 
 impl Gram {
-    pub(super) fn of(design: &Design, weights: &[f32], rows: Range<usize>) -> Self {
-        let width = design.width();
-        let mut gram = if rows.is_empty() { Self::zeros(width) } else { Self::unwritten(width) };
-        gram.run(design, weights, rows, false);
+    /// The weighted products of a design's first `width` columns, over these spans of rows.
+    pub fn of(
+        design: &Design,
+        width: usize,
+        weights: &[f32],
+        spans: impl Iterator<Item = Range<usize>>,
+    ) -> Self {
+        let spans: Vec<Range<usize>> = spans.filter(|span| !span.is_empty()).collect();
+        let mut gram = if spans.is_empty() { Self::zeros(width) } else { Self::unwritten(width) };
+        gram.run(design, weights, &spans, false);
         gram
+    }
+
+    /// The sum of one or more matrices, each times its weight.
+    pub fn sum<'a>(parts: impl Iterator<Item = (f32, &'a Self)>) -> Self {
+        let parts: Vec<(f32, &Self)> = parts.collect();
+        let mut sum = Self::zeros(parts[0].1.width);
+        let (parts, sums) = (&parts[..], &mut *sum.values);
+        on_lines!(|simd: S, parts: &'a [(f32, &'a Gram)], sums: &'a mut [f32]| {
+            lines::add_rows(simd, sums, parts.iter().map(|(weight, gram)| (*weight, &*gram.values)));
+        });
+        sum.read_diagonal();
+        sum
     }
 
     /// Adds the products of a design of the same width.
     pub fn add_design(&mut self, design: &Design, weights: &[f32]) {
-        self.run(design, weights, 0..design.rows(), true);
+        self.run(design, weights, std::slice::from_ref(&(0..design.rows())), true);
     }
 
-    fn run(&mut self, design: &Design, weights: &[f32], rows: Range<usize>, adds: bool) {
-        dispatch(Kernel { design, weights, rows, adds, out: bytemuck::cast_slice_mut(&mut self.values) });
+    fn run(&mut self, design: &Design, weights: &[f32], spans: &[Range<usize>], adds: bool) {
+        let (width, out) = (self.width, bytemuck::cast_slice_mut(&mut self.values));
+        dispatch(Kernel { design, width, weights, spans, adds, out });
         self.read_diagonal();
     }
 
@@ -67,24 +86,6 @@ impl Gram {
 
     pub fn zeros(width: usize) -> Self {
         Self { width, values: Buffer::zeroed(width * width), diagonal: vec![0.0; width] }
-    }
-
-    /// The matrix of a design that has only these columns.
-    pub fn of_columns(&self, columns: &[usize]) -> Self {
-        let mut part = Self::zeros(columns.len().next_multiple_of(LANES));
-        for (out, &column) in part.values.chunks_exact_mut(part.width).zip(columns) {
-            let column = self.column(column);
-            out.iter_mut().zip(columns).for_each(|(out, &other)| *out = column[other]);
-        }
-        part.read_diagonal();
-        part
-    }
-
-    /// Makes a column orthogonal to all others, with this sum of squares.
-    pub fn isolate(&mut self, index: usize, squares: f32) {
-        self.values.chunks_exact_mut(self.width).for_each(|column| column[index] = 0.0);
-        self.values[index * self.width..][..self.width].fill(0.0);
-        (self.values[index * (self.width + 1)], self.diagonal[index]) = (squares, squares);
     }
 
     pub fn diagonal(&self) -> &[f32] {
@@ -147,8 +148,10 @@ pub fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
 
 struct Kernel<'a> {
     design: &'a Design,
+    width: usize,
     weights: &'a [f32],
-    rows: Range<usize>,
+    spans: &'a [Range<usize>],
+    /// Whether `out` holds sums already.
     adds: bool,
     out: &'a mut [Line],
 }
@@ -171,39 +174,45 @@ impl WithSimd for Kernel<'_> {
 impl Kernel<'_> {
     #[inline(always)]
     fn run<S: Simd, const HEIGHT: usize, const VECTORS: usize>(self, simd: S) {
-        let Self { design, weights, rows, adds, out } = self;
-        let panels = design.width() / LANES;
-        let (mut weighted, mut mirrored) = ([ZERO; PASS_ROWS], [ZERO; LANES]);
-        let pass_rows = rows.len().div_ceil(rows.len().div_ceil(PASS_ROWS).max(1)).max(1);
-        for first in rows.clone().step_by(pass_rows) {
-            let pass = first..rows.end.min(first + pass_rows);
-            for left in 0..panels {
-                let lines = design.panel(left)[pass.clone()].iter().zip(&weights[pass.clone()]);
-                for (weighted, (line, weight)) in weighted.iter_mut().zip(lines) {
-                    *weighted = lines::product(simd, line, &Line([*weight; LANES]));
-                }
-                for right in 0..=left {
-                    let mut tile = [ZERO; LANES];
-                    if adds || first > rows.start {
-                        tile = std::array::from_fn(|lane| out[(left * LANES + lane) * panels + right]);
+        let Self { design, width, weights, spans, mut adds, out } = self;
+        let (panels, mut weighted) = (width / LANES, [ZERO; PASS_ROWS]);
+        for span in spans {
+            let pass_rows = span.len().div_ceil(span.len().div_ceil(PASS_ROWS).max(1)).max(1);
+            for first in span.clone().step_by(pass_rows) {
+                let pass = first..span.end.min(first + pass_rows);
+                for left in 0..panels {
+                    let lines = design.panel(left)[pass.clone()].iter().zip(&weights[pass.clone()]);
+                    for (weighted, (line, weight)) in weighted.iter_mut().zip(lines) {
+                        *weighted = lines::product(simd, line, &Line([*weight; LANES]));
                     }
-                    add_tile::<S, HEIGHT, VECTORS>(
-                        simd,
-                        &weighted,
-                        &design.panel(right)[pass.clone()],
-                        &mut tile,
-                    );
-                    for lane in 0..LANES {
-                        out[(left * LANES + lane) * panels + right] = tile[lane];
-                    }
-                    if pass.end == rows.end && right < left {
-                        lines::transpose::<S>(&tile, 1, &mut mirrored);
-                        for (lane, line) in mirrored.iter().enumerate() {
-                            out[(right * LANES + lane) * panels + left] = *line;
-                        }
+                    for right in 0..=left {
+                        let place = |lane: usize| (left * LANES + lane) * panels + right;
+                        let mut tile =
+                            if adds { std::array::from_fn(|lane| out[place(lane)]) } else { [ZERO; LANES] };
+                        add_tile::<S, HEIGHT, VECTORS>(
+                            simd,
+                            &weighted,
+                            &design.panel(right)[pass.clone()],
+                            &mut tile,
+                        );
+                        (0..LANES).for_each(|lane| out[place(lane)] = tile[lane]);
                     }
                 }
+                adds = true;
             }
+        }
+        mirror::<S>(out, panels);
+    }
+}
+
+/// Copies the tiles below the diagonal to their places above it.
+#[inline(always)]
+fn mirror<S: Simd>(matrix: &mut [Line], panels: usize) {
+    let mut mirrored = [ZERO; LANES];
+    for left in 0..panels {
+        for right in 0..left {
+            lines::transpose::<S>(&matrix[left * LANES * panels + right..], panels, &mut mirrored);
+            (0..LANES).for_each(|lane| matrix[(right * LANES + lane) * panels + left] = mirrored[lane]);
         }
     }
 }
@@ -231,39 +240,48 @@ fn add_tile<S: Simd, const HEIGHT: usize, const VECTORS: usize>(
     }
 }
 
-/// A weighted sum of Gram matrices. Paths choose few columns, so only those are summed, once.
-pub struct Mixture<'a> {
-    parts: Vec<(f32, &'a Gram)>,
-    diagonal: Vec<f32>,
-    places: Vec<Option<u32>>,
-    summed: Vec<f32>,
-}
-
-impl<'a> Mixture<'a> {
-    pub fn new(parts: impl Iterator<Item = (f32, &'a Gram)>) -> Self {
-        let parts: Vec<_> = parts.filter(|(weight, _)| *weight > 0.0).collect();
-        let width = parts[0].1.width;
-        let mut diagonal = vec![0.0; width];
-        parts.iter().for_each(|(weight, gram)| add_scaled(&mut diagonal, *weight, &gram.diagonal));
-        Self { parts, diagonal, places: vec![None; width], summed: Vec::with_capacity(width * width.min(64)) }
-    }
-}
-
-impl Products for Mixture<'_> {
+impl Products for Gram {
     fn diagonal(&self) -> &[f32] {
         &self.diagonal
     }
 
-    fn column(&mut self, index: usize, out: &mut [f32]) {
-        if let Some(place) = self.places[index] {
-            return out.copy_from_slice(&self.summed[place as usize..][..out.len()]);
+    #[inline(always)]
+    fn write_column(&self, index: usize, out: &mut [f32]) {
+        out.copy_from_slice(self.column(index));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The tiles that CPUs of other widths pick run here on the portable path.
+    #[test]
+    fn every_tile_gives_the_plain_products() {
+        let (rows, columns) = (300, 20);
+        let values: Vec<f64> =
+            (0..rows * columns).map(|place| f64::from((place * place % 17) as u32)).collect();
+        let design = Design::from_rows(&values, columns);
+        let tiles: [fn(Kernel, pulp::Scalar); 3] = [
+            |kernel, simd| kernel.run::<_, 16, 16>(simd),
+            |kernel, simd| kernel.run::<_, 4, 16>(simd),
+            |kernel, simd| kernel.run::<_, 2, 16>(simd),
+        ];
+        for run in tiles {
+            let mut gram = Gram::zeros(design.width());
+            let (width, out) = (gram.width, bytemuck::cast_slice_mut(&mut gram.values));
+            let spans = &[0..5, 10..rows];
+            run(
+                Kernel { design: &design, width, weights: &[2.0; 300], spans, adds: false, out },
+                pulp::Scalar::new(),
+            );
+            for (left, right) in [(0, 0), (3, 19), (19, 3), (17, 16)] {
+                let product = |row: usize| 2.0 * values[row * columns + left] * values[row * columns + right];
+                assert_eq!(
+                    f64::from(gram.column(left)[right]),
+                    spans.iter().cloned().flatten().map(product).sum::<f64>()
+                );
+            }
         }
-        let (parts, sums) = (&self.parts[..], &mut *out);
-        on_lines!(|simd: S, parts: &'a [(f32, &'a Gram)], index: usize, sums: &'a mut [f32]| {
-            sums.fill(0.0);
-            lines::add_rows(simd, sums, parts.iter().map(|(weight, gram)| (*weight, gram.column(index))));
-        });
-        self.places[index] = Some(self.summed.len() as u32);
-        self.summed.extend_from_slice(out);
     }
 }

@@ -27,6 +27,26 @@ pub fn product<S: Simd>(simd: S, left: &Line, right: &Line) -> Line {
     )
 }
 
+#[inline(always)]
+pub fn least<S: Simd>(simd: S, left: &Line, right: &Line) -> Line {
+    zip::<S>(
+        left,
+        right,
+        #[inline(always)]
+        |left, right| simd.min_f32s(left, right),
+    )
+}
+
+#[inline(always)]
+pub fn greatest<S: Simd>(simd: S, left: &Line, right: &Line) -> Line {
+    zip::<S>(
+        left,
+        right,
+        #[inline(always)]
+        |left, right| simd.max_f32s(left, right),
+    )
+}
+
 /// `sums + factor × values`.
 #[inline(always)]
 pub fn add_scaled<S: Simd>(simd: S, sums: &Line, factor: f32, values: &Line) -> Line {

@@ -5,6 +5,7 @@ pub mod least_squares;
 pub mod design;
 pub mod gram;
 pub mod path;
+pub mod weights;
 pub mod products;
 
 pub mod glm;

@@ -13,7 +13,7 @@ const NOISE: f32 = 2e-6;
 /// The products of a design's columns with each other.
 pub trait Products {
     fn diagonal(&self) -> &[f32];
-    fn column(&mut self, index: usize, out: &mut [f32]);
+    fn write_column(&self, index: usize, out: &mut [f32]);
 }
 
 /// What a path is to explain: its products with every column, and its own sum of squares.
@@ -24,10 +24,10 @@ pub struct Goal {
 
 impl Goal {
     /// The combination of the design's own columns that has these coefficients.
-    pub fn combination(gram: &mut impl Products, coefficients: &[f32]) -> Self {
+    pub fn combination(gram: &impl Products, coefficients: &[f32]) -> Self {
         let (mut products, mut column) = (vec![0.0; coefficients.len()], vec![0.0; coefficients.len()]);
         for (index, &coefficient) in coefficients.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            gram.column(index, &mut column);
+            gram.write_column(index, &mut column);
             add_scaled(&mut products, coefficient, &column);
         }
         let squares =
@@ -35,9 +35,9 @@ impl Goal {
         Self { products, squares }
     }
 
-    pub fn column(gram: &mut impl Products, index: usize, width: usize) -> Self {
-        let mut products = vec![0.0; width];
-        gram.column(index, &mut products);
+    pub fn column(gram: &impl Products, index: usize) -> Self {
+        let mut products = vec![0.0; gram.diagonal().len()];
+        gram.write_column(index, &mut products);
         Self { squares: products[index], products }
     }
 }
@@ -64,6 +64,8 @@ impl Stop {
 pub struct Path {
     /// The columns chosen, in order.
     pub chosen: Vec<usize>,
+    /// How many of them it was started with.
+    pub opened: usize,
     /// The goal's coordinate along each chosen column's orthogonal part. Its square is that column's gain.
     pub coordinates: Vec<f32>,
     /// The goal's squares that the chosen columns leave.
@@ -81,7 +83,7 @@ pub struct Path {
 
 impl Path {
     /// Begins a path with those of the `opening` columns that are allowed and not collinear.
-    pub fn start(&mut self, gram: &mut impl Products, goal: &Goal, allowed: &[bool], opening: &[usize]) {
+    pub fn start(&mut self, gram: &impl Products, goal: &Goal, allowed: &[bool], opening: &[usize]) {
         self.norms.clear();
         self.norms.extend_from_slice(gram.diagonal());
         self.norms.iter_mut().zip(&self.ridges).for_each(|(norm, ridge)| *norm *= 1.0 + ridge);
@@ -102,6 +104,7 @@ impl Path {
                 );
             }
         }
+        self.opened = self.chosen.len();
     }
 
     /// What each column would have gained at the last step.
@@ -110,7 +113,7 @@ impl Path {
     }
 
     /// Adds the allowed column closest in angle to the residual until `stop` says no.
-    pub fn go_on(&mut self, gram: &mut impl Products, stop: Stop) {
+    pub fn go_on(&mut self, gram: &impl Products, stop: Stop) {
         vectorised(
             #[inline(always)]
             || {
@@ -142,11 +145,11 @@ impl Path {
     }
 
     #[inline(always)]
-    fn add(&mut self, gram: &mut impl Products, best: usize) {
+    fn add(&mut self, gram: &impl Products, best: usize) {
         let (width, known) = (self.norms.len(), self.factor.len());
         self.factor.resize(known + width, 0.0);
         let (earlier, direction) = self.factor.split_at_mut(known);
-        gram.column(best, direction);
+        gram.write_column(best, direction);
         let (earlier, own) = (&*earlier, &mut *direction);
         on_lines!(|simd: S, earlier: &'a [f32], best: usize, own: &'a mut [f32]| {
             let rows = earlier.chunks_exact(own.len()).map(|row| (-row[best], row));

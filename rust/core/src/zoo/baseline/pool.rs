@@ -8,11 +8,10 @@ use crate::buffer::LANES;
 use crate::features::Sum;
 use crate::features::Term;
 use crate::regression::gram::Gram;
+use crate::regression::weights::{effective_rows, huber};
 use crate::stats::Seasons;
 use crate::zoo::expansion::correcting_factors;
-use crate::zoo::reduction::{
-    BASE, Effort, Evidence, FIRST_TERM, FoldGrams, Problem, TARGET, effective_rows, huber,
-};
+use crate::zoo::reduction::{BASE, FIRST_TERM, FoldGrams, PathOptions, Problem, TARGET, distil};
 use crate::zoo::series::{Inputs, Profile, anchor};
 use crate::zoo::situations::{FOLDS, RowFinder, Situation, band_starts};
 use rayon::prelude::*;
@@ -213,11 +212,18 @@ fn correction(
     let mut allowed: Vec<bool> =
         [false, true].into_iter().chain(terms.iter().map(|term| !is_anchor(term))).collect();
     allowed.resize(width, false);
-    let evidence = Evidence { parts: vec![(1.0, &grams)], rows };
-    let effort =
-        Effort { paths_per_fold: 3, most_terms: 25, penalty: 1.0, share: 0.6, slack: 0.1, ridges: &[] };
-    let many = evidence.average_paths(&allowed, &[], effort, u64::from(last_step)).mean;
-    let few = evidence.distil(&many, &allowed, &[], MOST_TERMS, 0.001);
+    let options = PathOptions {
+        paths_per_fold: 3,
+        most_terms: 25,
+        penalty: 1.0,
+        rows,
+        allowed: &allowed,
+        opening: &[],
+        ridge: 0.0,
+        seed: u64::from(last_step),
+    };
+    let many = grams.average_paths(&options).mean;
+    let few = distil(&grams.whole, &many, &[], MOST_TERMS, 0.001);
 
     let mut sum = Sum::default();
     for (term, &coefficient) in

@@ -1,9 +1,17 @@
 //! Candidate terms. In: a history and a block of situations. Out: the terms that a model may choose from.
+//!
+//! A new dictionary is a variant of `features::Dictionary`, and a list of factors that `candidates.rs` adds.
 
+mod calendar;
 mod candidates;
+mod predictors;
+mod products;
+mod scan;
 mod screening;
 mod smoothers;
+mod target;
 
 pub use candidates::Expansion;
+pub use products::products;
 pub use screening::{Screening, screen};
 pub use smoothers::{Member, Members, correcting_factors};

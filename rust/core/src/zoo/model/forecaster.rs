@@ -121,6 +121,7 @@ impl<'a> Forecaster<'a> {
         let sums = model.sum.evaluate(&self.signals, runs);
         places.iter().zip(&sums).for_each(|(&place, &sum)| steps[place].sum = sum);
         let Noise::Continuous(spread) = &*self.set.noise else { return };
+        let doubts = model.sum.doubt(&self.signals, runs);
         let readings = spread.gauges.read(&self.signals, runs);
         for (at, &place) in places.iter().enumerate() {
             let Run { row, step, .. } = rows[place];
@@ -129,6 +130,7 @@ impl<'a> Forecaster<'a> {
             let was_fitted = position <= self.model.profile.origin && row < history.rows();
             let optimism = if was_fitted { model.errors.optimism } else { 1.0 };
             steps[place].size *= optimism * spread.size(&readings, at, &model.errors, now);
+            steps[place].size = steps[place].size.hypot(doubts[at]);
         }
     }
 

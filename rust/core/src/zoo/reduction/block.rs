@@ -1,39 +1,45 @@
-//! Reduction: from the candidates of a block of situations to a sparse model for each.
+//! From the candidates of a block of situations to a sparse model for each.
 
+use super::blend::{DenseModel, blend};
 use super::draft::{Draft, Kind};
-use super::ensemble::{Averages, Belief, Effort, Evidence, FoldGrams};
-use super::extrapolation::held_columns;
-use super::pilot::{Pilot, effective_rows};
-use super::problem::{BASE, FIRST_TERM, Problem, TARGET};
-use super::products::products;
-use super::scouting::{Scout, shortlist};
-use super::update::Footing;
+use super::ensemble::{Averages, FoldGrams, PathOptions, distil};
+use super::limits::limits;
+use super::neighbours::{Member, Neighbourhoods};
+use super::pilot::{Pilot, PilotSetup, allowed_by_all, gain_of_day_types, shared_rows};
+use super::problem::{BASE, FIRST_TERM, Problem, TARGET, opening};
 use crate::Result;
-use crate::features::Sum;
-use crate::features::{Dictionary, Factor, Lag, Smooth, Source, Term};
-use crate::regression::gram::add_scaled;
+use crate::features::{Dictionary, Factor, Limits, Source, Sum, Term};
+use crate::regression::gram::Gram;
+use crate::regression::weights::effective_rows;
 use crate::threads::Job;
 use crate::zoo::options::Options;
 use crate::zoo::series::{History, Inputs, Profile};
-use crate::zoo::situations::{Availability, DayType, RowFinder, Rows, Situation};
+use crate::zoo::situations::{Availability, DayType, FOLDS, RowFinder, Situation};
 use rayon::prelude::*;
-use std::sync::Arc;
 
-const PRODUCT_ROWS: usize = 250;
-const SHORTLIST: usize = 50;
-/// One in so many situations of a block is scouted, on so many rows and for so many steps.
-const SCOUT_SPACING: usize = 3;
-const SCOUT_ROWS: usize = 600;
-const SCOUT_STEPS: usize = 24;
-/// What the criterion must gain per row for days off to get models of their own.
+/// The hours between the centres of narrow neighbourhoods, and of wide ones.
+const NARROW_HOURS: f32 = 1.0;
+const WIDE_HOURS: f32 = 3.0;
+/// The pilot reads the first so many columns of a shortlist, which has the best first.
+const PILOT_WIDTH: usize = 32;
+/// Days off get models of their own where the criterion gains more than this per row.
 const DAY_TYPE_GAIN: f64 = 0.05;
-/// Days of the other type still count this much, as a prior.
-const OTHER_DAYS: f32 = 0.03;
-/// The independent rows at which a series' own search counts as much as its base model.
-const BASE_WORTH: f64 = 60.0;
+/// The independent rows at which a series' own search counts as much as its baseline.
+const BASELINE_ROWS: f64 = 300.0;
+/// Where terms beyond doubt are many, weaker ones are likely real too, and the BIC's penalty falls to this share.
+const LEAST_PENALTY: f64 = 0.2;
+const MANY_SURE_TERMS: f64 = 4.0;
+/// With about so many independent rows or fewer, terms that all but cancel would get large coefficients, and
+/// blow up when they part. A ridge shrinks them, and fades with the square of the rows.
+const RIDGE_ROWS: f64 = 35.0;
+/// A fit that leaves less than this share of the squares is shrunk less.
+const NEARLY_EXACT: f64 = 0.1;
+/// Paths may be this long whatever `max_terms` is, as distillation then picks the best of their terms.
+const PATH_TERMS: usize = 30;
 /// A distilled model may add this share to the squared error.
 const TOLERANCE: f32 = 0.002;
 
+/// What the blocks of one series share.
 pub struct Reduction<'a> {
     pub history: &'a History<'a>,
     pub profile: &'a Profile,
@@ -44,304 +50,282 @@ pub struct Reduction<'a> {
     pub job: &'a Job,
 }
 
-/// A situation on its way to a model.
-pub struct Cell {
+/// The prior or the pooled model of a short series.
+pub struct Baseline {
+    pub kind: Kind,
+    pub sum: Sum,
+}
+
+/// A situation that needs a search.
+pub struct Task {
     pub situation: Situation,
-    pub problem: Problem,
-    pub pilot: Pilot,
+    pub most_rows: usize,
+    /// All tasks of a block have one, or none has.
+    pub baseline: Option<Baseline>,
 }
 
-/// A forecast for each row, by paths that did not see the row's fold.
-struct Expert {
-    coefficients: Vec<f32>,
-    intercept: f32,
-    held_out: Vec<f32>,
+/// A block's terms and problems, with the rows weighed for one type of day.
+struct Weighed<'a> {
+    tasks: &'a [Task],
+    terms: &'a [Term],
+    problems: &'a [Problem],
+    pilots: &'a [Pilot],
+    grams: Vec<[Gram; FOLDS]>,
+    opening: &'a [usize],
 }
 
-impl Expert {
-    fn blend(mut self, share: f32, other: &Self) -> Self {
-        for (own, other) in
-            [(&mut self.coefficients, &other.coefficients), (&mut self.held_out, &other.held_out)]
-        {
-            own.iter_mut().for_each(|value| *value *= share);
-            add_scaled(own, 1.0 - share, other);
-        }
-        self.intercept = share * self.intercept + (1.0 - share) * other.intercept;
-        self
-    }
+/// The mean of the paths in one neighbourhood, and the products that they ran on.
+struct SharedPaths {
+    averages: Averages,
+    gram: Gram,
 }
 
 impl Reduction<'_> {
-    /// `base` is the prior or pooled model, of a block that has one situation.
-    pub fn fit(
-        &self,
-        block: Vec<(Situation, Rows)>,
-        mut terms: Vec<Term>,
-        base: Option<&Sum>,
-    ) -> Result<Vec<Draft>> {
-        // A short series has too few rows for products of its own past.
-        let has_more = !self.history.predictors.is_empty() || self.history.has_holidays();
-        let multiplies = self.options.uses(Dictionary::Polynomial)
-            && self.history.rows() >= PRODUCT_ROWS
-            && (has_more || !self.profile.is_short())
-            && self.profile.count_unit.is_none();
-        let most = SHORTLIST.max(5 * self.options.max_terms / 4);
-        if multiplies || terms.len() > 3 * most {
-            let count = block.len().div_ceil(SCOUT_SPACING);
-            // A lone scout has no others to add to its finds, and a base model leaves little to find.
-            let steps = if base.is_some() {
-                SCOUT_STEPS / 2
-            } else if count == 1 {
-                SCOUT_STEPS * 4 / 3
-            } else {
-                SCOUT_STEPS
-            };
-            let most_rows = if count == 1 { 2 * SCOUT_ROWS } else { SCOUT_ROWS };
-            let scout = |at: usize| {
-                let (situation, rows) = &block[block.len() * (2 * at + 1) / (2 * count)];
-                self.scout(situation, rows.len().min(most_rows), &terms, base, steps)
-            };
-            let scouts = (0..count).into_par_iter().map(scout).collect::<Result<Vec<_>>>()?;
-            let rows: Vec<_> = block.iter().map(|(_, rows)| rows).collect();
-            let products = multiplies.then(|| products(self.history, self.inputs, &terms, &scouts, &rows));
-            terms = shortlist(&terms, &scouts, most);
-            terms.extend(products.into_iter().flatten());
-        }
-        let start = |(situation, rows)| self.job.check().map(|()| self.cell(situation, rows, &terms, base));
-        let mut cells = block.into_par_iter().map(start).collect::<Result<Vec<_>>>()?;
-        let day_types = if self.day_types_pay(&cells, multiplies) {
-            &[DayType::Working, DayType::Off][..]
-        } else {
-            &[DayType::Any]
+    pub fn fit(&self, tasks: &[Task], candidates: Vec<Term>) -> Result<Vec<Draft>> {
+        let (terms, is_ranked) = self.shortlist(tasks, candidates)?;
+        let problem = |task| self.job.check().map(|()| self.problem(task, task.most_rows, &terms));
+        let mut problems = tasks.par_iter().map(problem).collect::<Result<Vec<_>>>()?;
+        let (opening, width) = (opening(self.inputs, &terms), problems[0].design.width());
+        let setup = PilotSetup {
+            neighbourhoods: &self.neighbourhoods(tasks, NARROW_HOURS),
+            width: if is_ranked { width.min(PILOT_WIDTH) } else { width },
+            opening: &opening,
+            is_robust: self.profile.count_unit.is_none(),
         };
+        let observed: Vec<Vec<f32>> = problems.iter().map(Problem::observed).collect();
+        let pilots = setup.fit(&mut problems, &observed);
+        let gain = self.gain_of_day_types(tasks, &mut problems, &pilots, setup.width);
+        if gain <= DAY_TYPE_GAIN {
+            return self.drafts(tasks, &terms, &mut problems, &pilots, DayType::Any);
+        }
+        // Days of the other type count in full at the threshold, so that nothing jumps there.
+        let other_days = (DAY_TYPE_GAIN / gain).powi(2) as f32;
         let mut drafts = Vec::new();
-        for &day_type in day_types {
-            let grams_of = |cell: &mut Cell| {
-                if day_type != DayType::Any {
-                    cell.situation.day_type = day_type;
-                    cell.pilot = self.pilot(&cell.situation, &mut cell.problem);
-                }
-                fold_grams(cell)
+        for day_type in [DayType::Working, DayType::Off] {
+            let weights = |(problem, observed): (&Problem, &Vec<f32>)| {
+                let share = |is_off: bool| if day_type.covers(is_off) { 1.0 } else { other_days };
+                self.days_off(problem)
+                    .into_iter()
+                    .zip(observed)
+                    .map(|(is_off, weight)| weight * share(is_off))
+                    .collect()
             };
-            let grams: Vec<_> = cells.par_iter_mut().map(grams_of).collect();
-            let draft = |at| self.job.check().map(|()| self.draft(&cells, &grams, at, &terms, base));
-            drafts.extend((0..cells.len()).into_par_iter().map(draft).collect::<Result<Vec<_>>>()?);
+            let given: Vec<Vec<f32>> = problems.iter().zip(&observed).map(weights).collect();
+            let pilots = setup.fit(&mut problems, &given);
+            drafts.extend(self.drafts(tasks, &terms, &mut problems, &pilots, day_type)?);
         }
         Ok(drafts)
     }
 
-    pub fn scout(
-        &self,
-        situation: &Situation,
-        rows: usize,
-        terms: &[Term],
-        base: Option<&Sum>,
-        steps: usize,
-    ) -> Result<Scout> {
-        self.job.check()?;
-        let problem = self.problem(situation, self.finder.rows(situation, rows), terms, base);
-        Ok(Scout::walk(problem, self.profile.count_unit.is_none(), steps))
-    }
-
-    pub fn cell(&self, situation: Situation, rows: Rows, terms: &[Term], base: Option<&Sum>) -> Cell {
-        let mut problem = self.problem(&situation, rows, terms, base);
-        let pilot = self.pilot(&situation, &mut problem);
-        Cell { situation, problem, pilot }
-    }
-
-    fn pilot(&self, situation: &Situation, problem: &mut Problem) -> Pilot {
-        let mut weights = problem.observed();
-        if situation.day_type != DayType::Any {
-            let others = weights.iter_mut().zip(self.days_off(problem));
-            others
-                .filter(|(_, off)| !situation.day_type.covers(*off))
-                .for_each(|(weight, _)| *weight *= OTHER_DAYS);
-        }
-        let overlap = problem.rows.longest_step().div_ceil(self.profile.stride() as u32);
-        Pilot::fit(problem, &weights, self.profile.count_unit.is_none(), overlap, !self.profile.is_short())
-    }
-
-    fn problem(&self, situation: &Situation, rows: Rows, terms: &[Term], base: Option<&Sum>) -> Problem {
+    pub(super) fn problem(&self, task: &Task, most_rows: usize, terms: &[Term]) -> Problem {
+        let situation = &task.situation;
         let allowed =
             |term: &Term| self.options.allows(term, situation.last) && self.availability.has(term, situation);
-        Problem::new(self.inputs, rows, base, terms, allowed, true)
+        Problem::new(self.inputs, self.finder.rows(situation, most_rows), task.base(), terms, allowed, true)
+    }
+
+    /// Ranges of steps, which are fitted on the same rows, have nothing to learn from each other.
+    fn neighbourhoods(&self, tasks: &[Task], hours: f32) -> Neighbourhoods {
+        let Some(first) = tasks[0].situation.slot else {
+            return Neighbourhoods::each_alone(tasks.len());
+        };
+        let day = self.profile.seasons.main;
+        let time = |task: &Task| ((task.situation.slot.unwrap_or(first) + day - first) % day) as f32;
+        Neighbourhoods::spaced(
+            &tasks.iter().map(time).collect::<Vec<_>>(),
+            (hours * day as f32 / 24.0).max(1.0),
+        )
     }
 
     fn days_off(&self, problem: &Problem) -> Vec<bool> {
         problem.rows.iter().map(|(row, _)| self.history.timeline.is_day_off(row)).collect()
     }
 
-    fn day_types_pay(&self, cells: &[Cell], multiplies: bool) -> bool {
-        let day_off = Factor::new(Source::DayOff, Smooth::Raw, Lag::NOW).into();
+    /// The middle situation stands for the block.
+    fn gain_of_day_types(
+        &self,
+        tasks: &[Task],
+        problems: &mut [Problem],
+        pilots: &[Pilot],
+        width: usize,
+    ) -> f64 {
+        let day_off = Factor::now(Source::DayOff).into();
         let uses_days = [Dictionary::Weekday, Dictionary::Weekrest, Dictionary::PublicHoliday]
             .map(|kind| self.options.uses(kind));
-        let is_known = cells.iter().all(|cell| self.availability.has(&day_off, &cell.situation));
+        let is_known = tasks.iter().all(|task| self.availability.has(&day_off, &task.situation));
         if self.history.schema.grid.per_day().is_none() || !is_known || !uses_days.contains(&true) {
-            return false;
+            return 0.0;
         }
-        // A few products with the day-off flag are the simpler way to the same end.
-        let covered = if multiplies { 3 } else { 0 };
-        let gain = |cell: &Cell| cell.pilot.gain_of_day_types(&self.days_off(&cell.problem), covered);
-        let gains: Vec<f64> = cells.iter().skip(cells.len().min(3) / 2).step_by(3).map(gain).collect();
-        gains.iter().sum::<f64>() > DAY_TYPE_GAIN * gains.len() as f64
+        let middle = tasks.len() / 2;
+        let days_off = self.days_off(&problems[middle]);
+        gain_of_day_types(&mut problems[middle], &pilots[middle], &days_off, width)
     }
 
-    fn draft(
+    fn drafts(
         &self,
-        cells: &[Cell],
-        grams: &[FoldGrams],
-        at: usize,
+        tasks: &[Task],
         terms: &[Term],
-        base: Option<&Sum>,
-    ) -> Draft {
-        let Cell { situation, problem, pilot } = &cells[at];
-        let weights = &pilot.weights[..];
-        let rows = effective_rows(weights) / pilot.redundancy;
-        let (allowed, target) =
-            (problem.choices(grams[at].whole.diagonal()), problem.design.column(TARGET).collect::<Vec<_>>());
-        let richness = cells.iter().map(|cell| cell.pilot.richness).sum::<f64>() / cells.len() as f64;
-        let effort = Effort {
-            paths_per_fold: 2,
-            most_terms: self.options.max_terms.max(30),
-            penalty: 1.0 - 0.8 * richness,
-            slack: if base.is_some() { 0.1 } else { 0.1 * richness },
-            share: 0.5,
-            ridges: &pilot.ridges(grams[at].whole.diagonal()),
+        problems: &mut [Problem],
+        pilots: &[Pilot],
+        day_type: DayType,
+    ) -> Result<Vec<Draft>> {
+        let grams = |(problem, pilot): (&mut Problem, &Pilot)| {
+            self.job.check().map(|()| problem.fold_grams(&pilot.weights))
         };
-        let expert = |evidence: &Evidence, effort: Effort| {
-            let folds = evidence.average_paths(&allowed, &pilot.opening, effort, u64::from(situation.first));
-            held_out(problem, &target, weights, folds)
+        let grams = problems.par_iter_mut().zip(pilots).map(grams).collect::<Result<_>>()?;
+        let block = Weighed { tasks, terms, problems, pilots, grams, opening: &opening(self.inputs, terms) };
+        let narrow = self.neighbourhoods(tasks, NARROW_HOURS);
+        let wide = self.neighbourhoods(tasks, WIDE_HOURS);
+
+        // Each situation is the mean of two paths a fold: in its two neighbourhoods, or with one, on two sets of terms.
+        let has_two = narrow.members.len() > wide.members.len();
+        let paths = self.paths(&block, &wide, if has_two { 1 } else { 2 });
+        let mut models = block.models(&wide, &paths);
+        if has_two {
+            let own = block.models(&narrow, &self.paths(&block, &narrow, 1));
+            blend(&mut models, &own, pilots, &narrow, |_| 0.5);
+        }
+        if tasks[0].baseline.is_some() {
+            let baselines: Vec<DenseModel> = block.problems.iter().map(DenseModel::of_baseline).collect();
+            blend(&mut models, &baselines, pilots, &narrow, |rows| (rows / (rows + BASELINE_ROWS)) as f32);
+        }
+        self.job.check()?;
+
+        let (limits, nearest) = (limits(terms, block.problems, pilots, &block.grams), wide.nearest());
+        let draft = |(place, model): (usize, &DenseModel)| {
+            let sum = self.distilled(&block, place, model, &paths[nearest[place]].gram, &limits);
+            self.draft(&block, place, day_type, sum, model)
         };
-        let evidence = Evidence { parts: vec![(1.0, &grams[at])], rows };
-        let mut blend = expert(&evidence, effort);
-        if cells.len() > 1 {
-            let shared =
-                expert(&with_neighbours(cells, grams, at, rows), Effort { paths_per_fold: 1, ..effort });
-            let share = Belief { share: 0.5, doubt: 0.2 }.update(
-                &blend.held_out,
-                &shared.held_out,
-                &target,
-                weights,
+        let drafts = models.par_iter().enumerate().map(draft).collect();
+        Ok(drafts)
+    }
+
+    fn paths(
+        &self,
+        block: &Weighed,
+        neighbourhoods: &Neighbourhoods,
+        paths_per_fold: usize,
+    ) -> Vec<SharedPaths> {
+        let pilots = block.pilots;
+        let sure_terms =
+            pilots.iter().map(|pilot| pilot.sure_terms as f64).sum::<f64>() / pilots.len() as f64;
+        let richness = if self.profile.is_short() {
+            0.0
+        } else {
+            ((sure_terms - 1.0) / (MANY_SURE_TERMS - 1.0)).clamp(0.0, 1.0)
+        };
+        let fit = |members: &Vec<Member>| {
+            let grams = block.shared_grams(members);
+            let centre = members
+                .iter()
+                .max_by(|one, other| one.weight.total_cmp(&other.weight))
+                .map_or(0, |member| member.place);
+            let rows = shared_rows(members, |place| pilots[place].independent_rows);
+            let doubt = (block.unexplained_share(centre) / NEARLY_EXACT).min(1.0);
+            let options = PathOptions {
+                paths_per_fold,
+                most_terms: self.options.max_terms.max(PATH_TERMS),
+                penalty: 1.0 - (1.0 - LEAST_PENALTY) * richness,
                 rows,
-            );
-            blend = blend.blend(share, &shared);
+                allowed: &allowed_by_all(members, block.problems, grams.whole.width()),
+                opening: block.opening(centre),
+                ridge: (doubt / (1.0 + rows / RIDGE_ROWS).powi(2)) as f32,
+                seed: u64::from(block.tasks[centre].situation.first),
+            };
+            SharedPaths { averages: grams.average_paths(&options), gram: grams.whole }
+        };
+        neighbourhoods.members.par_iter().map(fit).collect()
+    }
+
+    /// `gram` is that of a wide neighbourhood, as a situation's own rows may be fewer than its terms.
+    fn distilled(
+        &self,
+        block: &Weighed,
+        place: usize,
+        model: &DenseModel,
+        gram: &Gram,
+        limits: &[Option<Limits>],
+    ) -> Sum {
+        let (task, problem) = (&block.tasks[place], &block.problems[place]);
+        // The intercept and the anchor are terms too, and the baseline is several.
+        let reserved =
+            1 + usize::from(self.inputs.anchor.is_some()) + task.base().map_or(0, |base| base.parts.len());
+        let most_terms = self.options.max_terms.saturating_sub(reserved) + usize::from(task.base().is_some());
+        let mut many = model.coefficients.clone();
+        // A baseline that is the anchor itself has a column of zeros, which no path could choose.
+        let idle_base = if problem.allows(BASE) { 0.0 } else { std::mem::take(&mut many[BASE]) };
+        let mut few = distil(gram, &many, block.opening(place), most_terms, TOLERANCE);
+        few[BASE] += idle_base;
+        let mut sum = problem.sum(self.inputs, block.terms, task.base(), &few, model.intercept);
+        for ((term, limits), coefficient) in block.terms.iter().zip(limits).zip(&few[FIRST_TERM..]) {
+            if let Some(limits) = limits.filter(|_| *coefficient != 0.0) {
+                sum.limit(term, limits);
+            }
         }
-        if base.is_some() {
-            let base = base_expert(problem);
-            let independent = problem.rows.independent() * effective_rows(weights) / weights.len() as f64;
-            let base_worth = if self.profile.count_unit.is_some() { 10.0 * BASE_WORTH } else { BASE_WORTH };
-            let belief = Belief { share: (independent / (independent + base_worth)) as f32, doubt: 0.15 };
-            let share =
-                belief.update(&blend.held_out, &base.held_out, &target, weights, rows.min(independent));
-            blend = blend.blend(share, &base);
+        sum.settled(task.situation.first, task.situation.last)
+    }
+
+    fn draft(&self, block: &Weighed, place: usize, day_type: DayType, sum: Sum, model: &DenseModel) -> Draft {
+        let (task, problem) = (&block.tasks[place], &block.problems[place]);
+        let mut actual = problem.actual.clone();
+        if day_type != DayType::Any {
+            let others =
+                actual.iter_mut().zip(self.days_off(problem)).filter(|(_, is_off)| !day_type.covers(*is_off));
+            others.for_each(|(actual, _)| *actual = f64::NAN);
         }
-        let few = self.distil(&evidence, allowed, pilot, &blend, base);
-        let mut sum = problem
-            .sum(self.inputs, terms, base, &few, blend.intercept)
-            .settled(situation.first, situation.last);
-        for column in held_columns(terms, &few, &grams[at].whole, pilot) {
-            sum.hold(
-                &terms[column - FIRST_TERM].clone().settled(situation.first, situation.last),
-                problem.range(column),
-            );
-        }
-        let footing =
-            base.is_none().then(|| Arc::new(Footing::new(problem, pilot, terms, &few, &grams[at].whole)));
-        let counted = problem
-            .rows
-            .iter()
-            .map(|(row, _)| situation.day_type.covers(self.history.timeline.is_day_off(row)));
-        let actual = problem
-            .actual
-            .iter()
-            .zip(counted)
-            .map(|(&actual, counts)| if counts { actual } else { f64::NAN });
         Draft {
-            situation: *situation,
-            kind: Kind::Searched,
+            situation: Situation { day_type, ..task.situation },
+            kind: task.baseline.as_ref().map_or(Kind::Searched, |baseline| baseline.kind),
             sum,
             runs: problem.rows.runs.clone(),
-            actual: actual.collect(),
-            held_out: blend
-                .held_out
-                .iter()
-                .enumerate()
-                .map(|(row, &value)| problem.restore(row, value))
-                .collect(),
-            redundancy: pilot.redundancy,
+            actual,
+            held_out: problem.forecasts(&model.errors),
+            redundancy: block.pilots[place].redundancy,
             repeats: problem.rows.repeats,
-            footing,
         }
     }
+}
 
-    fn distil(
-        &self,
-        evidence: &Evidence,
-        mut allowed: Vec<bool>,
-        pilot: &Pilot,
-        blend: &Expert,
-        base: Option<&Sum>,
-    ) -> Vec<f32> {
-        let mut many = blend.coefficients.clone();
-        // The intercept and the anchor are terms too, and the base is several.
-        let reserved =
-            1 + usize::from(self.inputs.anchor.is_some()) + base.map_or(0, |base| base.parts.len());
-        let most_terms = self.options.max_terms.saturating_sub(reserved) + usize::from(base.is_some());
-        let base_share = if allowed[BASE] { 0.0 } else { std::mem::take(&mut many[BASE]) };
-        allowed[BASE] &= base.is_some();
-        let mut few = evidence.distil(&many, &allowed, &pilot.opening, most_terms, TOLERANCE);
-        few[BASE] += base_share;
-        few
+impl Task {
+    fn base(&self) -> Option<&Sum> {
+        self.baseline.as_ref().map(|baseline| &baseline.sum)
     }
 }
 
-fn fold_grams(Cell { problem, pilot, .. }: &mut Cell) -> FoldGrams {
-    let weights = &pilot.weights;
-    problem.centre(weights);
-    FoldGrams::new(problem.rows.folds.clone().map(|rows| problem.design.gram(weights, rows)))
-}
-
-/// The situation's own evidence and its neighbours'. A noisier or more distant one counts less.
-fn with_neighbours<'a>(cells: &[Cell], grams: &'a [FoldGrams], at: usize, rows: f64) -> Evidence<'a> {
-    let weight = |other: usize| {
-        let noise = (cells[at].pilot.variance / cells[other].pilot.variance).min(1.0);
-        if other == at { 1.0 } else { noise * 0.8f32.powi(at.abs_diff(other) as i32 - 1) }
-    };
-    let parts: Vec<_> = grams.iter().enumerate().map(|(other, grams)| (weight(other), grams)).collect();
-    let total: f32 = parts.iter().map(|part| part.0).sum();
-    Evidence { parts, rows: rows * f64::from(total).sqrt() }
-}
-
-fn held_out(
-    problem: &Problem,
-    target: &[f32],
-    weights: &[f32],
-    Averages { folds, mean }: Averages,
-) -> Expert {
-    let mut held_out = vec![0.0; target.len()];
-    let total: f32 = weights.iter().sum();
-    for (coefficients, rows) in folds.iter().zip(problem.rows.folds.clone()) {
-        let out = &mut held_out[rows.clone()];
-        problem.design.combine(coefficients, rows.clone(), out);
-        // The columns were centred on all rows. This is the intercept of the other folds alone.
-        let (mut missed, mut weight) = (0.0, 0.0);
-        for ((out, target), row_weight) in out.iter().zip(&target[rows.clone()]).zip(&weights[rows]) {
-            missed += row_weight * (target - out);
-            weight += row_weight;
-        }
-        let intercept = -missed / (total - weight).max(0.5 * total).max(f32::MIN_POSITIVE);
-        out.iter_mut().for_each(|value| *value += intercept);
+impl Weighed<'_> {
+    fn opening(&self, place: usize) -> &[usize] {
+        if self.pilots[place].undoes_anchor { self.opening } else { &[] }
     }
-    Expert { coefficients: mean, intercept: 0.0, held_out }
-}
 
-fn base_expert(problem: &Problem) -> Expert {
-    let mut coefficients = vec![0.0; problem.design.width()];
-    coefficients[BASE] = 1.0;
-    let intercept = problem.base_bias();
-    Expert {
-        coefficients,
-        intercept,
-        held_out: problem.design.column(BASE).map(|value| value + intercept).collect(),
+    /// The share of the target's squares that the pilot left.
+    fn unexplained_share(&self, place: usize) -> f64 {
+        let squares: f32 = self.grams[place].iter().map(|gram| gram.diagonal()[TARGET]).sum();
+        let pilot = &self.pilots[place];
+        f64::from(pilot.variance / squares.max(f32::MIN_POSITIVE)) * effective_rows(&pilot.weights)
+    }
+
+    /// Each member counts as in a sum of absolute errors, where squares would let the noisiest decide.
+    fn shared_grams(&self, members: &[Member]) -> FoldGrams {
+        let variance = |member: &Member| self.pilots[member.place].variance.max(f32::MIN_POSITIVE);
+        let largest = members.iter().map(variance).fold(0.0, f32::max);
+        // A member that is fitted exactly would silence the others.
+        const MOST_WEIGHT: f32 = 10.0;
+        let weight = |member: &Member| member.weight * (largest / variance(member)).sqrt().min(MOST_WEIGHT);
+        let sum = |fold: usize| {
+            Gram::sum(members.iter().map(|member| (weight(member), &self.grams[member.place][fold])))
+        };
+        FoldGrams::new(std::array::from_fn(sum))
+    }
+
+    fn models(&self, neighbourhoods: &Neighbourhoods, paths: &[SharedPaths]) -> Vec<DenseModel> {
+        let means = neighbourhoods.interpolate(paths.iter().map(|paths| &paths.averages.mean[..]));
+        let folds: [_; FOLDS] = std::array::from_fn(|fold| {
+            neighbourhoods.interpolate(paths.iter().map(|paths| &paths.averages.folds[fold][..]))
+        });
+        let model = |(place, mean): (usize, Vec<f32>)| {
+            let folds = folds.each_ref().map(|fold| &fold[place][..]);
+            DenseModel::of_paths(&self.problems[place], &self.pilots[place].weights, mean, folds)
+        };
+        means.into_par_iter().enumerate().map(model).collect()
     }
 }

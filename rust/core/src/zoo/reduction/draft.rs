@@ -1,12 +1,10 @@
 //! A model whose bands are not yet calibrated.
 
-use super::update::Footing;
 use crate::features::Run;
 use crate::features::Sum;
 use crate::stats::persistence;
 use crate::zoo::situations::Situation;
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
@@ -50,7 +48,6 @@ pub struct Draft {
     pub redundancy: f64,
     /// How many times each row of the history is among them.
     pub repeats: usize,
-    pub footing: Option<Arc<Footing>>,
 }
 
 impl Draft {

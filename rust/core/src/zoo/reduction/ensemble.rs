@@ -1,11 +1,20 @@
 //! Many forward paths, each blind to one fold and to some candidates, and their distilled mean.
 
 use super::problem::{BASE, TARGET};
-use crate::regression::gram::{Gram, Mixture, add_scaled};
+use crate::regression::gram::{Gram, add_scaled};
 use crate::regression::path::{Goal, Path, Products, Stop};
 use crate::zoo::situations::FOLDS;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+
+/// A column with less of its squares outside a fold varies in that fold alone, and the others cannot fit it.
+const LEAST_SHARE_SEEN: f32 = 0.15;
+/// A term is vital if a path without it leaves this share more squares.
+const VITAL_SHARE: f32 = 0.1;
+/// In few rows, the best of many terms removes about so many error variances by chance.
+const CHANCE_SQUARES: f64 = 15.0;
+/// The anchor is undone where its coefficient is this close to -1.
+const UNDONE: f32 = 0.25;
 
 /// The products over all rows, and over all but each fold's.
 pub struct FoldGrams {
@@ -13,17 +22,21 @@ pub struct FoldGrams {
     without: [Gram; FOLDS],
 }
 
-impl FoldGrams {
-    pub fn new(mut folds: [Gram; FOLDS]) -> Self {
-        Self { whole: Gram::complement(&mut folds), without: folds }
-    }
-}
-
-/// Weighted Gram matrices: a situation's own, and those of the neighbours that it learns from.
-pub struct Evidence<'a> {
-    pub parts: Vec<(f32, &'a FoldGrams)>,
-    /// How many independent rows they are worth.
+#[derive(Clone, Copy)]
+pub struct PathOptions<'a> {
+    /// The first sees all candidates, and each other a random half.
+    pub paths_per_fold: usize,
+    pub most_terms: usize,
+    /// Times the penalty of the BIC.
+    pub penalty: f64,
+    /// How many independent rows the Gram matrices are worth.
     pub rows: f64,
+    pub allowed: &'a [bool],
+    /// The columns that every path starts with.
+    pub opening: &'a [usize],
+    /// The share of its own squares that is added to each other column, which shrinks its coefficient.
+    pub ridge: f32,
+    pub seed: u64,
 }
 
 pub struct Averages {
@@ -33,134 +46,153 @@ pub struct Averages {
 }
 
 /// What the paths without one fold found.
-struct Found {
+struct FoldFit {
     coefficients: Vec<f32>,
     usable: Vec<bool>,
+    /// The squares that the path of all usable candidates left.
     left: f32,
 }
 
-#[derive(Clone, Copy)]
-pub struct Effort<'a> {
-    pub paths_per_fold: usize,
-    pub most_terms: usize,
-    /// Times the penalty of the BIC.
-    pub penalty: f64,
-    /// The share of the candidates that each path sees.
-    pub share: f64,
-    /// The share by which such a path may leave more squares than one that sees them all.
-    pub slack: f64,
-    /// As `Path::ridges`.
-    pub ridges: &'a [f32],
-}
-
-impl<'a> Evidence<'a> {
-    fn without(&self, left_out: Option<usize>) -> Mixture<'_> {
-        let gram = |grams: &'a FoldGrams| left_out.map_or(&grams.whole, |fold| &grams.without[fold]);
-        Mixture::new(self.parts.iter().map(|&(weight, grams)| (weight, gram(grams))))
+impl FoldGrams {
+    /// From each fold's own products.
+    pub fn new(mut folds: [Gram; FOLDS]) -> Self {
+        Self { whole: Gram::complement(&mut folds), without: folds }
     }
 
-    pub fn average_paths(&self, allowed: &[bool], opening: &[usize], effort: Effort, seed: u64) -> Averages {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let (mut path, mut seen, mut draws) = (Path::default(), allowed.to_vec(), vec![0; allowed.len()]);
-        path.ridges = effort.ridges.to_vec();
-        let whole = self.without(None).diagonal().to_vec();
-        let rows = self.rows * (FOLDS - 1) as f64 / FOLDS as f64;
-        let stop = Stop::criterion(rows, effort.penalty * rows.max(8.0).ln(), effort.most_terms);
-        let (cut, share) = ((effort.share * 255.0) as u8, 1.0 / effort.paths_per_fold as f32);
-        let found: [Found; FOLDS] = std::array::from_fn(|fold| {
-            let mut gram = self.without(Some(fold));
-            let goal = Goal::column(&mut gram, TARGET, allowed.len());
-            // A column that varies in the missing fold alone is constant here, and must not be fitted.
-            let varies = |((part, whole), allowed): ((&f32, &f32), &bool)| *allowed && *part > 0.15 * whole;
-            let usable: Vec<bool> = gram.diagonal().iter().zip(&whole).zip(allowed).map(varies).collect();
-            let mut coefficients = vec![0.0; allowed.len()];
-            path.start(&mut gram, &goal, &usable, opening);
-            path.go_on(&mut gram, stop);
-            path.add_coefficients(share, &mut coefficients);
-            let (least_left, vital) = (path.left, path.chosen.clone());
-            for _ in 1..effort.paths_per_fold {
-                random.fill_bytes(&mut draws);
-                seen.iter_mut()
-                    .zip(&usable)
-                    .zip(&draws)
-                    .for_each(|((seen, usable), draw)| *seen = *usable && *draw <= cut);
-                opening.iter().chain([&BASE]).for_each(|&column| seen[column] = usable[column]);
-                path.start(&mut gram, &goal, &seen, opening);
-                path.go_on(&mut gram, stop);
-                // A path that missed a term with no stand-in would only water that term down.
-                if path.left > least_left * (1.0 + (effort.slack + 15.0 / rows) as f32) {
-                    vital.iter().for_each(|&column| seen[column] = true);
-                    path.start(&mut gram, &goal, &seen, opening);
-                    path.go_on(&mut gram, stop);
-                }
-                path.add_coefficients(share, &mut coefficients);
-            }
-            Found { coefficients, usable, left: least_left }
-        });
-        Averages { mean: mean_coefficients(&found, &whole), folds: found.map(|found| found.coefficients) }
-    }
-
-    /// Few terms that forecast as the given many do. They may miss them by `tolerance` times the
-    /// squares that the many leave.
-    pub fn distil(
-        &self,
-        many: &[f32],
-        allowed: &[bool],
-        opening: &[usize],
-        most_terms: usize,
-        tolerance: f32,
-    ) -> Vec<f32> {
-        let mut gram = self.without(None);
-        let goal = Goal::combination(&mut gram, many);
-        let squares = gram.diagonal()[TARGET];
-        let left = (squares - 2.0 * goal.products[TARGET] + goal.squares).max(0.0);
-        let used: Vec<bool> =
-            many.iter().zip(allowed).map(|(coefficient, allowed)| *allowed && *coefficient != 0.0).collect();
+    pub fn average_paths(&self, options: &PathOptions) -> Averages {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
         let mut path = Path::default();
-        path.start(&mut gram, &goal, &used, &opening[..opening.len().min(most_terms)]);
-        path.go_on(&mut gram, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
-        path.coefficients()
+        path.ridges = vec![options.ridge; options.allowed.len()];
+        options.opening.iter().for_each(|&column| path.ridges[column] = 0.0);
+        let fits = std::array::from_fn(|fold| self.fit_without(fold, options, &mut path, &mut random));
+        Averages {
+            mean: mean_coefficients(&fits, self.whole.diagonal()),
+            folds: fits.map(|fit| fit.coefficients),
+        }
+    }
+
+    fn fit_without(
+        &self,
+        fold: usize,
+        options: &PathOptions,
+        path: &mut Path,
+        random: &mut impl Rng,
+    ) -> FoldFit {
+        let (gram, width) = (&self.without[fold], options.allowed.len());
+        let rows = options.rows * (FOLDS - 1) as f64 / FOLDS as f64;
+        let stop = Stop::criterion(rows, options.penalty * rows.max(8.0).ln(), options.most_terms);
+        let goal = Goal::column(gram, TARGET);
+        let walk = |path: &mut Path, visible: &[bool]| {
+            path.start(gram, &goal, visible, options.opening);
+            path.go_on(gram, stop);
+        };
+        let varies =
+            |column: usize| gram.diagonal()[column] > LEAST_SHARE_SEEN * self.whole.diagonal()[column];
+        let usable: Vec<bool> = (0..width).map(|column| options.allowed[column] && varies(column)).collect();
+        let (mut coefficients, share) = (vec![0.0; width], 1.0 / options.paths_per_fold as f32);
+        walk(path, &usable);
+        path.add_coefficients(share, &mut coefficients);
+        let (left, best) = (path.left, path.chosen.clone());
+        let slack = VITAL_SHARE + (CHANCE_SQUARES / rows) as f32;
+        for _ in 1..options.paths_per_fold {
+            let mut visible: Vec<bool> =
+                usable.iter().map(|&usable| usable & (random.next_u32() % 2 == 0)).collect();
+            options.opening.iter().chain([&BASE]).for_each(|&column| visible[column] = usable[column]);
+            walk(path, &visible);
+            // A path that missed a term with no stand-in would only water that term down.
+            if path.left > left * (1.0 + slack) {
+                best.iter().for_each(|&column| visible[column] = true);
+                walk(path, &visible);
+            }
+            path.add_coefficients(share, &mut coefficients);
+        }
+        FoldFit { coefficients, usable, left }
     }
 }
 
-/// Paths that could not see a strong term, such as the flag of a recent event, would only water it down.
-fn mean_coefficients(folds: &[Found; FOLDS], squares: &[f32]) -> Vec<f32> {
-    let is_blind = |fold: &Found| {
-        let unseen = || (0..squares.len()).filter(|&at| !fold.usable[at]);
-        folds
-            .iter()
-            .any(|other| unseen().any(|at| other.coefficients[at].powi(2) * squares[at] > 0.05 * other.left))
+/// Paths that could not see a vital term, such as the flag of a recent event, would only water it down.
+fn mean_coefficients(fits: &[FoldFit; FOLDS], squares: &[f32]) -> Vec<f32> {
+    let is_vital = |column: usize| {
+        fits.iter().any(|fit| fit.coefficients[column].powi(2) * squares[column] > VITAL_SHARE * fit.left)
     };
-    let mut counted: Vec<&Found> = folds.iter().filter(|fold| !is_blind(fold)).collect();
+    let saw_enough =
+        |fit: &&FoldFit| (0..squares.len()).all(|column| fit.usable[column] || !is_vital(column));
+    let mut counted: Vec<&FoldFit> = fits.iter().filter(saw_enough).collect();
     if counted.len() < FOLDS / 2 {
-        counted = folds.iter().collect();
+        counted = fits.iter().collect();
     }
     let mut mean = vec![0.0; squares.len()];
-    counted.iter().for_each(|fold| add_scaled(&mut mean, 1.0 / counted.len() as f32, &fold.coefficients));
+    counted.iter().for_each(|fit| add_scaled(&mut mean, 1.0 / counted.len() as f32, &fit.coefficients));
     mean
 }
 
-/// A belief about how much of a blend one forecast deserves, before its errors are seen.
-#[derive(Clone, Copy)]
-pub struct Belief {
-    pub share: f32,
-    pub doubt: f32,
+/// Starts a path with the trend and then the anchor, which are `opening`, if that all but undoes the anchor
+/// beside the strongest terms: the level does not wander. Otherwise it starts with no term. Tells which.
+pub fn start_path(
+    path: &mut Path,
+    gram: &impl Products,
+    allowed: &[bool],
+    opening: &[usize],
+    stop: Stop,
+) -> bool {
+    let goal = Goal::column(gram, TARGET);
+    if let Some(&anchor) = opening.last().filter(|_| stop.most_terms > opening.len()) {
+        path.start(gram, &goal, allowed, opening);
+        path.go_on(gram, Stop { most_terms: stop.most_terms.min(path.chosen.len() + 2), ..stop });
+        if (path.coefficients()[anchor] + 1.0).abs() < UNDONE {
+            return true;
+        }
+    }
+    path.start(gram, &goal, allowed, &[]);
+    false
 }
 
-impl Belief {
-    /// The share of `one` beside `other`, given what both forecast for rows they had not seen.
-    pub fn update(self, one: &[f32], other: &[f32], target: &[f32], weights: &[f32], rows: f64) -> f32 {
-        let (mut along, mut apart, mut missed) = (0.0, 0.0, 0.0);
-        for (((one, other), target), weight) in one.iter().zip(other).zip(target).zip(weights) {
-            along += weight * (one - other) * (target - other);
-            apart += weight * (one - other) * (one - other);
-            missed += weight * (target - other) * (target - other);
-        }
-        if apart <= 0.0 {
-            return self.share;
-        }
-        let noise = (missed - along * along / apart).max(0.0) / rows.max(1.0) as f32;
-        let stiffness = noise / (self.doubt * self.doubt);
-        ((along + stiffness * self.share) / (apart + stiffness)).clamp(0.0, 1.0)
+/// Few terms that forecast as the given many do. They may miss them by `tolerance` times the squares that
+/// the many leave.
+pub fn distil(gram: &Gram, many: &[f32], opening: &[usize], most_terms: usize, tolerance: f32) -> Vec<f32> {
+    let goal = Goal::combination(gram, many);
+    let left = (gram.diagonal()[TARGET] - 2.0 * goal.products[TARGET] + goal.squares).max(0.0);
+    let used: Vec<bool> = many.iter().map(|coefficient| *coefficient != 0.0).collect();
+    let mut path = Path::default();
+    path.start(gram, &goal, &used, &opening[..opening.len().min(most_terms)]);
+    path.go_on(gram, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
+    path.coefficients()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::regression::design::Design;
+
+    /// The target is 3 times column 2 and 5 times column 3, which is a flag in the last fold alone. Column 4 is noise.
+    fn grams() -> FoldGrams {
+        let wave = |row: usize, rate: f64| (row as f64 * rate).sin();
+        let row = |row: usize| {
+            let (strong, flag) = (wave(row, 1.0), f64::from(row >= 380));
+            [3.0 * strong + 5.0 * flag + 0.1 * wave(row, 2.3), 0.0, strong, flag, wave(row, 0.37)]
+        };
+        let design = Design::from_rows(&(0..400).flat_map(row).collect::<Vec<_>>(), 5);
+        FoldGrams::new(std::array::from_fn(|fold| design.gram(&[1.0; 400], 100 * fold..100 * (fold + 1))))
+    }
+
+    #[test]
+    fn terms_with_no_stand_in_are_not_watered_down() {
+        let allowed: Vec<bool> = (0..16).map(|column| (2..5).contains(&column)).collect();
+        let options = PathOptions {
+            paths_per_fold: 4,
+            most_terms: 5,
+            penalty: 1.0,
+            rows: 400.0,
+            allowed: &allowed,
+            opening: &[],
+            ridge: 0.0,
+            seed: 1,
+        };
+        let grams = grams();
+        let many = grams.average_paths(&options).mean;
+        assert!((many[2] - 3.0).abs() < 0.02 && (many[3] - 5.0).abs() < 0.05, "{many:?}");
+        let few = distil(&grams.whole, &many, &[], 1, 0.0);
+        assert_eq!(few.iter().position(|coefficient| *coefficient != 0.0), Some(2));
+        assert_eq!(few.iter().filter(|coefficient| **coefficient != 0.0).count(), 1);
     }
 }

@@ -1,18 +1,21 @@
-//! From candidates to a sparse model. In: a block of situations and its candidates. Out: a `Draft` for each.
+//! From candidates to sparse models. In: a block of situations and its candidates. Out: a `Draft` for each.
+//!
+//! `block.rs` reads as the method does. Scouts shortlist the candidates and name those worth multiplying.
+//! A pilot fit weighs the rows. Forward paths run on the Gram matrices of neighbouring situations, and
+//! their mean is distilled to a few terms.
 
+mod blend;
 mod block;
 mod draft;
 mod ensemble;
-mod extrapolation;
+mod limits;
+mod neighbours;
 mod pilot;
 mod problem;
-mod products;
 mod scouting;
-mod update;
 
-pub use block::Reduction;
+pub use block::{Baseline, Reduction, Task};
 pub use draft::{Draft, Kind};
-pub use ensemble::{Effort, Evidence, FoldGrams};
-pub use pilot::{effective_rows, huber};
+pub use ensemble::{FoldGrams, PathOptions, distil};
+pub use pilot::quick_fit;
 pub use problem::{BASE, FIRST_TERM, Problem, TARGET};
-pub use scouting::shortlist;

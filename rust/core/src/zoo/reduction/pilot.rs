@@ -1,252 +1,224 @@
-//! The first, quick fit of a problem. It weighs the rows.
+//! The first, quick fit of a block's problems. It weighs the rows, and tells how much they are worth.
 
-use super::problem::{BASE, Problem, TARGET};
-use crate::regression::design::{Appender, Design};
-use crate::regression::gram::Mixture;
-use crate::regression::path::{Goal, Path, Products, Stop};
-use crate::stats::{persistence, spacing};
+use super::ensemble::start_path;
+use super::neighbours::{Member, Neighbourhoods};
+use super::problem::{Problem, TARGET, opening};
+use crate::features::Term;
+use crate::regression::gram::Gram;
+use crate::regression::path::{Path, Stop};
+use crate::regression::weights::{effective_rows, huber_at, robust_size, sum_of_products};
+use crate::zoo::series::Inputs;
+use crate::zoo::situations::Rows;
+use rayon::prelude::*;
 
 const MOST_TERMS: usize = 12;
-const REWEIGHTINGS: usize = 2;
-/// In robust standard deviations. The first is low, as the forecast is a median.
-const HUBER: f32 = 0.7;
-const FAR: f32 = 12.0;
-/// Up to `FEW_ROWS` independent rows, the ridge is worth so many of them. Beyond, it fades.
-const RIDGE: f32 = 6.0;
-const FEW_ROWS: f32 = 50.0;
-/// A fit that leaves less than this share of the squares is shrunk less.
-const NEARLY_EXACT: f32 = 0.1;
+/// In robust standard deviations. It is low, as the forecast is a median.
+const HUBER_THRESHOLD: f32 = 0.7;
+/// Rows are weighed again while that shrinks the residuals' robust size by this share, as it does among spikes.
+const SETTLED: f32 = 0.15;
+const MOST_ROUNDS: usize = 8;
+/// In a fit that is all but exact, residuals under this share of the target's size are no outliers.
+const LEAST_SIZE: f32 = 0.05;
 
+/// What the pilot is to fit.
+pub struct PilotSetup<'a> {
+    pub neighbourhoods: &'a Neighbourhoods,
+    /// It reads only so many of the first columns.
+    pub width: usize,
+    /// The columns of the trend and the anchor.
+    pub opening: &'a [usize],
+    /// Otherwise the fit is of the mean, and outliers keep their weight.
+    pub is_robust: bool,
+}
+
+/// What the pilot found for one problem.
+#[derive(Clone, Default)]
 pub struct Pilot {
-    /// The columns that every path starts with.
-    pub opening: Vec<usize>,
-    pub residuals: Vec<f32>,
     /// Huber's weights, times those that the rows came with.
     pub weights: Vec<f32>,
+    pub residuals: Vec<f32>,
     /// The weighted mean square of the residuals.
     pub variance: f32,
-    /// The robust size of the residuals, or 0 for a fit of the mean.
-    pub error_size: f32,
-    /// How many rows carry the information of one, as errors overlap and rows repeat.
+    /// How many rows carry the information of one.
     pub redundancy: f64,
-    /// How many independent rows the errors are worth, however rich the fit.
-    independent: f32,
-    /// From 0 to 1: how many terms are beyond doubt. Where many are, weaker ones are likely real
-    /// too, and the search may be bold. Where few are, they are likely chance.
-    pub richness: f64,
-    /// The target and the chosen columns alone.
-    narrow: Design,
-    terms: usize,
+    /// The weights' sum over that.
+    pub independent_rows: f64,
+    /// How many of the terms pass the BIC, once that is allowed for.
+    pub sure_terms: usize,
+    /// Whether paths start with the trend and the anchor, as the level does not wander.
+    pub undoes_anchor: bool,
+    /// A robust standard deviation of the residuals, and the least that it may be.
+    size: f32,
+    least_size: f32,
+}
+
+/// One neighbourhood's path.
+struct SharedFit {
+    path: Path,
+    coefficients: Vec<f32>,
+    undoes_anchor: bool,
+    rows: f64,
+}
+
+impl PilotSetup<'_> {
+    /// `given` has each problem's weights before outliers are looked at.
+    pub fn fit(&self, problems: &mut [Problem], given: &[Vec<f32>]) -> Vec<Pilot> {
+        let start = |(problem, given): (&Problem, &Vec<f32>)| self.start(problem, given);
+        let mut pilots: Vec<Pilot> = problems.par_iter().zip(given).map(start).collect();
+        let total_size = |pilots: &[Pilot]| pilots.iter().map(|pilot| pilot.size).sum::<f32>();
+        let mut fits = Vec::new();
+        for _ in 0..MOST_ROUNDS {
+            let before = total_size(&pilots);
+            fits = self.round(problems, given, &mut pilots);
+            if total_size(&pilots) >= (1.0 - SETTLED) * before {
+                break;
+            }
+        }
+        for ((pilot, problem), nearest) in
+            pilots.iter_mut().zip(&*problems).zip(self.neighbourhoods.nearest())
+        {
+            pilot.conclude(problem, &fits[nearest]);
+        }
+        pilots
+    }
+
+    fn start(&self, problem: &Problem, given: &[f32]) -> Pilot {
+        let least_size = LEAST_SIZE * robust_size(&problem.design.column(TARGET).collect::<Vec<_>>(), given);
+        let (weights, size) =
+            if self.is_robust { problem.first_weights(given) } else { (given.to_vec(), 0.0) };
+        Pilot { weights, size, least_size, ..Pilot::default() }
+    }
+
+    /// Fits on the pilots' weights, and gives them new ones.
+    fn round(&self, problems: &mut [Problem], given: &[Vec<f32>], pilots: &mut [Pilot]) -> Vec<SharedFit> {
+        let gram = |(problem, pilot): (&mut Problem, &Pilot)| {
+            problem.centre(&pilot.weights, self.width);
+            Gram::of(&problem.design, self.width, &pilot.weights, std::iter::once(0..pilot.weights.len()))
+        };
+        let grams: Vec<Gram> = problems.par_iter_mut().zip(&*pilots).map(gram).collect();
+        let fit = |members: &Vec<Member>| self.shared_fit(members, problems, given, &grams);
+        let fits: Vec<SharedFit> = self.neighbourhoods.members.par_iter().map(fit).collect();
+        let coefficients = self.neighbourhoods.interpolate(fits.iter().map(|fit| &fit.coefficients[..]));
+        let threshold = HUBER_THRESHOLD;
+        pilots.par_iter_mut().zip(coefficients).enumerate().for_each(|(place, (pilot, coefficients))| {
+            let (problem, given) = (&problems[place], &given[place]);
+            pilot.residuals.resize(given.len(), 0.0);
+            problem.residuals(&coefficients, 0..given.len(), &mut pilot.residuals);
+            if self.is_robust {
+                pilot.size = robust_size(&pilot.residuals, given).max(pilot.least_size);
+            }
+            pilot.weights = huber_at(&pilot.residuals, given, threshold, pilot.size);
+            discount_incomplete(&mut pilot.weights, &pilot.residuals, &problem.incomplete);
+        });
+        fits
+    }
+
+    fn shared_fit(
+        &self,
+        members: &[Member],
+        problems: &[Problem],
+        given: &[Vec<f32>],
+        grams: &[Gram],
+    ) -> SharedFit {
+        let gram = Gram::sum(members.iter().map(|member| (member.weight, &grams[member.place])));
+        let rows =
+            shared_rows(members, |place| effective_rows(&given[place]) / problems[place].rows.repeats as f64);
+        let stop = Stop::criterion(rows, rows.ln(), MOST_TERMS);
+        let mut path = Path::default();
+        let allowed = allowed_by_all(members, problems, self.width);
+        let undoes_anchor = start_path(&mut path, &gram, &allowed, self.opening, stop);
+        path.go_on(&gram, stop);
+        SharedFit { coefficients: path.coefficients(), path, undoes_anchor, rows }
+    }
 }
 
 impl Pilot {
-    /// Unless `robust`, the fit is of the mean, and outliers keep their weight. Unless it
-    /// `may_be_bold`, its richness is 0.
-    pub fn fit(problem: &mut Problem, given: &[f32], robust: bool, overlap: u32, may_be_bold: bool) -> Self {
-        let mut weights = first_weights(problem, given, robust);
-        problem.centre(&weights);
-        let rows = effective_rows(given) / problem.rows.repeats as f64;
-        let stop = Stop::criterion(rows, rows.ln(), MOST_TERMS);
-        let mut gram = problem.design.lazy_gram(&weights);
-        let (mut path, is_open) = open(problem, &mut gram, stop);
-        path.go_on(&mut gram, stop);
-        drop(gram);
-        let opening = if is_open { problem.opening.clone() } else { Vec::new() };
-        let mut appender = Appender::new(given.len(), 1 + path.chosen.len());
-        for column in [TARGET].into_iter().chain(path.chosen.iter().copied()) {
-            appender.push(problem.design.column(column));
-        }
-        let mut narrow = appender.finish();
-        let (mut residuals, mut error_size) = (vec![0.0; given.len()], 0.0);
-        // In a near-exact fit, the few rows that the terms suit least are no outliers.
-        let least_size = 0.05 * size(&narrow.column(TARGET).collect::<Vec<_>>(), given);
-        for _ in 0..REWEIGHTINGS {
-            solve(&mut narrow, &weights, path.chosen.len(), Stop { most_terms: 0, ..stop })
-                .residuals(&narrow, &mut residuals);
-            error_size = if robust { size(&residuals, given).max(least_size) } else { 0.0 };
-            weights = huber_at(&residuals, given, error_size);
-            discount_incomplete(&mut weights, &residuals, problem.incomplete());
-        }
-        let squares: f32 =
-            residuals.iter().zip(&weights).map(|(residual, weight)| weight * residual * residual).sum();
-        let variance = squares / weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        let bounded: Vec<f32> =
-            residuals.iter().zip(&weights).map(|(residual, weight)| residual * weight).collect();
-        let persistence = persistence(&bounded, f64::from(overlap));
-        let least_gain = (persistence * rows.ln() / rows) as f32 * path.left;
-        let sure =
-            path.coordinates[opening.len()..].iter().filter(|coordinate| coordinate.powi(2) >= least_gain);
-        let richness = if may_be_bold { (sure.count() as f64 / 3.0 - 0.4).clamp(0.0, 1.0) } else { 0.0 };
-        let redundancy = problem.rows.repeats as f64 * persistence.powf(1.0 - 0.9 * richness);
-        Self {
-            opening,
-            residuals,
-            weights,
-            variance,
-            error_size,
-            redundancy,
-            independent: (rows / persistence).max(1.0) as f32,
-            richness,
-            narrow,
-            terms: path.chosen.len(),
-        }
-    }
-
-    /// How far each column is shrunk, given all columns' squares. With few independent rows, terms that all
-    /// but cancel would otherwise get large coefficients, and blow up when they part.
-    pub fn ridges(&self, squares: &[f32]) -> Vec<f32> {
-        let unexplained =
-            self.variance * self.weights.iter().sum::<f32>() / squares[TARGET].max(f32::MIN_POSITIVE);
-        let doubt = (unexplained / NEARLY_EXACT).min(1.0);
-        let scarcity = (FEW_ROWS / self.independent).min(1.0) / self.independent;
-        let mut ridges = vec![RIDGE * doubt * scarcity; squares.len()];
-        self.opening.iter().for_each(|&column| ridges[column] = 0.0);
-        ridges
-    }
-
-    /// What the criterion gains, per row, if days off get coefficients of their own, beyond the
-    /// `covered` strongest differences.
-    pub fn gain_of_day_types(&self, days_off: &[bool], covered: usize) -> f64 {
-        let flags = || days_off.iter().map(|&off| f32::from(off));
-        let rows = effective_rows(&self.weights);
-        let off = f64::from(flags().zip(&self.weights).map(|(flag, weight)| flag * weight).sum::<f32>());
-        let (terms, rows, fewest) =
-            (self.terms, rows / self.redundancy, off.min(rows - off) / self.redundancy);
-        if fewest < 60.0 || terms <= covered {
-            return 0.0;
-        }
-        let mut appender = Appender::new(days_off.len(), 2 * terms + 2);
-        (0..=terms).for_each(|column| appender.push(self.narrow.column(column)));
-        appender.push(flags());
-        for column in 1..=terms {
-            appender.push(self.narrow.column(column).zip(flags()).map(|(value, flag)| value * flag));
-        }
-        let path = solve(
-            &mut appender.finish(),
-            &self.weights,
-            terms + 1,
-            Stop::criterion(rows, rows.ln(), 2 * terms + 1),
-        );
-        let beyond = path.coordinates.get(terms + 1 + covered..).unwrap_or_default();
-        let gain: f32 = beyond.iter().map(|coordinate| coordinate * coordinate).sum();
-        f64::from(gain / path.left.max(f32::MIN_POSITIVE)).ln_1p() - beyond.len() as f64 * rows.ln() / rows
+    fn conclude(&mut self, problem: &Problem, fit: &SharedFit) {
+        let pulls: Vec<f32> =
+            self.residuals.iter().zip(&self.weights).map(|(residual, weight)| residual * weight).collect();
+        let squares = sum_of_products(&pulls, &self.residuals, |pull, residual| pull * residual);
+        self.variance = squares / (effective_rows(&self.weights) as f32).max(f32::MIN_POSITIVE);
+        self.redundancy = problem.rows.redundancy(&pulls);
+        self.independent_rows = effective_rows(&self.weights) / self.redundancy;
+        self.undoes_anchor = fit.undoes_anchor;
+        let persistence = self.redundancy / problem.rows.repeats as f64;
+        let least_gain = (persistence * fit.rows.ln() / fit.rows) as f32 * fit.path.left;
+        let chosen_freely = fit.path.coordinates.iter().skip(fit.path.opened);
+        self.sure_terms = chosen_freely.filter(|coordinate| coordinate.powi(2) >= least_gain).count();
     }
 }
 
-/// Before there are residuals, only values far from the base model, or else the anchor, count less.
-pub fn first_weights(problem: &Problem, given: &[f32], robust: bool) -> Vec<f32> {
-    if !robust {
-        return given.to_vec();
-    }
-    let pairs = problem.design.column(TARGET).zip(problem.design.column(BASE));
-    let misses: Vec<f32> = pairs.map(|(target, base)| target - base).collect();
-    huber(&about_median(&misses, given), given, 3.0)
+/// The values that a pilot of these terms fits to the rows, on the models' scale.
+pub fn quick_fit(inputs: &Inputs, rows: Rows, terms: &[Term]) -> Vec<f64> {
+    let mut problems = [Problem::new(inputs, rows, None, terms, |_| true, true)];
+    let (observed, width) = ([problems[0].observed()], problems[0].design.width());
+    let (neighbourhoods, opening) = (&Neighbourhoods::each_alone(1), &opening(inputs, terms));
+    let pilots = PilotSetup { neighbourhoods, width, opening, is_robust: true }.fit(&mut problems, &observed);
+    problems[0].forecasts(&pilots[0].residuals)
 }
 
-/// Starts a path, and tells whether it has the problem's opening. That stays only if it all but
-/// undoes the anchor, beside the strongest terms.
-pub fn open(problem: &Problem, gram: &mut impl Products, stop: Stop) -> (Path, bool) {
-    let (goal, allowed) =
-        (Goal::column(gram, TARGET, problem.design.width()), problem.choices(gram.diagonal()));
-    let mut path = Path::default();
-    if let Some(&anchor) = problem.opening.last().filter(|_| stop.most_terms > problem.opening.len()) {
-        path.start(gram, &goal, &allowed, &problem.opening);
-        path.go_on(gram, Stop { most_terms: stop.most_terms.min(path.chosen.len() + 2), ..stop });
-        if (path.coefficients()[anchor] + 1.0).abs() < 0.25 {
-            return (path, true);
-        }
-    }
-    path.start(gram, &goal, &allowed, &[]);
-    (path, false)
-}
-
-/// Least squares of the first column on the `forced` next ones, and on later ones until `stop`.
-fn solve(design: &mut Design, weights: &[f32], forced: usize, stop: Stop) -> Path {
-    design.centre(weights);
-    let gram = design.gram(weights, 0..design.rows());
-    let mut gram = Mixture::new([(1.0, &gram)].into_iter());
-    let goal = Goal::column(&mut gram, TARGET, design.width());
-    let allowed: Vec<bool> = (0..design.width()).map(|column| column != TARGET).collect();
-    let mut path = Path::default();
-    path.start(&mut gram, &goal, &allowed, &(1..=forced).collect::<Vec<_>>());
-    path.go_on(&mut gram, stop);
-    path
-}
-
-impl Path {
-    fn residuals(&self, design: &Design, out: &mut [f32]) {
-        let mut coefficients = vec![0.0; design.width()];
-        coefficients[TARGET] = 1.0;
-        self.add_coefficients(-1.0, &mut coefficients);
-        design.combine(&coefficients, 0..design.rows(), out);
-    }
-}
-
-pub fn effective_rows(weights: &[f32]) -> f64 {
-    f64::from(weights.iter().sum::<f32>())
-}
-
-/// A sample of the values in rows that count.
-fn sample(values: &[f32], weights: &[f32]) -> Vec<f32> {
-    let rows = values.iter().zip(weights).step_by(spacing(values.len(), 256));
-    rows.filter(|(_, weight)| **weight > 0.5).map(|(value, _)| *value).collect()
-}
-
-fn quantile(values: &mut [f32], level: f32) -> f32 {
-    let rank = (level * values.len() as f32) as usize;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(rank, f32::total_cmp).1 }
-}
-
-fn about_median(values: &[f32], weights: &[f32]) -> Vec<f32> {
-    let median = quantile(&mut sample(values, weights), 0.5);
-    values.iter().map(|value| value - median).collect()
-}
-
-/// A robust standard deviation about 0.
-fn size(values: &[f32], weights: &[f32]) -> f32 {
-    let mut sizes: Vec<f32> = sample(values, weights).into_iter().map(f32::abs).collect();
-    (1.48 * quantile(&mut sizes, 0.5)).max(0.15 * quantile(&mut sizes, 0.9))
-}
-
-/// Huber's weights at `threshold` robust standard deviations. Far beyond it they fall with the
-/// square, so that no single row can own the sum of squares.
-pub fn huber(residuals: &[f32], given: &[f32], threshold: f32) -> Vec<f32> {
-    weigh(residuals, given, size(residuals, given), threshold)
-}
-
-/// The weights of a fit whose residuals have this robust size.
-pub fn huber_at(residuals: &[f32], given: &[f32], size: f32) -> Vec<f32> {
-    weigh(residuals, given, size, HUBER)
-}
-
-fn weigh(residuals: &[f32], given: &[f32], size: f32, threshold: f32) -> Vec<f32> {
-    if size < 1e-12 {
-        return given.to_vec();
-    }
-    let (near, far) = (threshold * size, FAR * size);
-    let weight = |(residual, given): (&f32, &f32)| {
-        given * (near / residual.abs()).min(1.0) * (far / residual.abs()).min(1.0)
+/// What the BIC gains per row if working days and days off each get a model of their own, of the first
+/// `width` columns.
+pub fn gain_of_day_types(problem: &mut Problem, pilot: &Pilot, days_off: &[bool], width: usize) -> f64 {
+    /// With fewer independent rows of one type, its model would be mostly noise.
+    const LEAST_ROWS: f64 = 60.0;
+    let of_type = |is_off: bool| -> Vec<f32> {
+        pilot
+            .weights
+            .iter()
+            .zip(days_off)
+            .map(|(weight, off)| if *off == is_off { *weight } else { 0.0 })
+            .collect()
     };
-    residuals.iter().zip(given).map(weight).collect()
+    let (working, off) = (of_type(false), of_type(true));
+    if effective_rows(&working).min(effective_rows(&off)) < LEAST_ROWS * pilot.redundancy {
+        return 0.0;
+    }
+    let rows = pilot.independent_rows;
+    let allowed: Vec<bool> = (0..width).map(|column| problem.allows(column)).collect();
+    let mut fit = |weights: &[f32]| {
+        problem.centre(weights, width);
+        let (gram, mut path) =
+            (Gram::of(&problem.design, width, weights, std::iter::once(0..weights.len())), Path::default());
+        let stop = Stop::criterion(effective_rows(weights) / pilot.redundancy, rows.ln(), usize::MAX);
+        start_path(&mut path, &gram, &allowed, &[], stop);
+        path.go_on(&gram, stop);
+        path
+    };
+    let [all, working, off] = [&pilot.weights, &working, &off].map(|weights| fit(weights));
+    let more_terms = (working.chosen.len() + off.chosen.len() + 1) as f64 - all.chosen.len() as f64;
+    // An exact fit leaves only rounding, which says nothing.
+    let rounding = pilot.least_size.powi(2) * effective_rows(&pilot.weights) as f32 + f32::MIN_POSITIVE;
+    f64::from((all.left + rounding) / (working.left + off.left + rounding)).ln()
+        - more_terms.max(0.0) * rows.ln() / rows
+}
+
+/// Whether each of the first `width` columns is allowed in all of a neighbourhood's problems.
+pub fn allowed_by_all(members: &[Member], problems: &[Problem], width: usize) -> Vec<bool> {
+    (0..width).map(|column| members.iter().all(|member| problems[member.place].allows(column))).collect()
+}
+
+/// What a neighbourhood's rows are worth. The errors of one day are much alike, so that grows only with the
+/// square root of its size.
+pub fn shared_rows(members: &[Member], rows: impl Fn(usize) -> f64) -> f64 {
+    let size: f64 = members.iter().map(|member| f64::from(member.weight)).sum();
+    members.iter().map(|member| f64::from(member.weight) * rows(member.place)).sum::<f64>() / size.sqrt()
 }
 
 /// Rows that lack a predictor count less, as far as their errors show that it matters.
 fn discount_incomplete(weights: &mut [f32], residuals: &[f32], incomplete: &[bool]) {
+    /// Fewer rows of either kind say too little of their errors' size.
+    const LEAST_ROWS: usize = 20;
     if !incomplete.contains(&true) {
         return;
     }
-    let mut sums = [[0.0f32; 2]; 2];
-    for ((weight, residual), &incomplete) in weights.iter().zip(residuals).zip(incomplete) {
-        sums[usize::from(incomplete)][0] += f32::from(*weight > 0.0) * residual.abs();
-        sums[usize::from(incomplete)][1] += f32::from(*weight > 0.0);
-    }
-    if sums.iter().all(|[sum, rows]| *sum > 0.0 && *rows >= 20.0) {
-        let [whole, lacking] = sums.map(|[sum, rows]| sum / rows);
-        let share = (whole / lacking).clamp(0.1, 1.0).powi(3);
-        weights
-            .iter_mut()
-            .zip(incomplete)
-            .filter(|(_, incomplete)| **incomplete)
-            .for_each(|(weight, _)| *weight *= share);
-    }
+    let mean_error = |lacking: bool| {
+        let rows = (0..weights.len()).filter(|&row| incomplete[row] == lacking && weights[row] > 0.0);
+        let (sum, count) = rows.fold((0.0, 0), |(sum, count), row| (sum + residuals[row].abs(), count + 1));
+        (count >= LEAST_ROWS && sum > 0.0).then(|| sum / count as f32)
+    };
+    let (Some(whole), Some(lacking)) = (mean_error(false), mean_error(true)) else { return };
+    // The square would suit their variance, but they also pull the predictor's coefficient towards 0.
+    let share = (whole / lacking).clamp(0.1, 1.0).powi(3);
+    weights.iter_mut().zip(incomplete).filter(|(_, lacks)| **lacks).for_each(|(weight, _)| *weight *= share);
 }

@@ -1,97 +1,48 @@
 //! One situation's regression problem: its rows, and a column for each candidate.
 
 use crate::buffer::Buffer;
-use crate::features::Sum;
-use crate::features::{Factor, Shape, Term};
+use crate::features::{Factor, Shape, Sum, Term};
 use crate::regression::design::{Appender, Design};
+use crate::regression::gram::Gram;
+use crate::regression::weights::{huber_at, robust_size, subtract_median};
 use crate::simd::vectorised;
 use crate::stats::mean_within;
 use crate::zoo::series::Inputs;
-use crate::zoo::situations::Rows;
+use crate::zoo::situations::{FOLDS, Rows};
+use std::ops::Range;
 
-/// The design's columns: the target, the base model's forecast, then the candidates.
+/// The design's columns: the target, the baseline's forecast, then the candidates.
 pub const TARGET: usize = 0;
 pub const BASE: usize = 1;
 pub const FIRST_TERM: usize = 2;
-/// A hinge or a product needs the squares of this many rows like its largest.
-const SUPPORT: f32 = 6.0;
+/// Values are held to so many of their units, so that sums of squares stay finite in single precision.
+const LARGEST: f32 = 1e8;
+/// A column that varies by less of its unit holds only rounding.
+const SMALLEST: f32 = 1e-7;
+/// Before there is a fit, rows count less from so many robust standard deviations on.
+const FIRST_THRESHOLD: f32 = 3.0;
+
+/// The design holds `(value - shift) / unit`, where a value that follows the level is less the anchor.
+#[derive(Clone, Copy)]
+struct Column {
+    shift: f64,
+    unit: f64,
+    is_allowed: bool,
+}
 
 pub struct Problem {
     pub rows: Rows,
+    /// NaN where it was not observed.
     pub actual: Vec<f64>,
     pub design: Design,
-    /// The trend's column and then the anchor's, which undo the anchor where the level does not wander.
-    pub opening: Vec<usize>,
-    columns: Columns,
-}
-
-/// How values become the design's columns.
-struct Columns {
+    /// The rows in which some candidate is missing.
+    pub incomplete: Vec<bool>,
     anchor: Vec<f64>,
-    centred: bool,
-    centring: Centring,
-    allowed: Vec<bool>,
-    /// The sum of squares that each needs, so that it does not rest on a few rows.
-    least_squares: Vec<f32>,
-    incomplete: Vec<bool>,
-}
-
-impl Columns {
-    fn write(&mut self, values: &mut [f64], anchored: bool, unit: f64, allowed: bool, out: &mut [f32]) {
-        const LARGEST: f32 = 1e8;
-        // Any typical value keeps single precision exact enough until the design is centred.
-        let at = |sixth: usize| values.len() * sixth / 6;
-        let sample = |sixth: usize| values[at(sixth)] - if anchored { self.anchor[at(sixth)] } else { 0.0 };
-        let median = |a: f64, b: f64, c: f64| a.min(b).max(a.max(b).min(c));
-        let (mut shift, factor, anchor) = (
-            if self.centred { median(sample(1), sample(3), sample(5)) } else { 0.0 },
-            unit.recip(),
-            &self.anchor[..],
-        );
-        // The bits of NaN are above those of any number.
-        let mut largest = vectorised(
-            #[inline(always)]
-            || {
-                let (mut largest, level) = (0, f64::from(u8::from(anchored)));
-                for ((out, value), anchor) in out.iter_mut().zip(&*values).zip(anchor) {
-                    *out = ((value - level * anchor - shift) * factor) as f32;
-                    largest = largest.max(out.abs().to_bits());
-                }
-                largest
-            },
-        );
-        if largest > LARGEST.to_bits() {
-            let (fence, centred, incomplete) =
-                (f64::from(LARGEST) * unit, self.centred, &mut self.incomplete[..]);
-            (shift, largest) = vectorised(
-                #[inline(always)]
-                || {
-                    let level = f64::from(u8::from(anchored));
-                    values.iter_mut().zip(anchor).for_each(|(value, anchor)| *value -= level * anchor);
-                    let shift = if centred {
-                        mean_within(values, if shift.is_nan() { f64::INFINITY } else { fence + shift.abs() })
-                    } else {
-                        0.0
-                    };
-                    let mut largest = 0;
-                    for ((out, value), incomplete) in out.iter_mut().zip(&*values).zip(incomplete) {
-                        let held = (((value - shift) * factor) as f32).clamp(-LARGEST, LARGEST);
-                        *out = if value.is_nan() { 0.0 } else { held };
-                        *incomplete |= allowed & value.is_nan();
-                        largest = largest.max(out.abs().to_bits());
-                    }
-                    (shift, largest)
-                },
-            );
-        }
-        self.centring.shifts.push(shift);
-        self.centring.units.push(unit);
-        self.least_squares.push(SUPPORT * f32::from_bits(largest).powi(2));
-        self.allowed.push(allowed && f32::from_bits(largest) > 1e-7);
-    }
+    columns: Vec<Column>,
 }
 
 impl Problem {
+    /// Paths may choose only the terms that are `allowed`. Unless `centred`, no column is shifted.
     pub fn new(
         inputs: &Inputs,
         rows: Rows,
@@ -100,61 +51,36 @@ impl Problem {
         allowed: impl Fn(&Term) -> bool,
         centred: bool,
     ) -> Self {
-        let (count, room) = (rows.len(), FIRST_TERM + terms.len());
-        let mut actual = Vec::with_capacity(count);
-        rows.iter().for_each(|(row, _)| actual.push(inputs.actual[row]));
-        let mut anchor = vec![0.0; count];
-        inputs
-            .anchor
-            .iter()
-            .flat_map(Term::factors)
-            .for_each(|factor| factor.fill(&inputs.signals, &rows.runs, &mut anchor));
-        let mut base_values =
-            base.map_or_else(|| anchor.clone(), |base| base.evaluate(&inputs.signals, &rows.runs));
-        let mut columns = Columns {
-            anchor,
-            centred,
-            centring: Centring { shifts: Vec::with_capacity(room), units: Vec::with_capacity(room) },
-            allowed: Vec::with_capacity(room),
-            least_squares: Vec::with_capacity(room),
-            incomplete: vec![false; count],
-        };
-        let mut design = Appender::new(count, room);
-        columns.write(&mut actual.clone(), true, inputs.unit, false, design.column());
-        columns.write(&mut base_values, true, inputs.unit, base.is_some(), design.column());
-        columns.least_squares.fill(0.0);
-        let (mut scratch, mut opening) = (Buffer::<f64>::new(2 * count), Vec::new());
+        let (count, signals) = (rows.len(), &inputs.signals);
+        let mut scratch = Buffer::<f64>::new(2 * count);
         let (values, spare) = scratch.split_at_mut(count);
-        for term in terms {
-            let is_trend = matches!(term, Term::Single(Factor { shape: Shape::Since { .. }, .. }));
-            if inputs.anchor.as_ref().is_some_and(|anchor| anchor == term || is_trend) {
-                opening.push(columns.allowed.len());
-            }
-            term.fill(&inputs.signals, &rows.runs, values, spare);
-            let (anchored, unit) = (inputs.is_anchored(term), inputs.unit(term));
-            columns.write(values, anchored, unit, allowed(term), design.column());
-            let is_hinge = |factor: &Factor| matches!(factor.shape, Shape::Above(_) | Shape::Below(_));
-            let is_product = matches!(term, Term::Product(_)) && !term.factors().all(Factor::is_flag);
-            if !is_product && !term.factors().any(is_hinge) {
-                columns.least_squares[columns.allowed.len() - 1] = 0.0;
-            }
+        let (actual, mut anchor) = (rows.pick(&inputs.actual), vec![0.0; count]);
+        if let Some(term) = &inputs.anchor {
+            term.fill(signals, &rows.runs, &mut anchor, spare);
         }
-        Self { rows, actual, design: design.finish(), opening, columns }
+        let mut writer = Writer {
+            design: Appender::new(count, FIRST_TERM + terms.len()),
+            columns: Vec::with_capacity(FIRST_TERM + terms.len()),
+            incomplete: vec![false; count],
+            anchor: &anchor,
+            centred,
+        };
+        writer.write(&actual, true, inputs.unit, false);
+        match base {
+            Some(base) => writer.write(&base.evaluate(signals, &rows.runs), true, inputs.unit, true),
+            None => writer.write(&anchor, true, inputs.unit, false),
+        }
+        for term in terms {
+            term.fill(signals, &rows.runs, values, spare);
+            writer.write(values, inputs.is_anchored(term), inputs.unit(term), allowed(term));
+        }
+        let Writer { design, columns, incomplete, .. } = writer;
+        Self { rows, actual, design: design.finish(), incomplete, anchor, columns }
     }
 
-    /// The rows in which some candidate is missing.
-    pub fn incomplete(&self) -> &[bool] {
-        &self.columns.incomplete
-    }
-
-    /// Whether a path may choose each column, padded to the design's width.
-    pub fn choices(&self, diagonal: &[f32]) -> Vec<bool> {
-        let supported =
-            diagonal.iter().zip(&self.columns.least_squares).map(|(squares, least)| squares >= least);
-        let mut choices: Vec<bool> =
-            supported.zip(&self.columns.allowed).map(|(supported, allowed)| supported && *allowed).collect();
-        choices.resize(self.design.width(), false);
-        choices
+    /// Whether a path may choose this column. The design's padding is never allowed.
+    pub fn allows(&self, column: usize) -> bool {
+        self.columns.get(column).is_some_and(|column| column.is_allowed)
     }
 
     /// 1 for each row whose target was observed.
@@ -162,70 +88,59 @@ impl Problem {
         self.actual.iter().map(|actual| if actual.is_nan() { 0.0 } else { 1.0 }).collect()
     }
 
-    pub fn centre(&mut self, weights: &[f32]) {
-        let means = self.design.centre(weights);
-        for ((shift, unit), mean) in
-            self.columns.centring.shifts.iter_mut().zip(&self.columns.centring.units).zip(means)
-        {
-            *shift += unit * f64::from(mean);
+    /// The `given` weights, lowered for targets far from the baseline, or with none, from the anchor.
+    /// Also the robust size of those distances.
+    pub fn first_weights(&self, given: &[f32]) -> (Vec<f32>, f32) {
+        let pairs = self.design.column(TARGET).zip(self.design.column(BASE));
+        let mut misses: Vec<f32> = pairs.map(|(target, base)| target - base).collect();
+        subtract_median(&mut misses, given);
+        let size = robust_size(&misses, given);
+        (huber_at(&misses, given, FIRST_THRESHOLD, size), size)
+    }
+
+    /// Takes the weighted mean out of the first `width` columns.
+    pub fn centre(&mut self, weights: &[f32], width: usize) {
+        for (column, mean) in self.columns.iter_mut().zip(self.design.centre(weights, width)) {
+            column.shift += column.unit * f64::from(mean);
         }
     }
 
-    /// How far the base model's mean lies from the target's, in the design's units.
+    /// How far the baseline's mean lies from the target's, in the design's units.
     pub fn base_bias(&self) -> f32 {
-        ((self.columns.centring.shifts[BASE] - self.columns.centring.shifts[TARGET])
-            / self.columns.centring.units[TARGET]) as f32
+        ((self.columns[BASE].shift - self.columns[TARGET].shift) / self.columns[TARGET].unit) as f32
     }
 
-    /// A row's value of the target column, back on the models' scale.
-    pub fn restore(&self, row: usize, value: f32) -> f64 {
-        self.columns.anchor[row]
-            + self.columns.centring.shifts[TARGET]
-            + self.columns.centring.units[TARGET] * f64::from(value)
+    /// Centres the columns, and gives their products in each fold.
+    pub fn fold_grams(&mut self, weights: &[f32]) -> [Gram; FOLDS] {
+        let width = self.design.width();
+        self.centre(weights, width);
+        std::array::from_fn(|fold| Gram::of(&self.design, width, weights, self.rows.fold(fold)))
     }
 
-    /// The least and the greatest value of a term that is not anchored.
-    pub fn range(&self, column: usize) -> [f64; 2] {
-        let widen = |[low, high]: [f32; 2], value: f32| [low.min(value), high.max(value)];
-        let Centring { shifts, units } = self.centring();
-        let ends = self.design.column(column).fold([0.0; 2], widen);
-        ends.map(|end| shifts[column] + units[column] * f64::from(end))
+    /// Writes what these coefficients of the first columns leave of the target in some rows.
+    pub fn residuals(&self, coefficients: &[f32], rows: Range<usize>, out: &mut [f32]) {
+        let mut factors: Vec<f32> = coefficients.iter().map(|coefficient| -coefficient).collect();
+        factors[TARGET] = 1.0;
+        self.design.combine(&factors, rows, out);
     }
 
-    pub fn centring(&self) -> &Centring {
-        &self.columns.centring
+    /// The forecasts, on the models' scale, that have these errors in the design.
+    pub fn forecasts(&self, errors: &[f32]) -> Vec<f64> {
+        let forecasts =
+            self.design.column(TARGET).zip(errors).map(|(target, error)| self.value(TARGET, target - error));
+        forecasts.zip(&self.anchor).map(|(forecast, anchor)| forecast + anchor).collect()
     }
 
-    /// The model with these coefficients and this intercept in the design's units, in the terms' own.
-    pub fn sum(
-        &self,
-        inputs: &Inputs,
-        terms: &[Term],
-        base: Option<&Sum>,
-        coefficients: &[f32],
-        intercept: f32,
-    ) -> Sum {
-        let mut sum = self.centring().sum(inputs, terms, base, coefficients, intercept);
-        inputs.anchor.iter().for_each(|anchor| sum.add(anchor.clone(), 1.0, 0.0));
-        sum.add(Term::Intercept, self.centring().shifts[TARGET], 1.0);
-        sum
-    }
-}
-
-/// A design's column holds `(value - shift) / unit`.
-pub struct Centring {
-    pub shifts: Vec<f64>,
-    pub units: Vec<f64>,
-}
-
-impl Centring {
-    pub fn of_columns(&self, columns: &[usize]) -> Self {
-        let [shifts, units] =
-            [&self.shifts, &self.units].map(|all| columns.iter().map(|&at| all[at]).collect());
-        Self { shifts, units }
+    pub fn unit(&self, column: usize) -> f64 {
+        self.columns[column].unit
     }
 
-    /// A combination of the columns as a sum of terms, in the target's units.
+    /// What a value in the design stands for.
+    pub fn value(&self, column: usize, value: f32) -> f64 {
+        self.columns[column].shift + self.columns[column].unit * f64::from(value)
+    }
+
+    /// The model that has these coefficients and this intercept in the design, in the terms' own units.
     pub fn sum(
         &self,
         inputs: &Inputs,
@@ -235,20 +150,94 @@ impl Centring {
         intercept: f32,
     ) -> Sum {
         let mut sum = Sum::default();
-        let (mut constant, mut level) = (self.units[TARGET] * f64::from(intercept), 0.0);
-        for (column, &coefficient) in coefficients.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            let coefficient = f64::from(coefficient) * self.units[TARGET] / self.units[column];
-            constant -= coefficient * self.shifts[column];
-            match base.filter(|_| column == BASE) {
-                Some(base) => sum.add_sum(base, coefficient),
-                None => sum.add(terms[column - FIRST_TERM].clone(), coefficient, self.shifts[column]),
+        let (mut constant, mut anchors) = (self.value(TARGET, intercept), 1.0);
+        for (place, (column, &coefficient)) in self.columns.iter().zip(coefficients).enumerate() {
+            if coefficient == 0.0 {
+                continue;
             }
-            if column == BASE || inputs.is_anchored(&terms[column - FIRST_TERM]) {
-                level -= coefficient;
+            let coefficient = f64::from(coefficient) * self.columns[TARGET].unit / column.unit;
+            constant -= coefficient * column.shift;
+            match place.checked_sub(FIRST_TERM) {
+                Some(term) => sum.add(terms[term].clone(), coefficient, column.shift),
+                None => base.iter().for_each(|base| sum.add_sum(base, coefficient)),
+            }
+            if place == BASE || inputs.is_anchored(&terms[place - FIRST_TERM]) {
+                anchors -= coefficient;
             }
         }
-        inputs.anchor.iter().for_each(|anchor| sum.add(anchor.clone(), level, 0.0));
+        if let Some(anchor) = &inputs.anchor {
+            sum.add(anchor.clone(), anchors, 0.0);
+        }
         sum.add(Term::Intercept, constant, 1.0);
         sum
     }
+}
+
+/// The columns of the trend and then the anchor, which undo the anchor where the level does not wander.
+pub fn opening(inputs: &Inputs, terms: &[Term]) -> Vec<usize> {
+    let Some(anchor) = terms.iter().position(|term| Some(term) == inputs.anchor.as_ref()) else {
+        return Vec::new();
+    };
+    terms.iter().position(is_trend).into_iter().chain([anchor]).map(|place| FIRST_TERM + place).collect()
+}
+
+pub fn is_trend(term: &Term) -> bool {
+    matches!(term, Term::Single(Factor { shape: Shape::Since { .. }, .. }))
+}
+
+/// Turns values into a design's columns.
+struct Writer<'a> {
+    design: Appender,
+    columns: Vec<Column>,
+    incomplete: Vec<bool>,
+    anchor: &'a [f64],
+    centred: bool,
+}
+
+impl Writer<'_> {
+    fn write(&mut self, values: &[f64], is_anchored: bool, unit: f64, is_allowed: bool) {
+        let (level, anchor, out) = (f64::from(u8::from(is_anchored)), self.anchor, self.design.column());
+        let measured = |row: usize| values[row] - level * anchor[row];
+        // Any typical value keeps single precision exact enough until the design is centred.
+        let mut shift = 0.0;
+        if self.centred {
+            let [one, two, three] = [1, 3, 5].map(|sixth| measured(values.len() * sixth / 6));
+            shift = one.min(two).max(one.max(two).min(three));
+        }
+        let mut largest = convert(values, level, anchor, shift, unit, out);
+        if largest.is_nan() || largest > LARGEST {
+            let measured: Vec<f64> = (0..values.len()).map(measured).collect();
+            if self.centred {
+                let fence =
+                    if shift.is_nan() { f64::INFINITY } else { f64::from(LARGEST) * unit + shift.abs() };
+                shift = mean_within(&measured, fence);
+                convert(values, level, anchor, shift, unit, out);
+            }
+            let mut bits = 0;
+            for (out, incomplete) in out.iter_mut().zip(&mut self.incomplete) {
+                *incomplete |= is_allowed & out.is_nan();
+                *out = if out.is_nan() { 0.0 } else { out.clamp(-LARGEST, LARGEST) };
+                bits = bits.max(out.abs().to_bits());
+            }
+            largest = f32::from_bits(bits);
+        }
+        self.columns.push(Column { shift, unit, is_allowed: is_allowed && largest > SMALLEST });
+    }
+}
+
+/// Writes `(value - level × anchor - shift) / unit`, and returns the largest size among those, or NaN if one is.
+fn convert(values: &[f64], level: f64, anchor: &[f64], shift: f64, unit: f64, out: &mut [f32]) -> f32 {
+    let factor = unit.recip();
+    vectorised(
+        #[inline(always)]
+        || {
+            // Sizes order as their bits do, with NaN on top, and an integer maximum vectorises.
+            let mut largest = 0;
+            for ((out, value), anchor) in out.iter_mut().zip(values).zip(anchor) {
+                *out = ((value - level * anchor - shift) * factor) as f32;
+                largest = largest.max(out.abs().to_bits());
+            }
+            f32::from_bits(largest)
+        },
+    )
 }

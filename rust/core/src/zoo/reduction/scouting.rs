@@ -1,72 +1,186 @@
 //! Scouting: long paths in a few situations tell which candidates are worth a place in the Gram
 //! matrices, whose cost grows with their square, and which are worth multiplying.
 
-use super::pilot::{first_weights, open};
-use super::problem::{FIRST_TERM, Problem};
-use crate::features::Term;
-use crate::regression::path::Stop;
+use super::block::{Reduction, Task};
+use super::ensemble::start_path;
+use super::problem::{FIRST_TERM, Problem, is_trend, opening};
+use crate::Result;
+use crate::buffer::LANES;
+use crate::features::{Dictionary, Run, Term};
+use crate::regression::path::{Path, Stop};
+use crate::regression::weights::effective_rows;
+use crate::zoo::expansion::products;
+use rayon::prelude::*;
 
 /// What a candidate earns as the best, second and third choice of a step.
 const MERITS: [f32; 3] = [1.0, 0.3, 0.15];
+/// The columns of a design after scouting, unless `max_terms` needs more.
+const WIDTH: usize = 64;
+/// A block has up to so many scouts, each on so many rows and for so many steps.
+const MOST_SCOUTS: usize = 4;
+const SCOUT_ROWS: usize = 600;
+const SCOUT_STEPS: usize = 24;
+/// A history of fewer rows shows no product.
+const PRODUCT_ROWS: usize = 250;
 
-/// What one path found, by candidate.
-pub struct Scout {
+impl Reduction<'_> {
+    /// The terms that the block's problems get, and whether the best of them come first.
+    pub(super) fn shortlist(&self, tasks: &[Task], terms: Vec<Term>) -> Result<(Vec<Term>, bool)> {
+        let width = WIDTH.max(self.options.max_terms + FIRST_TERM).next_multiple_of(LANES);
+        let (most, multiplies) = (width - FIRST_TERM, self.multiplies());
+        // Scouts cost about as much as Gram matrices twice as wide.
+        if !multiplies && terms.len() <= 2 * most {
+            return Ok((terms, false));
+        }
+        let mut candidates: Vec<Scouted> = terms.iter().cloned().map(Scouted::from).collect();
+        self.scout(tasks, 0.25, &mut candidates)?;
+        if multiplies {
+            let products = self.products(tasks, &terms, &candidates);
+            self.keep_best(&mut candidates, most);
+            // The second scouts see the products too, so their word counts double.
+            candidates.iter_mut().for_each(|candidate| candidate.merit /= 2.0);
+            candidates.extend(products.into_iter().map(Scouted::from));
+            self.scout(tasks, 0.75, &mut candidates)?;
+        }
+        self.keep_best(&mut candidates, most);
+        Ok((candidates.into_iter().map(|candidate| candidate.term).collect(), true))
+    }
+
+    fn multiplies(&self) -> bool {
+        // A short series has too few rows for products of its own past.
+        let has_more = self.history.has_predictors() || self.history.has_holidays();
+        self.options.uses(Dictionary::Polynomial)
+            && self.history.rows() >= PRODUCT_ROWS
+            && (has_more || !self.profile.is_short())
+            && self.profile.count_unit.is_none()
+    }
+
+    /// Each scout has an equal stretch of the block, and goes to the situation at the share `along` of it.
+    fn scout(&self, tasks: &[Task], along: f32, candidates: &mut [Scouted]) -> Result<()> {
+        let terms: Vec<Term> = candidates.iter().map(|candidate| candidate.term.clone()).collect();
+        // Ranges of steps differ less than times of day do, so they get half the scouts on twice the rows.
+        let merged = if tasks[0].situation.slot.is_some() { 1 } else { 2 };
+        let (count, rows) = (tasks.len().min(MOST_SCOUTS / merged), SCOUT_ROWS * merged);
+        let opening = opening(self.inputs, &terms);
+        let walk = |scout: usize| {
+            self.job.check()?;
+            let task = &tasks[((scout as f32 + along) * tasks.len() as f32) as usize / count];
+            let problem = self.problem(task, task.most_rows.min(rows), &terms);
+            // A baseline leaves little to find.
+            let steps = SCOUT_STEPS / if task.baseline.is_some() { 2 } else { 1 };
+            Ok(Scout::walk(problem, &opening, self.profile.count_unit.is_none(), steps))
+        };
+        for scout in (0..count).into_par_iter().map(walk).collect::<Result<Vec<_>>>()? {
+            scout.credit(candidates);
+        }
+        Ok(())
+    }
+
+    fn products(&self, tasks: &[Task], terms: &[Term], candidates: &[Scouted]) -> Vec<Term> {
+        let mut strongest: Vec<&Scouted> =
+            candidates.iter().filter(|candidate| candidate.strength > 0.0).collect();
+        strongest.sort_by(|one, other| other.strength.total_cmp(&one.strength));
+        let strongest: Vec<&Term> = strongest.into_iter().map(|candidate| &candidate.term).collect();
+        let runs = |task: &Task| self.finder.rows(&task.situation, task.most_rows).runs;
+        let runs: Vec<Run> =
+            tasks.iter().step_by(tasks.len().div_ceil(2 * MOST_SCOUTS)).flat_map(runs).collect();
+        products(self.history.schema, self.inputs, terms, &strongest, &runs)
+    }
+
+    /// Keeps the `most` with the greatest merit, the best first. The anchor and the trend lead, as paths may open with them.
+    fn keep_best(&self, candidates: &mut Vec<Scouted>, most: usize) {
+        let opens = |candidate: &Scouted| {
+            is_trend(&candidate.term) || Some(&candidate.term) == self.inputs.anchor.as_ref()
+        };
+        candidates
+            .sort_by(|one, other| opens(other).cmp(&opens(one)).then(other.merit.total_cmp(&one.merit)));
+        candidates.truncate(most);
+    }
+}
+
+/// A candidate, and what the scouts found of it.
+#[derive(Clone)]
+struct Scouted {
+    term: Term,
+    /// How often and how early it was among the best choices.
+    merit: f32,
+    /// The logarithm of the factor by which it cut the squares, where the BIC would keep it.
+    strength: f32,
+}
+
+impl From<Term> for Scouted {
+    fn from(term: Term) -> Self {
+        Self { term, merit: 0.0, strength: 0.0 }
+    }
+}
+
+/// What one path found, by column.
+struct Scout {
     merits: Vec<f32>,
-    /// The logarithm of the factor by which each cut the squares, where the BIC would keep it.
     strengths: Vec<f32>,
 }
 
 impl Scout {
-    pub fn walk(mut problem: Problem, robust: bool, steps: usize) -> Self {
-        let observed = problem.observed();
-        let weights = first_weights(&problem, &observed, robust);
-        problem.centre(&weights);
-        let rows = f64::from(observed.iter().sum::<f32>()) / problem.rows.repeats as f64;
+    /// `opening` has the columns of the trend and the anchor.
+    fn walk(mut problem: Problem, opening: &[usize], is_robust: bool, steps: usize) -> Self {
+        let (observed, width) = (problem.observed(), problem.design.width());
+        let rows = effective_rows(&observed) / problem.rows.repeats as f64;
+        let weights = if is_robust { problem.first_weights(&observed).0 } else { observed };
+        problem.centre(&weights, width);
+        let gram = problem.design.lazy_gram(&weights);
+        let allowed: Vec<bool> = (0..width).map(|column| problem.allows(column)).collect();
         let stop = Stop::criterion(rows, 1.0, steps);
-        let mut gram = problem.design.lazy_gram(&weights);
-        let (mut path, _) = open(&problem, &mut gram, stop);
-        let mut merits = vec![0.0; problem.design.width()];
+        let (mut path, mut merits) = (Path::default(), vec![0.0; width]);
+        start_path(&mut path, &gram, &allowed, opening, stop);
         path.chosen.iter().for_each(|&column| merits[column] = 2.0 * MERITS[0]);
-        let mut ranked: Vec<usize> = (0..merits.len()).collect();
         for step in path.chosen.len()..stop.most_terms {
-            path.go_on(&mut gram, Stop { most_terms: step + 1, ..stop });
+            path.go_on(&gram, Stop { most_terms: step + 1, ..stop });
             let Some(&best) = path.chosen.get(step) else { break };
-            let (gains, weight) = (path.gains(), 1.0 - 0.5 * step as f32 / steps as f32);
-            let order = |&one: &usize, &other: &usize| {
-                let by_gain = gains[other].total_cmp(&gains[one]);
-                (other == best).cmp(&(one == best)).then(by_gain).then(one.cmp(&other))
-            };
-            ranked.select_nth_unstable_by(MERITS.len(), order).0.sort_unstable_by(order);
-            ranked.iter().zip(MERITS).for_each(|(&column, merit)| merits[column] += weight * merit);
+            let earliness = 1.0 - 0.5 * step as f32 / steps as f32;
+            for (column, merit) in best_choices(best, path.gains()).into_iter().zip(MERITS) {
+                merits[column] += earliness * merit;
+            }
         }
-        let (mut strengths, mut left) = (vec![0.0; merits.len()], path.left);
-        for (&column, coordinate) in path.chosen.iter().zip(&path.coordinates).rev() {
-            let strength = (coordinate * coordinate / left.max(f32::MIN_POSITIVE)).ln_1p().min(20.0);
-            strengths[column] = if f64::from(strength) > rows.ln() / rows { strength } else { 0.0 };
-            left += coordinate * coordinate;
+        Self { merits, strengths: strengths(&path, width, rows) }
+    }
+
+    fn credit(&self, candidates: &mut [Scouted]) {
+        for (candidate, column) in candidates.iter_mut().zip(FIRST_TERM..) {
+            candidate.merit += self.merits[column];
+            candidate.strength += self.strengths[column];
         }
-        Self { merits: merits.split_off(FIRST_TERM), strengths: strengths.split_off(FIRST_TERM) }
     }
 }
 
-/// The first `count` places with their scores summed over the scouts, the greatest first.
-fn ranked(scouts: &[Scout], count: usize, scores: impl Fn(&Scout) -> &[f32]) -> Vec<(f32, usize)> {
-    let total = |at: usize| scouts.iter().map(|scout| scores(scout)[at]).sum::<f32>();
-    let mut ranked: Vec<(f32, usize)> = (0..count).map(|at| (total(at), at)).collect();
-    ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
-    ranked
+/// The chosen column, and the two others that would have gained most.
+fn best_choices(chosen: usize, gains: &[f32]) -> [usize; 3] {
+    let [mut second, mut third] = [0; 2];
+    for (column, &gain) in gains.iter().enumerate().filter(|(column, _)| *column != chosen) {
+        if gain > gains[second] {
+            (second, third) = (column, second);
+        } else if gain > gains[third] {
+            third = column;
+        }
+    }
+    [chosen, second, third]
 }
 
-/// The `most` terms with the greatest merit, in their own order.
-pub fn shortlist(terms: &[Term], scouts: &[Scout], most: usize) -> Vec<Term> {
-    let mut ranked = ranked(scouts, terms.len(), |scout| &scout.merits);
-    ranked.truncate(most);
-    ranked.sort_by_key(|ranked| ranked.1);
-    ranked.into_iter().map(|(_, at)| terms[at].clone()).collect()
+fn strengths(path: &Path, width: usize, rows: f64) -> Vec<f32> {
+    let (mut strengths, mut left) = (vec![0.0; width], path.left.max(f32::MIN_POSITIVE));
+    for (&column, coordinate) in path.chosen.iter().zip(&path.coordinates).rev() {
+        let strength = (left + coordinate * coordinate).ln() - left.ln();
+        strengths[column] = if f64::from(strength) > rows.ln() / rows { strength } else { 0.0 };
+        left += coordinate * coordinate;
+    }
+    strengths
 }
 
-/// The terms that showed an effect, the strongest first.
-pub fn strongest<'a>(terms: &'a [Term], scouts: &[Scout]) -> impl Iterator<Item = &'a Term> + use<'a> {
-    let ranked = ranked(scouts, terms.len(), |scout| &scout.strengths);
-    ranked.into_iter().take_while(|ranked| ranked.0 > 0.0).map(|(_, at)| &terms[at])
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_runners_up_follow_the_chosen_column_even_where_they_tie_with_it() {
+        assert_eq!(best_choices(2, &[0.0, 1.0, 9.0, 9.0, 4.0, 2.0]), [2, 3, 4]);
+    }
 }

@@ -1,185 +1,184 @@
-//! Chooses a series' scale, by how well quick fits on each forecast the target in its own units.
+//! Chooses a series' scale, by how well quick fits forecast the target in its own units.
+//!
+//! Three scales are tried: the linear one, one that is bent all the way to a logarithm or an asinh, and
+//! one halfway. The bend that is taken is a mean of theirs, weighted by their losses, so that a little more
+//! data moves it only a little.
 
-use super::builder::{Builder, new_prior};
-use crate::features::{Run, Shape, Smooth, Source, Term};
-use crate::stats::range;
-use crate::threads::join_if_long;
-use crate::zoo::baseline::Prior;
-use crate::zoo::reduction::{Reduction, shortlist};
-use crate::zoo::series::{Inputs, Profile, Scale, ScaleKind};
-use crate::zoo::situations::{Rows, Situation};
+use super::{Scaled, Search};
+use crate::features::{Factor, Lag, Run, Shape, Smooth, Sum, Term};
+use crate::stats::{mean, range};
+use crate::zoo::reduction::quick_fit;
+use crate::zoo::series::{Profile, Scale, ScaleKind};
+use crate::zoo::situations::Situation;
 use crate::{Error, Result};
 use rayon::prelude::*;
 
-const TRIED_SITUATIONS: usize = 3;
+const BENDS: [f64; 3] = [0.0, 0.5, 1.0];
+/// Fewer rows show no bend.
+const LEAST_ROWS: usize = 12;
+const TRIED_TIMES_OF_DAY: usize = 3;
 const TRIED_ROWS: usize = 500;
-const TRIED_TERMS: usize = 22;
-/// Another scale must cut the error by this share, as a linear model is the easiest to read.
-const MARGIN: f64 = 0.012;
-/// In few rows, one scale wins by about this over their square root by chance.
-const LUCK: f64 = 0.5;
-/// `Scale::Asinh` is tried where some value lies this many of its widths out.
-const SPIKE: f64 = 5.0;
+/// The share by which losses differ by chance, times the square root of the rows.
+const LUCK: f64 = 0.25;
+/// In such chance differences: where all scales are alike, this much makes the mean bend snap to 0.
+const MARGIN: f64 = 2.0;
+/// A mean bend this close to an end is taken for that end, so that a clear case gets a plain scale.
+const SNAP: f64 = 0.2;
+/// Bands are best where errors are of one size at every level. That counts this much beside the forecasts' error.
+const EVENNESS: f64 = 0.05;
 
-type Trial = (Situation, Vec<Term>);
-
-/// A scale that competes with the linear one.
-struct Rival<'a> {
-    profile: Profile,
-    inputs: Inputs<'a>,
-    prior: Option<Prior>,
-    loss: f64,
+/// A few terms in one situation.
+struct Trial {
+    situation: Situation,
+    terms: Vec<Term>,
 }
 
-impl<'a> Builder<'a> {
-    /// The builder must be on the linear scale.
-    pub fn choose_scale(&mut self) -> Result<()> {
-        let (observed, extremes) = (&self.history.observed, self.profile.range);
-        if let Some(kind) = self.options.scale {
-            let unfit = || {
-                Error::Data(
-                    "it has negative values, which scale=\"log\" and \"sqrt\" cannot take: use \"asinh\""
-                        .into(),
-                )
-            };
-            let scale = Scale::fit(kind, observed, extremes);
-            let scale = if extremes[0] < 0.0 && kind != ScaleKind::Asinh {
-                scale.ok_or_else(unfit)?
-            } else {
-                scale.unwrap_or(Scale::Linear)
-            };
-            self.profile.count_unit = self.profile.count_unit.filter(|_| scale == Scale::Linear);
-            if scale != Scale::Linear {
-                (self.profile, self.inputs) = self.on_scale(scale);
-            }
-            return Ok(());
-        }
-        if self.profile.count_unit.is_some() || self.profile.observed_rows < 12 || extremes[0] == extremes[1]
-        {
-            return Ok(());
-        }
-        let by_regression = !self.profile.is_short() || !self.screening.predictors.is_empty();
-        let fit = |kind: ScaleKind| Scale::fit(kind, observed, extremes);
-        let trials = if by_regression { self.trials()? } else { Vec::new() };
-        let rows = (trials.len() * TRIED_ROWS.min(self.history.rows() / self.profile.stride())).max(1);
-        let margin = if by_regression { MARGIN.max(LUCK / (rows as f64).sqrt()) } else { 0.0 };
-        let scales = if by_regression {
-            let has_spikes = |scale: &Scale| {
-                matches!(*scale, Scale::Asinh { centre, width }
-                    if (extremes[1] - centre).max(centre - extremes[0]) >= SPIKE * width)
-            };
-            [fit(ScaleKind::Sqrt), fit(ScaleKind::Asinh).filter(has_spikes)]
-        } else {
-            // With no season to multiply, a logarithm would only make a trend explode.
-            [fit(if self.profile.seasons.main == 1 { ScaleKind::Sqrt } else { ScaleKind::Log }), None]
+/// A row, and its forecast on the scale that is tried.
+type Forecast = (usize, f64);
+
+impl<'a> Search<'a, '_> {
+    /// `profile` is on the linear scale.
+    pub(super) fn on_best_scale(&self, profile: Profile) -> Result<Scaled<'a>> {
+        let linear = self.on_own_scale(profile);
+        let scale = match self.options.scale {
+            Some(kind) => asked_scale(kind, &self.history.observed, linear.profile.range)?,
+            None => self.best_scale(&linear),
         };
-        if trials.is_empty() {
-            self.weigh_prior();
-        }
         self.job.check()?;
-        let rival = |scale: Option<Scale>| self.rival(scale?, &trials);
-        let (linear, (first, spiky)) = join_if_long(
-            self.history.rows(),
-            || self.loss(Scale::Linear, &self.inputs, self.prior.as_ref(), &trials),
-            || join_if_long(self.history.rows(), || rival(scales[0]), || rival(scales[1])),
-        );
-        let Some(bar) = linear.map(|loss| loss * (1.0 - margin)) else { return Ok(()) };
-        // The logarithm bends further the way that the square root does.
-        let bends = by_regression && first.as_ref().is_some_and(|root| root.loss < bar);
-        let further = bends.then(|| rival(fit(ScaleKind::Log))).flatten();
-        let winners = [first, further, spiky].into_iter().flatten().filter(|rival| rival.loss < bar);
-        if let Some(best) = winners.min_by(|one, other| one.loss.total_cmp(&other.loss)) {
-            (self.profile, self.inputs, self.prior) = (best.profile, best.inputs, best.prior);
+        Ok(if scale == Scale::Linear { linear } else { self.on_scale(&linear, scale) })
+    }
+
+    fn best_scale(&self, linear: &Scaled<'a>) -> Scale {
+        let profile = &linear.profile;
+        if profile.count_unit.is_some() || profile.observed_rows < LEAST_ROWS {
+            return Scale::Linear;
         }
-        Ok(())
+        let kind = if profile.range[0] < 0.0 { ScaleKind::Asinh } else { ScaleKind::Log };
+        let Some(full) = Scale::fit(kind, &self.history.observed, profile.range) else {
+            return Scale::Linear;
+        };
+        // A trend may go on over the horizon at the pace at which it crossed the history's range.
+        let growth = (f64::from(self.plan.steps().1) / profile.rows as f64).min(1.0);
+        let bent = |bend: f64| full.bent(bend, profile.range, growth);
+        let trials = self.trials(profile);
+        let try_bend = |bend: f64| {
+            let other = (bend > 0.0).then(|| self.on_scale(linear, bent(bend)));
+            let series = other.as_ref().unwrap_or(linear);
+            let forecasts = match &trials {
+                Some(trials) => trials.iter().flat_map(|trial| self.by_regression(series, trial)).collect(),
+                None => self.by_smoothing(series),
+            };
+            (self.loss(series, &forecasts), forecasts.len())
+        };
+        let tried: Vec<(f64, usize)> = match trials {
+            Some(_) => BENDS.into_par_iter().map(try_bend).collect(),
+            None => BENDS.map(try_bend).into(),
+        };
+        let luck = LUCK / (tried[0].1.max(1) as f64).sqrt();
+        // A regression is easiest to read on the linear scale, so another must beat that by more than luck.
+        let margin = if trials.is_some() { MARGIN * luck } else { 0.0 };
+        bent(mean_bend([tried[0].0 - margin, tried[1].0, tried[2].0], luck))
     }
 
-    fn on_scale(&self, scale: Scale) -> (Profile, Inputs<'a>) {
-        let inputs = self.inputs.on_scale(self.history, scale);
-        (self.profile.on_scale(scale, &self.history.schema.grid, &inputs.signals.frame.target), inputs)
-    }
-
-    fn rival(&self, scale: Scale, trials: &[Trial]) -> Option<Rival<'a>> {
-        let (profile, mut inputs) = self.on_scale(scale);
-        inputs.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
-        let weigh = || new_prior(&profile, self.options, self.plan.steps().1, &mut inputs);
-        let prior = trials.is_empty().then(weigh).flatten();
-        let loss = self.loss(scale, &inputs, prior.as_ref(), trials)?;
-        Some(Rival { profile, inputs, prior, loss })
-    }
-
-    /// A few situations across the plan, each with those of its candidates that are cheap to redo.
-    fn trials(&mut self) -> Result<Vec<Trial>> {
-        let rows = |situation: &Situation| self.finder.rows(situation, TRIED_ROWS);
-        let varies = |situation: &&Situation| {
-            let [low, high] =
-                range(&rows(situation).iter().map(|(row, _)| self.history.observed[row]).collect::<Vec<_>>());
+    /// A few situations across the plan. `None` for a short series with no predictors, which smoothing suits.
+    fn trials(&self, profile: &Profile) -> Option<Vec<Trial>> {
+        let screening = self.screening.as_ref().filter(|_| !profile.is_short() || self.has_predictors())?;
+        let all: Vec<&Situation> = self.plan.blocks.iter().flatten().collect();
+        let count = all.len().min(if profile.daily_cycle { TRIED_TIMES_OF_DAY } else { 1 });
+        let varies = |situation: &Situation| {
+            let [low, high] = range(&self.finder.rows(situation, TRIED_ROWS).pick(&self.history.observed));
             low < high
         };
-        let all: Vec<&Situation> = self.plan.blocks.iter().flatten().collect();
-        let wanted = if self.profile.daily_cycle { TRIED_SITUATIONS } else { 1 }.min(all.len());
-        let spaced =
-            (0..wanted).into_par_iter().map(|at| all[all.len() * (3 * at + 2) / (3 * wanted)]).filter(varies);
-        let is_cheap = |term: &Term| {
-            term.factors().all(|factor| match (factor.signal.source, factor.signal.smooth) {
-                (Source::Target, Smooth::Raw | Smooth::SeasonalEma { seasons: 7 | 9, .. }) => {
-                    factor.shape == Shape::Linear
-                }
-                (Source::Target, smooth) => {
-                    smooth == Smooth::Sma(self.profile.seasons.main)
-                        || smooth == Smooth::Sma(self.profile.seasons.longest())
-                }
-                _ => true,
-            })
-        };
-        let trial = |situation: &Situation| {
-            let mut terms = self.expansion().candidates(&[*situation], &[rows(situation)]);
-            terms.retain(is_cheap);
-            (*situation, terms)
-        };
-        let mut trials: Vec<_> = spaced.map(trial).collect();
-        self.inputs.signals.prepare(trials.iter().flat_map(|trial| &trial.1));
-        let shorten = |(situation, terms): &mut Trial| {
-            let scout = self.reduction().scout(situation, TRIED_ROWS, terms, None, TRIED_TERMS / 2 + 1)?;
-            *terms = shortlist(terms, &[scout], TRIED_TERMS);
-            Ok(())
-        };
-        trials.par_iter_mut().try_for_each(shorten)?;
-        Ok(trials)
+        let spaced = (0..count).map(|place| *all[all.len() * (3 * place + 2) / (3 * count)]).filter(varies);
+        // A trend may be steady on some of the scales alone.
+        let profile = Profile { steady_trend: true, ..profile.clone() };
+        let expansion = self.expansion(&profile, screening);
+        Some(spaced.map(|situation| Trial { situation, terms: expansion.essentials(situation) }).collect())
     }
 
-    /// That of the trials, or with none, of the prior. `inputs` is on the `scale`.
-    fn loss(&self, scale: Scale, inputs: &Inputs, prior: Option<&Prior>, trials: &[Trial]) -> Option<f64> {
-        if trials.is_empty() {
-            let (rows, season) = (self.history.rows(), self.profile.seasons.main as usize);
-            let step = (season.max(4) / 3).max(self.plan.steps().1 as usize / 6).clamp(1, rows / 6);
-            let row = (2 * season + step).min(rows / 2);
-            let forecasts = prior?
-                .sum(step as u32)
-                .evaluate(&inputs.signals, &[Run { row, count: rows - row, step: step as u32 }]);
-            return Some(self.miss(scale, (row..rows).zip(forecasts)));
+    fn by_regression(&self, series: &Scaled, trial: &Trial) -> Vec<Forecast> {
+        let rows = self.finder.rows(&trial.situation, TRIED_ROWS);
+        let places: Vec<usize> = rows.iter().map(|(row, _)| row).collect();
+        places.into_iter().zip(quick_fit(&series.inputs, rows, &trial.terms)).collect()
+    }
+
+    /// Forecasts by a level, a seasonal index and a drift, a third of a season or a sixth of the horizon ahead.
+    fn by_smoothing(&self, Scaled { profile, inputs }: &Scaled) -> Vec<Forecast> {
+        let (rows, period) = (profile.rows, profile.seasons.main);
+        let step = (period.max(4) / 3).max(self.plan.steps().1 / 6).clamp(1, rows as u32 / 6);
+        let slope = Factor::target(Smooth::Slope { period, span: 10 * period.max(4) }, Lag::ORIGIN);
+        let mut sum =
+            Sum::of(slope.shaped(Shape::Carried(1.0)).into(), if profile.steady_trend { 1.0 } else { 0.5 });
+        let (seasons, window) = (24, 2);
+        if period > 1 {
+            let index = Factor::target(
+                Smooth::Season { period, seasons },
+                Lag::seasonal(period, -(period as i32 / 2)),
+            );
+            sum.add(index.into(), 1.0, 0.0);
+            sum.add(Factor::target(Smooth::Level { period, seasons, window }, Lag::ORIGIN).into(), 1.0, 0.0);
+        } else {
+            sum.add(Factor::target(Smooth::Ema(window), Lag::ORIGIN).into(), 1.0, 0.0);
         }
-        let loss = |(situation, terms): &Trial| {
-            let rows: Rows = self.finder.rows(situation, TRIED_ROWS);
-            let cell = Reduction { inputs, ..self.reduction() }.cell(*situation, rows, terms, None);
-            let fitted = cell
-                .problem
-                .actual
-                .iter()
-                .zip(&cell.pilot.residuals)
-                .map(|(actual, residual)| actual - inputs.unit * f64::from(*residual));
-            self.miss(scale, cell.problem.rows.iter().map(|(row, _)| row).zip(fitted))
-        };
-
-        Some(trials.par_iter().map(loss).collect::<Vec<_>>().into_iter().sum())
+        let row = ((2 * period + step) as usize).min(rows / 2).max(rows.saturating_sub(TRIED_ROWS));
+        (row..rows).zip(sum.evaluate(&inputs.signals, &[Run { row, count: rows - row, step }])).collect()
     }
 
-    /// The absolute error of forecasts on a scale, in the target's units. Later rows count more.
-    fn miss(&self, scale: Scale, forecasts: impl Iterator<Item = (usize, f64)>) -> f64 {
-        let [low, high] = self.profile.range;
-        let miss = |(row, forecast): (usize, f64)| {
-            row as f64 * (self.history.observed[row] - scale.inverse(forecast).max(low).min(high)).abs()
-        };
-        forecasts.map(miss).filter(|miss| !miss.is_nan()).sum()
+    /// The logarithm of the absolute error in the target's units, in which later rows count more, and some of
+    /// Laplace's negative log-likelihood of errors that are of one size on the scale.
+    fn loss(&self, Scaled { profile, inputs }: &Scaled, forecasts: &[Forecast]) -> f64 {
+        let [low, high] = profile.range;
+        let (mut error, mut scaled_errors, mut log_slopes) = (0.0, Vec::new(), Vec::new());
+        for &(row, forecast) in forecasts.iter().filter(|(row, _)| !inputs.actual[*row].is_nan()) {
+            let unscaled = profile.scale.inverse(forecast).max(low).min(high);
+            let (miss, slope) =
+                ((self.history.observed[row] - unscaled).abs(), profile.scale.slope(unscaled));
+            error += row as f64 * miss;
+            scaled_errors.push(miss * slope);
+            log_slopes.push(crate::elementary::ln(slope));
+        }
+        let floor = 1e-9 * (high - low);
+        let likelihood = (mean(&scaled_errors).0 / mean(&log_slopes).0.exp() + floor).ln();
+        (error + floor).ln() + EVENNESS * likelihood
+    }
+}
+
+fn asked_scale(kind: ScaleKind, observed: &[f64], range: [f64; 2]) -> Result<Scale> {
+    if range[0] < 0.0 && matches!(kind, ScaleKind::Sqrt | ScaleKind::Log) {
+        let cause = "it has negative values, which scale=\"log\" and \"sqrt\" cannot take: use \"asinh\"";
+        return Err(Error::Data(cause.into()));
+    }
+    Ok(Scale::fit(kind, observed, range).unwrap_or(Scale::Linear))
+}
+
+/// The mean of `BENDS`, whose weights fall by a factor of e for each `luck` of their losses.
+fn mean_bend(losses: [f64; 3], luck: f64) -> f64 {
+    let least = losses.into_iter().fold(f64::INFINITY, f64::min);
+    let weights = losses.map(|loss| ((least - loss) / luck).exp());
+    let bend = weights.iter().zip(BENDS).map(|(weight, bend)| weight * bend).sum::<f64>()
+        / weights.iter().sum::<f64>();
+    // A hundredth of a bend changes no forecast, and a power that near 0 would lose digits.
+    let bend = ((bend - SNAP) / (1.0 - 2.0 * SNAP) * 100.0).round() / 100.0;
+    if bend > 0.0 { bend.min(1.0) } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clear_winner_is_taken_as_it_is() {
+        assert_eq!(mean_bend([0.0, 1.0, 1.0], 0.01), 0.0);
+        assert_eq!(mean_bend([1.0, 0.0, 1.0], 0.01), 0.5);
+        assert_eq!(mean_bend([1.0, 1.0, 0.0], 0.01), 1.0);
+        assert_eq!(mean_bend([f64::NAN; 3], 0.01), 0.0);
+    }
+
+    #[test]
+    fn the_bend_has_no_jump_where_one_scale_overtakes_another() {
+        let bends: Vec<f64> =
+            (-50..=50).map(|lead| mean_bend([0.0, 0.005, f64::from(lead) * 1e-3], 0.01)).collect();
+        assert!(bends.windows(2).all(|pair| (0.0..0.05).contains(&(pair[0] - pair[1]))));
+        assert_eq!((bends[0], bends[100]), (1.0, 0.0));
     }
 }

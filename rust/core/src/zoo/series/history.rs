@@ -123,6 +123,11 @@ impl<'a> History<'a> {
         self.schema.grid.per_year().is_some_and(|year| self.rows() as f64 > LEAST_YEARS * year)
     }
 
+    /// Whether any is left to the search.
+    pub fn has_predictors(&self) -> bool {
+        self.predictors.iter().any(|values| !values.is_empty())
+    }
+
     pub fn has_holidays(&self) -> bool {
         self.timeline.holidays.contains(&true)
     }

@@ -164,6 +164,14 @@ impl Scale {
         }
     }
 
+    /// How steep a scale that the search chose is at this value.
+    pub fn slope(self, value: f64) -> f64 {
+        match self {
+            Self::Curved { curve, range } => curve.at(nearest_within(value, range)).1,
+            _ => 1.0,
+        }
+    }
+
     pub fn forward_all(self, values: &[f64]) -> Vec<f64> {
         #[inline(always)]
         fn map(scale: Scale, values: &mut [f64]) {

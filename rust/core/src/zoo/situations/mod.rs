@@ -1,7 +1,10 @@
-//! Which models are needed, and on which rows. In: a history and the steps to forecast. Out: a `Plan`.
+//! Which models are needed, and on which rows. In: a history and the steps to forecast. Out: a `Plan` of
+//! situations, and each one's `Rows`.
 
+mod availability;
 mod plan;
 mod rows;
 
-pub use plan::{Availability, DayType, Plan, Reach, Situation, band_starts};
+pub use availability::{Availability, Reach};
+pub use plan::{DayType, Plan, Situation, band_starts};
 pub use rows::{FOLDS, RowFinder, Rows};

@@ -2,23 +2,24 @@
 
 use super::plan::Situation;
 use crate::features::Run;
+use crate::stats::persistence;
 use crate::zoo::series::{History, Profile};
 use std::ops::Range;
 
 pub const FOLDS: usize = 4;
-/// A time-generic model trains on this many rows at most, spread over the whole history.
-const MOST_ROWS: usize = 8000;
-/// With fewer origins, each is used for every training step.
-const FEW_ORIGINS: usize = 160;
+/// So many steps stand for all of a situation's.
 const TRAINING_STEPS: u32 = 3;
-/// A fold has a span of origins for each so many rows, up to the most.
+/// With fewer origins, each is used at every training step. With more, at one of them.
+const FEW_ORIGINS: usize = 160;
+/// A fold has a span of origins for each so many rows, so that it sees several parts of a long history.
 const SPAN_ROWS: usize = 60;
 const MOST_SPANS: usize = 3;
 
 pub struct Rows {
-    /// Fold by fold.
+    /// From the earliest origins to the latest.
     pub runs: Vec<Run>,
-    pub folds: [Range<usize>; FOLDS],
+    /// Places among the rows. The spans belong to the folds in turn.
+    spans: Vec<Range<usize>>,
     stride: usize,
     /// How many times each row of the history is among them, with different steps.
     pub repeats: usize,
@@ -26,165 +27,207 @@ pub struct Rows {
 
 impl Rows {
     pub fn len(&self) -> usize {
-        self.folds[FOLDS - 1].end
+        self.spans.last().map_or(0, |span| span.end)
     }
 
     /// Each row of the history, with the step it is forecast at.
     pub fn iter(&self) -> impl Iterator<Item = (usize, u32)> {
-        self.runs.iter().flat_map(|run| (0..run.count).map(|at| (run.row + at * self.stride, run.step)))
+        self.runs.iter().flat_map(|run| (0..run.count).map(|turn| (run.row + turn * self.stride, run.step)))
     }
 
-    /// About one in `spacing` of the rows.
-    pub fn every(&self, spacing: usize) -> impl Iterator<Item = usize> {
-        let sample = move |run: &Run| {
-            let (row, stride) = (run.row, self.stride);
-            (row % spacing..run.count).step_by(spacing).map(move |at| row + at * stride)
-        };
-        self.runs.iter().flat_map(sample)
+    /// The values of a column in these rows.
+    pub fn pick(&self, column: &[f64]) -> Vec<f64> {
+        let mut values = Vec::with_capacity(self.len());
+        for run in &self.runs {
+            values.extend(
+                (0..run.count).map(|turn| column.get(run.row + turn * self.stride).unwrap_or(&f64::NAN)),
+            );
+        }
+        values
     }
 
-    /// What the rows are worth, as they repeat and their errors overlap.
-    pub fn independent(&self) -> f64 {
-        (self.len() / self.repeats) as f64 / f64::from(self.longest_step()).powf(0.7)
+    pub fn fold(&self, fold: usize) -> impl Iterator<Item = Range<usize>> {
+        self.spans.iter().skip(fold).step_by(FOLDS).cloned()
     }
 
     pub fn longest_step(&self) -> u32 {
         self.runs.iter().map(|run| run.step).max().unwrap_or(1)
     }
+
+    /// How many of these rows carry the information of one, as they repeat and a model's `errors` in them persist.
+    pub fn redundancy(&self, errors: &[f32]) -> f64 {
+        let overlap = self.longest_step().div_ceil(self.stride as u32);
+        self.repeats as f64 * persistence(errors, f64::from(overlap))
+    }
+
+    /// Runs that follow on from each other are joined, as each run costs time to read.
+    fn push(&mut self, run: Run) {
+        match self.runs.last_mut() {
+            Some(last) if last.step == run.step && last.row + last.count * self.stride == run.row => {
+                last.count += run.count
+            }
+            _ => self.runs.push(run),
+        }
+        self.spans.last_mut().expect("a span is open").end += run.count;
+    }
+
+    fn open_span(&mut self) {
+        self.spans.push(self.len()..self.len());
+    }
+}
+
+/// Rows between two clock changes.
+struct Stretch {
+    rows: Range<usize>,
+    first_slot: usize,
 }
 
 /// Finds rows for the situations of one history.
 pub struct RowFinder {
     stride: usize,
-    /// The first origin with enough history behind it.
-    warm: usize,
-    rows: usize,
-    /// Stretches of rows between clock changes, with the slot that each starts at.
-    stretches: Vec<(Range<usize>, usize)>,
+    /// The origins that have enough history behind them.
+    origins: Range<usize>,
+    stretches: Vec<Stretch>,
 }
 
 impl RowFinder {
     pub fn new(history: &History, profile: &Profile) -> Self {
-        let (stride, rows) = (profile.stride(), history.rows());
-        let mut stretches = vec![(0..rows, 0)];
+        let (stride, rows, seasons) = (profile.stride(), history.rows(), profile.seasons);
+        let mut stretches = vec![Stretch { rows: 0..rows, first_slot: 0 }];
         if profile.daily_cycle {
+            stretches.clear();
             let follows = |slot: u32, next: u32| next == slot + 1 || (next == 0 && slot + 1 == stride as u32);
-            let mut start = 0;
-            let regular = history.timeline.moments[..rows].chunk_by(|one, next| follows(one.slot, next.slot));
-            stretches = regular
-                .map(|moments| {
-                    start += moments.len();
-                    (start - moments.len()..start, moments[0].slot as usize)
-                })
-                .collect();
-        }
-        let seasons = profile.seasons;
-        let warm = (seasons.longest().max(2 * seasons.main).max(3) as usize).min(rows / 3);
-        Self { stride, warm, rows, stretches }
-    }
-
-    /// Folds are made of long spans of origins, the same for every situation, since errors that
-    /// are close in time are alike.
-    pub fn rows(&self, situation: &Situation, most_rows: usize) -> Rows {
-        let origins = self.rows - self.warm;
-        let steps = self.training_steps(situation, (origins / 2).max(1) as u32);
-        let few = origins < FEW_ORIGINS;
-        let repeats = if few { steps.len() } else { 1 };
-        let spans = FOLDS * (origins / self.stride / SPAN_ROWS).clamp(1, MOST_SPANS);
-        let usable = if few { origins - steps[0] as usize } else { origins };
-        let longest_span = (most_rows.min(MOST_ROWS) * self.stride / repeats).div_ceil(spans);
-        let (mut runs, mut count) = (Vec::new(), 0);
-        let folds = std::array::from_fn(|fold| {
-            let start = count;
-            for span in (fold..spans).step_by(FOLDS) {
-                let end = self.warm + usable * (span + 1) / spans;
-                let len = (end - (self.warm + usable * span / spans)).min(longest_span);
-                for (piece, &step) in steps.iter().enumerate() {
-                    let share =
-                        if few { 0..len } else { len * piece / steps.len()..len * (piece + 1) / steps.len() };
-                    let first = end - len + step as usize;
-                    count += self.add_runs(
-                        first + share.start..first + share.end,
-                        situation.slot,
-                        step,
-                        &mut runs,
-                    );
-                }
+            for moments in history.timeline.moments[..rows].chunk_by(|one, next| follows(one.slot, next.slot))
+            {
+                let start = stretches.last().map_or(0, |stretch| stretch.rows.end);
+                stretches.push(Stretch {
+                    rows: start..start + moments.len(),
+                    first_slot: moments[0].slot as usize,
+                });
             }
-            start..count
-        });
-        Rows { runs, folds, stride: self.stride, repeats }
+        }
+        let warm_up = (seasons.longest().max(2 * seasons.main).max(3) as usize).min(rows / 3);
+        Self { stride, origins: warm_up..rows, stretches }
     }
 
-    /// Few, long runs from all over the history, for a model that is not fitted to them.
+    /// Folds are made of long spans of origins, the same for every situation, since errors that are close
+    /// in time are alike. Where there are over `most_rows`, each span keeps its latest.
+    pub fn rows(&self, situation: &Situation, most_rows: usize) -> Rows {
+        let steps = self.training_steps(situation);
+        let repeats = if self.origins.len() < FEW_ORIGINS { steps.len() } else { 1 };
+        let spans = FOLDS * (self.origins.len() / self.stride / SPAN_ROWS).clamp(1, MOST_SPANS);
+        let longest_span = (most_rows.saturating_mul(self.stride) / repeats).div_ceil(spans);
+        let mut rows = Rows { runs: Vec::new(), spans: Vec::new(), stride: self.stride, repeats };
+        for span in 0..spans {
+            let origins = latest(part(self.origins_at(steps[0]), span, spans), longest_span);
+            rows.open_span();
+            for (place, &step) in steps.iter().enumerate() {
+                let own =
+                    if repeats > 1 { origins.clone() } else { part(origins.clone(), place, steps.len()) };
+                self.add(own, situation.slot, step, &mut rows);
+            }
+        }
+        rows
+    }
+
+    /// Few, long runs from all over the history, in one fold, for a model that is not fitted to them.
     pub fn sample(&self, situation: &Situation, most_rows: usize) -> Rows {
-        let origins = self.rows - self.warm;
-        let steps = self.training_steps(situation, (origins / 2).max(1) as u32);
-        let is_few = origins < FEW_ORIGINS / 4;
-        let repeats = if is_few { steps.len() } else { 1 };
-        let pieces = if is_few {
-            1
-        } else if origins <= most_rows {
-            steps.len()
-        } else {
-            6
+        let steps = self.training_steps(situation);
+        let (pieces, repeats) = match self.origins.len() {
+            origins if origins < FEW_ORIGINS / FOLDS => (1, steps.len()),
+            origins if origins <= most_rows => (steps.len(), 1),
+            _ => (2 * TRAINING_STEPS as usize, 1),
         };
-        let (mut runs, mut count) = (Vec::new(), 0);
-        for at in 0..pieces * repeats {
-            // The longest step goes first, since the last origins cannot show it.
-            let (piece, step) = (at / repeats, steps[steps.len() - 1 - at % steps.len()]);
-            let usable = origins - steps[0] as usize;
-            let end = self.warm + usable * (piece + 1) / pieces + step as usize;
-            let len = usable.div_ceil(pieces).min(most_rows.div_ceil(pieces * repeats));
-            count += self.add_runs(end - len..end, None, step, &mut runs);
+        let mut rows = Rows { runs: Vec::new(), spans: Vec::new(), stride: self.stride, repeats };
+        rows.open_span();
+        // The longest step goes first, since the last origins cannot show it.
+        for (place, &step) in (0..pieces * repeats).zip(steps.iter().rev().cycle()) {
+            let origins = part(self.origins_at(steps[0]), place / repeats, pieces);
+            let longest = most_rows.saturating_mul(self.stride).div_ceil(pieces * repeats);
+            self.add(latest(origins, longest), situation.slot, step, &mut rows);
         }
-        let folds = std::array::from_fn(|fold| if fold == 0 { 0..count } else { count..count });
-        Rows { runs, folds, stride: self.stride, repeats }
+        rows
     }
 
-    /// The situation's share of the last `rows` rows.
-    pub fn latest(&self, situation: &Situation, rows: usize) -> Vec<Run> {
-        let (steps, mut runs) =
-            (self.training_steps(situation, ((self.rows - self.warm) / 2).max(1) as u32), Vec::new());
-        for (piece, &step) in steps.iter().enumerate() {
-            let [start, end] = [piece, piece + 1].map(|at| self.rows - rows + rows * at / steps.len());
-            self.add_runs(start..end, situation.slot, step, &mut runs);
-        }
-        runs
+    /// The origins that have a row this many steps later.
+    fn origins_at(&self, step: u32) -> Range<usize> {
+        self.origins.start..self.origins.end.saturating_sub(step as usize).max(self.origins.start)
     }
 
     /// A few steps that stand for all of the situation's, none longer than the history can show.
-    fn training_steps(&self, situation: &Situation, longest: u32) -> Vec<u32> {
-        let (first, width, stride) = (situation.first, situation.last - situation.first, self.stride as u32);
-        let mut steps: Vec<u32> = if situation.slot.is_some() {
-            let middle = if width < stride { situation.last } else { first + width / stride / 2 * stride };
-            let middle = middle - (middle.saturating_sub(longest).div_ceil(stride) * stride).min(middle - 1);
-            // With one step alone, the weekday would stand in for the origin's, which other steps do not share.
-            let days = (width / stride + 1).min(TRAINING_STEPS).min(middle.div_ceil(stride));
-            let earliest = middle - (days - 1) / 2 * stride;
-            (0..days).map(|day| earliest + day * stride).collect()
-        } else {
-            let count = (width + 1).min(TRAINING_STEPS);
-            let spaced =
-                (0..count).map(|at| u64::from(width + 1) * u64::from(2 * at + 1) / u64::from(2 * count));
-            spaced.map(|offset| (first + offset as u32).min(longest)).collect()
-        };
-        steps.dedup();
-        steps
+    fn training_steps(&self, situation: &Situation) -> Vec<u32> {
+        let longest = (self.origins.len() / 2).max(1) as u32;
+        let (first, width, day) = (situation.first, situation.last - situation.first, self.stride as u32);
+        if situation.slot.is_none() {
+            let count = u64::from(TRAINING_STEPS.min(width + 1));
+            let middle = |part: u64| first + (u64::from(width + 1) * (2 * part + 1) / (2 * count)) as u32;
+            let mut steps: Vec<u32> = (0..count).map(|part| middle(part).min(longest)).collect();
+            steps.dedup();
+            return steps;
+        }
+        let middle = if width < day { situation.last } else { first + width / day / 2 * day };
+        let middle = middle - (middle.saturating_sub(longest).div_ceil(day) * day).min(middle - 1);
+        // With one step alone, the weekday would stand in for the origin's, which other steps do not share.
+        let days = (width / day + 1).min(TRAINING_STEPS).min(middle.div_ceil(day));
+        let earliest = middle - (days - 1) / 2 * day;
+        (0..days).map(|later| earliest + later * day).collect()
     }
 
-    fn add_runs(&self, rows: Range<usize>, slot: Option<u32>, step: u32, runs: &mut Vec<Run>) -> usize {
-        let mut added = 0;
-        for (stretch, first_slot) in &self.stretches {
-            let (start, end) = (rows.start.max(stretch.start), rows.end.min(stretch.end));
-            if start < end {
-                let slot_at_start = (first_slot + start - stretch.start) % self.stride;
-                let row = start + (slot.unwrap_or(0) as usize + self.stride - slot_at_start) % self.stride;
-                let count = end.saturating_sub(row).div_ceil(self.stride);
-                runs.extend((count > 0).then_some(Run { row, count, step }));
-                added += count;
+    /// Adds the rows at this time of day that lie `step` after these origins.
+    fn add(&self, origins: Range<usize>, slot: Option<u32>, step: u32, rows: &mut Rows) {
+        for stretch in &self.stretches {
+            let start = (origins.start + step as usize).max(stretch.rows.start);
+            let end = (origins.end + step as usize).min(stretch.rows.end);
+            if start >= end {
+                continue;
+            }
+            let slot_at_start = (stretch.first_slot + start - stretch.rows.start) % self.stride;
+            let row = start + (slot.unwrap_or(0) as usize + self.stride - slot_at_start) % self.stride;
+            if row < end {
+                rows.push(Run { row, count: (end - row).div_ceil(self.stride), step });
             }
         }
-        added
+    }
+}
+
+/// One of `count` equal parts.
+fn part(whole: Range<usize>, place: usize, count: usize) -> Range<usize> {
+    whole.start + whole.len() * place / count..whole.start + whole.len() * (place + 1) / count
+}
+
+fn latest(whole: Range<usize>, most: usize) -> Range<usize> {
+    whole.end - whole.len().min(most)..whole.end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hourly(days: usize) -> RowFinder {
+        let rows = 24 * days;
+        RowFinder {
+            stride: 24,
+            origins: 168..rows,
+            stretches: vec![Stretch { rows: 0..rows, first_slot: 0 }],
+        }
+    }
+
+    const AT_FIVE: Situation =
+        Situation { slot: Some(5), day_type: super::super::DayType::Any, first: 6, last: 6 };
+
+    #[test]
+    fn each_row_at_a_time_of_day_is_in_one_fold() {
+        let rows = hourly(500).rows(&AT_FIVE, usize::MAX);
+        assert_eq!(rows.runs, [Run { row: 197, count: 492, step: 6 }]);
+        let mut places: Vec<usize> = (0..FOLDS).flat_map(|fold| rows.fold(fold).flatten()).collect();
+        places.sort_unstable();
+        assert!(places.into_iter().eq(0..492));
+    }
+
+    #[test]
+    fn a_thinned_history_keeps_its_latest_row_and_its_reach() {
+        let rows: Vec<usize> = hourly(3000).rows(&AT_FIVE, 600).iter().map(|(row, _)| row).collect();
+        assert_eq!((rows.len(), rows[599]), (600, 24 * 2999 + 5));
+        assert!(rows[0] < 24 * 300);
     }
 }

@@ -121,7 +121,7 @@ impl Sum {
             coefficient,
             usual,
             deviation,
-            held,
+            limits: held.map(|range| features::Limits { range, leeway: 0.0 }),
         };
         features::Sum { parts: self.parts.into_iter().map(part).collect() }
     }

@@ -90,7 +90,8 @@ pub struct Sum {
     coefficients: Vec<f64>,
     usual: Vec<f64>,
     deviations: Vec<f64>,
-    held: Vec<Option<[f64; 2]>>,
+    /// The ends of each range, and its leeway.
+    limits: Vec<Option<[f64; 3]>>,
 }
 
 /// The distinct terms, while a zoo is being written.
@@ -176,12 +177,15 @@ impl Sum {
             coefficients: parts.iter().map(|part| part.coefficient).collect(),
             usual: parts.iter().map(|part| part.usual).collect(),
             deviations: parts.iter().map(|part| part.deviation).collect(),
-            held: parts.iter().map(|part| part.held).collect(),
+            limits: parts
+                .iter()
+                .map(|part| part.limits.map(|limits| [limits.range[0], limits.range[1], limits.leeway]))
+                .collect(),
         }
     }
 
     pub fn restore(self, terms: &[features::Term]) -> Result<features::Sum> {
-        let lengths = [self.coefficients.len(), self.usual.len(), self.deviations.len(), self.held.len()];
+        let lengths = [self.coefficients.len(), self.usual.len(), self.deviations.len(), self.limits.len()];
         if lengths.iter().any(|&length| length != self.terms.len()) {
             return Err(damaged("a model's columns differ in length"));
         }
@@ -191,7 +195,8 @@ impl Sum {
                 coefficient: self.coefficients[at],
                 usual: self.usual[at],
                 deviation: self.deviations[at],
-                held: self.held[at],
+                limits: self.limits[at]
+                    .map(|[low, high, leeway]| crate::features::Limits { range: [low, high], leeway }),
             })
         };
         Ok(features::Sum { parts: (0..self.terms.len()).map(part).collect::<Result<_>>()? })
