@@ -10,7 +10,7 @@ const ERRORS_FOR_TRUST: f64 = 3.0;
 /// The scale of Student's t over its mean absolute value, at moderate degrees of freedom.
 const STUDENT_SCALE: f64 = 1.17;
 /// A size that rests on `n` errors is itself unsure, which widens every quantile by this over `n`.
-const UNSURE_SIZE: f64 = 2.5;
+const UNSURE_SIZE: f64 = 1.5;
 
 /// It is 0 in the middle, and never falls.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,7 +29,7 @@ impl Shape {
             let beyond = rows * probability.min(1.0 - probability);
             let trust = beyond / (beyond + ERRORS_FOR_TRUST);
             let quantile = trust * empirical(&errors, probability) + (1.0 - trust) * student;
-            (1.0 + UNSURE_SIZE / rows.max(4.0)) * quantile
+            (1.0 + UNSURE_SIZE / (rows + 5.0)) * quantile
         });
         knots[KNOTS / 2] = 0.0;
         for away in 1..=KNOTS / 2 {

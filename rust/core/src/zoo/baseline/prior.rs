@@ -13,7 +13,7 @@ use crate::zoo::series::Inputs;
 /// More rows than this would not change the weights.
 const JUDGED_ROWS: usize = 400;
 /// What the oldest of them counts beside the latest. A trend that has levelled off shows only in the latest.
-const OLDEST_WEIGHT: f32 = 0.08;
+const OLDEST_WEIGHT: f32 = 0.06;
 /// A blend of more members would have too many terms to read.
 const MOST_MEMBERS: usize = 8;
 /// A member with less of the best one's weight is not worth its terms.
@@ -22,6 +22,8 @@ const LEAST_WEIGHT: f64 = 0.05;
 const SHARPNESS: f64 = 1.0;
 /// In a history of this many rows, a trend starts with 1/e of the weight of a flat forecast.
 const ROWS_FOR_A_TREND: f64 = 30.0;
+/// One season shows nothing but its own noise. The doubt of it starts at 8 times this, and is gone after three.
+const SEASON_DOUBT: f64 = 0.8;
 /// The share of the loss that counts one step ahead: for near steps, and for those further on.
 const NEAR_SHARE: f64 = 0.9;
 const DISTANT_SHARE: f64 = 0.5;
@@ -131,7 +133,9 @@ impl<'a> Table<'a> {
     fn losses(&self, step: u32) -> Vec<f64> {
         let rows = self.judged(step);
         let padded = rows.len().next_multiple_of(LANES);
-        let recency = |at: usize| OLDEST_WEIGHT + ((at + 1) as f32 / rows.len() as f32).powi(3);
+        // Counts say so little each that all of them are needed.
+        let oldest = if self.is_squared { 1.0 } else { OLDEST_WEIGHT };
+        let recency = |at: usize| oldest + ((at + 1) as f32 / rows.len() as f32).powi(4);
         let observed = self.actual[rows.clone()].iter().enumerate();
         let mut weights: Vec<f32> =
             observed.map(|(at, actual)| if actual.is_nan() { 0.0 } else { recency(at) }).collect();
@@ -171,7 +175,7 @@ impl Members {
             let (best_nearer, best_further) = (least(nearer), least(further));
             let cost = |at: usize| {
                 let regret = share * nearer[at] / best_nearer + (1.0 - share) * further[at] / best_further;
-                sharpness * regret + self.members[at].boldness * ROWS_FOR_A_TREND / rows as f64
+                sharpness * regret + doubt(&self.members[at], rows)
             };
             self.blend((0..self.members.len()).map(cost).collect())
         };
@@ -218,6 +222,12 @@ impl Members {
         }
         sum
     }
+}
+
+/// What a member's errors must make up for, in a history that is short for its trend or its season.
+fn doubt(member: &Member, rows: usize) -> f64 {
+    let seasons_short = (3.0 - rows as f64 / f64::from(member.period)).max(0.0);
+    member.boldness * ROWS_FOR_A_TREND / rows as f64 + SEASON_DOUBT * seasons_short.powi(3)
 }
 
 fn least(losses: &[f64]) -> f64 {

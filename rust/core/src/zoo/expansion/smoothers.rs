@@ -12,8 +12,11 @@ const STEADY_INDEX: u32 = 24;
 const REPEATED_SEASONS: [u32; 3] = [1, 3, 9];
 /// The share of a recent slope that each step keeps.
 const DAMPING: f64 = 0.75;
-/// The steps over which the very latest slope is taken.
+/// The steps over which the very latest slope is taken, and the share of it that each step keeps.
 const LOCAL_SPAN: u32 = 6;
+const LOCAL_DAMPING: f64 = 0.88;
+/// A level that all but stands still, as a slow seller's rate does.
+const STILL_WINDOW: u32 = 300;
 /// The share of the seasonal index that is kept where it is shrunk, as a noisy one should be.
 const SHRUNK_INDEX: f64 = 0.6;
 
@@ -30,6 +33,8 @@ pub struct Member {
     pub pieces: [Piece; 4],
     /// How much of a trend it carries on, from 0 to 1. A few rows cannot vouch for that.
     pub boldness: f64,
+    /// The season that it repeats, or 1.
+    pub period: u32,
 }
 
 /// The smoothers for a kind of series, and the factors that they are made of.
@@ -100,7 +105,9 @@ impl Members {
         let (drift, recent) = (all.piece(long_run), all.piece(slope(averaged, period.max(3), DAMPING)));
         let trends = [Piece::default(), drift.times(0.5), drift, recent];
         // Without a season to average out, the latest slope can be fresher.
-        let local = if period > LOCAL_SPAN { all.piece(slope(2, LOCAL_SPAN, DAMPING)) } else { recent };
+        let local = if period > LOCAL_SPAN { all.piece(slope(2, LOCAL_SPAN, LOCAL_DAMPING)) } else { recent };
+        let still = all.piece(Factor::target(Smooth::Ema(STILL_WINDOW), Lag::ORIGIN));
+        all.add(&[still], 0.0);
         for window in WINDOWS {
             let plain = all.piece(Factor::target(
                 if window == 1 { Smooth::Raw } else { Smooth::Ema(window) },
@@ -163,7 +170,8 @@ impl Members {
     fn add(&mut self, given: &[Piece], boldness: f64) -> &mut Member {
         let mut pieces = [Piece::default(); 4];
         pieces[..given.len()].copy_from_slice(given);
-        self.members.push(Member { pieces, boldness });
+        let period = given.iter().map(|piece| self.factors[piece.factor].lag.period).max().unwrap_or(1);
+        self.members.push(Member { pieces, boldness, period });
         self.members.last_mut().expect("one was just added")
     }
 
