@@ -84,6 +84,13 @@ def test_a_wandering_series_that_the_target_follows_is_found_with_one_lag():
     assert found.count({"x1"}) >= 8
 
 
+def test_many_lags_far_ahead_keep_the_bound_and_find_a_slow_cause():
+    options = {"default_max_lag": 12, "horizon": 12}
+    assert sum(bool(selected(table, **options)) for table in tables("slow", 1000, 41)) <= MOST_FALSE
+    caused = (table.assign(y=table["y"] + table["x1"].shift(12)) for table in tables("slow", 1000, 41, count=10))
+    assert sum("x1" in selected(table, **options) for table in caused) >= 8
+
+
 def test_four_promotions_are_evidence_and_one_is_not():
     table = next(tables("rare flags")).assign(y=np.random.default_rng(1).normal(size=500))
     for rows, expected in ([40, 133, 290, 421], {"promotion"}), ([133], set()):

@@ -3,8 +3,11 @@
 //! Any series that trends, or that has the target's season, helps a model that lacks them, though it
 //! tells nothing that the row's number does not.
 
-use crate::regression::least_squares::IncrementalLeastSquares;
-use crate::simd;
+use crate::regression::least_squares::add_fitted_values;
+use crate::regression::products::{cross_products, lower_gram};
+use crate::regression::triangle::Triangle;
+use crate::threads::Job;
+use crate::{Result, simd};
 use std::sync::Arc;
 
 /// Functions of the row's number.
@@ -16,28 +19,20 @@ pub struct Background {
     pub(super) periods: Vec<usize>,
     /// That of the errors' size, as where nights are quiet.
     pub(super) period_of_variance: Option<usize>,
-    /// The span of the curves, once the seasons are out of them.
-    span: Option<IncrementalLeastSquares>,
+    /// A constant and the curves, less their seasons and any that are collinear; and their factor.
+    basis: Vec<Vec<f64>>,
+    triangle: Triangle,
 }
 
 impl Background {
-    pub(super) fn new(
-        rows: usize,
-        curves: Vec<Arc<[f64]>>,
-        periods: Vec<usize>,
-        period_of_variance: Option<usize>,
-    ) -> Self {
-        if curves.is_empty() {
-            return Self { curves, periods, period_of_variance, span: None };
-        }
-        let mut span = IncrementalLeastSquares::new(&vec![0.0; rows]);
-        span.add(&vec![1.0; rows]);
-        for curve in &curves {
-            let mut curve = curve.to_vec();
-            remove_seasons(&mut curve, &periods);
-            span.add(&curve);
-        }
-        Self { curves, periods, period_of_variance, span: Some(span) }
+    pub(super) fn new(curves: Vec<Arc<[f64]>>, periods: Vec<usize>, job: &Job) -> Result<Self> {
+        let mut columns: Vec<Vec<f64>> = curves.iter().map(|curve| curve.to_vec()).collect();
+        columns.iter_mut().for_each(|column| remove_seasons(column, &periods));
+        columns.extend(curves.first().map(|curve| vec![1.0; curve.len()]));
+        let products = lower_gram(&columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), 0, None, job)?;
+        let (triangle, kept) = Triangle::of(&products, &vec![0.0; columns.len()], job)?;
+        let basis = kept.into_iter().map(|place| std::mem::take(&mut columns[place])).collect();
+        Ok(Self { curves, periods, period_of_variance: None, basis, triangle })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -52,9 +47,11 @@ impl Background {
     /// Takes a column's own share of this trend and these seasons out of it. It has no holes.
     pub(super) fn remove_from(&self, values: &mut [f64]) {
         remove_seasons(values, &self.periods);
-        if let Some(span) = &self.span {
-            span.remove_from(values);
-        }
+        let basis: Vec<&[f64]> = self.basis.iter().map(Vec::as_slice).collect();
+        let mut products = vec![0.0; basis.len()];
+        cross_products(&[values], &basis, &mut products);
+        let opposites: Vec<f64> = self.triangle.solve_for(products).into_iter().map(|slope| -slope).collect();
+        add_fitted_values(values, &basis, &opposites);
     }
 }
 
@@ -67,17 +64,22 @@ fn remove_seasons(values: &mut [f64], periods: &[usize]) {
     }
 }
 
-/// The mean of each phase of a period that is no longer than `values`.
-pub(super) fn phase_means(values: &[f64], period: usize) -> Vec<f64> {
-    let mut means = vec![0.0; period];
+pub(super) fn phase_sums(values: &[f64], period: usize) -> Vec<f64> {
+    let mut sums = vec![0.0; period];
     simd::vectorised(
         #[inline(always)]
         || {
             for cycle in values.chunks(period) {
-                means.iter_mut().zip(cycle).for_each(|(sum, value)| *sum += value);
+                sums.iter_mut().zip(cycle).for_each(|(sum, value)| *sum += value);
             }
         },
     );
+    sums
+}
+
+/// The mean of each phase of a period that is no longer than `values`.
+pub(super) fn phase_means(values: &[f64], period: usize) -> Vec<f64> {
+    let mut means = phase_sums(values, period);
     let whole_cycles = (values.len() / period) as f64;
     let (longer, shorter) = means.split_at_mut(values.len() % period);
     longer.iter_mut().for_each(|sum| *sum /= whole_cycles + 1.0);
@@ -94,7 +96,7 @@ mod tests {
         let line: Arc<[f64]> = (0..100).map(f64::from).collect();
         let mut values: Vec<f64> =
             (0..100).map(|row| 3.0 * f64::from(row) + f64::from(row % 7).exp()).collect();
-        Background::new(100, vec![line], vec![7], None).remove_from(&mut values);
+        Background::new(vec![line], vec![7], &Job::default()).unwrap().remove_from(&mut values);
         assert!(values.iter().all(|value| value.abs() < 1e-10));
     }
 }

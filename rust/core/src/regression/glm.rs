@@ -1,6 +1,6 @@
 //! Poisson and logit regression, by Newton's method from a warm start.
 
-use super::least_squares::fitted_values;
+use super::least_squares::add_fitted_values;
 use super::products::{add_scaled, cross_products, dot, lower_gram};
 use super::triangle::Triangle;
 use crate::Result;
@@ -110,14 +110,8 @@ impl Problem<'_> {
         let mut gradient = vec![0.0; self.columns.len()];
         cross_products(&[&misses], self.columns, &mut gradient);
         // Weights that vanish can leave a column nothing to say: it then stays where it is.
-        let (mut information, mut moving) = (Triangle::default(), Vec::new());
-        for (index, row) in lower_gram(self.columns, 0, Some(&weights), job)?.iter().enumerate() {
-            job.check()?;
-            let products = moving.iter().chain([&index]).map(|&other| row[other]).collect();
-            if information.push_products(products, gradient[index]) {
-                moving.push(index);
-            }
-        }
+        let products = lower_gram(self.columns, 0, Some(&weights), job)?;
+        let (information, moving) = Triangle::of(&products, &gradient, job)?;
         let mut step = vec![0.0; self.columns.len()];
         moving.into_iter().zip(information.solve()).for_each(|(index, change)| step[index] = change);
         Ok((information, step))
@@ -125,7 +119,8 @@ impl Problem<'_> {
 
     /// `logs` holds the logarithm of each count, and 0 for a count of 0.
     fn evaluate(&self, coefficients: Vec<f64>, logs: &[f64]) -> Glm {
-        let mut means = fitted_values(self.columns, &coefficients);
+        let mut means = vec![0.0; self.target.len()];
+        add_fitted_values(&mut means, self.columns, &coefficients);
         // The logit's terms ln(1 + e) gather in a product, which saves a logarithm per row.
         let (mut loss, mut product) = (0.0, 1.0_f64);
         for (row, value) in means.iter_mut().enumerate() {

@@ -85,13 +85,6 @@ impl IncrementalLeastSquares {
         }
     }
 
-    /// Leaves of other values only what the columns do not explain.
-    pub fn remove_from(&self, values: &mut [f64]) {
-        for unit in &self.basis {
-            add_scaled(values, -dot(unit, values), unit);
-        }
-    }
-
     /// One per column, in their order.
     pub fn coefficients(&self) -> Vec<f64> {
         self.triangle.solve()
@@ -112,22 +105,19 @@ impl IncrementalLeastSquares {
     }
 }
 
-/// The sum of `coefficient * column`.
-pub fn fitted_values(columns: &[&[f64]], coefficients: &[f64]) -> Vec<f64> {
+/// Adds the sum of `coefficient * column` to `total`.
+pub fn add_fitted_values(total: &mut [f64], columns: &[&[f64]], coefficients: &[f64]) {
     // So many columns share one pass over the total.
     const BAND: usize = 8;
-    let rows = columns.first().map_or(0, |column| column.len());
-    let mut total = vec![0.0; rows];
     let ((bands, rest), (factors, last_factors)) =
         (columns.as_chunks::<BAND>(), coefficients.as_chunks::<BAND>());
     for (band, factors) in bands.iter().zip(factors) {
         simd::vectorised(
             #[inline(always)]
-            || add_band(&mut total, *band, *factors),
+            || add_band(total, *band, *factors),
         );
     }
-    rest.iter().zip(last_factors).for_each(|(column, factor)| add_scaled(&mut total, *factor, column));
-    total
+    rest.iter().zip(last_factors).for_each(|(column, factor)| add_scaled(total, *factor, column));
 }
 
 #[inline(always)]

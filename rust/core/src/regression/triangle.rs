@@ -1,6 +1,8 @@
 //! The triangular factor of a least-squares problem, kept current as columns come and go.
 
 use super::products::{add_scaled, cross_products, dot};
+use crate::Result;
+use crate::threads::Job;
 use std::ops::Range;
 
 /// R of `X = QR`, with the target's coordinates in Q.
@@ -27,6 +29,20 @@ impl Rotation {
 impl Triangle {
     /// By products alone, a column is collinear if less than this share of its squared length is new.
     pub const COLLINEAR: f64 = 1e-12;
+
+    /// From the lower triangle of some columns' products, and those with the target. Also gives the
+    /// places of the columns that it holds: collinear ones stay out.
+    pub fn of(products: &[Vec<f64>], with_target: &[f64], job: &Job) -> Result<(Self, Vec<usize>)> {
+        let (mut triangle, mut kept) = (Self::default(), Vec::new());
+        for (place, row) in products.iter().enumerate() {
+            job.check()?;
+            let with_kept = kept.iter().chain([&place]).map(|&other| row[other]).collect();
+            if triangle.push_products(with_kept, with_target[place]) {
+                kept.push(place);
+            }
+        }
+        Ok((triangle, kept))
+    }
 
     /// The squares of these are what each column explains beyond those before it.
     pub fn projection(&self) -> &[f64] {
@@ -124,7 +140,18 @@ impl Triangle {
 
     /// The least-squares coefficients, one per column.
     pub fn solve(&self) -> Vec<f64> {
-        let mut solution = self.projection.clone();
+        self.back_substitute(self.projection.clone())
+    }
+
+    /// The coefficients of another target, from its products with each column.
+    pub fn solve_for(&self, products: Vec<f64>) -> Vec<f64> {
+        let mut coordinates = [products];
+        self.solve_transposed(&mut coordinates);
+        let [coordinates] = coordinates;
+        self.back_substitute(coordinates)
+    }
+
+    fn back_substitute(&self, mut solution: Vec<f64>) -> Vec<f64> {
         for (index, column) in self.columns.iter().enumerate().rev() {
             solution[index] /= column[index];
             let (above, coefficient) = solution.split_at_mut(index);

@@ -8,7 +8,6 @@ use super::rows::Rows;
 use super::terms::{self, Lags};
 use crate::Result;
 use crate::chronoepilogi::table::Table;
-use crate::regression::least_squares::fitted_values;
 use crate::regression::products::dot;
 use crate::regression::triangle::Triangle;
 use crate::threads::Job;
@@ -69,7 +68,7 @@ pub struct Design {
 impl Design {
     pub fn new(table: &Table, rows: Rows, job: &Job) -> Result<Self> {
         let mut gram = Gram::new(rows);
-        gram.append(Lags { source: terms::response(table).into(), start: 0, count: 1 }, job)?;
+        gram.append(Lags::new(terms::response(table).into(), 0, 1), job)?;
         let moments = table.target.moments();
         let last_digit = ROUNDING_UNITS * f64::EPSILON * (1.0 + moments.mean.abs() * moments.unit());
         let least_rss = Triangle::COLLINEAR * gram.product(RESPONSE, RESPONSE)
@@ -164,8 +163,12 @@ impl Design {
 
     /// In the target's standard deviations, and 0 in rows that do not count.
     pub fn residuals(&self, factor: &Factor) -> Vec<f64> {
-        let fitted = fitted_values(&self.columns(factor), &factor.triangle.solve());
-        let rows = self.gram.terms()[RESPONSE].iter().zip(fitted).zip(&self.rows().weights);
-        rows.map(|((response, fitted), weight)| (response - fitted) * weight).collect()
+        let mut coefficients = vec![0.0; self.gram.len()];
+        coefficients[RESPONSE] = 1.0;
+        for (term, coefficient) in self.numbers(factor).into_iter().zip(factor.triangle.solve()) {
+            coefficients[term] = -coefficient;
+        }
+        let rows = self.gram.combination(coefficients).into_iter().zip(&self.rows().weights);
+        rows.map(|(residual, weight)| residual * weight).collect()
     }
 }

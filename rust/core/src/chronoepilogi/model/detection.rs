@@ -24,7 +24,7 @@ const LONGEST_PERIOD: usize = 366;
 /// With fewer cycles, a level for each phase would fit most of the noise.
 const FEWEST_CYCLES: usize = 3;
 /// Of seasons and waves together. The model tests allow for what any further ones leave.
-const MOST_CYCLES: usize = 16;
+const MOST_CYCLES: usize = 8;
 /// So many of the target's lags follow a series that wanders smoothly, which then needs no trend.
 const MOST_OWN_LAGS: usize = 3;
 
@@ -61,10 +61,8 @@ impl<'a> Autoregression<'a> {
         Ok(Self { table, design, factor })
     }
 
-    /// The model with the `chosen` ones of `parts`.
-    fn with(&mut self, parts: &[Part], chosen: &[usize], job: &Job) -> Result<Factor> {
-        self.design.load(chosen, |part| parts[part].terms(&self.table), job)?;
-        self.design.factor(chosen, &self.factor, job)
+    fn load(&mut self, parts: &[Part], wanted: &[usize], job: &Job) -> Result<()> {
+        self.design.load(wanted, |part| parts[part].terms(&self.table), job)
     }
 
     fn rows(&self) -> usize {
@@ -121,7 +119,9 @@ pub fn find_background(table: &Table, job: &Job) -> Result<Background> {
             }
         }
     }
-    Ok(Background::new(table.len(), curves, periods, detector.period_of_variance()))
+    let mut background = Background::new(curves, periods, job)?;
+    background.period_of_variance = detector.period_of_variance();
+    Ok(background)
 }
 
 impl<'a> Detector<'a> {
@@ -138,7 +138,11 @@ impl<'a> Detector<'a> {
     }
 
     fn with(&mut self, more: &[usize], job: &Job) -> Result<Factor> {
-        self.judge.with(&self.parts, &[&self.chosen, more].concat(), job)
+        let wanted = [&self.chosen, more].concat();
+        // The whole trend stays loaded, as each round tries it again.
+        let cycles = wanted.iter().copied().filter(|&part| part >= self.trend_terms);
+        self.judge.load(&self.parts, &(0..self.trend_terms).chain(cycles).collect::<Vec<_>>(), job)?;
+        self.judge.design.factor(&wanted, &self.judge.factor, job)
     }
 
     fn choose(&mut self, more: &[usize], job: &Job) -> Result<()> {
@@ -169,17 +173,15 @@ impl<'a> Detector<'a> {
         self.choose(&further[..best_count], job)
     }
 
-    fn proposals(&mut self, job: &Job) -> Result<Vec<Part>> {
+    fn proposals(&mut self, scout: usize, job: &Job) -> Result<Vec<Part>> {
+        let scout = &mut self.scouts[scout];
+        scout.load(&self.parts, &self.chosen, job)?;
+        scout.factor = scout.design.factor(&self.chosen, &scout.factor, job)?;
+        let residuals = scout.design.residuals(&scout.factor);
         let longest = LONGEST_PERIOD.min(self.judge.rows() / FEWEST_CYCLES).min(self.room + 1);
-        let mut proposals = Vec::new();
-        for scout in &mut self.scouts {
-            scout.factor = scout.with(&self.parts, &self.chosen, job)?;
-            let residuals = scout.design.residuals(&scout.factor);
-            proposals.extend(strongest_season(&residuals, longest).map(Part::Season));
-            let curves = strongest_wave(&residuals).map(|frequency| wave(scout.table.len(), frequency));
-            proposals.extend(curves.map(Part::Curves));
-        }
-        Ok(proposals)
+        let season = strongest_season(&residuals, longest).map(Part::Season);
+        let curves = strongest_wave(&residuals).map(|frequency| wave(scout.table.len(), frequency));
+        Ok(season.into_iter().chain(curves.map(Part::Curves)).collect())
     }
 
     fn period_of_variance(&self) -> Option<usize> {
@@ -191,13 +193,23 @@ impl<'a> Detector<'a> {
         strongest_season(&excess, LONGEST_PERIOD.min(rows / FEWEST_CYCLES))
     }
 
-    /// Of the proposals that improve the model by more than chance, the one that is worth most.
     fn next_cycle(&mut self, job: &Job) -> Result<Option<usize>> {
         if self.judge.is_perfect() {
             return Ok(None);
         }
+        for scout in 0..self.scouts.len() {
+            let proposals = self.proposals(scout, job)?;
+            if let Some(part) = self.best_of(proposals, job)? {
+                return Ok(Some(part));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Of the proposals that improve the model by more than chance, the one that is worth most.
+    fn best_of(&mut self, proposals: Vec<Part>, job: &Job) -> Result<Option<usize>> {
         let (mut best, mut best_worth) = (None, f64::NEG_INFINITY);
-        for proposal in self.proposals(job)? {
+        for proposal in proposals {
             let part = self.parts.len();
             self.parts.push(proposal);
             let factor = self.with(&[part], job)?;

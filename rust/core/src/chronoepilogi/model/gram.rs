@@ -6,6 +6,7 @@
 use super::rows::Rows;
 use super::terms::Lags;
 use crate::Result;
+use crate::regression::least_squares::add_fitted_values;
 use crate::regression::products::{cross_products, tasks_worth_a_thread};
 use crate::threads::Job;
 use rayon::prelude::*;
@@ -60,10 +61,14 @@ impl Gram {
         let masked =
             || lags.window(0, len).iter().zip(&self.rows.weights).map(|(value, row)| value * row).collect();
         self.blocks.push(Block { masked_head: gaps.then(masked), lags, first: self.len() });
-        let (terms, new) = (self.terms(), &self.blocks[self.blocks.len() - 1]);
-        let heads: Vec<&[f64]> = self.blocks.iter().map(|block| block.head(len)).collect();
-        let with_heads = products_of(&heads, &terms[new.first + 1..]);
-        let mut rows = vec![products_of(&terms, &[new.head(len)])];
+        let new = &self.blocks[self.blocks.len() - 1];
+        let heads = self.blocks.iter().map(|block| block.head(len));
+        let with_heads: Vec<f64> = if new.lags.is_season {
+            heads.flat_map(|head| new.lags.sums_by_phase(head).split_off(1)).collect()
+        } else {
+            products_of(&heads.collect::<Vec<_>>(), &self.terms()[new.first + 1..])
+        };
+        let mut rows = vec![self.with_every_term(new.head(len))];
         for place in 1..new.lags.count {
             job.check()?;
             let with_heads = with_heads[place - 1..].iter().step_by(new.lags.count - 1);
@@ -74,6 +79,34 @@ impl Gram {
             self.products.push(row);
         }
         job.check()
+    }
+
+    fn with_every_term(&self, values: &[f64]) -> Vec<f64> {
+        let (terms, mut products) = (self.terms(), Vec::new());
+        for run in self.blocks.chunk_by(|a, b| !a.lags.is_season && !b.lags.is_season) {
+            if run[0].lags.is_season {
+                products.extend(run[0].lags.sums_by_phase(values));
+            } else {
+                let count: usize = run.iter().map(|block| block.lags.count).sum();
+                products.extend(products_of(&terms[run[0].first..][..count], &[values]));
+            }
+        }
+        products
+    }
+
+    /// The sum of `coefficient * term`, with a coefficient for every term.
+    pub fn combination(&self, mut coefficients: Vec<f64>) -> Vec<f64> {
+        let mut total = vec![0.0; self.rows.weights.len()];
+        for block in self.blocks.iter().filter(|block| block.lags.is_season) {
+            let own = &mut coefficients[block.first..][..block.lags.count];
+            block.lags.add_by_phase(own, &mut total);
+            own.fill(0.0);
+        }
+        let others =
+            self.terms().into_iter().zip(coefficients).filter(|(_, coefficient)| *coefficient != 0.0);
+        let (terms, coefficients): (Vec<_>, Vec<_>) = others.unzip();
+        add_fitted_values(&mut total, &terms, &coefficients);
+        total
     }
 
     /// The products of the term at `place` of `lags`, from those of the one before it.
@@ -136,12 +169,16 @@ mod tests {
         let mut gram = Gram::new(Rows::counted(weights.clone()));
         for (rate, start, count) in [(0.3, 2, 1), (0.7, 0, 5), (1.9, 1, 2), (2.3, 3, 4)] {
             let source = (0..46).map(|row| (f64::from(row) * rate).sin()).collect();
-            gram.append(Lags { source, start, count }, &Job::default()).unwrap();
+            gram.append(Lags::new(source, start, count), &Job::default()).unwrap();
+            if count == 5 {
+                let pulses = (0..46).map(|row| f64::from(row % 4 == 0)).collect();
+                gram.append(Lags { is_season: true, ..Lags::new(pulses, 0, 3) }, &Job::default()).unwrap();
+            }
         }
-        gram.remove(6..8);
+        gram.remove(9..11);
         let terms = gram.terms();
-        assert_eq!((terms.len(), gram.len()), (10, 10));
-        for (one, other) in (0..100).map(|pair| (pair / 10, pair % 10)) {
+        assert_eq!((terms.len(), gram.len()), (13, 13));
+        for (one, other) in (0..169).map(|pair| (pair / 13, pair % 13)) {
             let plain: f64 = (0..40).map(|row| terms[one][row] * terms[other][row] * weights[row]).sum();
             assert!((gram.product(one, other) - plain).abs() < 1e-12);
         }

@@ -13,6 +13,8 @@ use crate::regression::tails::{self, Split};
 
 /// A row whose fitted variance is lower is fitted perfectly, and its residual is rounding error.
 const LEAST_VARIANCE: f64 = 1e-12;
+/// However slow the errors, a column's lags keep this many degrees of freedom: a level and a slope, or a wave.
+const SLOW_DEGREES: f64 = 2.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Method {
@@ -73,13 +75,17 @@ impl Comparison<'_> {
         let deviate =
             normal_deviate(&self.rows.kept(&errors), &self.rows.kept(&gain), (count * share).sqrt());
         let mut explained = deviate.powi(2) / count;
+        let (mut added, free) = self.degrees();
         if table.is_sequential() {
             let period = table.background.period_of_variance;
             // Only the errors that are left have a variance to speak of.
             let uneven = share + (1.0 - share) * variance_factor(&left, &gain, self.rows, period);
-            explained /= uneven * serial_factor(&errors, &gain, share);
+            let serial = serial_factor(&errors, &gain, share);
+            explained /= uneven * serial;
+            // Slow errors inflate only the slow combinations of the lags, and the others then hardly count.
+            added = added.min(added / serial + SLOW_DEGREES * added / table.target.lags.len() as f64);
         }
-        Split { explained, unexplained: 1.0 - explained, degrees: self.degrees() }.log_p()
+        Split { explained, unexplained: 1.0 - explained, degrees: (added, free) }.log_p()
     }
 
     /// For a GLM, each residual over the standard deviation that the smaller model gives its row.

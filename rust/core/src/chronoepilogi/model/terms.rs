@@ -1,5 +1,6 @@
 //! The columns of a regression, as windows into values that all lags of a series share.
 
+use crate::chronoepilogi::background::phase_sums;
 use crate::chronoepilogi::table::{Column, Table};
 use std::sync::Arc;
 
@@ -9,19 +10,25 @@ pub struct Lags {
     pub source: Arc<[f64]>,
     pub start: usize,
     pub count: usize,
+    /// Whether these are the indicators of a season, which cost one pass over the rows for all of them.
+    pub is_season: bool,
 }
 
 impl Lags {
+    pub fn new(source: Arc<[f64]>, start: usize, count: usize) -> Self {
+        Self { source, start, count, is_season: false }
+    }
+
     /// One term, with a value for each row of the table.
     pub fn of_curve(table: &Table, curve: Arc<[f64]>) -> Self {
-        Self { source: curve, start: table.reach(), count: 1 }
+        Self::new(curve, table.reach(), 1)
     }
 
     /// An indicator for each phase but one: they are the lags of a pulse.
     pub fn of_season(table: &Table, period: usize) -> Self {
         let mut pulses = vec![0.0; table.len() + period];
         pulses.iter_mut().step_by(period).for_each(|pulse| *pulse = 1.0);
-        Self { source: pulses.into(), start: 0, count: period - 1 }
+        Self { source: pulses.into(), start: 0, count: period - 1, is_season: true }
     }
 
     /// For numbers, the nearest lag and the steps between lags. They span the same as all the lags, and
@@ -32,19 +39,38 @@ impl Lags {
         if let Some(categories) = column.categories {
             let indicator =
                 |category: usize| filled.iter().map(|&code| f64::from(code == category as f64)).collect();
-            return (1..categories)
-                .map(|category| Self { source: indicator(category), start, count })
-                .collect();
+            return (1..categories).map(|category| Self::new(indicator(category), start, count)).collect();
         }
         let moments = column.moments();
         let levels = moments.standardise(&filled, filled.len()).into();
-        let nearest = Self { source: levels, start: start + count - 1, count: 1 };
+        let nearest = Self::new(levels, start + count - 1, 1);
         if count == 1 {
             return vec![nearest];
         }
         let unit = moments.unit();
         let steps = filled.iter().zip(&filled[1..]).map(|(before, after)| (after - before) * unit).collect();
-        vec![nearest, Self { source: steps, start, count: count - 1 }]
+        vec![nearest, Self::new(steps, start, count - 1)]
+    }
+
+    /// For a season: the product of each of its terms with some values.
+    pub fn sums_by_phase(&self, values: &[f64]) -> Vec<f64> {
+        let sums = phase_sums(values, self.count + 1);
+        (0..self.count).map(|place| sums[self.phase(place)]).collect()
+    }
+
+    /// For a season: adds the sum of `coefficient * term` to `total`.
+    pub fn add_by_phase(&self, coefficients: &[f64], total: &mut [f64]) {
+        let mut levels = vec![0.0; self.count + 1];
+        coefficients.iter().enumerate().for_each(|(place, level)| levels[self.phase(place)] = *level);
+        for cycle in total.chunks_mut(levels.len()) {
+            cycle.iter_mut().zip(&levels).for_each(|(value, level)| *value += level);
+        }
+    }
+
+    /// For a season: the first row in which the term at `place` is 1.
+    fn phase(&self, place: usize) -> usize {
+        let period = self.count + 1;
+        (period - place) % period
     }
 
     /// The term at `place`, over so many rows.
