@@ -4,7 +4,7 @@ use super::method::{Method, plan};
 use super::set::Purpose;
 use crate::panel::Panel;
 use crate::threads::Job;
-use crate::zoo::baseline::{Gathered, Pool, Prior, Pupil, candidates, gather};
+use crate::zoo::baseline::{POOLED_SERIES, Pool, PooledRows, Prior};
 use crate::zoo::effects::{Effects, SharedEffects};
 use crate::zoo::options::Options;
 use crate::zoo::search::{self, Weighed};
@@ -61,37 +61,27 @@ fn learn_pool(method: Method, panel: &Panel, sample: &[usize]) -> Result<(Pool, 
         let series = panel.series(**index);
         series.target.len() <= SHORT_ROWS && !series.is_launch()
     };
-    let sample: Vec<usize> = sample.iter().filter(is_short).copied().collect();
+    let sample: Vec<usize> = sample.iter().filter(is_short).take(POOLED_SERIES).copied().collect();
     let last_step = sample.iter().map(|&index| panel.steps(index).end as u32 - 1).max().unwrap_or(1);
     let task = |(task, members): (usize, &[usize])| {
-        let (mut gathered, mut studies) = (Gathered::new(), Studies::new());
+        let (mut rows, mut studies) = (PooledRows::new(last_step, sample.len()), Studies::new());
         for &index in members {
-            let teach = |pupil: Pupil| {
-                pupil.teach(
-                    &mut gathered,
-                    &candidates(pupil.profile.seasons),
-                    last_step,
-                    task % FOLDS,
-                    sample.len(),
-                )
-            };
-            studies.insert(
-                index,
-                study(method, panel, index, teach).map_err(|error| naming(error, panel, index))?,
-            );
+            let found = study(method, panel, index, &mut rows, task % FOLDS);
+            studies.insert(index, found.map_err(|error| naming(error, panel, index))?);
         }
-        Ok((gathered, studies))
+        Ok((rows, studies))
     };
     let parts = sample.par_chunks(sample.len().div_ceil(TASKS).max(1)).enumerate().map(task);
-    let (mut whole, mut all_studies) = (Gathered::new(), Studies::new());
-    for (gathered, studies) in parts.collect::<Result<Vec<_>>>()? {
-        gather(&mut whole, gathered);
+    let (mut all_rows, mut all_studies) = (PooledRows::new(last_step, sample.len()), Studies::new());
+    for (rows, studies) in parts.collect::<Result<Vec<_>>>()? {
+        all_rows.add(rows);
         all_studies.extend(studies);
     }
-    Ok((Pool::fit(&whole, last_step), all_studies))
+    Ok((all_rows.fit(), all_studies))
 }
 
-fn study(method: Method, panel: &Panel, index: usize, teach: impl FnOnce(Pupil)) -> Result<Study> {
+/// Takes a series as far as its prior, and adds its rows to a fold of the pool.
+fn study(method: Method, panel: &Panel, index: usize, rows: &mut PooledRows, fold: usize) -> Result<Study> {
     method.job.check()?;
     let series = panel.series(index);
     let history = History::new(panel, &series, TRAINING_ROWS, series.steps.end);
@@ -107,19 +97,13 @@ fn study(method: Method, panel: &Panel, index: usize, teach: impl FnOnce(Pupil))
         return Ok(Study { effects, baseline: None });
     }
     let plan = plan(&history, &profile, &series, false);
-    let Some(Weighed { profile, mut inputs, prior }) =
+    let Some(Weighed { profile, inputs, prior }) =
         search::weigh(&history, profile, plan, method.options, method.job)?
     else {
         return Ok(Study { effects, baseline: None });
     };
     if !prior.is_exact(inputs.unit) && history.rows() >= LEAST_ROWS {
-        inputs.unit = prior.error();
-        teach(Pupil {
-            profile: &profile,
-            prior: &prior,
-            finder: &RowFinder::new(&history, &profile),
-            inputs: &inputs,
-        });
+        rows.add_series(fold, &profile, &prior, &RowFinder::new(&history, &profile), inputs);
     }
     Ok(Study { effects, baseline: has_no_predictors.then_some((profile, prior)) })
 }
