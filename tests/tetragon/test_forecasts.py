@@ -142,7 +142,8 @@ def test_short_series_among_long_ones_forecast_their_last_value(long):
     short = pd.DataFrame({"ds": long["ds"][[0, 0, 1]], "unique_id": ["x", "z", "z"], "y": [4.5, 1.5, 2.5]})
     with pytest.warns(tercet.TercetWarning, match="'x' has 1 rows.*'z' has 2 rows"):
         model = Tetragon(7).fit(pd.concat([long, short]))
-    assert model.predict()["forecast"][14:].tolist() == [4.5] * 7 + [2.5] * 7
+    with pytest.warns(tercet.TercetWarning, match="'x' has 1 rows"):
+        assert model.predict()["forecast"][14:].tolist() == [4.5] * 7 + [2.5] * 7
     assert model.best.testing_errors["windows"].tolist() == [3, 3, 0, 0]
     assert model.best.predictions["z"]["50%"].tolist() == [2.5] * 7
 
@@ -162,3 +163,41 @@ def test_any_series_gets_finite_nested_bands(values, horizon, seq_len, expansion
     bands = table[[f"forecast{name}" for name in ("-lo-99.9", "-lo-50", "", "-hi-50", "-hi-99.9")]].to_numpy()
     assert np.isfinite(bands).all()
     assert (np.diff(bands) >= 0).all()
+
+
+@pytest.mark.parametrize("freq", ["h", "15min"])
+@pytest.mark.parametrize("end", ["2024-03-31 01:00", "2024-04-01 23:00", "2024-10-26 20:00", "2024-10-28 23:00"])
+def test_the_local_clock_is_followed(freq, end):
+    ds = pd.date_range(end=pd.Timestamp(end, tz="Europe/Berlin") + pd.Timedelta("1D"), periods=4000, freq=freq)
+    mean, ahead = 20 + 80.0 * ((ds.hour >= 8) & (ds.hour < 17)), pd.Timedelta("1D") // ds.freq
+    series = pd.Series(mean + 2 * noise(4000), ds)[:-ahead]
+    np.testing.assert_allclose(forecast(series, ahead)[1], mean[-ahead:], atol=10)
+
+
+def test_the_elapsed_clock_follows_the_sun():
+    ds = pd.date_range(end="2024-04-01 23:00", periods=2000, freq="h", tz="Europe/Berlin")
+    mean = 20 + 80.0 * (np.arange(2000) % 24 < 9)
+    series = pd.Series(mean + 2 * noise(2000), ds)[:-24]
+    np.testing.assert_allclose(forecast(series, 24, clock="elapsed")[1], mean[-24:], atol=10)
+
+
+def test_breaks_can_be_left_in():
+    values = 100 + noise(200)
+    values[-1] = 500
+    assert forecast(values)[1].max() < 105 < 150 < forecast(values, breaks=False)[1].max()
+
+
+def test_a_capacity_scales_the_forecast_and_bounds_it(wide):
+    share = np.clip(wide["load"] / wide["load"].quantile(0.7), 0, 1)
+    capacity = np.where(wide.index < 180, 10.0, 20.0)
+    table = wide[["date"]].assign(y=share * capacity, installed=capacity)
+    found = forecast(table, capacity="installed")
+    np.testing.assert_allclose(found, 20 * np.minimum(forecast(wide[["date"]].assign(y=share)), 1))
+
+
+def test_excluded_rows_are_not_read_and_start_fixes_the_first_stamp(wide):
+    table = wide[["date", "load"]].assign(shut=wide.index >= 195)
+    spoilt = table.assign(load=table["load"].mask(table["shut"], 48))
+    expected = forecast(table[:195].drop(columns="shut"), gap=5)
+    np.testing.assert_array_equal(forecast(spoilt, exclude="shut"), expected)
+    np.testing.assert_array_equal(forecast(table[:195].drop(columns="shut"), start="2024-07-19"), expected)

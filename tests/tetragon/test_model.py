@@ -5,10 +5,12 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import tercet
 from tercet import Tetragon, _core
+from tercet.decisions import Request
 from tercet.tables import ingest
 
 
@@ -95,11 +97,11 @@ def test_a_damaged_model_is_refused_or_still_forecasts(wide):
                 refused += 1
             else:
                 fit = model._fitted
-                assert np.isfinite(model._predict_values(fit.batch, [80])).all()
+                assert np.isfinite(model._forecast(fit.batch, Request((80,)), model._fitted_source).values).all()
     assert refused > 100
     other = ingest(wide, None, Tetragon(7)._table_options).panel
     with pytest.raises(tercet.FormatError, match="do not match"):
-        _core.TetragonModel.from_bytes(payload[: header["split"]], other)
+        _core.TetragonModel.from_bytes(payload[: header["split"]], 2, other)
 
 
 def test_progress_counts_series_and_can_stop_the_work():
@@ -112,5 +114,51 @@ def test_progress_counts_series_and_can_stop_the_work():
             raise KeyboardInterrupt(done)
 
     with pytest.raises(KeyboardInterrupt) as stopped:
-        model._forecast_values(batch, [], stop_after_the_first)
+        model._forecast(batch, Request(), model._source, stop_after_the_first)
     assert stopped.value.args[0] < 2000
+
+
+def test_update_keeps_the_blends_and_searches_new_series(long, tmp_path):
+    model = Tetragon(7).fit(long[:150])
+    settings, moved = model.best.settings, model.predict(long)
+    model.update(long[150:]).save(tmp_path / "model")
+    updated = tercet.load(tmp_path / "model").predict()
+    pd.testing.assert_frame_equal(model.best.settings[: len(settings)], settings)
+    pd.testing.assert_frame_equal(updated.iloc[:, :3], moved.iloc[:, :3])
+    assert not np.allclose(updated["forecast-hi-80"][:7], moved["forecast-hi-80"][:7])
+
+
+def test_a_failed_update_changes_nothing(wide):
+    model = Tetragon(7).fit(wide[:150])
+    before = model.predict()
+    with pytest.raises(tercet.DataError):
+        model.update(wide[150:].drop(columns="date"))
+    pd.testing.assert_frame_equal(model.predict(), before)
+
+
+@pytest.mark.parametrize("table", [lambda data: data, pl.from_pandas, lambda data: data.to_numpy()])
+@pytest.mark.parametrize(
+    "given", [lambda dates: dates, pd.DatetimeIndex, pl.from_pandas, lambda dates: list(dates.dt.date)]
+)
+def test_dates_may_be_given_beside_the_table(wide, table, given):
+    expected, features = Tetragon(7).fit(wide[50:]).predict(), table(wide[["load", "price"]][50:])
+    dates = given(wide["date"][50:])
+    for model in (Tetragon(7, dates=dates).fit(features), Tetragon(7).fit(features, dates=dates)):
+        found = model.predict()
+        np.testing.assert_array_equal(found["forecast"], expected["forecast"])
+        np.testing.assert_array_equal(found[found.columns[1]].to_numpy().astype("M8[D]"), expected["date"])
+
+
+def test_dates_may_name_a_column_and_must_match_the_rows(wide):
+    assert Tetragon(dates="date").get_params()["time"] == "date"
+    with pytest.raises(tercet.DataError, match="199 values.* 200 rows"):
+        Tetragon(7).fit(wide[["load"]], dates=wide["date"][1:])
+
+
+def test_paths_agree_with_the_band_and_wander_with_the_series():
+    values = np.random.default_rng(0).normal(size=600).cumsum()
+    model = Tetragon(horizon=10).fit(values)
+    paths = model.sample(2000).pivot("path", index="ds", values="value").to_numpy()[:, 1:]
+    band = model.predict()[["forecast-lo-80", "forecast-hi-80"]].to_numpy().T
+    np.testing.assert_allclose(np.quantile(paths, [0.1, 0.9], axis=1), band, atol=0.5)
+    assert np.corrcoef(paths[8], paths[9])[0, 1] > 0.7

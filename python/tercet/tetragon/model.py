@@ -69,6 +69,7 @@ class Tetragon(Forecaster):
         time, target, id, freq, tz, aggregate, missing_rows, dayfirst, on_error, gap, start, exclude, capacity: See
             docs/input.md. Each numeric column of a wide table is a feature, unless `target` names some.
 
+    >>> import numpy as np
     >>> model = Tetragon(seq_len=4).fit(np.tile([1, 5, 2, 8], 20))
     >>> model.predict()["forecast"].to_list()
     [1.0, 5.0, 2.0, 8.0]

@@ -1,6 +1,7 @@
 """The `Zoo` forecaster."""
 
 import copy
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
@@ -8,7 +9,7 @@ from typing import Any, Self
 from tercet import _core, options
 from tercet.chronoepilogi.narrowing import Narrowing
 from tercet.decisions import warn_user
-from tercet.errors import DataError, NotFittedError, OptionError
+from tercet.errors import DataError, NotFittedError, OptionError, TercetWarning
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
 from tercet.tables import Batch, TableOptions, column_name, frame_class, ingest
@@ -122,7 +123,17 @@ class Zoo(Forecaster):
             launches=options.flag("pool", pool),
         )
         self._settings = Settings(
-            daily_cycle, transformations, max_terms, max_lag, target_offsets, bounds, scale, pool, point, effects, monotone
+            daily_cycle,
+            transformations,
+            max_terms,
+            max_lag,
+            target_offsets,
+            bounds,
+            scale,
+            pool,
+            point,
+            effects,
+            monotone,
         )
         self._select = options.flag("select", select)
         self._threads = options.threads(threads)
@@ -140,14 +151,18 @@ class Zoo(Forecaster):
         with progress_bar(len(batch.panel), self._progress) as progress:
             return self._fit_batch(batch, progress)
 
-    def explain(self, data: Any = None, future: Any = None, by: str = "term", *, start: Any = None, events: Any = None) -> Any:
+    def explain(
+        self, data: Any = None, future: Any = None, by: str = "term", *, start: Any = None, events: Any = None
+    ) -> Any:
         """Each forecast of `predict` as contributions that add up to it.
 
         `by="column"` gives the level, the season, and each predictor and event, in the target's units. `by="term"` gives
         the models' own algebra.
         """
         core, changes = self._fitted.core, {"start": start, "events": events}
-        explain = core.explain_by_term if options.choice("by", by, ("term", "column")) == "term" else core.explain_by_column
+        explain = (
+            core.explain_by_term if options.choice("by", by, ("term", "column")) == "term" else core.explain_by_column
+        )
         batch = self._stored.updated(data, future, self._threads, **{k: v for k, v in changes.items() if v is not None})
         return _table(batch, explain(self._narrowed(batch, self._fitted)[0].panel, self._threads), is_dated=True)
 
@@ -178,9 +193,20 @@ class Zoo(Forecaster):
         return _table(batch, self._fitted.core.fitted(batch.panel, self._threads), is_dated=True)
 
     def anomalies(self, data: Any = None, level: float = 99) -> Any:
-        """The points outside their band, one step ahead. `score` is the distance in units of that side of the band."""
+        """The anomalous rows of `data`, or of the history, each judged from earlier rows alone.
+
+        `kind` is "spike", "shift", "drift", "noise" or "stuck", and `event` numbers each run of points. `score` is over
+        1, which is the threshold that `level` sets for every kind.
+        """
         (band,), batch = options.levels([level]), self._past(data, "anomalies")
-        return _table(batch, self._fitted.core.anomalies(batch.panel, band, self._threads), is_dated=True)
+        firsts: list[int] = []
+        if data is not None:
+            # The stored rows in front of the new ones are history, and are not scored.
+            with warnings.catch_warnings(action="ignore", category=TercetWarning):
+                passed = self._stored.select([]).updated(data, None, self._threads, needs_horizon=False, start=None)
+            starts = dict(zip(passed.panel.keys().tolist(), passed.panel.starts().tolist(), strict=True))
+            firsts = [starts[key] for key in batch.panel.keys().tolist()]
+        return _table(batch, self._fitted.core.anomalies(batch.panel, firsts, band, self._threads), is_dated=True)
 
     def response(self, column: Any) -> Any:
         """A predictor's fitted curve: the mean `effect` on the forecast of holding it at each `value`."""
@@ -211,7 +237,9 @@ class Zoo(Forecaster):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
-        twin.__dict__ = {name: value if name == "_fit" else copy.deepcopy(value, memo) for name, value in vars(self).items()}
+        twin.__dict__ = {
+            name: value if name == "_fit" else copy.deepcopy(value, memo) for name, value in vars(self).items()
+        }
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> Any:

@@ -211,10 +211,11 @@ impl PyZoo {
         &self,
         py: Python<'_>,
         panel: &PyPanel,
+        first_positions: Vec<i64>,
         level: f64,
         threads: Option<usize>,
     ) -> PyResult<Report> {
-        report(py, threads, |job| self.0.anomalies(&panel.panel, level, job))
+        report(py, threads, |job| self.0.anomalies(&panel.panel, &first_positions, level, job))
     }
 }
 

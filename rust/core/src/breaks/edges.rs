@@ -56,14 +56,27 @@ fn noise_over(steps: &Steps, edge: usize, span: usize) -> f64 {
 
 /// From 0 to 1: how surely the step at `edge` recurs at some lag. `None` if no lag can tell.
 pub fn recurrence(steps: &Steps, edge: usize, cycles: &Cycles) -> Option<f64> {
-    let beliefs = cycles.recurrences().filter_map(|Recurrence { lag, slack }| {
+    let mut surest: Option<f64> = None;
+    for Recurrence { lag, slack } in cycles.recurrences() {
         let is_seasonal = lag < (cycles.longest + 1) as f64;
-        let slack = if slack > 0 { (slack + steps.width / 2) as isize } else { 0 };
-        recurs(lag, |offset| {
-            (-slack..=slack).filter_map(|slip| echo(steps, edge, offset, slip, is_seasonal)).reduce(f64::max)
-        })
-    });
-    beliefs.reduce(f64::max)
+        // What follows the calendar comes at the same time of day, give or take a change of the clocks.
+        let day = if slack > 0 { cycles.per_day as isize } else { 1 };
+        let (days, hour) = (if slack > 0 { (slack + steps.width / 2) as isize / day } else { 0 }, day / 24);
+        let slips = || {
+            (-days..=days).flat_map(|days| {
+                (-hour..=hour).step_by(hour.max(1) as usize).map(move |rows| days * day + rows)
+            })
+        };
+        let largest_echo = |offset: isize| {
+            let offset = (offset + day / 2).div_euclid(day) * day;
+            slips().filter_map(|slip| echo(steps, edge, offset, slip, is_seasonal)).reduce(f64::max)
+        };
+        surest = recurs(lag, largest_echo).into_iter().chain(surest).reduce(f64::max);
+        if surest == Some(1.0) {
+            break;
+        }
+    }
+    surest
 }
 
 /// The share of the surprise at `edge` that shows `offset` and `slip` rows later.

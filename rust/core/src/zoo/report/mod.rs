@@ -1,9 +1,9 @@
 //! Tables about a fitted zoo: its terms and effects, explanations, fitted values and anomalies.
 
+mod anomalies;
 mod by_column;
 mod by_term;
 mod describe;
-mod replay;
 mod response;
 mod shares;
 mod table;

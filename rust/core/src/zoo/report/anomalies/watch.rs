@@ -1,0 +1,56 @@
+//! Passes each row through all the layers, and names what they find.
+
+use super::baseline::Rhythm;
+use super::level::LevelWatch;
+use super::scatter::{NoiseWatch, StuckWatch};
+use super::spikes::{Band, SpikeWatch};
+use super::{Alarm, Kind, Reading};
+use crate::distribution::Probability;
+
+/// An alarm of any kind but a spike lasts for many rows, so chance raises one this many times as rarely.
+const LASTING_RARITY: f64 = 10.0;
+/// Alarms are one event if no more than this share of a day lies between them.
+const EVENT_PAUSE: usize = 8;
+
+pub struct Anomaly {
+    pub reading: Reading,
+    pub alarm: Alarm,
+    pub band: Band,
+    /// Counts the runs of anomalies.
+    pub event: usize,
+}
+
+/// `recorded` has the value of every row. `rate` is the share of ordinary rows that may be taken for spikes.
+pub fn watch(readings: &[Reading], recorded: &[f64], rhythm: &Rhythm, rate: f64) -> Vec<Anomaly> {
+    let fence = -Probability::new(rate / LASTING_RARITY / 2.0).score;
+    let (mut levels, mut noise) = (LevelWatch::new(rhythm, fence), NoiseWatch::new(rhythm, fence));
+    let (mut stuck, mut spikes) = (StuckWatch::default(), SpikeWatch::new(rate, recorded.len()));
+    let repeats = |row: usize| row > 0 && recorded[row] == recorded[row - 1];
+    let pause = if rhythm.is_yearly { 1 } else { 1 + rhythm.season / EVENT_PAUSE };
+    let mut found: Vec<Anomaly> = Vec::new();
+    for &reading in readings {
+        let Reading { row, band, error, gap, .. } = reading;
+        let rests = rhythm.season > 1 && rhythm.earlier(row, rhythm.season).is_some_and(repeats);
+        let mut alarm = stuck.read(repeats(row), rests, fence);
+        if alarm.is_none() && !(gap.size + error).is_nan() {
+            let roughness = noise.roughness;
+            let noisy = noise.read(error, gap.size);
+            alarm = levels
+                .read(gap.size + if rhythm.is_intermittent { 0.0 } else { gap.wild }, roughness)
+                .into_iter()
+                .chain(noisy)
+                .min_by_key(|alarm| alarm.kind);
+        }
+        let corrected = spikes.corrected(band);
+        if let Some(score) = spikes.read(&reading, alarm.map(|alarm| alarm.kind), rhythm)
+            && alarm
+                .is_none_or(|alarm| matches!(alarm.kind, Kind::Shift | Kind::Drift) && score > alarm.score)
+        {
+            alarm = Some(Alarm { kind: Kind::Spike, score, earlier_gap: None });
+        }
+        let Some(alarm) = alarm else { continue };
+        let event = found.last().map_or(0, |last| last.event + usize::from(row > last.reading.row + pause));
+        found.push(Anomaly { reading, alarm, band: corrected, event });
+    }
+    found
+}
