@@ -46,6 +46,13 @@ def test_names_survive_their_encoding(read, encoding, names):
     assert read(text.encode(encoding), encoding=encoding)["city"].to_list() == names * 4
 
 
+@pytest.mark.parametrize(
+    ("name", "cell"), [("Sales (£)", "£1.50"), ("Café", "£1.50"), ("y", "¥1.50"), ("µg/m³", "1.5")]
+)
+def test_signs_in_a_western_file_are_not_taken_for_polish_letters(read, name, cell):
+    assert read(f"date,{name}\n2024-01-20,{cell}\n".encode("cp1252"))[name].to_list() == [1.5]
+
+
 def zipped(files):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:

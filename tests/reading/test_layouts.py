@@ -109,6 +109,15 @@ def test_other_headers_stay_as_they_are(read, text):
     assert read(text).columns == text.split()[0].split(",")
 
 
+def test_eurostats_letters_of_status_are_dropped(read):
+    assert read("geo\t2021 \t2022 \t2023 \nAT\t101.2 \t: c\t103.4 p\n")["y"].to_list() == [101.2, None, 103.4]
+
+
+def test_ambiguous_dates_across_name_the_option(read):
+    with pytest.raises(tercet.DataError, match=r"'1/2/21' in the header.*dayfirst="):
+        read("name,1/1/21,1/2/21,1/3/21\na,1,2,3\n")
+
+
 def test_a_word_under_a_time_is_named(read):
     with pytest.raises(tercet.DataError, match="row 3 has 'about 5'"):
         read("name,2021,2022,2023\na,1,2,3\nb,4,about 5,6\n")

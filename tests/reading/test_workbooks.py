@@ -5,6 +5,7 @@ import io
 import os
 import subprocess
 import sys
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -106,6 +107,23 @@ def test_dates_across_a_sheet(read):
     assert table["ds"].to_list() == DAYS[:3] + DAYS[:2]
     assert table["y"].to_list() == [1.125, 2, 3, 4, 5]
     assert table["item"].to_list() == [1.5] * 3 + [2.5] * 2
+
+
+def test_an_open_document_sheet(read):
+    def cell(kind, attribute, value):
+        return f'<table:table-cell office:value-type="{kind}" office:{attribute}="{value}"/>'
+
+    rows = [[cell("string", "string-value", name) for name in ("date", "time", "y")]]
+    for hour in (6, 18):
+        stamp = [cell("date", "date-value", "2024-01-20"), cell("time", "time-value", f"PT{hour}H30M00S")]
+        rows.append([*stamp, cell("float", "value", hour + 0.125)])
+    table = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Data">{table}</table:table>')
+    assert read(content.getvalue()).rows() == [(dt.datetime(2024, 1, 20, hour, 30), hour + 0.125) for hour in (6, 18)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")

@@ -71,7 +71,7 @@ def test_zones_whose_rules_changed_lately(library, zone, rows):
 
 @pytest.mark.parametrize("convert", [pa.table, pl.from_pandas])
 def test_periods_outside_pandas(convert):
+    if convert is pl.from_pandas and not hasattr(pl, "Extension"):
+        pytest.skip("this polars cannot hold periods")
     table = convert(pd.DataFrame({"ds": pd.period_range("1980-01", periods=30, freq="M"), "y": 1.0}))
-    if isinstance(table, pl.DataFrame) and table["ds"].dtype.is_integer():
-        pytest.skip("this polars drops the type of periods")
     assert [str(day) for day in tercet.forecast(table, 2)["ds"]] == ["1982-07-01", "1982-08-01"]

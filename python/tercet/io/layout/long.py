@@ -1,5 +1,7 @@
 """A row for each series and a column for each time, as a long table of `unique_id`, `ds` and `y`."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -85,13 +87,16 @@ def _names(labels: pl.DataFrame, beside: list[pl.Series]) -> pl.Series | None:
 
 def _label_times(across: Across, dayfirst: bool | None) -> pl.Series:
     """Dates; or the number of each year, month or step; or the seconds since midnight."""
-    texts = pl.Series("the header", across.times.values(), pl.String)
+    texts = pl.Series("header", across.times.values(), pl.String)
     if across.kind == "month":
         return pl.Series(map(month_number, texts))
     if across.kind == "clock":
         return clock_seconds(texts)
     if not texts.str.contains(r"^[0-9]+$").all():
-        dates = as_dates(texts, dayfirst)
+        try:
+            dates = as_dates(texts, dayfirst)
+        except DataError as error:
+            raise DataError(re.sub(r"row \d+ of column 'header'", "the header", str(error))) from None
         # Fiscal years such as 2023/24 stay text.
         return texts if dates is None else dates
     numbers = texts.cast(pl.Int64)

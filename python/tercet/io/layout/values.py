@@ -17,6 +17,8 @@ Texts = TypeVar("Texts", pl.Series, pl.Expr)
 ID_NAME = re.compile(r"(?i:(^|[ _])(id|code|key|sku|item|product|version))$|[a-z](ID|Id|Code|Key)$")
 _FLAG = "(?i)^(true|false)$"
 _UNITS = r"^\p{Sc}\s*|\s*[\p{Sc}%]$"
+# Eurostat marks a value as provisional, estimated and so on by letters after it.
+_STATUS = " [bcdefnprsuz]{1,3}$"
 _ACCOUNTING_ZERO = r"^(\p{Sc}\s*-|-\s*\p{Sc})$"
 _SPACERS = "[ \u00a0\u202f\u2009'\u2019]"
 _INFINITY = "^[-+]?(?i:inf|infinity)$"
@@ -67,6 +69,8 @@ class Typing:
 
     def measurements(self, column: pl.Series) -> pl.Series:
         """A column that must be numbers."""
+        if column.str.contains(" ", literal=True).any():
+            column = column.str.replace(_STATUS, "")
         typed = self.typed(column, measured=True)
         if typed.dtype != pl.String:
             return typed
