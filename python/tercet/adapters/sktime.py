@@ -38,7 +38,7 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
 
     def _fit(self, y: Any, X: Any = None, fh: Any = None) -> Self:
         self._rows = Indexed(y.copy(), None if X is None else X.copy())
-        self.model_ = None
+        self.model_: Any = None
         # Models are built for a horizon.
         if fh is not None and len(ahead := self._split(fh)[1]):
             self.model_ = self._fitted_model(self._rows, ahead, knows_predictors=True)
@@ -86,7 +86,7 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
         return stamps[stamps <= self._origin], stamps[stamps > self._origin]
 
     def _steps(self, stamps: Any) -> set[int]:
-        positions = self.model_._stored.positions(pd.Series(stamps.insert(0, self._origin)))  # type: ignore[attr-defined]
+        positions = self.model_._stored.positions(pd.Series(stamps.insert(0, self._origin)))
         return set((positions[1:] - positions[0]).tolist())
 
     def _new_model(self, rows: Indexed, knows_predictors: bool) -> Any:

@@ -11,7 +11,6 @@ from tercet.io.formats import archives, columnar, delimited, records, tsf, workb
 from tercet.io.layout import Spelling
 from tercet.io.paths import reading
 
-
 # Enough to hold the sample of a delimited text.
 _FIRST_BYTES = 1 << 17
 

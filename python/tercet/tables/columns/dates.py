@@ -115,7 +115,7 @@ def _packed_dates(numbers: Ints, like: TimeType | None) -> tuple[Ints, TimeType]
             years = week_years(given) if earlier is None else WeekYears.spelled(earlier)
             stamps, spelling = years.days(given) * _DAY, years.spelling
         elif len(parsed := _core.parse_dates([PACKED[spelling].format(*str(each)) for each in given], None)) > 2:
-            stamps = parsed[0]
+            stamps = np.asarray(parsed[0])
         else:
             continue
         blanks = np.full(len(distinct) - len(given), BLANK)
