@@ -41,6 +41,11 @@ def test_a_sentinel_counts_as_blank_wherever_it_is(kind, code, dtype):
     assert np.flatnonzero(np.isnan(batch.panel.values(0, 0))).tolist() == [9, 203]
 
 
+def test_a_sensor_that_was_down_for_most_of_its_history(pandas):
+    with pytest.warns(TercetWarning, match="9999"):
+        assert len(pandas.read(days().assign(y=lambda rows: rows.y.where(rows.index > 89, 9999))).panel.values(0)) == 30
+
+
 def test_a_few_new_rows_are_judged_by_their_own_series_history(pandas):
     table = panel(large=days().assign(y=10_000 + 300 * noise(120)), small=days())
     stored, rows = pandas.read(table[table.ds < "2024-04-29"]), table[table.ds == "2024-04-29"].assign(y=9999.0)
@@ -177,6 +182,11 @@ def test_a_freq_that_contradicts_the_data(pandas, spacing, freq):
     for rows in (table, table[table.index % 7 != 3]):
         with pytest.raises(OptionError, match=f"freq='{freq}'"):
             pandas.read(rows, freq=freq)
+
+
+def test_periods_have_no_day_for_a_freq_to_contradict(pandas):
+    for ds in (pd.period_range("2020-01", periods=30, freq="M"), stamps("2020-01-01", 30, "MS").strftime("%Y-%m")):
+        assert str(pandas.read(series(ds), freq="ME").layout.grid) == "1 month, on day 1"
 
 
 def test_rows_are_gathered_into_the_weeks_that_freq_names(pandas):

@@ -137,7 +137,7 @@ class Batch(Ingested):
         layout = self.layout
         if like is not None:
             names = [name for name in like.layout.attributes if name not in layout.attributes]
-        elif len(np.unique(self.panel.identities()[0])) > 1:
+        elif len(set(self.panel.identities()[0].tolist())) > 1:
             names = [each.name for each in layout.predictors if not each.known and each.name != layout.holiday]
         else:
             names = []

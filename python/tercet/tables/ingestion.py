@@ -13,7 +13,7 @@ from tercet.tables.backends import open_table
 from tercet.tables.backends.frame import Frame, TimeType
 from tercet.tables.calendars import with_calendars
 from tercet.tables.columns.attributes import Variation
-from tercet.tables.columns.ids import Ids
+from tercet.tables.columns.ids import Ids, read_ids
 from tercet.tables.columns.roles import find_ids, find_roles
 from tercet.tables.columns.time_column import check_unbroken
 from tercet.tables.layout import Layout, Roles
@@ -93,7 +93,9 @@ class Ingestion:
             return self.layout
         if data is None:
             raise DataError("data is None: pass a table")
-        variation = Variation.of(data, future, find_ids(data, self.options), self.options)
+        ids = find_ids(data, self.options)
+        is_panel = bool(ids) and read_ids(data, ids)[0].count_named() > 1
+        variation = Variation.of(data, future, ids, self.options) if is_panel else None
         return find_roles(data, self.options, variation=variation)
 
     def _read_data(self, data: Frame | None, future: Frame | None, roles: Roles) -> tuple[reading.Arrays | None, Ids]:

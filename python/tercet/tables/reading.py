@@ -1,7 +1,7 @@
 """From tables to the arrays that the core builds a panel from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ from tercet.tables.settings import TableOptions
 _LONGER_THAN_HOLIDAYS = 60
 # Beyond every stamp that a table can have, and yet safe to count with.
 _FARTHEST = 2**61
+_MOST_DAYS = 10**7
+_PIECE_ROWS = 1 << 20
 
 
 @dataclass
@@ -39,10 +41,16 @@ class Arrays:
     columns: list[NDArray[Any] | None]
     excluded: NDArray[np.bool_] | None = None
     kind: str = "polars"
+    # The length of a tick, or None for whole numbers.
+    nanos: int | None = field(init=False)
 
-    @property
-    def nanos(self) -> int | None:
-        return NANOS.get(self.time.unit)
+    def __post_init__(self) -> None:
+        self.nanos = NANOS.get(self.time.unit)
+        # Days that were widened for us become microseconds in place, which spares the core a second copy.
+        days = self.ticks if self.time.unit == "D" and self.rows else None
+        if days is not None and days.flags.owndata and -_MOST_DAYS < days.min() <= days.max() < _MOST_DAYS:
+            days *= NANOS["D"] // NANOS["us"]
+            self.nanos = NANOS["us"]
 
     @property
     def zoned(self) -> bool:
@@ -216,9 +224,14 @@ def check_holidays(frame: Frame, roles: Roles, data: Arrays, grid: _core.Grid) -
         return
     marks = data.columns[len(roles.targets) + [each.name for each in roles.predictors].index(name)]
     series = np.zeros(data.rows, np.uint32) if data.ids is None else data.ids
-    rows = np.bincount(series)
+    rows, marked_rows = np.zeros((2, int(series.max()) + 1), np.int64)
+    # In pieces, as counting widens what it counts.
+    for first in range(0, data.rows, _PIECE_ROWS):
+        own = series[first : first + _PIECE_ROWS]
+        rows += np.bincount(own, minlength=len(rows))
+        marked_rows += np.bincount(own[np.asarray(marks)[first : first + _PIECE_ROWS] > 0], minlength=len(rows))
     long = rows >= _LONGER_THAN_HOLIDAYS * (grid.per_day or 1)
-    if len(marked := np.flatnonzero(long & (np.bincount(series, np.asarray(marks) > 0) > 0.9 * rows))):
+    if len(marked := np.flatnonzero(long & (marked_rows > 0.9 * rows))):
         codes, labels = frame.distinct(name)
         usual = labels[np.bincount(codes[(series == marked[0]) & (codes >= 0)]).argmax()]
         raise DataError(

@@ -62,6 +62,9 @@ class PolarsFrame(Frame):
             time = TimeType("date", "D")
         else:
             time = TimeType("integer", spelling=str(dtype).lower().replace("128", "64"))
+        if dtype == pl.Date and not column.null_count():
+            # In NumPy's memory, which goes back to the system at once, where polars keeps its own.
+            return column.to_physical().to_numpy().astype(np.int64), time
         ticks = column.to_physical().cast(pl.Int64, strict=False)
         return (ticks.fill_null(BLANK) if ticks.null_count() else ticks).to_numpy(), time
 

@@ -102,7 +102,7 @@ def _constant_values(frame: Frame, name: str, series: NDArray[np.uint32] | None,
         return None
     own = np.zeros(frame.rows, np.uint32) if series is None else series
     try:
-        pieces = _number_pieces(frame, name, own) if content in NUMERIC else _text_pieces(frame, name, own)
+        pieces = _pieces(frame.compact_numbers(name), own) if content in NUMERIC else _text_pieces(frame, name, own)
         rows = _telling_rows(pieces, own, count)
     except DataError:
         return None
@@ -142,17 +142,10 @@ def _pieces(numbers: NDArray[Any], series: NDArray[np.uint32]) -> Iterator[Piece
         first, size = first + size, min(8 * size, _LARGEST_PIECE)
 
 
-def _number_pieces(frame: Frame, name: str, series: NDArray[np.uint32]) -> Iterator[Piece]:
-    return _pieces(frame.compact_numbers(name), series)
-
-
 def _text_pieces(frame: Frame, name: str, series: NDArray[np.uint32]) -> Iterator[Piece]:
-    starts, codes, values = frame.runs(name)
+    codes, values = frame.distinct(name)
     # Stray spaces make no new value, and blank text is none.
     places: dict[str, int] = {}
     texts = category_names(values)
     numbers = np.array([*(places.setdefault(text, len(places)) if text else np.nan for text in texts), np.nan])
-    if starts is None:
-        return (Piece(rows, numbers[piece]) for rows, piece in _pieces(codes, series))
-    rows = np.union1d(starts, np.flatnonzero(series[1:] != series[:-1]) + 1)
-    return iter([Piece(rows, numbers[codes[np.searchsorted(starts, rows, "right") - 1]])])
+    return (Piece(rows, numbers[piece]) for rows, piece in _pieces(codes, series))

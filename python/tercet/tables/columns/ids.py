@@ -163,7 +163,10 @@ def _common_runs(frame: Frame, names: tuple[str, ...], columns: list[Runs]) -> t
         ]
     if len(columns) == 1:
         return starts[0], [columns[0].codes]
-    heads = np.unique(np.concatenate(starts))
+    is_head = np.zeros(frame.rows, bool)
+    for own in starts:
+        is_head[own] = True
+    heads = np.flatnonzero(is_head)
     return heads, [
         each.codes[np.searchsorted(own, heads, "right") - 1] for own, each in zip(starts, columns, strict=True)
     ]

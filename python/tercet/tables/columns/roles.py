@@ -28,7 +28,10 @@ def require_columns(frame: Frame, names: Iterable[str], what: str, table: str = 
 
 def find_ids(frame: Frame, options: TableOptions) -> tuple[str, ...]:
     """The id columns, which go by names alone."""
-    named = _named_columns(frame, options)
+    return _ids(frame, options, _named_columns(frame, options))
+
+
+def _ids(frame: Frame, options: TableOptions, named: dict[str, str]) -> tuple[str, ...]:
     usual = ("unique_id",) if "unique_id" in frame.places and named.get("unique_id") in (None, "country") else ()
     return usual if options.id is None else options.id
 
@@ -37,7 +40,8 @@ def find_roles(
     frame: Frame, options: TableOptions, *, sequential: bool = True, variation: Variation | None = None
 ) -> Roles:
     """Unless the rows are `sequential`, they are independent cases. Without a `variation` there are no attributes."""
-    named, ids = _named_columns(frame, options), find_ids(frame, options)
+    named = _named_columns(frame, options)
+    ids = _ids(frame, options, named)
     free = {name: frame.content(name) for name in frame.places if name not in named and name not in ids}
     dated = [name for name in free if holds_dates(frame, name, free[name])]
     time = options.time if options.time is not None else find_time(frame, free, dated, ids, options)

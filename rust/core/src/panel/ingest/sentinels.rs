@@ -153,19 +153,19 @@ mod tests {
         assert_eq!(blanked(&[12.5, -999.0, -3.0, 9999.0, 21.0], &[]), [-999.0, 9999.0]);
         assert_eq!(blanked(&[4100.0, -999.0, 8800.0, 9999.0, 3000.0], &[]), [-999.0]);
         assert_eq!(blanked(&[9999.0, 9999.0, 9999.0, 9999.0, 12.5, 14.0, 11.0], &[]), [9999.0]);
-        assert_eq!(blanked(&[990.1, 991.4, 999.9, 990.7, 992.0], &[]), []);
+        assert!(blanked(&[990.1, 991.4, 999.9, 990.7, 992.0], &[]).is_empty());
     }
 
     #[test]
     fn one_new_row_is_judged_by_the_history() {
         assert_eq!(blanked(&[9999.0], &[20.5, 21.5, 19.0]), [9999.0]);
-        assert_eq!(blanked(&[9999.0], &[9500.0, 10200.0, 9700.0]), []);
+        assert!(blanked(&[9999.0], &[9500.0, 10200.0, 9700.0]).is_empty());
     }
 
     #[test]
     fn prices_and_a_bulk_order_stay() {
-        assert_eq!(blanked(&[999.0, 999.0, 299.0, 999.0], &[]), []);
-        assert_eq!(blanked(&[1.0, 0.0, 999.0, 2.0, 3.0], &[]), []);
+        assert!(blanked(&[999.0, 999.0, 299.0, 999.0], &[]).is_empty());
+        assert!(blanked(&[1.0, 0.0, 999.0, 2.0, 3.0], &[]).is_empty());
         assert_eq!(blanked(&[1.0, 0.0, 999.0, 999.0, 2.0, 3.0], &[]), [999.0]);
     }
 }
