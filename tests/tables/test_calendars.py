@@ -5,8 +5,8 @@ import json
 import pickle
 import subprocess
 import sys
+import warnings
 
-import holidays
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +17,9 @@ from tercet import DataError, OptionError
 from tercet.tables import TableOptions
 
 from .samples import assert_same, days, panel, series, stamps
+
+with warnings.catch_warnings(action="ignore"):
+    import holidays
 
 
 def number(date):

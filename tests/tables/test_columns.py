@@ -239,7 +239,7 @@ def test_what_is_not_a_table_of_series(data, message):
         {"horizon": 1.5},
         {"horizon": True},
         {"horizon": "0d"},
-        {"horizon": np.timedelta64("NaT")},
+        {"horizon": np.timedelta64("NaT", "s")},
         {"gap": -1},
         {"aggregate": np.sum},
         {"missing_rows": 0},

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import tercet
 from tercet import DataError, OptionError, TercetWarning, _core
 from tercet.tables import TableOptions
 
@@ -149,8 +150,7 @@ def test_rows_that_skip_ahead_leave_a_hole_or_zeros_unless_they_are_far_off(pand
 
 
 def test_rows_that_repeat_or_change_type(kind):
-    table = panel(a=days(5, sky=list("xyxyx")), b=days(5, sky="x")).replace({"unique_id": {"a": 7, "b": 10}})
-    table = table.astype({"unique_id": int})
+    table = panel(a=days(5, sky=list("xyxyx")), b=days(5, sky="x")).assign(unique_id=np.repeat([7, 10], 5))
     stored, row = kind.read(table[:-1], horizon=1), table[-1:]
     as_text = row.astype(str).assign(unique_id="010", y=repr(float(row.y.iloc[0])))
     assert contents(stored.merged(kind.of(pd.concat([as_text, as_text])))) == contents(kind.read(table, horizon=1))
@@ -209,3 +209,16 @@ def test_merged_readings_never_make_a_short_sum(pandas):
     with pytest.warns(TercetWarning, match="only a part of the period 2024-01-02"):
         assert stored.merged(hours[30:31]).panel.values(0).tolist() == [24] * 4
     assert stored.updated(hours[60:]).panel.values(0).tolist() == [24] * 6
+
+
+def test_a_backtest_sees_nothing_later_through_any_of_these():
+    table = shops(100).assign(
+        out=lambda rows: rows.index % 27 == 0, mw=200.0, floor=np.repeat([1, 1, 2], 100), feast=""
+    )
+    later = table.ds > "2024-03-20"
+    changed = table.copy()
+    changed.loc[later, ["y", "temp", "mw", "floor", "town", "feast"]] = 500.0, 9.0, 900.0, 7, "Z", "Gala"
+    zoo = tercet.Zoo(5, exclude="out", capacity="mw", holiday="feast", country="DE")
+    one, other = (tercet.backtest(zoo, each, cutoffs=["2024-03-20"]).forecasts for each in (table, changed))
+    assert_array_equal(one.filter(like="forecast"), other.filter(like="forecast"))
+    assert len(one) == (later & (table.ds <= "2024-03-25") & ~table.out).sum() < 15

@@ -12,8 +12,7 @@ from tercet.chronoepilogi.problem import Problem
 from tercet.chronoepilogi.settings import Settings
 from tercet.errors import DataError
 from tercet.options import shown
-from tercet.tables import make_table
-from tercet.tables.frame import Floats
+from tercet.tables import Floats, make_table
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,22 @@ from tercet import _core
 from tercet.chronoepilogi.settings import Settings
 from tercet.errors import DataError, OptionError, TercetWarning
 from tercet.options import first_few, listed, shown
-from tercet.tables import Batch, Predictor, TableOptions, column_name, ingest, open_table
-from tercet.tables.frame import Floats, Frame
-from tercet.tables.layout import Roles
-from tercet.tables.roles import find_roles, require_columns
-from tercet.tables.values import NUMERIC, read_numbers, read_predictor
+from tercet.tables import (
+    NUMERIC,
+    Batch,
+    Floats,
+    Frame,
+    Predictor,
+    Roles,
+    TableOptions,
+    column_name,
+    find_roles,
+    ingest,
+    open_table,
+    read_numbers,
+    read_predictor,
+    require_columns,
+)
 
 _LARGE_TABLE = 1_000_000
 

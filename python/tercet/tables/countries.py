@@ -63,8 +63,10 @@ def _lasting_name(name: str, names_of_the_year: set[str]) -> str:
 
 
 def _holidays_of(code: str, year: int) -> Any:
-    import holidays
-    from holidays.registry import COUNTRIES
+    # Some versions warn of their successors when they are imported.
+    with warnings.catch_warnings(action="ignore"):
+        import holidays
+        from holidays.registry import COUNTRIES
 
     by_name = COUNTRIES.get(re.sub(r"[ -]", "_", code.strip().lower()))
     country, _, region = (by_name[1] if by_name else code.strip()).partition("-")
