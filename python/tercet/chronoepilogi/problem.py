@@ -27,6 +27,7 @@ from tercet.tables import (
     require_columns,
 )
 
+# In values. A smaller table is copied onto its grid sooner than it is checked for being on it already.
 _LARGE_TABLE = 1_000_000
 
 
