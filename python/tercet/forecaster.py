@@ -22,7 +22,7 @@ from tercet.decisions import (
 )
 from tercet.progress import Progress, progress_bar
 from tercet.storage import Saveable
-from tercet.tables import Batch, Floats, TableOptions
+from tercet.tables import Batch, TableOptions
 
 
 class Forecaster(Saveable):
@@ -79,34 +79,38 @@ class Forecaster(Saveable):
             return sample_table(self._fitted_source, batch, paths, seed, self._threads, progress)
 
     @property
+    @abstractmethod
     def _stored(self) -> Batch:
         """The history that a fitted model holds."""
-        raise NotImplementedError
 
     @property
     def _holds_whole_history(self) -> bool:
         """Whether `_stored` goes back as far as the data did."""
         return True
 
+    def _dated(self, data: Any, table: TableOptions) -> tuple[Any, TableOptions]:
+        """The table with any stamps that were given beside it, and the options that read it."""
+        return data, table
+
     @abstractmethod
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
         """As `fit`, on a table that is read already."""
 
+    @abstractmethod
     def _update_batch(self, batch: Batch) -> Self:
         """As `update`, given the whole history as it now stands."""
-        raise NotImplementedError
 
     def _learn_shared(self, sample: Batch) -> bytes | None:
         """What the series of a panel learn from each other, for `_source` on each part of it."""
         return None
 
+    @abstractmethod
     def _source(self, batch: Batch, shared: bytes | None = None) -> _core.Source:
         """Fits each series of the batch when its forecast is asked for, and keeps nothing."""
-        raise NotImplementedError
 
+    @abstractmethod
     def _fitted_source(self, batch: Batch) -> _core.Source:
         """The fitted model, applied to a batch that was read as the fit's was."""
-        raise NotImplementedError
 
     def _forecast(self, batch: Batch, request: Request, source_of: SourceOf, progress: Progress = None) -> Forecast:
         """`source_of` is `_source` or `_fitted_source`."""
@@ -142,13 +146,3 @@ class Forecaster(Saveable):
     ) -> Any:
         """Fit and forecast in one pass that keeps nothing."""
         return self._forecast(batch, request, partial(self._source, shared=shared), progress).table(request, warn)
-
-    def _forecast_values(self, batch: Batch, levels: Sequence[float], progress: Progress = None) -> Floats:
-        forecast = self._forecast(batch, Request(tuple(levels)), self._source, progress)
-        warn_user(forecast.notices)
-        return forecast.values
-
-    def _predict_values(self, batch: Batch, levels: Sequence[float]) -> Floats:
-        forecast = self._forecast(batch, Request(tuple(levels)), self._fitted_source)
-        warn_user(forecast.notices)
-        return forecast.values

@@ -10,7 +10,6 @@ from tercet import options as checks
 from tercet.cluster import engine_for, on_this_machine
 from tercet.decisions import Request
 from tercet.errors import OptionError
-from tercet.forecaster import Forecaster
 from tercet.progress import progress_bar
 from tercet.tables import ingest
 
@@ -53,7 +52,7 @@ def forecast(
     if "events" in options:
         options["events"] = on_this_machine(options["events"])
     forecaster = make_model(model, horizon=horizon, **options)
-    table_options = forecaster._table_options
+    data, table_options = forecaster._dated(data, forecaster._table_options)
     if horizon is None and future is not None:
         table_options = replace(table_options, horizon=None)
     if engine := engine_for(data, future):
@@ -62,9 +61,6 @@ def forecast(
         return job.forecast(engine, forecaster, table_options, request)
     batch = ingest(data, future, table_options, threads=forecaster._threads)
     with progress_bar(len(batch.panel), forecaster._progress) as progress:
-        if type(forecaster)._source is Forecaster._source:
-            batch.check_output(request.levels)
-            return batch.forecast_table(forecaster._forecast_values(batch, request.levels, progress), request.levels)
         return forecaster._forecast_table(batch, request, progress)
 
 

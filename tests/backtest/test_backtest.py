@@ -100,7 +100,7 @@ def test_scores_match_their_definitions():
         "mae": error.abs().mean(),
         "rmse": np.sqrt((error**2).mean()),
         "mase": (error.abs() / scale).mean(),
-        "rmsse": np.sqrt((error**2 / squared).groupby(rows.unique_id).mean()).mean(),
+        "rmsse": np.sqrt((error**2 / squared).groupby([rows.unique_id, rows.cutoff]).mean()).mean(),
         "wape": error.abs().sum() / rows.y.abs().sum(),
         "smape": (200 * error.abs() / (rows.y.abs() + rows.zoo.abs())).mean(),
         "bias": error.mean(),

@@ -130,3 +130,11 @@ def test_a_total_holds_series_that_come_and_go_but_is_not_scored_where_one_is_bl
     rows = backtest(Zoo(7), data, windows=3, hierarchy=[]).forecasts
     total = data.groupby("ds").y.sum()[-21:].drop(pd.Timestamp("2024-03-28"))
     np.testing.assert_allclose(rows.y[rows.unique_id.isna()], total)
+
+
+def test_stamps_given_beside_the_table_hold_for_all_models():
+    data = load()
+    model = Tetragon(horizon=3, dates=data.ds)
+    rows = backtest({"tetragon": model, "zeros": zeros}, data[["y"]], windows=1).forecasts
+    assert rows.ds.tolist() == data.ds[-3:].tolist()
+    assert tercet.forecast(data[["y"]], 1, model="tetragon", dates=data.ds).ds[0].hour == 10

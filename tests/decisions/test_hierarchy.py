@@ -54,7 +54,7 @@ def test_means_are_the_weighted_least_squares_fit_to_each_nodes_own():
     )
     means, quantiles = own.forecast.to_numpy(), own.iloc[:, 3:].to_numpy()
     spreads = np.sqrt((quantiles - means[:, None]) ** 2 @ [0.011257, 0.222076, 0.533334, 0.222076, 0.011257])
-    roots = (spreads / np.sqrt(summing.sum(axis=1))) ** -0.5
+    roots = (summing @ spreads[6:] ** 2 / summing.sum(axis=1)) ** -0.5
     expected = summing @ np.linalg.lstsq(summing * roots[:, None], means * roots)[0]
     assert np.abs(expected - means).max() > 0.1
     found = tercet.forecast(data, 1, hierarchy=["state", "kind"], pool=False).forecast
@@ -65,6 +65,20 @@ def test_means_are_the_weighted_least_squares_fit_to_each_nodes_own():
 def test_the_totals_band_knows_whether_the_series_err_together(common, spread):
     total = tercet.forecast(shops(700, common), 7, hierarchy=LEVELS)[:7]
     assert (total["forecast-hi-80"] - total["forecast-lo-80"]).mean() == pytest.approx(2.56 * spread, rel=0.25)
+
+
+def test_more_sums_than_are_solved_at_once_still_add_up_and_leave_small_series_small():
+    rng = np.random.default_rng(0)
+    data = pd.MultiIndex.from_product([range(300), ["A", "B"], range(12)], names=["item", "state", "ds"]).to_frame(
+        index=False
+    )
+    size = np.where(data.item == 0, 0.01, 100)
+    data["y"] = size * (1 + 0.02 * data.ds + 0.1 * rng.normal(size=len(data)))
+    result = tercet.forecast(data, 1, id=["item", "state"], model="tetragon", n_sample=2, hierarchy=["item", "state"])
+    series = result.dropna()
+    assert result.forecast[0] == pytest.approx(series.forecast.sum())
+    np.testing.assert_allclose(result.forecast[1:301], series.groupby("item").forecast.sum())
+    assert series.forecast[:2].between(0.008, 0.016).all()
 
 
 def test_periods_add_up_over_steps_and_over_series():
@@ -151,9 +165,9 @@ def test_predict_takes_a_hierarchy_too(model, tmp_path):
 
 
 def test_ids_keep_their_types_beside_the_nulls():
-    data = shops().astype({"region": "int32", "state": "category"})
+    data = shops().astype({"region": "int32", "unique_id": "category"})
     result = tercet.forecast(data, 1, hierarchy=LEVELS)
-    assert (result.region.dtype, result.state.dtype.name) == (pd.Int32Dtype(), "category")
+    assert (result.region.dtype, result.unique_id.dtype.name) == (pd.Int32Dtype(), "category")
     table = pl.from_pandas(data)
     assert [tercet.forecast(table, 1, hierarchy=LEVELS)[name].dtype for name in KEYS] == table[KEYS].dtypes
     arrow = tercet.forecast(pa.Table.from_pandas(data), 1, hierarchy=LEVELS)

@@ -120,6 +120,16 @@ def _agreed(models: Sequence[Forecaster], given: Mapping[str, Any]) -> dict[str,
     return agreed
 
 
+def dated(model: Any, data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The table with any stamps that a model was given beside it, and the options that then hold for all models."""
+    for each in model.values() if isinstance(model, Mapping) else [model]:
+        if isinstance(each, Forecaster) and not isinstance(data, Batch):
+            with_stamps, table = each._dated(data, each._table_options)
+            if with_stamps is not data or table.time != each._table_options.time:
+                return with_stamps, {**options, "time": table.time}
+    return data, dict(options)
+
+
 def read_for(entrants: Sequence[Entrant], data: Any) -> dict[str, Batch]:
     """Each entrant's batch. The table is read once for each different way of reading it, and a `Batch` not at all."""
     if isinstance(data, Batch):

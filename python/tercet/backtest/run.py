@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tercet import options as checks
-from tercet.backtest.entrants import Entrant, Upkeep, enter, read_for
+from tercet.backtest.entrants import Entrant, Upkeep, dated, enter, read_for
 from tercet.backtest.result import NAIVE, Backtest
 from tercet.backtest.schedule import MAX_WINDOWS, Origin, Schedule, Span
 from tercet.backtest.targets import Points, Targets, Whole
@@ -78,6 +78,7 @@ def backtest(
     step, by_series = checks.span("step", step), checks.choice("align", align, ("panel", "series")) == "series"
     if cutoffs is not None and (windows is not None or step is not None or by_series):
         raise OptionError("cutoffs= takes the place of windows=, step= and align=: give one or the other")
+    data, options = dated(model, data, options)
     entrants = enter(model, options)
     if by_series and (hierarchy is not None or entrants[0].options.start is not None):
         raise OptionError("hierarchy= and start= need all series cut at the same stamps: leave out align='series'")

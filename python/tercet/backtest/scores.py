@@ -27,7 +27,7 @@ def score(values: Floats, points: Points, request: Request, groups: Ints, count:
             "mae": mean(size),
             "rmse": np.sqrt(mean(error**2)),
             "mase": mean(size / points.absolute_scale),
-            "rmsse": _rmsse(error / points.squared_scale, points.series, groups, count),
+            "rmsse": _rmsse(error / points.squared_scale, points, groups, count),
             "wape": np.where(np.isfinite(wape), wape, np.nan),
             "smape": mean(np.where(magnitude > 0, 200 * size / magnitude, 0)),
             "bias": mean(error),
@@ -49,9 +49,11 @@ def _means(losses: Floats, groups: Ints, count: int) -> Floats:
     return np.bincount(groups[counted], losses[counted], count) / np.bincount(groups[counted], minlength=count)
 
 
-def _rmsse(scaled: Floats, series: Ints, groups: Ints, count: int) -> Floats:
-    """The root is taken for each series, and then the mean over a group's series."""
-    pairs, numbers = np.unique(series * count + groups, return_inverse=True)
+def _rmsse(scaled: Floats, points: Points, groups: Ints, count: int) -> Floats:
+    """The root is taken for each series and cutoff, and then the mean over those in a group."""
+    # The points of one series and cutoff lie together.
+    is_first = (np.diff(points.series, prepend=-1) != 0) | (np.diff(points.cutoff, prepend=0) != 0)
+    pairs, numbers = np.unique(is_first.cumsum() * count + groups, return_inverse=True)
     return _means(np.sqrt(_means(scaled**2, numbers, len(pairs))), pairs % count, count)
 
 

@@ -103,7 +103,8 @@ class Targets:
             len(panel), -1
         )
         is_over = (window > panel.origins()[:, None]) & whole.has_ended[:, None]
-        values[(window < panel.starts()[:, None]) | is_over] = 0
+        is_launch = np.isnan(_core.targets_at(panel, everyone, panel.starts()))
+        values[(window < panel.starts()[:, None]) | is_over | is_launch[:, None]] = 0
         nodes = self._summed.tree.nodes_in(whole.tree, self._kept)
         return nodes, [whole.tree.add_up(values)[nodes[: self._summed.tree.sums]].ravel(), actual]
 

@@ -36,6 +36,7 @@ class Replay:
         """
         self.batch, self._schedule, self._delay, self._offsets = batch, schedule, delay, offsets
         self._patience, self._limit = patience, limit
+        self._latest: tuple[Origin, Cut] | None = None
         reach = batch.reaches()
         # Weather that goes on after one series has ended says nothing of what is known in advance.
         behind = batch.layout.end + offsets - batch.panel.origins()
@@ -60,11 +61,17 @@ class Replay:
 
     def cut(self, origin: Origin, fitted_on: Batch | None = None) -> Cut:
         """The table as it stood. Its categories are those seen by then, or those of the batch a model was fitted on."""
+        if self._latest is None or self._latest[0] != origin:
+            self._latest = origin, self._cut(origin)
+        cut = self._latest[1]
+        return cut._replace(batch=self._with_categories(cut.batch.with_static_columns(fitted_on), fitted_on))
+
+    def _cut(self, origin: Origin) -> Cut:
         horizon = self._schedule.horizon
         cut = self.batch.cut(self._own_cutoffs(origin), self.reach(origin), horizon, origin.gap)
         options = replace(cut.batch.options, horizon=horizon, gap=origin.gap, start=None, max_categories=self._limit)
         batch = replace(cut.batch, options=options, layout=replace(cut.batch.layout, end=origin.cutoff))
-        return cut._replace(batch=self._with_categories(batch.with_static_columns(fitted_on), fitted_on))
+        return cut._replace(batch=batch)
 
     def cutoffs(self, origin: Origin) -> Ints:
         """That of each series."""

@@ -15,6 +15,7 @@ from tercet import _core, options
 from tercet.decisions.request import Request
 from tercet.decisions.rows import Forecast, Rows, SourceOf, count_steps, without_gaps
 from tercet.decisions.tree import Tree
+from tercet.errors import DataError
 from tercet.progress import Progress
 from tercet.tables import Batch, Ids, Ints, frame_class
 from tercet.tables.cells import free_name
@@ -100,6 +101,8 @@ class Summed:
 
     def without_ended(self) -> "Summed":
         """Only the series that are forecast, and the sums that hold any."""
+        if not len(self.current):
+            raise DataError("there are no steps to forecast: give horizon= or future")
         tree = self.tree.select(self.current)
         sums = tree.nodes_in(self.tree, self.current)[: tree.sums]
         return Summed(tree, np.arange(tree.series), self.sums.select(sums.tolist()))

@@ -9,7 +9,7 @@ use pyo3::types::PyBytes;
 use tercet_core::distribution::How;
 use tercet_core::hierarchy::{self, Base, Groups};
 use tercet_core::panel::Window;
-use tercet_core::{Error, saved};
+use tercet_core::saved;
 
 /// A `Window`'s fields. No picks means all positions.
 type PlainWindow = (i64, i64, Vec<i64>);
@@ -56,9 +56,6 @@ fn sum_series(
 ) -> PyResult<PyPanel> {
     let members =
         Groups::new(parents.as_slice()?.to_vec(), panel.panel.len(), names.len()).map_err(raise)?.members();
-    if members.iter().any(Vec::is_empty) {
-        return Err(raise(Error::Option("each sum needs a series".into())));
-    }
     run(py, threads, None, |_| panel.panel.sums(&members, names)).map(PyPanel::from)
 }
 

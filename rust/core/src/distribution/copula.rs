@@ -4,6 +4,7 @@
 //! their multipliers. That is a Gaussian copula with the correlations that the past errors had. A multiplier depends
 //! on the seed, the path and the origin alone, so series that erred together do so in each path, in any partition.
 //! Past errors are few, so the rest of each score comes from a prior: a random walk plus noise.
+//! They also come from the rows that the model was fitted to, where errors cancel, so each path gets a `Level` too.
 
 use super::{PastErrors, Probability};
 use crate::sampling::Stream;
@@ -14,9 +15,13 @@ use std::sync::LazyLock;
 /// The past origins that are asked for. More would cost time, and reach back to other conditions.
 pub const ORIGINS: usize = 64;
 /// The prior counts as much as this many origins.
-const PRIOR_ORIGINS: f32 = 8.0;
+const PRIOR_ORIGINS: f32 = 4.0;
 /// The share of an error that lasts to the next step, where past errors do not say.
 const PRIOR_PERSISTENCE: f32 = 0.4;
+/// The level's share of the variance rises with the steps' mean correlation, and is half of its most at this one. With
+/// no level, 80% bands held 73% of real sums; with a fixed one, those of independent errors would be far too wide.
+const MOST_LEVEL: f32 = 0.5;
+const HALFWAY_CORRELATION: f32 = 0.3;
 /// No error counts as more than this many mean absolute errors, or one wild value would set every correlation.
 const WILDEST: f32 = 3.0;
 
@@ -30,10 +35,11 @@ const BLOCK: usize = 64;
 /// The places on a tape at which draws may start. It is a prime that is 2 modulo 3, so cubing shuffles them.
 const PLACES: u64 = 16_361;
 
-/// Two tapes of standard normal draws. Each origin, and each step of each series, reads a stretch of its own, with
+/// Tapes of standard normal draws. Each origin, and each step of each series, reads a stretch of its own, with
 /// a draw for each path. That is many times faster than drawing afresh, and no path depends on how many there are.
 pub struct Noise {
     of_origins: Vec<f32>,
+    of_levels: Vec<f32>,
     of_steps: Vec<f32>,
 }
 
@@ -51,11 +57,7 @@ impl Noise {
             let len = PLACES as usize + paths.next_multiple_of(BLOCK);
             (0..len).map(|_| Probability::new(stream.uniform()).score as f32).collect()
         };
-        Self { of_origins: tape(0), of_steps: tape(1) }
-    }
-
-    fn of_origin(&self, origin: i64) -> Draws<'_> {
-        Draws::new(&self.of_origins, origin.rem_euclid(PLACES as i64) as u64, origin as u64)
+        Self { of_origins: tape(0), of_levels: tape(1), of_steps: tape(2) }
     }
 
     /// The `number`-th draws of the series with this key.
@@ -66,6 +68,10 @@ impl Noise {
 }
 
 impl<'a> Draws<'a> {
+    fn of_origin(tape: &'a [f32], origin: i64) -> Self {
+        Self::new(tape, origin.rem_euclid(PLACES as i64) as u64, origin as u64)
+    }
+
     /// A sign that is random in `name` keeps stretches that overlap from adding up.
     fn new(tape: &'a [f32], place: u64, name: u64) -> Self {
         let sign = if Stream::new(name, 0).uniform() < 0.5 { -1.0 } else { 1.0 };
@@ -94,10 +100,18 @@ impl Column {
         let tamed = |error: &f64| {
             if error.is_finite() { ((error / size) as f32).clamp(-WILDEST, WILDEST) } else { 0.0 }
         };
-        let mut errors: Vec<f32> = column().map(tamed).collect();
+        Self::scaled(column().map(tamed).collect(), count as f32)
+    }
+
+    fn scaled(mut errors: Vec<f32>, known: f32) -> Option<Self> {
         let norm = errors.iter().map(|error| error * error).sum::<f32>().sqrt();
         errors.iter_mut().for_each(|error| *error /= norm);
-        Some(Self { errors, known: count as f32 })
+        norm.is_normal().then_some(Self { errors, known })
+    }
+
+    /// Its weight against the prior.
+    fn trust(&self) -> f32 {
+        self.known / (self.known + PRIOR_ORIGINS)
     }
 
     fn correlation(&self, other: &Self) -> f32 {
@@ -117,6 +131,37 @@ fn persistence(columns: &[Option<Column>]) -> f32 {
     (sum / weight).clamp(0.0, 1.0)
 }
 
+/// The part of each path's scores that is the same at all steps.
+struct Level {
+    /// Of the scores' variance.
+    share: f32,
+    scores: Vec<f32>,
+}
+
+impl Level {
+    /// Between series, levels move together as the past errors' totals over all steps did.
+    fn new(columns: &[Option<Column>], origins: &[i64], key: u64, noise: &Noise, paths: usize) -> Self {
+        let (mut totals, mut steps, mut known) = (vec![0.0; origins.len()], 0.0, 0.0);
+        for column in columns.iter().flatten() {
+            totals.iter_mut().zip(&column.errors).for_each(|(total, error)| *total += error);
+            (steps, known) = (steps + 1.0, column.known.max(known));
+        }
+        let covariances = totals.iter().map(|total| total * total).sum::<f32>() - steps;
+        let correlation = if steps > 1.0 { (covariances / (steps * (steps - 1.0))).max(0.0) } else { 0.0 };
+        let Some(totals) = Column::scaled(totals, known) else {
+            return Self { share: 0.0, scores: vec![0.0; paths] };
+        };
+        let share = MOST_LEVEL * correlation / (correlation + HALFWAY_CORRELATION);
+        let own = noise.of_series(key, 0);
+        let scale = own.sign * (share * (1.0 - totals.trust())).sqrt();
+        let mut scores: Vec<f32> = own.values[..paths].iter().map(|draw| scale * draw).collect();
+        let multipliers: Vec<_> =
+            origins.iter().map(|&origin| Draws::of_origin(&noise.of_levels, origin)).collect();
+        add_errors(&mut scores, &totals, &multipliers, share * totals.trust());
+        Self { share, scores }
+    }
+}
+
 /// Gives one series' standard normal scores in every path, a step at a time.
 pub struct Copula<'a> {
     noise: &'a Noise,
@@ -125,6 +170,7 @@ pub struct Copula<'a> {
     multipliers: Vec<Draws<'a>>,
     columns: Vec<Option<Column>>,
     persistence: f32,
+    level: Level,
     /// The steps given so far, and the latest of them that had past errors.
     given: usize,
     latest_shown: Option<usize>,
@@ -138,13 +184,16 @@ impl<'a> Copula<'a> {
     /// `key` and `steps` are the series' own.
     pub fn new(past: &PastErrors, key: u64, steps: Range<usize>, noise: &'a Noise, paths: usize) -> Self {
         let columns: Vec<_> = (0..steps.len()).map(|at| Column::new(past, at)).collect();
+        // Named by their first steps, so that a series whose last value is late still lines up with the others.
+        let origins: Vec<i64> = past.origins.iter().map(|origin| origin + steps.start as i64).collect();
         let padded = paths.next_multiple_of(BLOCK);
         Self {
             noise,
             key,
             steps,
-            multipliers: past.origins.iter().map(|&origin| noise.of_origin(origin)).collect(),
+            multipliers: origins.iter().map(|&origin| Draws::of_origin(&noise.of_origins, origin)).collect(),
             persistence: persistence(&columns),
+            level: Level::new(&columns, &origins, key, noise, padded),
             columns,
             given: 0,
             latest_shown: None,
@@ -161,57 +210,55 @@ impl<'a> Copula<'a> {
         if self.columns[at].is_some() {
             self.latest_shown = Some(at);
         }
-        let Some(shown) = self.latest_shown else {
-            self.draw_prior(at, 1.0);
-            return &self.scores[..self.paths];
-        };
-        let known = self.columns[shown].as_ref().map_or(0.0, |column| column.known);
+        let shown = self.latest_shown.and_then(|shown| self.columns[shown].as_ref());
         // A step that the history could not show takes what lasts of the latest one that it could.
-        let lasting = if shown == at { 1.0 } else { self.persistence };
-        let trust = lasting * known / (known + PRIOR_ORIGINS);
-        self.draw_prior(at, 1.0 - trust);
-        self.add_past(shown, trust);
+        let lasting = if self.latest_shown == Some(at) { 1.0 } else { self.persistence };
+        let (trust, rest) = (lasting * shown.map_or(0.0, Column::trust), 1.0 - self.level.share);
+        self.draw_prior(at, rest * (1.0 - trust));
+        if let Some(column) = self.latest_shown.and_then(|shown| self.columns[shown].as_ref()) {
+            add_errors(&mut self.scores, column, &self.multipliers, rest * trust);
+        }
         &self.scores[..self.paths]
     }
 
-    /// Sets the scores to the prior's, with this variance.
+    /// Sets the scores to the level, plus the prior's with this variance.
     fn draw_prior(&mut self, at: usize, variance: f32) {
         let (shock, jitter) = (
-            self.noise.of_series(self.key, 2 * at as u64),
             self.noise.of_series(self.key, 2 * at as u64 + 1),
+            self.noise.of_series(self.key, 2 * at as u64 + 2),
         );
         let new_share = if at == 0 { 1.0 } else { ((self.steps.start + at) as f32).recip() };
         let (kept, new) = ((1.0 - new_share).sqrt(), shock.sign * new_share.sqrt());
         let lasting = (variance * self.persistence).sqrt();
         let passing = jitter.sign * (variance * (1.0 - self.persistence)).sqrt();
-        let draws = shock.values.iter().zip(jitter.values);
-        for ((score, walk), (shock, jitter)) in self.scores.iter_mut().zip(&mut self.walk).zip(draws) {
+        let draws = shock.values.iter().zip(jitter.values).zip(&self.level.scores);
+        for ((score, walk), ((shock, jitter), level)) in self.scores.iter_mut().zip(&mut self.walk).zip(draws)
+        {
             *walk = kept * *walk + new * shock;
-            *score = lasting * *walk + passing * jitter;
+            *score = level + lasting * *walk + passing * jitter;
         }
     }
+}
 
-    /// Adds the past errors at a step, times their multipliers, with this variance.
-    fn add_past(&mut self, at: usize, variance: f32) {
-        let Some(column) = &self.columns[at] else { return };
-        let scale = variance.sqrt();
-        vectorised(
-            #[inline(always)]
-            || {
-                for (block, scores) in self.scores.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-                    let mut sums = [0.0; BLOCK];
-                    for (error, multipliers) in column.errors.iter().zip(&self.multipliers) {
-                        let (error, draws) =
-                            (error * multipliers.sign, &multipliers.values[block * BLOCK..][..BLOCK]);
-                        for lane in 0..BLOCK {
-                            sums[lane] += error * draws[lane];
-                        }
+/// Adds to `scores` the errors of a column times their multipliers, with this variance.
+fn add_errors(scores: &mut [f32], column: &Column, multipliers: &[Draws], variance: f32) {
+    let scale = variance.sqrt();
+    vectorised(
+        #[inline(always)]
+        || {
+            for (block, scores) in scores.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+                let mut sums = [0.0; BLOCK];
+                for (error, multipliers) in column.errors.iter().zip(multipliers) {
+                    let (error, draws) =
+                        (error * multipliers.sign, &multipliers.values[block * BLOCK..][..BLOCK]);
+                    for lane in 0..BLOCK {
+                        sums[lane] += error * draws[lane];
                     }
-                    scores.iter_mut().zip(sums).for_each(|(score, sum)| *score += scale * sum);
                 }
-            },
-        );
-    }
+                scores.iter_mut().zip(sums).for_each(|(score, sum)| *score += scale * sum);
+            }
+        },
+    );
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod copula;
 mod gather;
 mod paths;
 mod periods;
+mod table;
 mod totals;
 
 pub(crate) use bands::step_rows;

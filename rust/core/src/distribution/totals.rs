@@ -1,30 +1,17 @@
 //! The distribution of a period's sum, mean, peak or low, from paths that are held one step at a time.
 
 use super::copula::SHARED_PATHS;
-use super::{Copula, Distribution, How, Marginals, Period, Probability, SHARED_NOISE};
+use super::table::QuantileTable;
+use super::{Copula, Distribution, How, Period, Probability, SHARED_NOISE};
 use crate::Result;
 use crate::panel::limits::zeros;
-use crate::simd::vectorised;
 use crate::threads::Job;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 /// Each path is used with its mirror image. This many pairs put the edges of an 80% band within about 4% of its width.
 const PAIRS: usize = 512;
 /// A quantile far out gets enough pairs for about this many to lie beyond it.
 const PAIRS_BEYOND: f64 = 20.0;
-
-/// A step's quantiles are worked out at evenly spaced normal scores within this reach, and interpolated between them.
-const REACH: f64 = 4.0;
-static KNOTS: LazyLock<Vec<Probability>> = LazyLock::new(|| knots(32));
-/// The quantiles of small counts rise in jumps, which only close knots can place.
-static CLOSE_KNOTS: LazyLock<Vec<Probability>> = LazyLock::new(|| knots(256));
-
-fn knots(intervals: usize) -> Vec<Probability> {
-    (0..=intervals)
-        .map(|knot| Probability::at_score(REACH * (2.0 * knot as f64 / intervals as f64 - 1.0)))
-        .collect()
-}
 
 /// One series' forecast, ready to be totalled.
 pub struct Totals<'a> {
@@ -54,7 +41,7 @@ impl<'a> Totals<'a> {
         let pairs = ((PAIRS_BEYOND / (2.0 * rarest)) as usize).clamp(PAIRS, SHARED_PATHS);
         let mut copula =
             Copula::new(&self.distribution.errors, self.key, self.steps.clone(), &SHARED_NOISE, pairs);
-        let (mut tallies, mut table, mut drawn) = (vec![0.0; 2 * pairs], Vec::new(), 0);
+        let (mut tallies, mut table, mut drawn) = (vec![0.0; 2 * pairs], QuantileTable::default(), 0);
         let mut rows = zeros(periods.len() * (1 + ascending.len()))?;
         for (period, row) in periods.iter().zip(rows.chunks_exact_mut(1 + ascending.len())) {
             if let [at] = period.steps[..] {
@@ -68,8 +55,8 @@ impl<'a> Totals<'a> {
                     copula.advance();
                 }
                 drawn = at + 1;
-                tabulate(&*self.distribution.marginals, at, &mut table);
-                self.add_step(&table, copula.advance(), &mut tallies);
+                table.fill(&*self.distribution.marginals, at);
+                table.add_to(&mut tallies, copula.advance(), self.how);
             }
             self.read_paths(period, &mut tallies, ascending, row);
         }
@@ -84,30 +71,6 @@ impl<'a> Totals<'a> {
         row.iter_mut().for_each(|value| *value = period.value(self.how, |_| *value));
     }
 
-    /// Adds a step to the tallies: of the paths in their first half, and of the mirror images in the second.
-    fn add_step(&self, table: &[f64], scores: &[f32], tallies: &mut [f64]) {
-        let (own, mirrored) = tallies.split_at_mut(scores.len());
-        let is_count = self.distribution.marginals.is_count();
-        let (how, last) = (self.how, table.len() - 1);
-        let (middle, per_score) = (last as f32 / 2.0, last as f32 / (2.0 * REACH as f32));
-        vectorised(
-            #[inline(always)]
-            || {
-                for ((own, mirrored), score) in own.iter_mut().zip(mirrored).zip(scores) {
-                    let place = (middle + per_score * score).clamp(0.0, last as f32);
-                    let below = (place as usize).min(last - 1);
-                    let share = f64::from(place - below as f32);
-                    let between = |from: f64, to: f64| {
-                        let value = from + share * (to - from);
-                        if is_count { value.round_ties_even() } else { value }
-                    };
-                    *own = how.add(*own, between(table[below], table[below + 1]));
-                    *mirrored = how.add(*mirrored, between(table[last - below], table[last - below - 1]));
-                }
-            },
-        );
-    }
-
     fn read_paths(&self, period: &Period, tallies: &mut [f64], ascending: &[Probability], row: &mut [f64]) {
         row[0] = match self.gives_means {
             true if self.how.is_linear() => period.value(self.how, |at| self.distribution.marginals.mean(at)),
@@ -119,16 +82,6 @@ impl<'a> Totals<'a> {
             let (rank, tally) = order_statistic(tallies, settled, probability.value);
             (settled, *value) = (rank, tally / period.divisor);
         }
-    }
-}
-
-/// Fills `table` with a step's quantiles at the knots.
-fn tabulate(marginals: &dyn Marginals, at: usize, table: &mut Vec<f64>) {
-    table.resize(KNOTS.len(), 0.0);
-    marginals.quantiles(at, &KNOTS, table);
-    if marginals.is_count() && table.windows(2).filter(|pair| pair[0] == pair[1]).count() > KNOTS.len() / 2 {
-        table.resize(CLOSE_KNOTS.len(), 0.0);
-        marginals.quantiles(at, &CLOSE_KNOTS, table);
     }
 }
 

@@ -7,6 +7,7 @@
 mod base;
 mod groups;
 mod nodes;
+mod preconditioner;
 mod projection;
 mod reconcile;
 

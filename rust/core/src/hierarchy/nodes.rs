@@ -2,7 +2,8 @@
 
 use super::Groups;
 use super::base::{Base, PATHS};
-use super::projection::{LANES, Lanes, Projection};
+use super::preconditioner::Largest;
+use super::projection::Projection;
 use crate::distribution::How;
 use crate::threads::Job;
 use crate::{Error, Result};
@@ -10,25 +11,27 @@ use rayon::prelude::*;
 use std::array::from_fn;
 
 /// How near a projection must come, in standard deviations. Paths only set a band's width.
-const MEAN_TOLERANCE: f64 = 1e-6;
-const PATH_TOLERANCE: f64 = 0.1;
+const MEAN_TOLERANCE: f64 = 1e-5;
+const PATH_TOLERANCE: f64 = 0.3;
+/// Paths that are projected side by side.
+const LANES: usize = 8;
 
 /// The sums, and then the series.
 pub struct Nodes<'a> {
     pub groups: &'a Groups,
     pub bases: &'a [&'a Base],
     pub how: How,
-    /// The number of series in each sum.
-    counts: Vec<f64>,
+    largest: Largest,
+    launches: Vec<usize>,
     job: &'a Job,
 }
 
-/// Every node's coherent mean at every step, in blocks of steps.
-pub struct Means(Vec<Vec<Lanes>>);
+/// For each step, every node's coherent mean.
+pub struct Means(Vec<Vec<f64>>);
 
 impl Means {
     pub fn at(&self, node: usize, at: usize) -> f64 {
-        self.0[at / LANES][node][at % LANES]
+        self.0[at][node]
     }
 }
 
@@ -63,45 +66,47 @@ pub struct Change {
 
 impl<'a> Nodes<'a> {
     pub fn new(groups: &'a Groups, bases: &'a [&'a Base], how: How, job: &'a Job) -> Result<Self> {
-        let is_complete = bases.len() == groups.sums() + groups.parents().len();
+        let is_complete = bases.len() == groups.nodes();
         if !is_complete || !bases.iter().all(|base| base.has_rows_of(bases[0])) {
             return Err(Error::Data("a hierarchy needs the same stamps in all series: set freq=".into()));
         }
-        let counts = groups.members().iter().map(|members| members.len() as f64).collect();
-        Ok(Self { groups, bases, how, counts, job })
+        let launches = (0..bases.len()).filter(|&node| bases[node].is_launch).collect();
+        Ok(Self { groups, bases, how, largest: Largest::of(groups), launches, job })
     }
 
-    /// `steps` says which step each lane is.
-    fn projection(&self, steps: [usize; LANES]) -> Projection<'a> {
-        let spread = |base: &&Base| steps.map(|at| if base.is_launch { 0.0 } else { base.steps[at].spread });
-        Projection::new(self.groups, &self.counts, self.bases.iter().map(spread).collect())
+    fn projection(&self, at: usize) -> Projection<'_> {
+        let spread = |base: &&Base| if base.is_launch { 0.0 } else { base.steps[at].spread };
+        Projection::new(self.groups, &self.largest, self.bases[self.groups.sums()..].iter().map(spread))
     }
 
     /// The sums' own forecasts know nothing of a launch, so it stays out of the projection, and comes on top.
-    fn project(&self, projection: &Projection, values: &mut [Lanes], tolerance: f64) -> Result<()> {
-        let launches = (0..values.len()).filter(|&node| self.bases[node].is_launch);
-        let set_aside: Vec<_> = launches.map(|node| (node, std::mem::take(&mut values[node]))).collect();
+    fn project<const N: usize>(
+        &self,
+        projection: &Projection,
+        values: &mut [[f64; N]],
+        tolerance: f64,
+    ) -> Result<()> {
+        let set_aside: Vec<_> = self
+            .launches
+            .iter()
+            .map(|&node| (node, std::mem::replace(&mut values[node], [0.0; N])))
+            .collect();
         projection.apply(values, tolerance, self.job)?;
         set_aside.into_iter().for_each(|(node, own)| values[node] = own);
         Ok(())
     }
 
     pub fn coherent_means(&self) -> Result<Means> {
-        let count = self.bases[0].steps.len();
-        let block = |block: usize| {
-            let steps: [usize; LANES] = from_fn(|lane| (block * LANES + lane).min(count - 1));
-            let mut means: Vec<Lanes> =
-                self.bases.iter().map(|base| steps.map(|at| base.steps[at].mean)).collect();
-            self.project(&self.projection(steps), &mut means, MEAN_TOLERANCE)?;
-            for (means, base) in means.iter_mut().zip(self.bases) {
-                for (mean, at) in means.iter_mut().zip(steps) {
-                    *mean = mean.max(base.steps[at].low).min(base.steps[at].high);
-                }
+        let of_step = |at: usize| {
+            let mut means: Vec<_> = self.bases.iter().map(|base| [base.steps[at].mean]).collect();
+            self.project(&self.projection(at), &mut means, MEAN_TOLERANCE)?;
+            for ([mean], base) in means.iter_mut().zip(self.bases) {
+                *mean = mean.max(base.steps[at].low).min(base.steps[at].high);
             }
             self.groups.add_up(&mut means);
-            Ok(means)
+            Ok(means.into_flattened())
         };
-        (0..count.div_ceil(LANES)).into_par_iter().map(block).collect::<Result<_>>().map(Means)
+        (0..self.bases[0].steps.len()).into_par_iter().map(of_step).collect::<Result<_>>().map(Means)
     }
 
     /// Every node's tally of a row before its first step.
@@ -134,14 +139,16 @@ impl<'a> Nodes<'a> {
     /// Projects each path of each of a row's steps, and compares the row's values before and after.
     pub fn reconcile_paths(&self, row: usize, means: &Means) -> Result<Vec<Change>> {
         let mut changes = vec![Change::default(); self.bases.len()];
+        let steps: Vec<_> =
+            self.bases[0].steps_of(row).into_iter().map(|at| (at, self.projection(at))).collect();
         for first in (0..PATHS).step_by(LANES) {
             let (mut before, mut after) = (self.observed::<LANES>(row), self.observed(row));
-            for at in self.bases[0].steps_of(row) {
+            for &(at, ref projection) in &steps {
                 let of_node = |base: &&Base| from_fn(|lane| base.deviation(at, first + lane));
-                let mut deviations: Vec<Lanes> = self.bases.iter().map(of_node).collect();
+                let mut deviations: Vec<[f64; LANES]> = self.bases.iter().map(of_node).collect();
                 let paths = deviations.iter().zip(self.bases);
                 self.tally(&mut before, paths.map(|(own, base)| own.map(|by| base.steps[at].mean + by)));
-                self.project(&self.projection([at; LANES]), &mut deviations, PATH_TOLERANCE)?;
+                self.project(projection, &mut deviations, PATH_TOLERANCE)?;
                 self.groups.add_up(&mut deviations);
                 let paths = deviations.iter().enumerate();
                 self.tally(&mut after, paths.map(|(node, own)| own.map(|by| means.at(node, at) + by)));
