@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from tercet import _core
 from tercet import options as checks
-from tercet.errors import DataError, FormatError, LimitError, TercetError
-from tercet.limits import MAX_FORECAST_VALUES
+from tercet.errors import DataError, FormatError, TercetError
 from tercet.tables import reading
 from tercet.tables.backends import frame_class
 from tercet.tables.backends.frame import Floats, Ints
@@ -193,16 +192,6 @@ class Batch(Ingested):
         """The last position at or before each of some stamps, given as a list or a column of any time type."""
         found, wall = reading.read_stamps(stamps, option, self.layout.time_type, self.layout.grid.zone)
         return np.array([self.layout.grid.floor(stamp, wall) for stamp in found], np.int64)
-
-    def check_output(self, levels: Sequence[float]) -> None:
-        """Refuses a forecast that would be too large with these bands. Call it before making one."""
-        first, end = self.panel.steps()
-        size = int((end - first).sum()) * (1 + 2 * len(levels))
-        if size > MAX_FORECAST_VALUES:
-            raise LimitError(
-                f"the forecast would hold {size:,} values, and the limit is {MAX_FORECAST_VALUES:,}: ask for fewer "
-                "levels, steps or series in one call"
-            )
 
     def forecast_rows(self) -> tuple[Ints, Ints, Any]:
         """For all series' steps in turn: the series, the position, and a mask of those the user asked for."""
