@@ -50,13 +50,17 @@ class DaskEngine(Engine[list[Any]]):
     def table(self, held: list[Any], unpack: Callable[[list[bytes]], Any], like: Any) -> Any:
         source = self.data._meta.dtypes
         # Ids keep the type that they came with, and so any categories that Dask knows of.
-        ids = [name for name in like.columns if name in source and source[name] in ("category", object)]
+        ids = [name for name in like.columns if name in source and _keeps_type(source[name], like[name].dtype)]
         like = like.astype({name: source[name] for name in ids})
         with _dask.config.set({"dataframe.convert-string": False}):
             return _dd.from_delayed(_each(held, _rows, (unpack, like)), meta=like, verify_meta=False)
 
     def release(self) -> None:
         """Dask frees what nothing refers to."""
+
+
+def _keeps_type(source: Any, result: Any) -> bool:
+    return source in ("category", object) or all(map(pd.api.types.is_string_dtype, (source, result)))
 
 
 def _threads() -> int:

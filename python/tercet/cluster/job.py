@@ -119,7 +119,9 @@ def _forecast_series(parts: Parts, plan: Plan, strangers: list[str]) -> Any:
     notes, made = parts.make_tables(plan.table)
     first_rows = concat([note.first_row for note in notes])
     _report_reading(notes, strangers, plan.reader.options, any_kept=first_rows is not None)
-    warn_user(sorted({notice for note in notes for notice in note.forecast_notices}))
+    notices = {notice for note in notes for notice in note.forecast_notices}
+    # As on one machine: what holds for all series, and then each series' own by its id.
+    warn_user(sorted(notices, key=lambda notice: (notice.startswith("series "), notice)))
     return parts.table(made, take(open_table(first_rows), []))
 
 
