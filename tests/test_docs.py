@@ -1,17 +1,22 @@
-"""Runs the Python examples of the README, the manual and the docstrings."""
+"""Runs the examples of the README, the manual and the docstrings."""
 
 import doctest
 import importlib
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 import tercet
-from tercet import kernels, plot
+from tercet import cli, kernels, plot
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^tercet (.*)", re.MULTILINE)
+SHELL = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# The Python examples of these pages write the files that their commands read.
+WITH_FILES = ("docs/cli.md", "docs/day_ahead.md", "docs/retail.md")
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
@@ -30,6 +35,10 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         # Blank lines in front make a traceback give the page's own line numbers.
         source = "\n" * text.count("\n", 0, block.start(1)) + block[1]
         exec(compile(source, ROOT / page, "exec"), namespace)
+    if page in WITH_FILES:
+        commands = COMMAND.findall("".join(SHELL.findall(text)))
+        assert commands
+        assert [command for command in commands if cli.main(shlex.split(command, comments=True)) != 0] == []
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))

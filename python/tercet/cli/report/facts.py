@@ -330,8 +330,6 @@ def _shown(keys: dict[int, Key], answers: Answers) -> Sequence[int]:
 def _events(series: int, found: Timed, since: int) -> list[Event]:
     """The runs that reach past a position."""
     rows, events = found.rows, []
-    if "event" not in rows.names:
-        return []
     numbers, actual, scores = rows["event"], rows["actual"], np.abs(rows["score"])
     for number in np.unique(numbers[found.positions > since]):
         run = np.flatnonzero((numbers == number) & (found.positions > since))

@@ -74,7 +74,7 @@ def _sentence(facts: Facts, subject: Subject, parts: dict[str, Floats]) -> str:
         course = f"is {number(level.mean())}" if is_flat else f"goes from {between(level[0], level[-1])}"
         sentences.append(f"The level {course}{f' per {facts.clock.noun}' if facts.how == 'sum' else ''}.")
     if SEASON in parts and np.ptp(season := parts[SEASON]) > _NOTABLE * forecast.mean():
-        sentences.append(f"The season moves it by {number(season.min(), '+')} to {number(season.max(), '+')}.")
+        sentences.append(f"The season adds {number(season.min(), '+')} to {number(season.max(), '+')}.")
     named = [name for name in parts if not name.startswith("(")]
     sums = ranked_sums(named, np.array([over(parts[name]) for name in named]))
     moves = [
