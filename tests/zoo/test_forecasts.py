@@ -82,7 +82,7 @@ def test_a_line_goes_on(rows):
 
 
 @pytest.mark.parametrize("rows", [100, 600, 3000])
-@pytest.mark.parametrize("glitch", [-9999, 1e12])
+@pytest.mark.parametrize("glitch", [-8765.4, 1e12])
 def test_a_glitch_does_not_spoil_the_forecast(rows, glitch):
     y = 50 + 5 * np.sin(2 * np.pi * np.arange(rows + 7) / 7) + np.random.default_rng(0).normal(0, 0.5, rows + 7)
     spoilt = y[:rows].copy()
@@ -107,7 +107,7 @@ def test_a_rare_peak_that_recurs_is_no_glitch(freq, rows, period):
 
 def test_one_wild_last_value_is_no_new_level():
     y = 100 + 5 * np.random.default_rng(0).normal(size=400)
-    y[-1] = -9999
+    y[-1] = -8765.4
     np.testing.assert_allclose(tercet.forecast(y, 3)["forecast"], 100, atol=5)
 
 

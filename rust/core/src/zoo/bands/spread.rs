@@ -5,7 +5,7 @@ use super::shape::Shape;
 use crate::features::Signals;
 use crate::regression::least_squares::IncrementalLeastSquares;
 use crate::simd::vectorised;
-use crate::stats::{deviation, mean, sample, spacing};
+use crate::stats::{deviation, mean, range, sample, spacing};
 use crate::zoo::reduction::{Draft, Kind};
 use crate::zoo::series::History;
 
@@ -28,7 +28,7 @@ const OVERLAP_COST: f64 = 2.3;
 const SELECTION_COST: f64 = 1.5;
 const MOST_SELECTION: f64 = 0.17;
 /// The weights of a blend of smoothers were chosen on the same rows, and are as free as this many terms.
-const BLEND_TERMS: f64 = 4.0;
+const BLEND_TERMS: f64 = 2.0;
 /// The steps at which errors were measured stand for those up to this many times as far.
 const SHOWN_STEPS: f64 = 1.5;
 
@@ -66,6 +66,9 @@ pub struct Spread {
     pub lately: Lately,
     /// Past the steps that the history could show, errors grow with this power of the step: a half for a random walk.
     pub growth: f64,
+    /// The history's range on the models' scale, and its rows. Over as many steps, errors are not half as large.
+    pub range: f64,
+    pub rows: f64,
     pub shape: Shape,
 }
 
@@ -150,7 +153,11 @@ impl Spread {
         };
         let growth = if gauges.terms.is_empty() { 0.0 } else { growth(&signals.frame.target) };
         let shape = Shape::fit(all().map(|sample| sample.error).collect(), rows);
-        (Self { gauges, slopes, lately, growth, shape }, errors)
+        let [low, high] = range(&signals.frame.target);
+        (
+            Self { gauges, slopes, lately, growth, range: high - low, rows: history.rows() as f64, shape },
+            errors,
+        )
     }
 
     /// The size of a forecast's error, which the shape is multiplied by. It is the `at`-th row that was read.
@@ -161,7 +168,9 @@ impl Spread {
         let conditions =
             self.gauges.conditions(readings, at, errors, Circumstances { step: shown as u32, ..now });
         let lately = self.lately.at(now.position as f64 - step);
-        errors.size * beyond * factor(score(&self.slopes, &conditions) - errors.usual_score + lately)
+        let size =
+            errors.size * beyond * factor(score(&self.slopes, &conditions) - errors.usual_score + lately);
+        size.min(0.5 * self.range * (step / self.rows).max(1.0).sqrt())
     }
 }
 

@@ -13,13 +13,16 @@ use crate::zoo::series::Inputs;
 /// More rows than this would not change the weights.
 const JUDGED_ROWS: usize = 400;
 /// What the oldest of them counts beside the latest. A trend that has levelled off shows only in the latest.
-const OLDEST_WEIGHT: f32 = 0.06;
-/// A blend of more members would have too many terms to read.
-const MOST_MEMBERS: usize = 8;
+const OLDEST_WEIGHT: f32 = 0.1;
+/// Of about this many rows or fewer, the oldest are needed as much as the latest.
+const FEW_ROWS: f32 = 20.0;
+/// A blend of more members is no more accurate, and one of more terms leaves no room for the pool's.
+const MOST_MEMBERS: usize = 20;
+const MOST_TERMS: usize = 18;
 /// A member with less of the best one's weight is not worth its terms.
 const LEAST_WEIGHT: f64 = 0.05;
 /// How fast a member's weight falls with its loss, per square root of the rows.
-const SHARPNESS: f64 = 1.0;
+const SHARPNESS: f64 = 0.7;
 /// In a history of this many rows, a trend starts with 1/e of the weight of a flat forecast.
 const ROWS_FOR_A_TREND: f64 = 30.0;
 /// One season shows nothing but its own noise. The doubt of it starts at 8 times this, and is gone after three.
@@ -134,7 +137,8 @@ impl<'a> Table<'a> {
         let rows = self.judged(step);
         let padded = rows.len().next_multiple_of(LANES);
         // Counts say so little each that all of them are needed.
-        let oldest = if self.is_squared { 1.0 } else { OLDEST_WEIGHT };
+        let oldest =
+            if self.is_squared { 1.0 } else { OLDEST_WEIGHT + (FEW_ROWS / rows.len() as f32).powi(3) };
         let recency = |at: usize| oldest + ((at + 1) as f32 / rows.len() as f32).powi(4);
         let observed = self.actual[rows.clone()].iter().enumerate();
         let mut weights: Vec<f32> =
@@ -198,8 +202,19 @@ impl Members {
     fn blend(&self, costs: Vec<f64>) -> Sum {
         let mut ranked: Vec<usize> = (0..costs.len()).collect();
         let order = |one: &usize, other: &usize| costs[*one].total_cmp(&costs[*other]).then(one.cmp(other));
-        let (best, left_out, _) = ranked.select_nth_unstable_by(MOST_MEMBERS, order);
-        best.sort_unstable_by(order);
+        let most = MOST_MEMBERS.min(costs.len() - 1);
+        ranked.select_nth_unstable_by(most, order).0.sort_unstable_by(order);
+        let mut is_used = vec![false; self.factors.len()];
+        let has_room = |member: &&usize| {
+            self.members[**member]
+                .pieces
+                .iter()
+                .filter(|piece| piece.coefficient != 0.0)
+                .for_each(|piece| is_used[piece.factor] = true);
+            is_used.iter().filter(|used| **used).count() <= MOST_TERMS
+        };
+        let count = ranked[..most].iter().take_while(has_room).count();
+        let (best, left_out) = (&ranked[..count], &ranked[count]);
         let weight = |member: usize| {
             if costs[member] == costs[best[0]] { 1.0 } else { (costs[best[0]] - costs[member]).exp() }
         };

@@ -208,7 +208,7 @@ impl Applied<'_> {
     ) -> Result<Distribution> {
         // Earlier origins are at the same time of day, and further apart where the horizon is long and they overlap.
         let per_day = self.adjusted.history.schema.grid.per_day().unwrap_or(1);
-        let stride = if origins == 0 { 1 } else { per_day * (1 + steps.end / (14 * per_day)) };
+        let stride = if origins == 0 { 1 } else { per_day * (1 + steps.end / (5 * per_day)) };
         let forecaster = self.forecaster(options, stride);
         let (rows, models) = self.ahead(steps.clone())?;
         let forecasts = forecaster.forecast(&rows, &models);

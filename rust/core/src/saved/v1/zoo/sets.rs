@@ -171,6 +171,8 @@ impl Noise {
                 floors: spread.floors,
             },
             slopes: spread.effects,
+            range: f64::INFINITY,
+            rows: 1.0,
             shape: Shape(spread.shape),
         }))
     }

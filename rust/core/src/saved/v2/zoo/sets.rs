@@ -99,6 +99,8 @@ struct Spread {
     slopes: [f64; 8],
     lately: Lately,
     growth: f64,
+    range: f64,
+    rows: f64,
     shape: [f64; 29],
 }
 
@@ -203,13 +205,15 @@ impl Noise {
                 slopes: spread.slopes,
                 lately: Lately::of(spread.lately),
                 growth: spread.growth,
+                range: spread.range,
+                rows: spread.rows,
                 shape: spread.shape.0,
             })),
         }
     }
 
     fn restore(self, terms: &[Term]) -> Result<bands::Noise> {
-        let Spread { gauges, floors, slopes, lately, growth, shape } = match self {
+        let Spread { gauges, floors, slopes, lately, growth, range, rows, shape } = match self {
             Self::Counts { unit, least_mean, base, growth } => {
                 return Ok(bands::Noise::Counts(Dispersion { unit, least_mean, base, growth }));
             }
@@ -224,6 +228,8 @@ impl Noise {
             slopes,
             lately: lately.restore(),
             growth,
+            range,
+            rows,
             shape: Shape(shape),
         })))
     }
