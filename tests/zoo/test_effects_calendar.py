@@ -45,13 +45,15 @@ def is_holiday(ds, country):
 @pytest.mark.parametrize("start", ["2020-01-01", "2023-06-01"])
 def test_a_shop_that_shuts_on_christmas_day_only(country, start):
     ds = pd.date_range(start, "2024-12-31")
-    assert_follows(ds, 1000 * WEEK[ds.dayofweek] * ~on(ds, 12, 25), 21, 0.1, 0.05, country=country)
+    assert_follows(ds, 1000 * WEEK[ds.day_of_week] * ~on(ds, 12, 25), 21, 0.1, 0.05, country=country)
 
 
-@pytest.mark.parametrize(("month", "day", "factor", "years"), [(2, 14, 5, 5), (11, 11, 3, 2), (7, 24, 0.4, 3), (9, 3, 0, 3)])
+@pytest.mark.parametrize(
+    ("month", "day", "factor", "years"), [(2, 14, 5, 5), (11, 11, 3, 2), (7, 24, 0.4, 3), (9, 3, 0, 3)]
+)
 def test_a_date_that_recurs_is_found(month, day, factor, years):
     ds = pd.date_range(end=pd.Timestamp(2024, month, day) + pd.Timedelta(days=10), periods=365 * years + 60)
-    assert_follows(ds, 100 * WEEK[ds.dayofweek] * np.where(on(ds, month, day), factor, 1), 21, 0.15, 0.05)
+    assert_follows(ds, 100 * WEEK[ds.day_of_week] * np.where(on(ds, month, day), factor, 1), 21, 0.15, 0.05)
 
 
 def test_one_wild_day_does_not_recur():
@@ -63,8 +65,8 @@ def test_one_wild_day_does_not_recur():
 @pytest.mark.parametrize(
     ("end", "is_special"),
     [
-        ("2024-05-20", lambda ds: (ds.month == 5) & (ds.dayofweek == 6) & (ds.day >= 8) & (ds.day <= 14)),
-        ("2024-12-05", lambda ds: (ds.month == 11) & (ds.dayofweek == 4) & (ds.day >= 23) & (ds.day <= 29)),
+        ("2024-05-20", lambda ds: (ds.month == 5) & (ds.day_of_week == 6) & (ds.day >= 8) & (ds.day <= 14)),
+        ("2024-12-05", lambda ds: (ds.month == 11) & (ds.day_of_week == 4) & (ds.day >= 23) & (ds.day <= 29)),
         ("2024-02-20", lambda ds: from_easter(ds) == -47),
         ("2024-04-05", lambda ds: from_easter(ds) == -2),
         ("2024-09-05", lambda ds: ds.isin(pd.date_range("2018", "2025", freq="BME"))),
@@ -75,24 +77,26 @@ def test_one_wild_day_does_not_recur():
 )
 def test_a_day_that_moves_is_found(end, is_special):
     ds = pd.date_range("2019-01-01", end)
-    assert_follows(ds, 500 * WEEK[ds.dayofweek] * np.where(is_special(ds), 2.5, 1), 14, 0.12)
+    assert_follows(ds, 500 * WEEK[ds.day_of_week] * np.where(is_special(ds), 2.5, 1), 14, 0.12)
 
 
 def test_named_days_have_effects_of_their_own():
     ds = pd.date_range("2020-01-01", "2024-12-31")
-    kinds = [(ds.month == 11) & (ds.dayofweek == 4) & (ds.day >= 23) & (ds.day <= 29), on(ds, 12, 25)]
+    kinds = [(ds.month == 11) & (ds.day_of_week == 4) & (ds.day >= 23) & (ds.day <= 29), on(ds, 12, 25)]
     known = {"event": np.select(kinds, ["Black Friday", "Christmas"], "")}
-    assert_follows(ds, 1000 * WEEK[ds.dayofweek] * np.select(kinds, [4, 0.1], 1), 45, 0.15, 0.05, known, holiday="event")
+    assert_follows(
+        ds, 1000 * WEEK[ds.day_of_week] * np.select(kinds, [4, 0.1], 1), 45, 0.15, 0.05, known, holiday="event"
+    )
 
 
 def test_a_holiday_that_was_never_seen_acts_as_holidays_do():
     ds = pd.date_range("2024-01-08", "2024-10-10")
-    assert_follows(ds, np.where(is_holiday(ds, "DE") | (ds.dayofweek > 4), 400, 1000), 14, 0.12, country="DE")
+    assert_follows(ds, np.where(is_holiday(ds, "DE") | (ds.day_of_week > 4), 400, 1000), 14, 0.12, country="DE")
 
 
 def test_a_bridge_day_is_half_a_holiday():
     ds = pd.date_range("2019-01-01", "2024-05-15")
-    is_off = is_holiday(ds, "FR") | (ds.dayofweek > 4)
+    is_off = is_holiday(ds, "FR") | (ds.day_of_week > 4)
     is_bridge = ~is_off & np.roll(is_off, 1) & np.roll(is_off, -1)
     assert is_bridge[-14:].any()
     assert_follows(ds, np.select([is_off, is_bridge], [400, 700], 1000), 14, 0.1, country="FR")
@@ -107,13 +111,16 @@ def test_the_weekend_is_the_countrys_own(country):
 def test_a_holiday_does_not_lower_the_next_week():
     ds = pd.date_range("2023-01-01", "2024-11-17")
     wander = np.r_[np.random.default_rng(1).normal(0, 0.015, len(ds) - 28), np.zeros(28)].cumsum()
-    mean = 1000 * np.where(is_holiday(ds, "ES") | (ds.dayofweek > 4), 0.5, 1) * np.exp(wander)
+    mean = 1000 * np.where(is_holiday(ds, "ES") | (ds.day_of_week > 4), 0.5, 1) * np.exp(wander)
     assert forecast(ds, noisy(mean, 0.01), 14, country="ES").sum() == pytest.approx(mean[-14:].sum(), rel=0.025)
 
 
 @pytest.mark.parametrize("freq", ["D", "W", "MS", "QS"])
 def test_the_holiday_column_acts_at_any_frequency(freq):
-    ds, shut = pd.date_range("1990-01-01", periods=169, freq=freq), np.isin(np.arange(169), [99, 106, 117, 131, 140, 148, 162])
+    ds, shut = (
+        pd.date_range("1990-01-01", periods=169, freq=freq),
+        np.isin(np.arange(169), [99, 106, 117, 131, 140, 148, 162]),
+    )
     assert_follows(ds, np.where(shut, 100, 1000), 13, 0.15, 0.05, {"shut": shut}, holiday="shut")
 
 
@@ -131,7 +138,7 @@ def test_a_peak_keeps_its_date_after_a_year_of_53_weeks():
 @pytest.mark.parametrize("freq", ["MS", "ME", "QS", "QE"])
 def test_a_month_sells_as_much_as_its_days(freq):
     days = pd.date_range("2005-01-01", "2024-12-31")
-    daily = pd.Series(np.where(days.dayofweek < 5, 100.0, 0) + 600 * (from_easter(days) == -2), days)
+    daily = pd.Series(np.where(days.day_of_week < 5, 100.0, 0) + 600 * (from_easter(days) == -2), days)
     sums = daily.resample(freq).sum()
     assert_follows(sums.index, sums.to_numpy(), 12, 0.012, 0.003)
 
@@ -139,7 +146,7 @@ def test_a_month_sells_as_much_as_its_days(freq):
 @pytest.mark.parametrize("adds", [False, True])
 def test_the_yearly_shape_of_a_series_that_grows(adds):
     ds = pd.date_range("2020-01-01", "2024-03-31")
-    level, shape = np.linspace(100, 400, len(ds)), np.sin(2 * np.pi * ds.dayofyear / 365.25)
+    level, shape = np.linspace(100, 400, len(ds)), np.sin(2 * np.pi * ds.day_of_year / 365.25)
     assert_follows(ds, level + 50 * shape if adds else level * (1 + 0.3 * shape), 90, 0.04, 0.01)
 
 
@@ -155,8 +162,13 @@ def test_an_off_season_returns(freq):
 @pytest.mark.parametrize("label", ["left", "right"])
 def test_an_event_and_its_window(freq, label):
     hours = pd.date_range("2022-01-03", "2024-06-30 23:00", freq="h")
-    fairs = pd.to_datetime(["2022-03-09", "2022-07-21", "2022-11-05", "2023-02-14", "2023-05-29", "2023-10-13", "2024-06-19"])
-    lift = sum(size * hours.floor("D").isin(fairs + pd.Timedelta(days=shift)) for shift, size in [(-2, 0.5), (-1, 0.5), (0, 2), (1, -0.4)])
+    fairs = pd.to_datetime(
+        ["2022-03-09", "2022-07-21", "2022-11-05", "2023-02-14", "2023-05-29", "2023-10-13", "2024-06-19"]
+    )
+    lift = sum(
+        size * hours.floor("D").isin(fairs + pd.Timedelta(days=shift))
+        for shift, size in [(-2, 0.5), (-1, 0.5), (0, 2), (1, -0.4)]
+    )
     side = label if freq[0] == "W" else "left"
     sums = pd.Series(100.0 * (1 + lift), hours).resample(freq, label=side, closed=side).mean()[1:-1]
     events = pd.DataFrame({"name": "Fair", "ds": fairs, "before": 2, "after": 1})

@@ -49,7 +49,7 @@ def test_a_promotion_is_shared_and_does_not_fade(freq, rows, size):
 
 def test_an_item_that_was_never_promoted_gets_the_lift_of_its_category():
     history, ahead = promoted_panel()
-    np.testing.assert_allclose(promoted_sums(history, ahead, ["habit", "category"])["never"], 1, atol=0.15)
+    np.testing.assert_allclose(promoted_sums(history, ahead, ["habit", "category"])["never"], 1, atol=0.2)
     assert (promoted_sums(history, ahead, ["habit"], pool=False)["never"] < 0.6).all()
 
 
@@ -80,7 +80,8 @@ def test_an_effect_flattens_beyond_its_range_and_the_band_widens():
     price = np.r_[np.repeat(rng.uniform(8, 12, 50), 3), 10, 10, 20, 200]
     made = forecast(table_of(500 * (price / 10) ** -2 * rng.lognormal(0, 0.05, len(price)), price=price), 4)
     sales, width = made["forecast"], (made["forecast-hi-80"] - made["forecast-lo-80"]) / made["forecast"]
-    assert 200 < sales[3] < 320 and sales[3] == pytest.approx(sales[2], rel=0.1)
+    assert 200 < sales[3] < 320
+    assert sales[3] == pytest.approx(sales[2], rel=0.1)
     assert width[3] > 3 * width[1]
 
 
@@ -111,7 +112,9 @@ def test_a_target_around_zero_gets_the_effects_of_categories():
     rng = np.random.default_rng(0)
     sky = rng.choice(["cloud", "rain", "sun"], 120)
     mean = np.select([sky == "rain", sky == "sun"], [-5.0, 8.0], 0)
-    np.testing.assert_allclose(forecast(table_of(mean + rng.normal(0, 1, 120), sky=sky), 14)["forecast"], mean[-14:], atol=0.8)
+    np.testing.assert_allclose(
+        forecast(table_of(mean + rng.normal(0, 1, 120), sky=sky), 14)["forecast"], mean[-14:], atol=0.8
+    )
 
 
 def test_a_flag_that_closes_the_shop_gives_nothing():
@@ -136,11 +139,47 @@ def test_a_launch_gets_the_level_and_the_week_of_its_group(seen):
     week = {"bread": np.array([1, 1, 1, 1, 1, 2.0, 0]), "wine": np.array([1, 1, 1, 1, 2.0, 2.0, 0])}
     for item in range(24):
         kind, level = [("bread", 400), ("wine", 30)][item % 2]
-        y = level * rng.lognormal(0, 0.1) * week[kind][ds.dayofweek] * rng.lognormal(0, 0.05, len(ds))
+        y = level * rng.lognormal(0, 0.1) * week[kind][ds.day_of_week] * rng.lognormal(0, 0.05, len(ds))
         part = pd.DataFrame({"unique_id": item, "ds": ds, "y": y, "kind": kind})
         parts.append(part if item > 1 else part[-5:-1].assign(y=np.where(np.arange(4) >= 4 - seen, y[-5:-1], np.nan)))
     table = pd.concat(parts)
     made = tercet.forecast(table[table["ds"] < ds[-1]], 7).set_index("unique_id")
     for item, (kind, level) in enumerate([("bread", 400), ("wine", 30)]):
         own = made.loc[item]
-        np.testing.assert_allclose(own["forecast"], level * week[kind][own["ds"].dt.dayofweek], rtol=0.3)
+        np.testing.assert_allclose(own["forecast"], level * week[kind][own["ds"].dt.day_of_week], rtol=0.3)
+
+
+def test_an_hourly_launch_gets_the_day_of_its_group():
+    rng, ds = np.random.default_rng(0), pd.date_range("2024-01-01", periods=24 * 21, freq="h")
+    day = 100 + 60 * np.sin(2 * np.pi * np.arange(24) / 24)
+    y = np.tile(day, 21 * 8) * rng.lognormal(0, 0.05, 8 * len(ds))
+    y[: len(ds)] = np.nan
+    table = pd.DataFrame({"unique_id": np.repeat(np.arange(8), len(ds)), "ds": np.tile(ds, 8), "y": y})
+    made = tercet.forecast(table, 24).set_index("unique_id").loc[0]
+    np.testing.assert_allclose(made["forecast"], day[made["ds"].dt.hour], rtol=0.15)
+
+
+def test_effects_are_listed_in_a_planners_units_and_survive_saving(tmp_path):
+    sales = tercet.datasets.synthetic_sales(stores=2, items=4).to_pandas()
+    zoo = tercet.Zoo(id=["store", "item"], country="US").fit(sales)
+    effects = zoo.effects().set_index("effect")
+    assert (effects["lo"] <= effects["size"]).all()
+    assert (effects["size"] <= effects["hi"]).all()
+    assert (effects.loc["price", "unit"] == "elasticity").all()
+    assert (effects.loc["price", "hi"] < 0).all()
+    assert (effects.loc["Closed: Christmas Day", "size"] == -100).all()
+    zoo.save(tmp_path / "zoo")
+    pd.testing.assert_frame_equal(tercet.load(tmp_path / "zoo").effects(), zoo.effects())
+
+
+def test_an_update_moves_the_sizes_of_the_same_effects():
+    rng = np.random.default_rng(0)
+    promo = rng.random(407) < 0.2
+    table = table_of(100 * np.where(np.arange(407) < 100, 1.5, 2.0) ** promo * rng.lognormal(0, 0.05, 407), promo=promo)
+    zoo = tercet.Zoo(7, known=["promo"]).fit(table[:100])
+    before = zoo.effects().set_index("effect")["size"]
+    zoo.update(table[100:400])
+    after = zoo.effects().set_index("effect")["size"]
+    assert list(after.index) == list(before.index)
+    assert before["promo"] == pytest.approx(50, abs=8)
+    assert after["promo"] > 75

@@ -21,6 +21,7 @@ mod zone;
 
 pub(crate) use civil::{MonthDay, weekday};
 pub use cursor::Cursor;
+pub use describe::MONTHS;
 pub use grid::Grid;
 pub(crate) use grid::{Axis, Snap};
 pub use infer::{Clues, infer};

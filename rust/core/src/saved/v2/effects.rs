@@ -22,6 +22,7 @@ pub struct EffectsRecord {
     added_unit: Option<f64>,
     stamps_start: bool,
     level: f64,
+    scatter: f32,
     covers_calendar: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     covered: Vec<usize>,
@@ -107,6 +108,7 @@ impl EffectsRecord {
             },
             stamps_start: effects.stamps_start,
             level: effects.level,
+            scatter: effects.scatter as f32,
             covers_calendar: effects.covers_calendar,
             covered: effects.covered.clone(),
             readings: effects.readings.iter().map(ReadingRecord::from).collect(),
@@ -135,7 +137,8 @@ impl EffectsRecord {
                 })
                 && self.covered.iter().all(|&index| index < schema.predictors.len())
                 && self.added_unit.is_none_or(|unit| is_moderate(unit) && unit > 0.0)
-                && is_moderate(self.level),
+                && is_moderate(self.level)
+                && (0.0..=1.0).contains(&self.scatter),
         )?;
         let size = |at: usize| Size {
             coefficient: f64::from(self.coefficients[at]),
@@ -150,6 +153,7 @@ impl EffectsRecord {
             terms,
             closures,
             level: self.level,
+            scatter: f64::from(self.scatter),
             covered: self.covered,
             covers_calendar: self.covers_calendar,
         })
@@ -327,6 +331,7 @@ fn write_term(term: &Term, names: &mut Vec<String>) -> TermRecord {
         Term::WorkingDays => [23, 0, 0, 0],
         Term::Weekdays(weekday) => [24, weekday.into(), 0, 0],
         Term::Place(place) => [25, place.into(), 0, 0],
+        Term::Hour(hour) => [29, hour.into(), 0, 0],
         Term::Level => [26, 0, 0, 0],
         Term::Wave { cycle: Cycle::Year, harmonic, is_cosine } => [27, harmonic.into(), is_cosine.into(), 0],
         Term::Wave { cycle: Cycle::Month, harmonic, is_cosine } => [28, harmonic.into(), is_cosine.into(), 0],
@@ -384,6 +389,7 @@ fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<Term> {
         [23, ..] => Term::WorkingDays,
         [24, weekday @ 0..=6, ..] => Term::Weekdays(weekday as u8),
         [25, place @ 0..=11, ..] => Term::Place(place as u16),
+        [29, hour @ 0..=23, ..] => Term::Hour(hour as u8),
         [26, ..] => Term::Level,
         [27, ..] => wave(Cycle::Year)?,
         [28, ..] => wave(Cycle::Month)?,
@@ -398,14 +404,14 @@ mod tests {
     #[test]
     fn every_kind_of_term_is_written_as_it_was_read() {
         let names: Vec<Arc<str>> = vec!["Fair".into(), "Sale".into()];
-        for kind in 0..=28 {
+        for kind in 0..=29 {
             let term = read_term([kind, 1, 1, 1], &names).unwrap();
             let mut written = vec!["Fair".to_string(), "Sale".to_string()];
             let record = write_term(&term, &mut written);
             assert_eq!((record[0], read_term(record, &names)), (kind, Some(term)));
         }
         assert_eq!(
-            [[29, 0, 0, 0], [17, 13, 1, 0], [14, 2, 0, 0], [27, 0, 0, 0]].map(|bad| read_term(bad, &names)),
+            [[30, 0, 0, 0], [17, 13, 1, 0], [14, 2, 0, 0], [27, 0, 0, 0]].map(|bad| read_term(bad, &names)),
             [None, None, None, None]
         );
     }

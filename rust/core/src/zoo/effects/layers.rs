@@ -2,8 +2,7 @@
 //! attribute, and each member's own deviation. Every layer is shrunk as a lone series' coefficients are.
 
 use super::columns::{Family, Group, Term};
-use super::design::{Estimate, Evidence};
-use super::shrinkage::{Belief, SWEEPS, Spread, grouped, own_share};
+use super::regression::{Belief, Estimate, Evidence, SWEEPS, Spread, grouped, own_share};
 use crate::Result;
 use crate::panel::BLANK_ATTRIBUTE;
 use crate::simd::vectorised;
@@ -14,6 +13,8 @@ use std::collections::BTreeMap;
 const REPEATS: usize = 5;
 /// A term that fewer members have, such as a date that one of them found, stays their own.
 const LEAST_MEMBERS: usize = 2;
+/// A term with no common size is idle unless some member keeps it at this many standard errors.
+const SHOWN: f64 = 0.5;
 const MOST_ATTRIBUTES: usize = 8;
 
 /// What the layers say of each term.
@@ -142,7 +143,7 @@ pub fn learn(
         let spreads = fit.layers.iter_mut().flat_map(|layer| &mut layer.spreads).chain(&mut fit.own);
         spreads.for_each(|spread| spread.update(sweep));
     }
-    Ok(fit.learned(terms, &group_of))
+    Ok(fit.learned(terms, &group_of, &holders))
 }
 
 /// The usual variance of a member's estimate in each group.
@@ -257,11 +258,17 @@ impl Fit<'_> {
         }
     }
 
-    fn learned(self, terms: Vec<Term>, group_of: &[usize]) -> Learned {
+    fn learned(self, terms: Vec<Term>, group_of: &[usize], holders: &[Vec<Holder>]) -> Learned {
+        let is_shown = |holder: &Holder| {
+            let evidence = &self.evidence[holder.member];
+            evidence.values[holder.term].powi(2) * evidence.precision(holder.term) > SHOWN.powi(2)
+        };
+        let differs =
+            |term: usize| self.layers[0].deviations[term] != 0.0 || holders[term].iter().any(is_shown);
         let belief = |term: usize| Belief {
             mean: self.layers[0].deviations[term],
             doubt: self.layers.iter().map(|layer| layer.doubts[term]).sum(),
-            spread: self.own[group_of[term]].variance,
+            spread: if differs(term) { self.own[group_of[term]].variance } else { 0.0 },
         };
         let common = (0..terms.len()).map(belief).collect();
         let mut attributes = Vec::new();

@@ -5,10 +5,14 @@ use super::columns::{Columns, Entry, Pace, Role, Term};
 /// The standard errors by which a recurring day must stand out. About a thousand are tried.
 const STANDS_OUT: f64 = 4.3;
 /// No one year counts for more standard errors than this, so that it takes two that agree.
-const MOST_OF_A_YEAR: f64 = 3.5;
+pub const MOST_OF_A_YEAR: f64 = 3.5;
 /// A day is tried if it has errors of this many standard deviations in two years.
 const HINT: f64 = 2.2;
 const MOST_DATES: usize = 12;
+/// A day that is found must stand out this many times as much as a known one in the same periods.
+const KNOWN_FIRST: f64 = 1.1;
+/// Where a flag may act beyond its own terms.
+const OTHER_LAGS: std::ops::Range<i32> = -2..15;
 /// How unlikely, as a logarithm, the zeros on closed days must be: of a kind of day that is known, and of one
 /// that is picked from all dates.
 const KNOWN_SURPRISE: f64 = 6.0;
@@ -20,27 +24,53 @@ const NEIGHBOURS: usize = 7;
 /// A pause of this many days may be an off-season.
 const SEASON_DAYS: usize = 14;
 
-/// The recurring days on which `scores`, the errors in standard deviations, lean one way. The clearest come first.
-pub fn recurring_days(source: &Columns, scores: &[f64]) -> Vec<Term> {
+/// The recurring days on which `scores`, the errors in standard deviations, lean one way, unless one of the `known`
+/// columns explains them as well.
+pub fn recurring_days(source: &Columns, mut scores: Vec<f64>, known: &[&[Entry]]) -> Vec<Term> {
     let mut terms = Vec::new();
+    // A week covers seven dates, and two years cannot tell which of them it is.
+    let years = if source.periods.pace.is_daily() { 2 } else { 3 };
     for side in [1.0, -1.0] {
-        terms.extend(repeated(source, (0..scores.len()).filter(|&period| side * scores[period] > HINT), 2));
+        terms.extend(repeated(
+            source,
+            (0..scores.len()).filter(|&period| side * scores[period] > HINT),
+            years,
+        ));
     }
-    let mut scores = scores.to_vec();
-    let mut candidates: Vec<_> = terms.into_iter().map(|term| (source.dates.column(&term), term)).collect();
+    let columns: Vec<Vec<Entry>> = terms.iter().map(|term| source.dates.column(term)).collect();
+    let new = columns.iter().zip(terms).map(|(column, term)| (column.as_slice(), Some(term)));
+    let mut candidates: Vec<_> = new.chain(known.iter().map(|&column| (column, None))).collect();
     let mut found = Vec::new();
     while found.len() < MOST_DATES {
-        let stands_out = STANDS_OUT;
-        candidates.retain(|(column, _)| lean(column, &scores, MOST_OF_A_YEAR) > stands_out);
-        let size = |at: &usize| lean(&candidates[*at].0, &scores, f64::INFINITY);
-        let Some(best) = (0..candidates.len()).max_by(|one, other| size(one).total_cmp(&size(other))) else {
-            break;
+        candidates.retain(|(column, _)| lean(column, &scores, MOST_OF_A_YEAR) > STANDS_OUT);
+        let size = |(column, term): &(&[Entry], Option<Term>)| {
+            lean(column, &scores, f64::INFINITY) * if term.is_none() { KNOWN_FIRST } else { 1.0 }
         };
+        let sizes = candidates.iter().map(size).enumerate();
+        let Some((best, _)) = sizes.max_by(|one, other| one.1.total_cmp(&other.1)) else { break };
         let (column, term) = candidates.remove(best);
         column.iter().for_each(|entry| scores[entry.period as usize] = 0.0);
-        found.push(term);
+        found.extend(term);
     }
     found
+}
+
+/// Whether the scores lean some periods before or after a flag goes up, or where it is up on one weekday.
+pub fn has_more(column: &[Entry], scores: &[f64], places: &[u16]) -> bool {
+    let starts: Vec<Entry> =
+        column.chunk_by(|one, next| next.period == one.period + 1).map(|run| run[0]).collect();
+    let shifted = |lag: i32| -> Vec<Entry> {
+        let periods = starts.iter().filter_map(|entry| entry.period.checked_add_signed(lag));
+        periods
+            .filter(|&period| (period as usize) < scores.len())
+            .map(|period| Entry { period, value: 1.0 })
+            .collect()
+    };
+    let in_place =
+        |place: u16| column.iter().copied().filter(|entry| places[entry.period as usize] == place).collect();
+    let mut columns =
+        OTHER_LAGS.filter(|lag| !(0..=1).contains(lag)).map(shifted).chain((0..7).map(in_place));
+    !scores.is_empty() && columns.any(|column| lean(&column, scores, MOST_OF_A_YEAR) > STANDS_OUT)
 }
 
 /// The size of the mean score in a column's periods, in standard errors, with each score held within `limit`.
@@ -69,20 +99,26 @@ pub fn closures(
     shared: &[Term],
     allows: &dyn Fn(&Term) -> bool,
 ) -> Vec<Term> {
-    let mut found = Vec::new();
     if values.iter().any(|value| *value < 0.0) {
+        return Vec::new();
+    }
+    let mut found = if values.contains(&0.0) { own_closures(source, values, allows) } else { Vec::new() };
+    // A flag that says when the series is closed also says when it is open.
+    if found.iter().any(|term| term.predictor().is_some()) {
         return found;
     }
     for term in shared {
         let column = source.of(term, true);
-        if !column.iter().any(|entry| values[entry.period as usize] > 0.0) {
+        if !found.contains(term) && !column.iter().any(|entry| values[entry.period as usize] > 0.0) {
             blank(values, &column);
             found.push(term.clone());
         }
     }
-    if !values.contains(&0.0) {
-        return found;
-    }
+    found
+}
+
+fn own_closures(source: &Columns, values: &mut [f64], allows: &dyn Fn(&Term) -> bool) -> Vec<Term> {
+    let mut found = Vec::new();
     let with_column = |(term, least): (Term, f64)| Candidate { column: source.of(&term, true), term, least };
     let mut candidates: Vec<Candidate> =
         closure_terms(source, values).into_iter().filter(|(term, _)| allows(term)).map(with_column).collect();
@@ -91,10 +127,11 @@ pub fn closures(
         let tally = Tally::of(values.iter().copied());
         let margins =
             candidates.iter().map(|candidate| surprise(&candidate.column, values, tally) - candidate.least);
-        let best = margins
-            .enumerate()
-            .filter(|(_, margin)| *margin > 0.0)
-            .max_by(|one, other| one.1.total_cmp(&other.1));
+        let is_flag = |at: usize| candidates[at].term.predictor().is_some();
+        let order = |one: &(usize, f64), other: &(usize, f64)| {
+            is_flag(one.0).cmp(&is_flag(other.0)).then(one.1.total_cmp(&other.1))
+        };
+        let best = margins.enumerate().filter(|(_, margin)| *margin > 0.0).max_by(order);
         let Some((best, _)) = best else { return found };
         let Candidate { term, column, .. } = candidates.remove(best);
         blank(values, &column);

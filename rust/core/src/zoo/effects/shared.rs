@@ -1,19 +1,19 @@
 //! What the series of a panel have in common. Each coefficient is a sum over layers: what all series share, what
 //! those with the same value of each attribute share, and what is a series' own.
 
+use super::borrowed;
 use super::columns::{Columns, Family, Pace, Periods, Reading, Term};
-use super::design::{Estimate, Evidence};
 use super::layers::{self, Learned};
-use super::response::{Link, Response};
+use super::regression::{Belief, Estimate, Evidence, Link, Response};
 use super::scan;
-use super::shrinkage::Belief;
-use super::study::{Guidance, Setting, Study, observed, start_preference, training_rows};
+use super::setting::{Guidance, Setting, observed, start_preference, training_rows};
+use super::study::Study;
 use crate::Result;
 use crate::panel::Panel;
 use crate::stats::{mean, standard_deviation};
 use crate::threads::Job;
 use crate::zoo::options::Options;
-use crate::zoo::series::History;
+use crate::zoo::series::{History, TRAINING_ROWS};
 use rayon::prelude::*;
 
 /// The series that are learned from, of sub-daily, daily and other data. Each holds a matrix of its terms meanwhile.
@@ -24,6 +24,8 @@ const AGREEMENT: f64 = 0.8;
 const OVERTURNS: f64 = 12.0;
 /// A panel is closed on a day on which under this share of the usual number of its series sell.
 const FEW_SELL: f64 = 0.1;
+/// Series share slow swings that their errors one period ahead hardly show.
+const LEAST_CORRELATION: f64 = 0.05;
 /// The precision of a series' level, in units of the levels' spread: far beyond that of any prediction of it.
 const LEVEL_PRECISION: f64 = 100.0;
 
@@ -82,7 +84,7 @@ impl SharedEffects {
         if series.is_empty() {
             return Ok(Self::default());
         }
-        let rows = pace.training_rows(grid);
+        let rows = pace.training_rows(grid).min(TRAINING_ROWS);
         let histories: Vec<History> =
             series.par_iter().map(|series| History::new(panel, series, rows, series.steps.end)).collect();
         let mut shared = Self {
@@ -103,7 +105,10 @@ impl SharedEffects {
         shared.unit = mean(&members.iter().map(Member::unit).collect::<Vec<_>>()).0;
         let (typical, levels) = levels(&members);
         for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
-            let mut estimates = member.study.season(&member.periods);
+            let mut estimates = borrowed::season_estimates(&member.study, &member.periods);
+            if pace == Pace::Hours {
+                estimates.extend(borrowed::hour_estimates(member.study.link, member.history));
+            }
             estimates.extend(
                 (!level.is_nan())
                     .then_some((Term::Level, Estimate { value: level, precision: LEVEL_PRECISION })),
@@ -169,7 +174,9 @@ impl<'a> Member<'a> {
         let setting = Setting { source: Columns::new(history, &periods, &readings), guidance, options };
         let mut values = observed(history, &periods);
         scan::closures(&setting.source, &mut values, &[], &|term| setting.allows(term));
-        let study = Study::of(&setting, Response::new(values), 1.0 as usize);
+        // A pass over daily data is dear, and the fit together makes up for the rest.
+        let passes = if periods.pace.is_daily() { 1 } else { 2 };
+        let study = Study::of(&setting, Response::new(values), passes);
         let scores = study.filter(&setting, true).map_or_else(Vec::new, |filter| filter.scores());
         Self { history, periods, readings, study, scores }
     }
@@ -180,14 +187,18 @@ impl<'a> Member<'a> {
             Setting { source: Columns::new(self.history, &self.periods, &self.readings), guidance, options };
         let mut terms = setting.candidates();
         terms.extend(
-            self.study.design.terms.iter().chain(&together.days).filter(|term| setting.allows(term)).cloned(),
+            self.study
+                .design
+                .terms
+                .iter()
+                .chain(&together.days)
+                .filter(|term| setting.may_fit(term))
+                .cloned(),
         );
         terms.sort();
         terms.dedup();
         self.study.set_terms(&setting, terms);
-        self.study
-            .filter(&setting, true)
-            .map_or_else(Evidence::default, |filter| self.study.evidence(&filter))
+        self.study.filter(&setting, true).and_then(|filter| self.study.evidence(&filter)).unwrap_or_default()
     }
 
     fn unit(&self) -> f64 {
@@ -237,7 +248,7 @@ impl Together {
         let deviation = |count: f64| (variance * count * (1.0 + (count - 1.0) * correlation)).sqrt();
         let scores: Vec<f64> = sums.iter().zip(&scored).map(|(sum, &count)| sum / deviation(count)).collect();
         let source = Columns::new(longest.history, periods, &[]);
-        let mut days = scan::recurring_days(&source, &scores);
+        let mut days = scan::recurring_days(&source, scores, &[]);
         // A day that several members found for themselves has left their errors.
         let mut found: Vec<&Term> = members
             .iter()
@@ -254,7 +265,7 @@ impl Together {
         };
         let mut shares: Vec<f64> = selling.iter().zip(&seen).map(share).collect();
         let closures = scan::closures(&source, &mut shares, &[], &|term| options.uses(term.dictionary()));
-        Self { correlation: correlation.max(0.05), days, closures }
+        Self { correlation: correlation.max(LEAST_CORRELATION), days, closures }
     }
 }
 

@@ -1,60 +1,26 @@
 //! The regression of one series on its effects. Each pass filters what the effects so far leave, and improves them.
 
-use super::columns::{Columns, EventPart, Family, Pace, Part, Periods, Reading, Role, Term};
-use super::design::{Design, Estimate, Evidence};
-use super::noise::{Filter, Noise};
-use super::response::{Link, Response};
+use super::columns::{Family, Periods, Term};
+use super::regression::{
+    DOUBT, Design, Evidence, Filter, Link, NO_NOISE, Noise, Posterior, Prior, Response, free_share, link,
+    solve,
+};
 use super::scan;
-use super::shrinkage::{Belief, Posterior, Prior, solve};
+use super::setting::Setting;
 use crate::stats::{mean, standard_deviation};
-use crate::zoo::options::Options;
-use crate::zoo::series::{History, ScaleKind};
-use std::ops::Range;
 
-/// Errors count as if their variance were this many times what it is, as the filter is never the whole truth.
-const DOUBT: f64 = 1.5;
 /// Noise counts as at least this share of the target's variation. Below it, effects would fit rounding.
 const LEAST_NOISE: f64 = 1e-3;
 /// A pass that moves no period by more standard deviations than this leaves the weights much as they were.
 const SETTLED: f64 = 3.0;
+/// Noise counts for no more than this in that test, as the scale of counts is straight only over small steps.
+const LINEAR_STEP: f64 = 0.15;
 const MOST_PASSES: usize = 4;
 /// If a pass leaves less than this share of the noise, what had vanished in it gets another chance.
 const CLEARER: f64 = 0.8;
-/// The prior standard deviation of an elasticity is at most this.
-const ELASTICITY: f64 = 3.0;
-/// Effects add if that raises the log likelihood by this much. Most things that people count multiply.
-const ADDING_MARGIN: f64 = 4.0;
-/// With fewer periods, a series' own spread is no unit for the effects of like series.
-const OWN_UNIT_PERIODS: usize = 10;
-/// The latest seasons that show a series' own seasonal pattern.
-const PATTERN_SEASONS: usize = 12;
-
-/// What a series takes from its panel.
-pub struct Guidance<'a> {
-    /// Sorted by term.
-    pub beliefs: Vec<(&'a Term, Belief)>,
-    pub readings: &'a [Reading],
-    pub closures: &'a [Term],
-    /// Whether effects multiply in nearly all of its series.
-    pub multiplies: bool,
-    /// The unit of effects in a panel with negative values, for a series with too few rows to have its own.
-    pub unit: Option<f64>,
-    /// Whether a weekly stamp is the first day of its week.
-    pub stamps_start: bool,
-}
-
-impl Guidance<'_> {
-    pub fn belief(&self, term: &Term) -> Option<Belief> {
-        self.beliefs.binary_search_by(|(known, _)| (*known).cmp(term)).ok().map(|at| self.beliefs[at].1)
-    }
-}
-
-/// What stays the same from pass to pass.
-pub struct Setting<'a> {
-    pub source: Columns<'a>,
-    pub guidance: &'a Guidance<'a>,
-    pub options: &'a Options,
-}
+/// The scatter of the predictors' effect is at most this, and no error counts towards it for more standard deviations.
+const MOST_SCATTER: f64 = 0.5;
+const WILD: f64 = 4.0;
 
 #[derive(Clone)]
 pub struct Study {
@@ -64,58 +30,11 @@ pub struct Study {
     /// One for each of the design's terms.
     pub sizes: Vec<Posterior>,
     /// The terms' sum in each period.
-    sums: Vec<f64>,
-    /// That of the noise in the latest pass.
+    pub sums: Vec<f64>,
+    /// The errors in standard deviations, and that of the noise, in the latest pass.
+    scores: Vec<f64>,
     pub deviation: f64,
-    least_deviation: f64,
-}
-
-pub fn training_rows(history: &History) -> Range<usize> {
-    let grid = &history.schema.grid;
-    history.rows().saturating_sub(Pace::of(grid).training_rows(grid))..history.rows()
-}
-
-pub fn observed(history: &History, periods: &Periods) -> Vec<f64> {
-    periods.means(&history.observed[periods.rows()]).into_owned()
-}
-
-impl Setting<'_> {
-    pub fn allows(&self, term: &Term) -> bool {
-        *term == Term::Drift
-            || self.options.uses(term.dictionary())
-                && self.options.max_lag.is_none_or(|most| term.lag() <= most)
-    }
-
-    /// Sorted: the drift, the predictors' terms, the calendar's, and those in which like series have an effect.
-    pub fn candidates(&self) -> Vec<Term> {
-        let Columns { history, dates, readings, .. } = &self.source;
-        let mut terms = vec![Term::Drift];
-        terms.extend(readings.iter().flat_map(|reading| reading.terms(history, self.options)));
-        terms.extend(dates.candidates());
-        let shared =
-            self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
-        terms.extend(
-            shared
-                .map(|(term, _)| *term)
-                .filter(|term| !matches!(term, Term::Predictor { .. } | Term::Place(_) | Term::Level))
-                .cloned(),
-        );
-        terms.retain(|term| self.allows(term));
-        terms.sort();
-        terms.dedup();
-        terms
-    }
-
-    pub fn prior(&self, term: &Term) -> Prior {
-        let direction = match *term {
-            Term::Predictor { index, part: Part::Slope } => {
-                self.source.reading(index).direction(self.source.history, self.options)
-            }
-            _ => 0.0,
-        };
-        let ceiling = if self.source.is_price(term) { ELASTICITY * ELASTICITY } else { f64::INFINITY };
-        Prior { belief: self.guidance.belief(term), ceiling, direction }
-    }
+    pub least_deviation: f64,
 }
 
 impl Study {
@@ -128,7 +47,7 @@ impl Study {
         let ((first, firsts), (last, lasts)) = (mean(&values[..end]), mean(&values[values.len() - end..]));
         let drift = if firsts.min(lasts) > 0 { last - first } else { 0.0 };
         let design = Design::new(&setting.source, vec![Term::Drift], link == Link::Multiply);
-        let least_deviation = (LEAST_NOISE * standard_deviation(&values)).max(1e-9);
+        let least_deviation = (LEAST_NOISE * standard_deviation(&values)).max(NO_NOISE);
         let sizes = vec![Posterior { value: drift, ..Posterior::default() }];
         Self {
             response,
@@ -136,6 +55,7 @@ impl Study {
             sums: design.combine(&[drift]),
             design,
             sizes,
+            scores: Vec::new(),
             deviation: 0.0,
             least_deviation,
         }
@@ -143,13 +63,16 @@ impl Study {
 
     /// Fits all candidates and the days that a scan finds, on the link that suits them. Stops after `passes`.
     pub fn of(setting: &Setting, response: Response, passes: usize) -> Self {
-        let (link, may_add) = first_link(setting, &response);
-        let mut study = Self::new(setting, response, link);
+        let forced = link::forced(&response, setting.options.scale, setting.guidance.unit);
+        let may_add = forced.is_none() && !setting.guidance.multiplies;
+        let mut study = Self::new(setting, response, forced.unwrap_or(Link::Multiply));
         let mut terms = setting.candidates();
-        if terms.len() == 1 {
+        // With no candidate and no date that could recur, there is nothing to find.
+        let periods = setting.source.periods;
+        if terms.len() == 1 && !(periods.pace.is_daily() && periods.years() > 1.0) {
             return study;
         }
-        let has_predictors = terms[1].predictor().is_some();
+        let has_predictors = terms.iter().any(|term| term.predictor().is_some());
         if has_predictors && (may_add || setting.guidance.beliefs.is_empty()) {
             study = study.with_predictors(setting, &terms, may_add);
         }
@@ -159,9 +82,7 @@ impl Study {
             let Some(filter) = study.filter(setting, pass > 0) else { break };
             if filter.deviation < CLEARER * last_deviation {
                 terms.extend(
-                    scan::recurring_days(&setting.source, &filter.scores())
-                        .into_iter()
-                        .filter(|term| setting.allows(term)),
+                    study.recurring_days(setting, &filter).into_iter().filter(|term| setting.may_fit(term)),
                 );
                 terms.sort();
                 terms.dedup();
@@ -174,11 +95,28 @@ impl Study {
             if pass == 0 && may_add && study.link == Link::Multiply && study.calendar_adds(setting, &filter) {
                 study = study.added(setting);
                 last_deviation = f64::INFINITY;
-            } else if moved < SETTLED * filter.deviation.min(0.15) {
+            } else if moved < SETTLED * filter.deviation.min(LINEAR_STEP) {
                 break;
             }
         }
         study
+    }
+
+    fn recurring_days(&self, setting: &Setting, filter: &Filter) -> Vec<Term> {
+        let calendar = (1..self.sizes.len()).filter(|&at| self.design.terms[at].predictor().is_none());
+        let known: Vec<_> = calendar.map(|at| self.design.column(at)).collect();
+        scan::recurring_days(&setting.source, filter.scores(), &known)
+    }
+
+    /// Whether a predictor acts at other lags than its terms have, or differently by weekday.
+    pub fn has_more(&self, index: usize, periods: &Periods) -> bool {
+        let is_own = |&at: &usize| {
+            self.design.terms[at].predictor() == Some(index)
+                && self.design.terms[at].family() == Family::Slope
+        };
+        (0..self.sizes.len())
+            .filter(is_own)
+            .any(|at| scan::has_more(self.design.column(at), &self.scores, &periods.places))
     }
 
     /// Predictors come first and alone, as they can dwarf the noise that all else is judged against.
@@ -186,7 +124,9 @@ impl Study {
         let is_main = |term: &&Term| matches!(term.family(), Family::Drift | Family::Slope | Family::Holiday);
         self.set_terms(setting, terms.iter().filter(is_main).cloned().collect());
         let fitted = |mut study: Self| {
-            study.filter(setting, false).map(|filter| study.improve(setting, &filter));
+            if let Some(filter) = study.filter(setting, false) {
+                study.improve(setting, &filter);
+            }
             study
         };
         let multiplied = fitted(self);
@@ -197,49 +137,43 @@ impl Study {
         let forecasts =
             |study: &Self| Some(study.response.forecasts(study.link, &study.filter(setting, false)?.errors));
         match (forecasts(&added), forecasts(&multiplied)) {
-            (Some(one), Some(other)) if is_better(&one, &other, &added.response) => added,
+            (Some(one), Some(other)) if link::is_better(&one, &other, &added.response) => added,
             _ => multiplied,
         }
     }
 
-    /// Whether the effects found fit better as amounts, all in one unit, than as factors.
     fn calendar_adds(&self, setting: &Setting, filter: &Filter) -> bool {
         if self.sizes[1..].iter().all(|size| size.value == 0.0) {
             return false;
         }
-        let (response, link, places) =
-            (&self.response, self.response.additive_link(), &setting.source.periods.places);
-        let left = response.residuals(Link::Multiply, &self.sums, places).values;
-        let drift = self.design.combine(&self.sizes[..1].iter().map(|size| size.value).collect::<Vec<_>>());
-        let mut columns: Vec<[f64; 4]> = (0..left.len())
-            .map(|at| {
-                [left[at], response.values[at] / response.mean, (self.sums[at] - drift[at]).exp(), drift[at]]
-            })
-            .map(|values| values.map(|value| if value.is_nan() { 0.0 } else { value }))
-            .collect();
-        filter.forward(&mut columns);
-        for regressor in [3, 2] {
-            let product = |other: usize| -> f64 {
-                columns
-                    .iter()
-                    .enumerate()
-                    .map(|(at, row)| f64::from(filter.weight(at)) * row[regressor] * row[other])
-                    .sum()
-            };
-            let squares = product(regressor).max(f64::MIN_POSITIVE);
-            let slopes = [product(1) / squares, if regressor == 3 { product(2) / squares } else { 0.0 }];
-            for row in &mut columns {
-                (row[1], row[2]) = (row[1] - slopes[0] * row[regressor], row[2] - slopes[1] * row[regressor]);
-            }
+        let left = self.response.residuals(Link::Multiply, &self.sums, &setting.source.periods.places).values;
+        link::amounts_fit_better(&self.response, filter, &left, &self.effects(), &self.drift())
+    }
+
+    fn drift(&self) -> Vec<f64> {
+        self.design.combine(&[self.sizes[0].value])
+    }
+
+    /// The sum of all terms but the drift, in each period.
+    fn effects(&self) -> Vec<f64> {
+        self.sums.iter().zip(self.drift()).map(|(sum, drift)| sum - drift).collect()
+    }
+
+    /// The share of its size by which the predictors' effect varies: the slope of the squared errors on its square.
+    pub fn scatter(&self) -> f64 {
+        let mut coefficients = self.coefficients();
+        coefficients.truncate(1 + self.design.terms[1..].partition_point(|term| term.predictor().is_some()));
+        if coefficients.len() == 1 {
+            return 0.0;
         }
-        let errors = |lane: usize| {
-            columns.iter().zip(&filter.errors).map(|(row, known)| row[lane] + 0.0 * known).collect::<Vec<_>>()
-        };
-        is_better(
-            &response.forecasts(link, &errors(1)),
-            &response.forecasts(Link::Multiply, &errors(0)),
-            response,
-        )
+        coefficients[0] = 0.0;
+        let effects = self.design.combine(&coefficients);
+        let (mut excess, mut squares) = (0.0, f64::MIN_POSITIVE);
+        for (score, effect) in self.scores.iter().zip(effects).filter(|(score, _)| !score.is_nan()) {
+            excess += (score.abs().min(WILD).powi(2) - 1.0) * effect * effect;
+            squares += effect.powi(4);
+        }
+        (self.deviation * (excess / squares).max(0.0).sqrt()).min(MOST_SCATTER)
     }
 
     /// The same terms as amounts, starting from their sizes as factors.
@@ -299,7 +233,8 @@ impl Study {
 
     /// `None` if the periods are too few to tell anything.
     pub fn filter(&self, setting: &Setting, is_strict: bool) -> Option<Filter> {
-        let residuals = self.response.residuals(self.link, &self.sums, &setting.source.periods.places);
+        let periods = setting.source.periods;
+        let residuals = self.response.residuals(self.link, &self.sums, &periods.places);
         Some(Noise::choose(&residuals, self.least_deviation)?.filter(
             &residuals,
             is_strict,
@@ -307,14 +242,19 @@ impl Study {
         ))
     }
 
-    pub fn evidence(&self, filter: &Filter) -> Evidence {
-        self.design.evidence(filter, self.coefficients(), filter.deviation * DOUBT.sqrt())
+    /// For a fit together with other series, which leaves the noise as it is. A constant says nothing of them.
+    pub fn evidence(&self, filter: &Filter) -> Option<Evidence> {
+        let inflation = DOUBT / free_share(&self.sizes, filter.count);
+        let evidence = self.design.evidence(filter, self.coefficients(), filter.deviation * inflation.sqrt());
+        let is_finite = evidence.values.iter().chain(&evidence.gradient).all(|value| value.is_finite());
+        (is_finite && self.least_deviation > NO_NOISE).then_some(evidence)
     }
 
     /// Gives the largest change of the effects in any period.
     pub fn improve(&mut self, setting: &Setting, filter: &Filter) -> f64 {
         let priors: Vec<Prior> = self.design.terms.iter().map(|term| setting.prior(term)).collect();
-        let mut sizes = solve(&mut self.evidence(filter), &priors);
+        let mut sizes =
+            solve(&mut self.design.evidence(filter, self.coefficients(), filter.deviation), &priors);
         if !self.response.can_add() {
             for (term, (new, old)) in sizes.iter_mut().zip(&self.sizes).enumerate().skip(1) {
                 let step = new.value - old.value;
@@ -330,7 +270,7 @@ impl Study {
             }
         }
         let drifted = sizes[0].value - self.sizes[0].value;
-        (self.sizes, self.deviation) = (sizes, filter.deviation);
+        (self.sizes, self.scores, self.deviation) = (sizes, filter.scores(), filter.deviation);
         let sums = self.design.combine(&self.coefficients());
         let drift = |period: usize| drifted * ((period + 1) as f64 / sums.len() as f64 - 1.0);
         let moved = (0..sums.len())
@@ -340,110 +280,12 @@ impl Study {
         moved
     }
 
-    /// Each weekday's or month's mean distance from its season's mean, in the latest seasons.
-    pub fn season(&self, periods: &Periods) -> Vec<(Term, Estimate)> {
-        if periods.season < 2 || periods.pace == Pace::Steps {
-            return Vec::new();
-        }
-        let values = self.response.residuals(self.link, &self.sums, &periods.places).values;
-        let mut distances: [Vec<f64>; 12] = Default::default();
-        let seasons = values.rchunks_exact(periods.season).zip(periods.places.rchunks_exact(periods.season));
-        for (values, places) in seasons.take(PATTERN_SEASONS) {
-            let (centre, count) = mean(values);
-            for (value, &place) in
-                values.iter().zip(places).filter(|(value, _)| 2 * count > periods.season && !value.is_nan())
-            {
-                distances[usize::from(place)].push(value - centre);
-            }
-        }
-        let (mut squares, mut freedom) = (0.0, 0);
-        for distances in distances.iter().filter(|distances| !distances.is_empty()) {
-            let centre = mean(distances).0;
-            squares += distances.iter().map(|distance| (distance - centre).powi(2)).sum::<f64>();
-            freedom += distances.len() - 1;
-        }
-        let variance = DOUBT * (squares / freedom as f64).max(self.least_deviation.powi(2));
-        let estimate = |distances: &[f64]| Estimate {
-            value: mean(distances).0,
-            precision: distances.len() as f64 / variance,
-        };
-        let places = (0..).zip(&distances).filter(|(_, distances)| freedom >= 3 && !distances.is_empty());
-        places.map(|(place, distances)| (Term::Place(place), estimate(distances))).collect()
-    }
-
     /// The target without its effects, in its own units.
     pub fn adjusted(&self) -> Vec<f64> {
-        let drift = self.design.combine(&[self.sizes[0].value]);
-        let effects = self.sums.iter().zip(drift).map(|(sum, drift)| sum - drift);
         let adjusted = |(value, effect): (&f64, f64)| match self.link {
             Link::Multiply => value * (-effect).exp(),
             Link::Add { unit } => value - unit * effect,
         };
-        self.response.values.iter().zip(effects).map(adjusted).collect()
-    }
-}
-
-/// The link to start on, and whether effects may turn out to add instead.
-fn first_link(setting: &Setting, response: &Response) -> (Link, bool) {
-    if let Some(unit) = setting.guidance.unit.filter(|_| mean(&response.values).1 < OWN_UNIT_PERIODS) {
-        return (Link::Add { unit }, false);
-    }
-    match setting.options.scale {
-        _ if !response.is_positive => (response.additive_link(), false),
-        _ if !response.can_add() => (Link::Multiply, false),
-        Some(ScaleKind::Linear) => (response.additive_link(), false),
-        Some(ScaleKind::Log) => (Link::Multiply, false),
-        _ => (Link::Multiply, !setting.guidance.multiplies && 1.0 > 0.0),
-    }
-}
-
-/// Whether additive forecasts beat multiplicative ones. Errors are measured against the root of the level, which is
-/// halfway between the two, so that the shape of the effects decides and not that of the noise.
-fn is_better(added: &[f64], multiplied: &[f64], response: &Response) -> bool {
-    let (mut added_loss, mut multiplied_loss, mut count) = (0.0, 0.0, 0.0);
-    for ((value, added), multiplied) in response.values.iter().zip(added).zip(multiplied) {
-        if !(added + multiplied).is_nan() {
-            let weight = (multiplied + 0.1 * response.mean).sqrt().recip();
-            added_loss += weight * (value - added).abs();
-            multiplied_loss += weight * (value - multiplied).abs();
-            count += 1.0;
-        }
-    }
-    count * (multiplied_loss / added_loss).ln() > ADDING_MARGIN
-}
-
-/// How much better holidays and events explain a weekly series if each stamp starts its week than if it ends it.
-pub fn start_preference(history: &History) -> f64 {
-    let fit = |stamps_start: bool| {
-        let periods = Periods::new(history, training_rows(history), stamps_start);
-        let response = Response::new(observed(history, &periods));
-        let link = if response.is_positive { Link::Multiply } else { response.additive_link() };
-        let residuals = response.residuals(link, &vec![0.0; periods.len()], &periods.places);
-        let scores = Noise::choose(&residuals, 1e-9)?.filter(&residuals, false, 1e-9).scores();
-        let dates = Columns::new(history, &periods, &[]).dates;
-        let is_own_day = |term: &Term| {
-            matches!(term, Term::Named { shift: 0, .. } | Term::Event { part: EventPart::On, .. })
-        };
-        let own_days = dates.days_off().into_iter().filter(is_own_day);
-        Some(own_days.map(|term| scan::lean(&dates.column(&term), &scores, 5.0).powi(2)).sum::<f64>())
-    };
-    fit(true).zip(fit(false)).map_or(0.0, |(start, end)| start - end)
-}
-
-/// Whether a reading's effect is all that the predictor does, so that the search need not see it.
-pub fn is_covered(reading: &Reading, has_effect: bool, setting: &Setting) -> bool {
-    let Columns { history, periods, .. } = setting.source;
-    if reading.direction(history, setting.options) != 0.0 {
-        return true;
-    }
-    match 1.0 as i32 {
-        0 => false,
-        2 => periods.pace != Pace::Hours,
-        _ => {
-            periods.pace != Pace::Hours
-                && (periods.len() < 200
-                    || reading.role == Role::Price
-                    || has_effect && reading.role != Role::Number)
-        }
+        self.response.values.iter().zip(self.effects()).map(adjusted).collect()
     }
 }

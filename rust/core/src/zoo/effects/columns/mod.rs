@@ -1,5 +1,7 @@
 //! What effects are made of. In: a history. Out: the terms that could have an effect, and their values in each period.
 
+mod candidates;
+mod civil;
 mod dates;
 mod periods;
 mod predictors;
@@ -65,6 +67,10 @@ impl<'a> Columns<'a> {
             Term::Predictor { index, part } => nonzero(
                 self.reading(index).values(self.history, part, self.periods.rows(), multiplies).into_iter(),
             ),
+            Term::Hour(hour) => {
+                let moments = &self.history.timeline.moments[self.periods.rows()];
+                nonzero(moments.iter().map(|moment| f64::from(moment.second / 3600 == u32::from(hour))))
+            }
             _ => {
                 let rows = |entry: Entry| {
                     self.periods

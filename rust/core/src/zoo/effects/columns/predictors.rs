@@ -105,6 +105,10 @@ impl Reading {
         let scaled = |value: f64| (value - ordinary) / unit;
         let [shared_low, shared_high] = like.map_or([0.0; 2], |like| like.range);
         let range = [scaled(low).min(shared_low), scaled(high).max(shared_high)];
+        // Beyond this, squares would overflow in single precision.
+        if range[1] - range[0] > 1e12 {
+            return None;
+        }
         let bends = role == Role::Number && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
         let knots = bends.then(|| [1, 3].map(|quarters| scaled(sorted[sorted.len() * quarters / 4])));
         Some(Self { index, role, ordinary, unit, range, knots })

@@ -69,6 +69,8 @@ pub enum Term {
     Weekdays(u8),
     /// A weekday or a month in the season of like series. A series' own season is left to the Zoo.
     Place(u16),
+    /// An hour in the day of like series, for a series with hardly a day of its own.
+    Hour(u8),
     /// The level of like series, for launches.
     Level,
     Wave {
@@ -129,6 +131,7 @@ pub enum Family {
     FastYear,
     Month,
     Place,
+    Hour,
     Level,
 }
 
@@ -171,8 +174,14 @@ impl Term {
             Self::Wave { harmonic: ..=MIDDLE_HARMONICS, .. } => Family::MiddleYear,
             Self::Wave { .. } => Family::FastYear,
             Self::Place(_) => Family::Place,
+            Self::Hour(_) => Family::Hour,
             Self::Level => Family::Level,
         }
+    }
+
+    /// Whether its size comes from like series, and not from the regression.
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self, Self::Place(_) | Self::Hour(_) | Self::Level)
     }
 
     pub fn predictor(&self) -> Option<usize> {
@@ -199,6 +208,7 @@ impl Term {
         match self {
             Self::Drift => Dictionary::Trend,
             Self::Level => Dictionary::Intercept,
+            Self::Hour(_) => Dictionary::Periodic,
             Self::Predictor { part: Part::Slope, .. } => Dictionary::Identity,
             Self::Predictor { part: Part::Category(_), .. } => Dictionary::OneHot,
             Self::Predictor { part: Part::Lag, .. } => Dictionary::TimeOffsets,

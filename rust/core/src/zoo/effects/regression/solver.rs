@@ -1,129 +1,20 @@
-//! From evidence to coefficients. Each group of terms has a prior variance that is learned from the evidence, so a
-//! group that does nothing vanishes, and a term far beyond its group escapes the shrinkage.
+//! The coefficients of one series, from its evidence and priors.
 
-use super::columns::{Cycle, Family, Group, Term};
-use super::design::{Estimate, Evidence};
+use super::evidence::{Estimate, Evidence};
+use super::shrinkage::{DOUBT, Posterior, Prior, SWEEPS, Spread, free_share, grouped, own_share};
 use crate::simd::vectorised;
+use crate::zoo::effects::columns::{Cycle, Family, Term};
 use std::ops::Range;
 
-/// A term more standard deviations than this from its prior is not like the others of its group.
-const ESCAPE: f64 = 3.0;
-/// How many terms the expected variance is worth: that of 0 for a lone series, and that of like series.
-const LONE_TRUST: f64 = 0.5;
-const SHARED_TRUST: f64 = 3.0;
-/// A group must raise the log likelihood by this much, or it vanishes.
-const LEAST_GAIN: f64 = 1.0;
 /// The variance of how strongly a series follows a pattern of like series, where 1 is as they do.
 const LOADING_VARIANCE: f64 = 0.25;
-/// Passes over all terms. Groups are judged after half of them, and after the last.
-pub const SWEEPS: usize = 10;
 
-/// What like series say of a coefficient.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Belief {
-    pub mean: f64,
-    /// The variance of `mean` itself.
-    pub doubt: f64,
-    /// The variance of its group's coefficients about their means.
-    pub spread: f64,
-}
+/// A group's variance starts at this many times that of its best estimate, so that it can show what it explains.
+const FIRST_ODDS: f64 = 8.0;
+/// One pass takes the noise down to this share of its variance at most, as its weights are then out of date.
+const LEAST_LEFT: f64 = 0.02;
 
-/// What is known of a coefficient before the series' own evidence.
-#[derive(Debug, Clone, Copy)]
-pub struct Prior {
-    pub belief: Option<Belief>,
-    /// The most that its variance can be.
-    pub ceiling: f64,
-    /// The sign that it must have, or 0.
-    pub direction: f64,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Posterior {
-    pub value: f64,
-    pub variance: f64,
-    /// The weight of the series' own evidence.
-    pub own_share: f64,
-}
-
-/// The prior variance of a group, with the sums from which its next value follows (MacKay's update).
-#[derive(Debug, Clone, Default)]
-pub struct Spread {
-    pub variance: f64,
-    expected: f64,
-    trust: f64,
-    squares: f64,
-    freedom: f64,
-    /// What the group adds to the log likelihood, while it is being judged.
-    gain: Option<f64>,
-    has_vanished: bool,
-}
-
-impl Spread {
-    /// It starts at `noise`, the variance of an estimate, where prior and evidence weigh the same.
-    pub fn new(noise: f64, expected: Option<f64>) -> Self {
-        let trust = if expected.is_some() { SHARED_TRUST } else { LONE_TRUST };
-        let expected = expected.unwrap_or(0.0);
-        Self { variance: expected + noise, expected, trust, ..Self::default() }
-    }
-
-    pub fn has_vanished(&self) -> bool {
-        self.has_vanished
-    }
-
-    /// Counts an estimate of a distance from the prior mean, and gives the prior variance that holds for it.
-    #[inline(always)]
-    pub fn admit(&mut self, estimate: Estimate, share: f64) -> f64 {
-        let variance = self.variance * share;
-        if self.has_vanished || estimate.precision <= 0.0 {
-            return variance;
-        }
-        let (noise, square) = (estimate.precision.recip(), estimate.value * estimate.value);
-        let (limit, weight) = (ESCAPE * ESCAPE * (variance + noise), variance / (variance + noise));
-        self.squares += weight * weight * square.min(limit) / share;
-        self.freedom += weight;
-        let own = variance + (square - limit).max(0.0);
-        if let Some(gain) = &mut self.gain {
-            *gain += 0.5 * (square / noise - square / (own + noise) - (own / noise).ln_1p());
-        }
-        own
-    }
-
-    /// Takes back the degrees of freedom that the means of these estimates have used.
-    pub fn discount(&mut self, freedom: f64) {
-        self.freedom -= freedom;
-    }
-
-    /// Call it after each sweep, counted from 1.
-    pub fn update(&mut self, sweep: usize) {
-        self.variance = (self.squares + self.trust * self.expected) / (self.freedom.max(0.0) + self.trust);
-        (self.squares, self.freedom) = (0.0, 0.0);
-        if self.has_vanished || self.expected == 0.0 && self.gain.is_some_and(|gain| gain < LEAST_GAIN) {
-            (self.variance, self.has_vanished) = (0.0, true);
-        }
-        self.gain = [SWEEPS / 2, SWEEPS].contains(&(sweep + 1)).then_some(0.0);
-    }
-}
-
-/// The weight of an estimate against a prior of this variance.
-#[inline(always)]
-pub fn own_share(estimate: Estimate, variance: f64) -> f64 {
-    let odds = variance * estimate.precision;
-    odds / (1.0 + odds)
-}
-
-/// The groups of some terms, and the place of each term's among them.
-pub fn grouped(terms: &[Term]) -> (Vec<Group>, Vec<usize>) {
-    let mut groups: Vec<Group> = Vec::new();
-    let mut place = |group: Group| {
-        groups.iter().rposition(|known| *known == group).unwrap_or_else(|| {
-            groups.push(group);
-            groups.len() - 1
-        })
-    };
-    let places = terms.iter().map(|term| place(term.group())).collect();
-    (groups, places)
-}
+const PATTERNS: usize = 4;
 
 /// Terms whose common shape a series may follow more or less strongly.
 fn pattern(term: &Term) -> Option<usize> {
@@ -135,7 +26,6 @@ fn pattern(term: &Term) -> Option<usize> {
         _ => Some(3),
     }
 }
-const PATTERNS: usize = 4;
 
 /// Coordinate ascent. Predictors can be nearly collinear, as a price and its promotion are, so they move together.
 struct Solver<'a> {
@@ -149,6 +39,8 @@ struct Solver<'a> {
     spreads: Vec<Spread>,
     spread_of: Vec<usize>,
     posteriors: Vec<Posterior>,
+    /// What the evidence's precisions are multiplied by, now that the terms have explained some of the noise.
+    clarity: f64,
 }
 
 /// A pattern of like series, and how far this series' loading on it lies from 1.
@@ -179,6 +71,7 @@ pub fn solve(evidence: &mut Evidence, priors: &[Prior]) -> Vec<Posterior> {
                     solver.move_alone(term);
                 }
                 solver.spreads.iter_mut().for_each(|spread| spread.update(sweep));
+                solver.measure_noise();
                 if sweep > 1 && loadings.is_empty() && solver.is_idle() {
                     break;
                 }
@@ -221,9 +114,12 @@ impl<'a> Solver<'a> {
         let (mut precisions, mut expected) = (vec![0.0_f64; groups.len()], vec![None; groups.len()]);
         for (term, &group) in spread_of.iter().enumerate() {
             precisions[group] = precisions[group].max(evidence.precision(term) * shares[term]);
-            expected[group] = priors[term].belief.map(|belief| belief.spread).or(expected[group]);
+            expected[group] = priors[term]
+                .belief
+                .map(|belief| belief.spread.max(expected[group].unwrap_or(0.0)))
+                .or(expected[group]);
         }
-        let noise = |precision: f64| if precision > 0.0 { 4.0 * precision.recip() } else { 0.0 };
+        let noise = |precision: f64| if precision > 0.0 { FIRST_ODDS / precision } else { 0.0 };
         let spreads: Vec<Spread> = precisions
             .into_iter()
             .zip(expected)
@@ -243,13 +139,24 @@ impl<'a> Solver<'a> {
             spreads,
             spread_of,
             posteriors: vec![Posterior::default(); priors.len()],
+            clarity: DOUBT.recip(),
+        }
+    }
+
+    /// Effects that are not yet fitted pass for noise, and fitted ones take some noise with them.
+    fn measure_noise(&mut self) {
+        let Evidence { squares, count, .. } = *self.evidence;
+        if count > 0.0 {
+            let left = (squares / count).clamp(LEAST_LEFT, 1.0);
+            self.clarity = free_share(&self.posteriors, count) / left / DOUBT;
         }
     }
 
     /// Whether all but the drift has vanished.
     fn is_idle(&self) -> bool {
         let is_idle = |term: usize| {
-            self.spreads[self.spread_of[term]].has_vanished && self.posteriors[term].value == self.means[term]
+            self.spreads[self.spread_of[term]].has_vanished()
+                && self.posteriors[term].value == self.means[term]
         };
         (0..self.priors.len()).all(|term| self.evidence.terms[term] == Term::Drift || is_idle(term))
     }
@@ -258,9 +165,10 @@ impl<'a> Solver<'a> {
     fn load(&mut self, loading: &mut Loading) {
         let slope: f64 =
             loading.shape.iter().zip(&self.evidence.gradient).map(|(size, slope)| size * slope).sum();
-        let prior_precision = LOADING_VARIANCE.recip();
+        let prior_precision = (LOADING_VARIANCE * self.clarity).recip();
         let step = (slope - loading.excess * prior_precision) / (loading.precision + prior_precision);
         loading.excess += step;
+        self.evidence.squares -= step * (2.0 * slope - step * loading.precision);
         for term in 0..self.means.len() {
             self.means[term] += step * loading.shape[term];
             self.evidence.values[term] += step * loading.shape[term];
@@ -271,11 +179,12 @@ impl<'a> Solver<'a> {
     #[inline(always)]
     fn move_alone(&mut self, term: usize) {
         let (mean, spread) = (self.means[term], &mut self.spreads[self.spread_of[term]]);
-        if spread.has_vanished {
+        if spread.has_vanished() {
             self.posteriors[term] = Posterior { value: mean, variance: 0.0, own_share: 0.0 };
             return self.evidence.move_to(term, mean);
         }
-        let estimate = self.evidence.estimate(term).less(mean);
+        let Estimate { value, precision } = self.evidence.estimate(term);
+        let estimate = Estimate { value: value - mean, precision: precision * self.clarity };
         let variance = spread.admit(estimate, self.shares[term]);
         let own_share = own_share(estimate, variance);
         let value = mean + own_share * estimate.value;
@@ -285,14 +194,14 @@ impl<'a> Solver<'a> {
 
     /// A coefficient of the wrong sign is held at 0, and the others are solved for again.
     fn move_together(&mut self, terms: Range<usize>) {
-        let vanished = |term: usize| self.spreads[self.spread_of[term]].has_vanished;
+        let vanished = |term: usize| self.spreads[self.spread_of[term]].has_vanished();
         let deviation = |term: usize| {
             if vanished(term) { 0.0 } else { self.variances[term].min(self.priors[term].ceiling).sqrt() }
         };
         let mut deviations: Vec<f64> = terms.clone().map(deviation).collect();
         let mut means = self.means[terms.clone()].to_vec();
         let posteriors = loop {
-            let posteriors = joint_posteriors(self.evidence, &means, &deviations);
+            let posteriors = joint_posteriors(self.evidence, self.clarity, &means, &deviations);
             let Some(wrong) =
                 terms.clone().find(|&term| posteriors[term].value * self.priors[term].direction < 0.0)
             else {
@@ -314,16 +223,17 @@ impl<'a> Solver<'a> {
 }
 
 /// The exact posterior of the first terms, with all later ones held where they are.
-fn joint_posteriors(evidence: &Evidence, means: &[f64], deviations: &[f64]) -> Vec<Posterior> {
+fn joint_posteriors(evidence: &Evidence, clarity: f64, means: &[f64], deviations: &[f64]) -> Vec<Posterior> {
     // The information is in single precision, so it may fall short of positive by this share.
     const ROUNDING: f64 = 1e-5;
     let count = means.len();
     let (mut matrix, mut pulls) = (vec![0.0; count * count], vec![0.0; count]);
     for row in 0..count {
-        pulls[row] = evidence.gradient[row];
+        pulls[row] = clarity * evidence.gradient[row];
         for column in 0..count {
-            let product =
-                f64::from(evidence.row(row)[column]) * if row == column { 1.0 + ROUNDING } else { 1.0 };
+            let product = clarity
+                * f64::from(evidence.row(row)[column])
+                * if row == column { 1.0 + ROUNDING } else { 1.0 };
             matrix[row * count + column] =
                 product * deviations[row] * deviations[column] + f64::from(row == column);
             pulls[row] += product * (evidence.values[column] - means[column]);
@@ -365,6 +275,7 @@ fn invert(matrix: &mut [f64], count: usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::zoo::effects::regression::Belief;
 
     const FREE: Prior = Prior { belief: None, ceiling: f64::INFINITY, direction: 0.0 };
 

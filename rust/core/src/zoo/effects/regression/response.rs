@@ -5,11 +5,10 @@ use crate::elementary::ln;
 use crate::simd::vectorised;
 use crate::stats::{mean, standard_deviation};
 
-/// A target with at most this share of negative values, such as returns, is still one of amounts.
-const STRAY_NEGATIVES: f64 = 0.01;
-/// The softness for each zero to a positive value, and the least that a target with zeros gets.
+/// Negative values, such as returns, or zeros that are rarer than this are left out.
+const STRAY_SHARE: f64 = 0.01;
+/// The softness for each zero to a positive value.
 const SOFTNESS_PER_ODDS: f64 = 4.0;
-const LEAST_SOFTNESS: f64 = 0.03;
 /// A run of zeros that is less likely than this is a closure or a stock-out, and says nothing of effects.
 const UNLIKELY_RUN: f64 = 1e-4;
 /// The local level that zeros are measured against spans this many periods, or as many sales if they are rare.
@@ -33,6 +32,7 @@ pub struct Response {
     pub mean: f64,
     /// Whether the values are amounts, which effects can multiply.
     pub is_positive: bool,
+    has_zeros: bool,
     /// What is added before the logarithm, as a share of the expected value. It is 0 without zeros, and large for
     /// intermittent demand, whose effects are thus those on its mean.
     softness: f64,
@@ -47,11 +47,12 @@ impl Response {
         };
         let negatives = count(&values, |value| value < 0.0);
         let positives = count(&values, |value| value > 0.0);
-        if negatives > STRAY_NEGATIVES * positives {
+        if negatives > STRAY_SHARE * positives {
             return Self {
                 mean: mean(&values).0,
                 values,
                 is_positive: false,
+                has_zeros: false,
                 softness: 0.0,
                 logarithms: Vec::new(),
             };
@@ -60,27 +61,36 @@ impl Response {
             values.iter_mut().filter(|value| **value < 0.0).for_each(|value| *value = f64::NAN);
         }
         let mut zeros = count(&values, |value| value == 0.0);
-        if zeros > 0.0 {
+        let has_zeros = zeros > 0.0;
+        if has_zeros {
             blank_unlikely_runs(&mut values);
             zeros = count(&values, |value| value == 0.0);
         }
-        let mean = mean(&values).0;
-        if zeros > 0.0 {
-            let softness = (SOFTNESS_PER_ODDS * zeros / positives.max(1.0)).max(LEAST_SOFTNESS);
-            return Self { values, mean, is_positive: true, softness, logarithms: Vec::new() };
+        if zeros > STRAY_SHARE * positives {
+            let softness = SOFTNESS_PER_ODDS * zeros / positives.max(1.0);
+            return Self {
+                mean: mean(&values).0,
+                values,
+                is_positive: true,
+                has_zeros,
+                softness,
+                logarithms: Vec::new(),
+            };
         }
+        values.iter_mut().filter(|value| **value == 0.0).for_each(|value| *value = f64::NAN);
+        let mean = mean(&values).0;
         let mut logarithms = values.clone();
         map(
             &mut logarithms,
             #[inline(always)]
             |value| ln(value.max(f64::MIN_POSITIVE)) + 0.0 * value,
         );
-        Self { values, mean, is_positive: true, softness: 0.0, logarithms }
+        Self { values, mean, is_positive: true, has_zeros, softness: 0.0, logarithms }
     }
 
     /// Effects that are added would move a zero.
     pub fn can_add(&self) -> bool {
-        self.softness == 0.0
+        !self.has_zeros
     }
 
     pub fn additive_link(&self) -> Link {

@@ -1,31 +1,17 @@
 //! The effects as a planner reads them: named, sized, and credited with their part of a forecast.
 
-use super::columns::{Columns, Cycle, EventPart, Family, Part, Periods, Role, Term};
+mod names;
+
+use super::columns::{Columns, Family, Periods, Role, Term};
 use super::{Effects, Link, MOST_LOG_FACTOR, Size};
 use crate::features::Dictionary;
-use crate::panel::{Kind, Schema};
+use crate::panel::Schema;
 use crate::zoo::series::History;
+use names::Label;
 use std::ops::Range;
 
 /// The standard errors either side of a 95% interval.
 const INTERVAL: f64 = 1.96;
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-const SEASON: &str = "(season)";
-const HOLIDAYS: &str = "Holidays";
 
 crate::named::named!(EffectUnit, "unit" { Units = "units", Percent = "percent", Elasticity = "elasticity", });
 
@@ -61,7 +47,7 @@ pub struct EffectAtRow {
 fn is_same_effect(one: &Term, next: &Term) -> bool {
     match (one, next) {
         (Term::Wave { cycle, .. }, Term::Wave { cycle: next, .. }) => cycle == next,
-        (Term::Place(_), Term::Place(_)) => true,
+        (Term::Place(_), Term::Place(_)) | (Term::Hour(_), Term::Hour(_)) => true,
         _ => false,
     }
 }
@@ -79,10 +65,10 @@ impl Effects {
 
     pub fn list(&self, schema: &Schema) -> Vec<Effect> {
         let closure = |term: &Term| {
-            let Label { name, column } = self.label(term, schema);
+            let Label { name, column } = self.closure_label(term, schema);
             let (unit, dictionary) = (EffectUnit::Percent, term.dictionary());
             Effect {
-                name: format!("Closed: {name}"),
+                name,
                 column,
                 dictionary,
                 unit,
@@ -210,92 +196,6 @@ impl Effects {
             Link::Multiply => base * sum.clamp(-MOST_LOG_FACTOR, MOST_LOG_FACTOR).exp_m1() / sum,
         }
     }
-
-    fn label(&self, term: &Term, schema: &Schema) -> Label {
-        let own = |name: String| Label { column: name.clone(), name };
-        let of = |column: &str, name: String| Label { name, column: column.into() };
-        let date = |month: u8, day: u8| format!("{day} {}", MONTHS[usize::from(month - 1)]);
-        let is_monthly = schema.grid.step_seconds().is_some_and(|seconds| seconds > 28.0 * 86_400.0);
-        match *term {
-            Term::Predictor { index, part } => {
-                of(&schema.predictors[index].name, self.predictor_name(index, part, schema))
-            }
-            Term::Event { ref name, part: EventPart::On } | Term::Named { ref name, shift: 0 } => {
-                own(name.to_string())
-            }
-            Term::Event { ref name, part: EventPart::Before } => of(name, format!("Before {name}")),
-            Term::Event { ref name, part: EventPart::After } => of(name, format!("After {name}")),
-            Term::Event { ref name, part: EventPart::Day(shift) } => of(name, format!("{name} {shift:+}")),
-            Term::Named { ref name, shift } => of(name, format!("{name} {shift:+}")),
-            Term::Holiday { shift: 0 } => of(HOLIDAYS, "Any holiday".into()),
-            Term::Holiday { shift } => of(HOLIDAYS, format!("Any holiday {shift:+}")),
-            Term::WeekendHoliday => of(HOLIDAYS, "Holiday at a weekend".into()),
-            Term::Bridge => of(HOLIDAYS, "Bridge day".into()),
-            Term::HolidayOn(weekday) => {
-                of(HOLIDAYS, format!("Holiday on a {}", WEEKDAYS[usize::from(weekday)]))
-            }
-            Term::YearEnd { before, after } => of(
-                "Year end",
-                format!("Working days from {} to {}", date(12, 32 - before), date(1, 1 + after)),
-            ),
-            Term::Easter { first: 0, last: 0 } => own("Easter".into()),
-            Term::Easter { first, last } if first == last => of("Easter", format!("Easter {first:+}")),
-            Term::Easter { first, last } => of("Easter", format!("Easter {first:+} to {last:+}")),
-            Term::Date { month, day } => own(date(month, day)),
-            Term::WeekdayFrom { month, day, weekday } => {
-                own(format!("{} from {}", WEEKDAYS[usize::from(weekday)], date(month, day)))
-            }
-            Term::Stretch { month, day, days } => {
-                of(SEASON, format!("{days} days from {}", date(month, day)))
-            }
-            Term::DayOfMonth(31) => own("Last day of the month".into()),
-            Term::DayOfMonth(day) => own(format!("Day {day} of the month")),
-            Term::FirstWorkingDay => own("First working day".into()),
-            Term::LastWorkingDay => own("Last working day".into()),
-            Term::WorkingDays => of("Trading days", "Extra working day".into()),
-            Term::Weekdays(weekday) => {
-                of("Trading days", format!("Extra {}", WEEKDAYS[usize::from(weekday)]))
-            }
-            Term::Wave { cycle: Cycle::Year, .. } => of(SEASON, "Yearly shape".into()),
-            Term::Wave { cycle: Cycle::Month, .. } => of(SEASON, "Monthly shape".into()),
-            Term::Place(place) if self.closures.iter().any(|closure| std::ptr::eq(closure, term)) => of(
-                SEASON,
-                if is_monthly { MONTHS[usize::from(place) % 12] } else { WEEKDAYS[usize::from(place) % 7] }
-                    .into(),
-            ),
-            Term::Place(_) | Term::Drift | Term::Level => of(SEASON, "Season of like series".into()),
-        }
-    }
-
-    fn predictor_name(&self, index: usize, part: Part, schema: &Schema) -> String {
-        let predictor = &schema.predictors[index];
-        let reading = self.readings.iter().find(|reading| reading.index == index);
-        let knot = |side: usize| {
-            let reading = reading?;
-            Some(crate::stats::tidy(
-                reading.ordinary + reading.unit * reading.knots?[side],
-                reading.unit / 10.0,
-            ))
-        };
-        let name = &predictor.name;
-        match (part, &predictor.kind) {
-            (Part::Category(code), Kind::Categorical(names)) => {
-                format!("{name} = {}", names.get(usize::from(code)).map_or("", String::as_str))
-            }
-            (Part::Lag, _) => format!("{name}(t-1)"),
-            (Part::Below, _) => format!("{name} below {}", knot(0).unwrap_or_default()),
-            (Part::Above, _) => format!("{name} above {}", knot(1).unwrap_or_default()),
-            _ if self.closures.contains(&Term::Predictor { index, part }) => {
-                format!("{name} = {}", 1.0 - reading.map_or(0.0, |reading| reading.ordinary))
-            }
-            _ => name.clone(),
-        }
-    }
-}
-
-struct Label {
-    name: String,
-    column: String,
 }
 
 /// The holidays of a row get the credit for what any holiday would have done there.

@@ -4,16 +4,16 @@
 use crate::simd::vectorised;
 use std::ops::{Add, Mul, Sub};
 
-/// The candidates, which are tried side by side: how fast the level follows the values, what share of it lasts from
-/// one period to the next, and how fast the season follows them.
+/// The candidates, which are tried side by side: how fast the level follows the values, and how fast the season does.
 const LEVEL_RATES: [f32; 8] = [0.015, 0.05, 0.12, 0.25, 0.42, 0.62, 0.82, 0.98];
-const DAMPINGS: [f32; 2] = [1.0, 0.85];
 const SEASON_RATES: [f32; 2] = [0.02, 0.17];
-const CANDIDATES: usize = 32;
+const CANDIDATES: usize = LEVEL_RATES.len() * SEASON_RATES.len();
 /// The latest periods that choose among them.
 const JUDGED_PERIODS: usize = 730;
 /// Errors of more standard deviations than this count less.
 pub const HUBER: f64 = 2.0;
+/// The standard deviation of the errors of a constant.
+pub const NO_NOISE: f64 = 1e-9;
 /// The mean square of a standard normal error that is clamped at `HUBER`.
 const CLAMPED_SQUARE: f64 = 0.92;
 /// A normal error's standard deviation over its mean size.
@@ -34,7 +34,6 @@ pub struct Residuals<'a> {
 #[derive(Debug, Clone, Copy)]
 pub struct Noise {
     level_rate: f32,
-    damping: f32,
     season_rate: f32,
     /// The standard deviation of an error.
     deviation: f64,
@@ -52,13 +51,15 @@ struct Gains {
 /// A Kalman filter with its gains fixed, which makes it linear: it can be run on any column.
 pub struct Filter {
     gains: Vec<Gains>,
-    damping: f32,
     places: usize,
     /// The residuals' errors one period ahead. NaN where there is none.
     pub errors: Vec<f64>,
     /// What turns each error into standard deviations.
     scales: Vec<f32>,
     pub deviation: f64,
+    /// The errors' weighted squares, and their count.
+    pub squares: f64,
+    pub count: f64,
 }
 
 fn place_count(places: &[u16]) -> usize {
@@ -74,119 +75,123 @@ impl Noise {
         let from = if is_long_enough { from } else { 0 };
         let (values, places) = (&residuals.values[from..], &residuals.places[from..]);
         let unit = mean_change(values, places)?.max(least_deviation);
-        let rates: [f32; CANDIDATES] = std::array::from_fn(|lane| LEVEL_RATES[lane % 8]);
-        let dampings: [f32; CANDIDATES] = std::array::from_fn(|lane| DAMPINGS[lane / 8 % 2]);
-        let season_rates: [f32; CANDIDATES] = std::array::from_fn(|lane| SEASON_RATES[lane / 16]);
-        let limit = residuals.fence as f32;
-        let mut seasons: Vec<Option<Place>> = vec![None; place_count(places)];
-        let [mut level, mut level_variance, mut sizes, mut variances] = [[0f32; CANDIDATES]; 4];
-        let mut count = 0.0;
-        vectorised(
+        let Trial { sizes, variances, count } = vectorised(
             #[inline(always)]
-            || {
-                for (&value, &place) in values.iter().zip(places) {
-                    for lane in 0..CANDIDATES {
-                        level[lane] *= dampings[lane];
-                        level_variance[lane] = level_variance[lane] * dampings[lane] * dampings[lane]
-                            + rates[lane] * rates[lane];
-                    }
-                    if value.is_nan() {
-                        continue;
-                    }
-                    let Some(season) = &mut seasons[usize::from(place)] else {
-                        let offsets = level.map(|level| -level);
-                        seasons[usize::from(place)] =
-                            Some(Place { first: value, offsets, variances: [1.0; CANDIDATES] });
-                        continue;
-                    };
-                    let value = ((value - season.first) / unit) as f32;
-                    count += 1.0;
-                    for lane in 0..CANDIDATES {
-                        let season_variance =
-                            season.variances[lane] + season_rates[lane] * season_rates[lane];
-                        let variance = level_variance[lane] + season_variance + 1.0 - rates[lane];
-                        let (share, error) = (1.0 / variance, value - level[lane] - season.offsets[lane]);
-                        let size = error.abs();
-                        sizes[lane] += if size < limit { size } else { 0.5 * (limit + size) };
-                        variances[lane] += variance;
-                        level[lane] += level_variance[lane] * share * error;
-                        season.offsets[lane] += season_variance * share * error;
-                        level_variance[lane] *= 1.0 - level_variance[lane] * share;
-                        season.variances[lane] = season_variance * (1.0 - season_variance * share);
-                    }
-                }
-            },
+            || Trial::run(values, places, unit, residuals.fence as f32),
         );
         let best = (0..CANDIDATES).min_by(|&one, &other| sizes[one].total_cmp(&sizes[other]))?;
         let size = f64::from(sizes[best] / count / (variances[best] / count).sqrt());
         let deviation = (SIZE_TO_DEVIATION * size * unit).max(least_deviation);
-        Some(Self {
-            level_rate: rates[best],
-            damping: dampings[best],
-            season_rate: season_rates[best],
-            deviation,
-        })
+        Some(Self { level_rate: level_rate(best), season_rate: season_rate(best), deviation })
     }
 
     /// A wild value counts less: by the inverse of its size, or with `is_strict` of its square. That is for when the
     /// effects are roughly known, as they would look wild themselves.
     pub fn filter(&self, residuals: &Residuals, is_strict: bool, least_deviation: f64) -> Filter {
-        let [rate, damping, season_rate] = [self.level_rate, self.damping, self.season_rate].map(f64::from);
-        let (count, places) = (residuals.values.len(), place_count(residuals.places));
-        let (mut gains, mut errors, mut scales) =
-            (vec![Gains::default(); count], vec![f64::NAN; count], vec![0.0; count]);
-        let (mut seasons, mut season_variances) = (vec![f64::NAN; places], vec![1.0; places]);
-        let (mut level, mut level_variance, mut last_excess) = (0.0, 0.0, 0.0_f64);
-        let (mut squares, mut judged, mut volatility) = (0.0, 0.0, 1.0);
+        let [rate, season_rate] = [self.level_rate, self.season_rate].map(f64::from);
+        let mut filter = Filter::blank(residuals.places);
+        let (mut seasons, mut season_variances) = (vec![f64::NAN; filter.places], vec![1.0; filter.places]);
+        let (mut level, mut level_variance, mut last_excess, mut clamped_squares) = (0.0, 0.0, 0.0_f64, 0.0);
         let (fence, precision) = (residuals.fence * residuals.fence, self.deviation.powi(-2));
-        let (vol_rate, vol_share) = (0.05, 0.0);
-        let is_strict = is_strict && 1.0 > 0.0;
-        for (period, (&value, &place)) in residuals.values.iter().zip(residuals.places).enumerate() {
-            let at = usize::from(place);
-            level_variance = level_variance * damping * damping + rate * rate;
-            gains[period].place = place;
-            if !value.is_nan() && seasons[at].is_nan() {
-                (seasons[at], gains[period].season) = (value - level, 1.0);
-            } else if !value.is_nan() {
-                let season_variance = season_variances[at] + season_rate * season_rate;
-                let usual = level_variance + season_variance + 1.0 - rate;
-                let spread = residuals.variances.get(period).copied().unwrap_or(1.0)
-                    * (1.0 - vol_share + vol_share * volatility);
-                let error = value - level - seasons[at];
-                let (mut share, spread_share) = (usual.recip(), spread.recip());
-                let square = error * error * precision * share * spread_share;
-                volatility += vol_rate * ((square * spread).min(16.0) - volatility);
-                (errors[period], scales[period]) = (error, ((share * spread_share) as f32).sqrt());
-                let mut excess = 0.0;
-                if square > fence {
-                    let wildness = if is_strict { square / fence } else { (square / fence).sqrt() };
-                    excess = (usual * (wildness - 1.0)).copysign(error);
-                    // A second wild value on the same side is a new level.
-                    let shift =
-                        if excess * last_excess > 0.0 { excess.abs().min(last_excess.abs()) } else { 0.0 };
-                    level_variance += shift;
-                    share = (usual + excess.abs()).recip();
-                }
-                last_excess = excess;
-                squares += square.min(fence);
-                judged += 1.0;
-                let (level_gain, season_gain) =
-                    ((level_variance * share) as f32, (season_variance * share) as f32);
-                gains[period] = Gains {
-                    level: level_gain,
-                    season: season_gain,
-                    weight: (share * spread_share) as f32,
-                    place,
-                };
-                level += level_variance * share * error;
-                seasons[at] += season_variance * share * error;
-                level_variance *= 1.0 - level_variance * share;
-                season_variances[at] = season_variance * (1.0 - season_variance * share);
+        for (period, &value) in residuals.values.iter().enumerate() {
+            let (gains, place) = (&mut filter.gains[period], usize::from(residuals.places[period]));
+            level_variance += rate * rate;
+            if value.is_nan() {
+                continue;
             }
-            level *= damping;
+            if seasons[place].is_nan() {
+                (seasons[place], gains.season) = (value - level, 1.0);
+                continue;
+            }
+            let season_variance = season_variances[place] + season_rate * season_rate;
+            let usual = level_variance + season_variance + 1.0 - rate;
+            let steadiness = residuals.variances.get(period).map_or(1.0, |variance| variance.recip());
+            let (error, mut share) = (value - level - seasons[place], usual.recip());
+            let square = error * error * precision * share * steadiness;
+            (filter.errors[period], filter.scales[period]) = (error, ((share * steadiness) as f32).sqrt());
+            let mut excess = 0.0;
+            if square > fence {
+                let wildness = if is_strict { square / fence } else { (square / fence).sqrt() };
+                excess = (usual * (wildness - 1.0)).copysign(error);
+                // A second wild value on the same side is a new level.
+                if excess * last_excess > 0.0 {
+                    level_variance += excess.abs().min(last_excess.abs());
+                }
+                share = (usual + excess.abs()).recip();
+            }
+            last_excess = excess;
+            clamped_squares += square.min(fence);
+            filter.squares += error * error * share * steadiness;
+            filter.count += 1.0;
+            let (level_gain, season_gain) = (level_variance * share, season_variance * share);
+            (gains.level, gains.season, gains.weight) =
+                (level_gain as f32, season_gain as f32, (share * steadiness) as f32);
+            level += level_gain * error;
+            seasons[place] += season_gain * error;
+            level_variance *= 1.0 - level_gain;
+            season_variances[place] = season_variance * (1.0 - season_gain);
         }
-        let deviation = (self.deviation * (squares / judged / CLAMPED_SQUARE).sqrt()).max(least_deviation);
-        Filter { gains, damping: self.damping, places, errors, scales, deviation }
+        filter.deviation =
+            (self.deviation * (clamped_squares / filter.count / CLAMPED_SQUARE).sqrt()).max(least_deviation);
+        filter
+    }
+}
+
+#[inline(always)]
+fn level_rate(candidate: usize) -> f32 {
+    LEVEL_RATES[candidate % LEVEL_RATES.len()]
+}
+
+#[inline(always)]
+fn season_rate(candidate: usize) -> f32 {
+    SEASON_RATES[candidate / LEVEL_RATES.len()]
+}
+
+/// For each candidate, the sums of its errors' sizes and of their variances.
+struct Trial {
+    sizes: [f32; CANDIDATES],
+    variances: [f32; CANDIDATES],
+    count: f32,
+}
+
+impl Trial {
+    /// The recursion of `Noise::filter` with no weights, in `unit`s. An error counts half beyond `limit`.
+    #[inline(always)]
+    fn run(values: &[f64], places: &[u16], unit: f64, limit: f32) -> Self {
+        let rates: [f32; CANDIDATES] = std::array::from_fn(level_rate);
+        let season_rates: [f32; CANDIDATES] = std::array::from_fn(season_rate);
+        let mut seasons: Vec<Option<Place>> = vec![None; place_count(places)];
+        let [mut level, mut level_variance, mut sizes, mut variances] = [[0f32; CANDIDATES]; 4];
+        let mut count = 0.0;
+        for (&value, &place) in values.iter().zip(places) {
+            for lane in 0..CANDIDATES {
+                level_variance[lane] += rates[lane] * rates[lane];
+            }
+            if value.is_nan() {
+                continue;
+            }
+            let Some(season) = &mut seasons[usize::from(place)] else {
+                let offsets = level.map(|level| -level);
+                seasons[usize::from(place)] =
+                    Some(Place { first: value, offsets, variances: [1.0; CANDIDATES] });
+                continue;
+            };
+            let value = ((value - season.first) / unit) as f32;
+            count += 1.0;
+            for lane in 0..CANDIDATES {
+                let season_variance = season.variances[lane] + season_rates[lane] * season_rates[lane];
+                let variance = level_variance[lane] + season_variance + 1.0 - rates[lane];
+                let (share, error) = (1.0 / variance, value - level[lane] - season.offsets[lane]);
+                let size = error.abs();
+                sizes[lane] += if size < limit { size } else { 0.5 * (limit + size) };
+                variances[lane] += variance;
+                level[lane] += level_variance[lane] * share * error;
+                season.offsets[lane] += season_variance * share * error;
+                level_variance[lane] *= 1.0 - level_variance[lane] * share;
+                season.variances[lane] = season_variance * (1.0 - season_variance * share);
+            }
+        }
+        Self { sizes, variances, count }
     }
 }
 
@@ -220,6 +225,19 @@ impl Number for f32 {}
 impl Number for f64 {}
 
 impl Filter {
+    /// One that learns from no period.
+    fn blank(places: &[u16]) -> Self {
+        Self {
+            gains: places.iter().map(|&place| Gains { place, ..Gains::default() }).collect(),
+            places: place_count(places),
+            errors: vec![f64::NAN; places.len()],
+            scales: vec![0.0; places.len()],
+            deviation: 0.0,
+            squares: 0.0,
+            count: 0.0,
+        }
+    }
+
     /// The errors in standard deviations.
     pub fn scores(&self) -> Vec<f64> {
         let unit = self.deviation.recip();
@@ -234,13 +252,12 @@ impl Filter {
     #[inline(always)]
     pub fn forward<T: Number, const N: usize>(&self, columns: &mut [[T; N]]) {
         let (mut level, mut seasons) = ([T::default(); N], vec![[T::default(); N]; self.places]);
-        let damping = T::from(self.damping);
         for (values, gains) in columns.iter_mut().zip(&self.gains) {
             let stored = &mut seasons[usize::from(gains.place)];
             let (mut errors, mut season) = (*values, *stored);
             for lane in 0..N {
                 errors[lane] = errors[lane] - season[lane] - level[lane];
-                level[lane] = damping * level[lane] + damping * T::from(gains.level) * errors[lane];
+                level[lane] = level[lane] + T::from(gains.level) * errors[lane];
                 season[lane] = season[lane] + T::from(gains.season) * errors[lane];
             }
             (*values, *stored) = (errors, season);
@@ -252,14 +269,13 @@ impl Filter {
     #[inline(always)]
     pub fn backward<T: Number, const N: usize>(&self, errors: &mut [[T; N]]) {
         let (mut level, mut seasons) = ([T::default(); N], vec![[T::default(); N]; self.places]);
-        let damping = T::from(self.damping);
         for (values, gains) in errors.iter_mut().zip(&self.gains).rev() {
             let stored = &mut seasons[usize::from(gains.place)];
             let (mut results, mut season) = (*values, *stored);
             for lane in 0..N {
                 let direct = T::from(gains.weight) * results[lane] + T::from(gains.season) * season[lane];
-                results[lane] = direct + damping * T::from(gains.level) * level[lane];
-                level[lane] = damping * level[lane] - results[lane];
+                results[lane] = direct + T::from(gains.level) * level[lane];
+                level[lane] = level[lane] - results[lane];
                 season[lane] = season[lane] - results[lane];
             }
             (*values, *stored) = (results, season);

@@ -1,0 +1,184 @@
+//! From a history to its effects.
+
+use super::columns::{Columns, Pace, Part, Periods, Reading, Role, Term};
+use super::regression::{Link, Posterior, Response};
+use super::setting::{Setting, observed, training_rows};
+use super::study::Study;
+use super::{Effects, SharedEffects, Size, borrowed, scan};
+use crate::zoo::options::Options;
+use crate::zoo::series::History;
+
+/// A term that never moves a period by this share of the noise is not kept.
+const NEGLIGIBLE: f64 = 0.01;
+
+/// With fewer periods, a search would find nothing more in a predictor than its effect.
+const SEARCHED_PERIODS: usize = 200;
+
+impl Effects {
+    /// `history` is as it was observed, and may be all blank. A predictor that is known ahead has values past the
+    /// origin, or has `Predictor::known`.
+    pub fn fit(history: &History, shared: &SharedEffects, options: &Options) -> Self {
+        let guidance = shared.guidance(history);
+        let periods =
+            Periods::new(history, training_rows(history), guidance.stamps_start).with_season_of(history);
+        let readings = Reading::all(history, periods.rows(), guidance.readings, options);
+        let setting =
+            Setting { source: Columns::new(history, &periods, &readings), guidance: &guidance, options };
+        let mut values = observed(history, &periods);
+        let closures =
+            scan::closures(&setting.source, &mut values, guidance.closures, &|term| setting.allows(term));
+        let study = Study::of(&setting, Response::new(values), usize::MAX);
+        let mut effects = Self::of_study(&study, &setting, closures);
+        effects.drop_negligible(&study);
+        let is_covered = |reading: &&Reading| is_covered(reading, &study, &setting);
+        effects.covered = readings.iter().filter(is_covered).map(|reading| reading.index).collect();
+        effects.readings = readings.iter().filter(|reading| effects.uses(reading.index)).cloned().collect();
+        effects.covers_calendar = periods.pace != Pace::Hours;
+        effects
+    }
+
+    /// The same effects, with sizes from a history that has grown.
+    pub fn refit(&self, history: &History, shared: &SharedEffects, options: &Options) -> Self {
+        if self.terms.is_empty() {
+            return self.clone();
+        }
+        let guidance = shared.guidance(history);
+        let periods =
+            Periods::new(history, training_rows(history), self.stamps_start).with_season_of(history);
+        let readings: Vec<Reading> =
+            self.readings.iter().map(|reading| reading.widened(history, &periods.rows())).collect();
+        let setting =
+            Setting { source: Columns::new(history, &periods, &readings), guidance: &guidance, options };
+        let mut values = observed(history, &periods);
+        // A closure ends when the series sells on such a day.
+        let closures = self
+            .closures
+            .iter()
+            .filter(|term| scan::blank_if_closed(&setting.source, term, &mut values))
+            .cloned()
+            .collect();
+        let response = Response::new(values);
+        if self.link == Link::Multiply && !response.is_positive {
+            return Self { closures, ..self.clone() };
+        }
+        let mut study = Study::new(&setting, response, self.link);
+        let fitted = self.terms.iter().filter(|term| !term.is_borrowed()).cloned();
+        study.set_sized_terms(&setting, [Term::Drift].into_iter().chain(fitted).collect(), |term| {
+            self.coefficient(term)
+        });
+        if let Some(filter) = study.filter(&setting, true) {
+            study.improve(&setting, &filter);
+        }
+        let new = Self::of_study(&study, &setting, closures);
+        let size =
+            |(term, old): (&Term, &Size)| new.terms.binary_search(term).map_or(*old, |at| new.sizes[at]);
+        let sizes = self.terms.iter().zip(&self.sizes).map(size).collect();
+        Self {
+            sizes,
+            closures: new.closures,
+            level: new.level,
+            scatter: new.scatter,
+            readings,
+            ..self.clone()
+        }
+    }
+
+    fn of_study(study: &Study, setting: &Setting, closures: Vec<Term>) -> Self {
+        let periods = setting.source.periods.len() as f32;
+        let variation = |at: usize| match study.design.terms[at] {
+            Term::Wave { .. } => std::f32::consts::FRAC_1_SQRT_2,
+            _ => {
+                let mean_power = |power: i32| {
+                    study.design.column(at).iter().map(|entry| entry.value.powi(power)).sum::<f32>() / periods
+                };
+                (mean_power(2) - mean_power(1).powi(2)).max(0.0).sqrt()
+            }
+        };
+        let fitted = study.design.terms.iter().zip(&study.sizes).enumerate().skip(1);
+        let mut sized: Vec<(Term, Size)> =
+            fitted.map(|(at, (term, size))| (term.clone(), Size::new(*size, variation(at)))).collect();
+        sized.extend(borrowed::season(study, setting));
+        sized.extend(borrowed::hours(setting));
+        sized.retain(|(_, size)| size.coefficient.is_finite() && size.standard_error.is_finite());
+        sized.sort_by(|one, other| one.0.cmp(&other.0));
+        let (terms, mut sizes): (Vec<Term>, Vec<Size>) = sized.into_iter().unzip();
+        hold_bends(&terms, &mut sizes, setting);
+        let (link, stamps_start) = (study.link, setting.guidance.stamps_start);
+        Self {
+            link,
+            stamps_start,
+            terms,
+            sizes,
+            closures,
+            level: study.response.mean,
+            scatter: f64::from(study.scatter() as f32),
+            ..Self::default()
+        }
+    }
+
+    /// A holiday keeps its name while holidays in general have an effect, so that it can be reported.
+    fn drop_negligible(&mut self, study: &Study) {
+        let least = NEGLIGIBLE * study.deviation;
+        let has_holidays = self.coefficient(&Term::Holiday { shift: 0 }).abs() > least;
+        let is_kept = |(term, size): &(Term, Size)| match term {
+            Term::Date { .. } | Term::Easter { .. } | Term::WeekdayFrom { .. }
+                if self.closures.contains(term) =>
+            {
+                false
+            }
+            Term::Named { shift: 0, .. } if has_holidays => true,
+            Term::Predictor { .. } => size.coefficient != 0.0,
+            _ => size.coefficient.abs() > least,
+        };
+        (self.terms, self.sizes) = self.terms.drain(..).zip(self.sizes.drain(..)).filter(is_kept).unzip();
+    }
+
+    fn uses(&self, predictor: usize) -> bool {
+        self.terms.iter().chain(&self.closures).any(|term| term.predictor() == Some(predictor))
+    }
+}
+
+impl Size {
+    pub(super) fn new(posterior: Posterior, variation: f32) -> Self {
+        // In single precision, as it is saved.
+        Self {
+            coefficient: f64::from(posterior.value as f32),
+            standard_error: posterior.variance.sqrt() as f32,
+            variation,
+        }
+    }
+}
+
+/// Where a direction is fixed, a bend may flatten the slope but not turn it.
+fn hold_bends(terms: &[Term], sizes: &mut [Size], setting: &Setting) {
+    for at in 0..terms.len() {
+        if let Term::Predictor { index, part: Part::Below | Part::Above } = terms[at] {
+            let direction = setting.source.reading(index).direction(setting.source.history, setting.options);
+            let slope = terms
+                .binary_search(&Term::Predictor { index, part: Part::Slope })
+                .map_or(0.0, |slope| sizes[slope].coefficient);
+            if direction * (slope + sizes[at].coefficient) < 0.0 {
+                sizes[at].coefficient = -slope;
+            }
+        }
+    }
+}
+
+/// Whether a reading's effect is all that the predictor does, so that the search need not see it.
+fn is_covered(reading: &Reading, study: &Study, setting: &Setting) -> bool {
+    let Columns { history, periods, .. } = setting.source;
+    if reading.direction(history, setting.options) != 0.0 {
+        return true;
+    }
+    if periods.pace == Pace::Hours {
+        return false;
+    }
+    // A lone series can afford a search for what a flag does beyond its lift. In a panel it must show a need.
+    let is_shared = !setting.guidance.beliefs.is_empty();
+    match reading.role {
+        _ if periods.len() < SEARCHED_PERIODS => true,
+        Role::Price => true,
+        Role::Flag | Role::Category => is_shared && !study.has_more(reading.index, periods),
+        Role::Number => false,
+    }
+}

@@ -1,0 +1,21 @@
+//! A regression with the errors of exponential smoothing. In: a target and terms. Out: shrunk coefficients.
+//!
+//! `response` puts the target on the scale of a `link`, and `noise` finds the filter that makes its errors independent.
+//! `design` and `products` run the terms through that filter, which gives the `evidence`. `solver` turns that into
+//! coefficients, by the priors of `shrinkage`.
+
+mod design;
+mod evidence;
+pub mod link;
+mod noise;
+mod products;
+mod response;
+mod shrinkage;
+mod solver;
+
+pub use design::Design;
+pub use evidence::{Estimate, Evidence};
+pub use noise::{Filter, NO_NOISE, Noise};
+pub use response::{Link, Response};
+pub use shrinkage::{Belief, DOUBT, Posterior, Prior, SWEEPS, Spread, free_share, grouped, own_share};
+pub use solver::solve;

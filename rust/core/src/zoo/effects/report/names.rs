@@ -1,0 +1,106 @@
+//! What each effect is called, and what explanations credit it to.
+
+use crate::panel::{Kind, Schema};
+use crate::time::MONTHS;
+use crate::zoo::effects::Effects;
+use crate::zoo::effects::columns::{Cycle, EventPart, Pace, Part, Term};
+
+const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const SEASON: &str = "(season)";
+const HOLIDAYS: &str = "Holidays";
+
+pub struct Label {
+    pub name: String,
+    pub column: String,
+}
+
+impl Effects {
+    pub(super) fn closure_label(&self, term: &Term, schema: &Schema) -> Label {
+        let Label { name, column } = self.label(term, schema);
+        let name = match *term {
+            Term::Place(month) if matches!(Pace::of(&schema.grid), Pace::Months(_)) => {
+                MONTHS[usize::from(month)].into()
+            }
+            Term::Place(weekday) => WEEKDAYS[usize::from(weekday) % 7].into(),
+            Term::Predictor { index, part: Part::Slope } => {
+                let reading = self.readings.iter().find(|reading| reading.index == index);
+                format!("{name} = {}", 1.0 - reading.map_or(0.0, |reading| reading.ordinary))
+            }
+            _ => name,
+        };
+        Label { name: format!("Closed: {name}"), column }
+    }
+
+    pub(super) fn label(&self, term: &Term, schema: &Schema) -> Label {
+        let own = |name: String| Label { column: name.clone(), name };
+        let of = |column: &str, name: String| Label { name, column: column.into() };
+        let date = |month: u8, day: u8| format!("{day} {}", MONTHS[usize::from(month - 1)]);
+        match *term {
+            Term::Predictor { index, part } => {
+                of(&schema.predictors[index].name, self.predictor_name(index, part, schema))
+            }
+            Term::Event { ref name, part: EventPart::On } | Term::Named { ref name, shift: 0 } => {
+                own(name.to_string())
+            }
+            Term::Event { ref name, part: EventPart::Before } => of(name, format!("Before {name}")),
+            Term::Event { ref name, part: EventPart::After } => of(name, format!("After {name}")),
+            Term::Event { ref name, part: EventPart::Day(shift) } => of(name, format!("{name} {shift:+}")),
+            Term::Named { ref name, shift } => of(name, format!("{name} {shift:+}")),
+            Term::Holiday { shift: 0 } => of(HOLIDAYS, "Any holiday".into()),
+            Term::Holiday { shift } => of(HOLIDAYS, format!("Any holiday {shift:+}")),
+            Term::WeekendHoliday => of(HOLIDAYS, "Holiday at a weekend".into()),
+            Term::Bridge => of(HOLIDAYS, "Bridge day".into()),
+            Term::HolidayOn(weekday) => {
+                of(HOLIDAYS, format!("Holiday on a {}", WEEKDAYS[usize::from(weekday)]))
+            }
+            Term::YearEnd { before, after } => of(
+                "Year end",
+                format!("Working days from {} to {}", date(12, 32 - before), date(1, 1 + after)),
+            ),
+            Term::Easter { first: 0, last: 0 } => own("Easter".into()),
+            Term::Easter { first, last } if first == last => of("Easter", format!("Easter {first:+}")),
+            Term::Easter { first, last } => of("Easter", format!("Easter {first:+} to {last:+}")),
+            Term::Date { month, day } => own(date(month, day)),
+            Term::WeekdayFrom { month, day, weekday } => {
+                own(format!("{} from {}", WEEKDAYS[usize::from(weekday)], date(month, day)))
+            }
+            Term::Stretch { month, day, days } => {
+                of(SEASON, format!("{days} days from {}", date(month, day)))
+            }
+            Term::DayOfMonth(31) => own("Last day of the month".into()),
+            Term::DayOfMonth(day) => own(format!("Day {day} of the month")),
+            Term::FirstWorkingDay => own("First working day".into()),
+            Term::LastWorkingDay => own("Last working day".into()),
+            Term::WorkingDays => of("Trading days", "Extra working day".into()),
+            Term::Weekdays(weekday) => {
+                of("Trading days", format!("Extra {}", WEEKDAYS[usize::from(weekday)]))
+            }
+            Term::Wave { cycle: Cycle::Year, .. } => of(SEASON, "Yearly shape".into()),
+            Term::Wave { cycle: Cycle::Month, .. } => of(SEASON, "Monthly shape".into()),
+            Term::Hour(_) => of(SEASON, "Day of like series".into()),
+            Term::Place(_) | Term::Drift | Term::Level => of(SEASON, "Season of like series".into()),
+        }
+    }
+
+    fn predictor_name(&self, index: usize, part: Part, schema: &Schema) -> String {
+        let predictor = &schema.predictors[index];
+        let reading = self.readings.iter().find(|reading| reading.index == index);
+        let knot = |side: usize| {
+            let reading = reading?;
+            Some(crate::stats::tidy(
+                reading.ordinary + reading.unit * reading.knots?[side],
+                reading.unit / 10.0,
+            ))
+        };
+        let name = &predictor.name;
+        match (part, &predictor.kind) {
+            (Part::Category(code), Kind::Categorical(names)) => {
+                format!("{name} = {}", names.get(usize::from(code)).map_or("", String::as_str))
+            }
+            (Part::Lag, _) => format!("{name}(t-1)"),
+            (Part::Below, _) => format!("{name} below {}", knot(0).unwrap_or_default()),
+            (Part::Above, _) => format!("{name} above {}", knot(1).unwrap_or_default()),
+            _ => name.clone(),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! What a series' regression is given: its rows, its candidates, and what its panel says of them.
+
+use super::columns::{Columns, EventPart, Family, Pace, Part, Periods, Reading, Term};
+use super::regression::{Belief, Link, NO_NOISE, Noise, Prior, Response};
+use super::scan;
+use crate::zoo::options::Options;
+use crate::zoo::series::History;
+use std::ops::Range;
+
+/// The prior standard deviation of an elasticity is at most this.
+const ELASTICITY: f64 = 3.0;
+
+/// What a series takes from its panel.
+pub struct Guidance<'a> {
+    /// Sorted by term.
+    pub beliefs: Vec<(&'a Term, Belief)>,
+    pub readings: &'a [Reading],
+    pub closures: &'a [Term],
+    /// Whether effects multiply in nearly all of its series.
+    pub multiplies: bool,
+    /// The unit of effects in a panel with negative values, for a series with too few rows to have its own.
+    pub unit: Option<f64>,
+    /// Whether a weekly stamp is the first day of its week.
+    pub stamps_start: bool,
+}
+
+impl Guidance<'_> {
+    pub fn belief(&self, term: &Term) -> Option<Belief> {
+        self.beliefs.binary_search_by(|(known, _)| (*known).cmp(term)).ok().map(|at| self.beliefs[at].1)
+    }
+}
+
+/// What stays the same from pass to pass.
+pub struct Setting<'a> {
+    pub source: Columns<'a>,
+    pub guidance: &'a Guidance<'a>,
+    pub options: &'a Options,
+}
+
+pub fn training_rows(history: &History) -> Range<usize> {
+    let grid = &history.schema.grid;
+    history.rows().saturating_sub(Pace::of(grid).training_rows(grid))..history.rows()
+}
+
+pub fn observed(history: &History, periods: &Periods) -> Vec<f64> {
+    periods.means(&history.observed[periods.rows()]).into_owned()
+}
+
+impl Setting<'_> {
+    pub fn allows(&self, term: &Term) -> bool {
+        *term == Term::Drift
+            || self.options.uses(term.dictionary())
+                && self.options.max_lag.is_none_or(|most| term.lag() <= most)
+    }
+
+    /// Whether a term may be fitted. In sub-daily data, the search has better terms for most of the calendar.
+    pub fn may_fit(&self, term: &Term) -> bool {
+        let is_own = matches!(
+            term.family(),
+            Family::Date
+                | Family::Event
+                | Family::EventDay
+                | Family::Named
+                | Family::Slope
+                | Family::Bend
+                | Family::Drift
+        );
+        self.allows(term) && (self.source.periods.pace != Pace::Hours || is_own)
+    }
+
+    /// Sorted: the drift, the predictors' terms, the calendar's, and those in which like series have an effect.
+    pub fn candidates(&self) -> Vec<Term> {
+        let Columns { history, dates, readings, .. } = &self.source;
+        let mut terms = vec![Term::Drift];
+        terms.extend(readings.iter().flat_map(|reading| reading.terms(history, self.options)));
+        // What no series of the panel shows is not tried again. An event may be this series' alone.
+        let is_idle = |term: &Term| {
+            !matches!(term, Term::Event { .. }) && self.guidance.belief(term).is_some_and(Belief::is_idle)
+        };
+        terms.extend(dates.candidates().into_iter().filter(|term| !is_idle(term)));
+        let shared =
+            self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
+        terms.extend(
+            shared
+                .map(|(term, _)| *term)
+                .filter(|term| term.predictor().is_none() && !term.is_borrowed())
+                .cloned(),
+        );
+        terms.retain(|term| self.may_fit(term));
+        terms.sort();
+        terms.dedup();
+        terms
+    }
+
+    pub fn prior(&self, term: &Term) -> Prior {
+        let direction = match *term {
+            Term::Predictor { index, part: Part::Slope } => {
+                self.source.reading(index).direction(self.source.history, self.options)
+            }
+            _ => 0.0,
+        };
+        let ceiling = if self.source.is_price(term) { ELASTICITY * ELASTICITY } else { f64::INFINITY };
+        Prior { belief: self.guidance.belief(term), ceiling, direction }
+    }
+}
+
+/// How much better holidays and events explain a weekly series if each stamp starts its week than if it ends it.
+pub fn start_preference(history: &History) -> f64 {
+    let fit = |stamps_start: bool| {
+        let periods = Periods::new(history, training_rows(history), stamps_start);
+        let response = Response::new(observed(history, &periods));
+        let link = if response.is_positive { Link::Multiply } else { response.additive_link() };
+        let residuals = response.residuals(link, &vec![0.0; periods.len()], &periods.places);
+        let scores = Noise::choose(&residuals, NO_NOISE)?.filter(&residuals, false, NO_NOISE).scores();
+        let dates = Columns::new(history, &periods, &[]).dates;
+        let is_own_day = |term: &Term| {
+            matches!(term, Term::Named { shift: 0, .. } | Term::Event { part: EventPart::On, .. })
+        };
+        let own_days = dates.days_off().into_iter().filter(is_own_day);
+        Some(
+            own_days
+                .map(|term| scan::lean(&dates.column(&term), &scores, scan::MOST_OF_A_YEAR).powi(2))
+                .sum::<f64>(),
+        )
+    };
+    fit(true).zip(fit(false)).map_or(0.0, |(start, end)| start - end)
+}
