@@ -46,7 +46,7 @@ class Chart:
         return np.asarray(np.rint(along * _WIDTH), np.int64)
 
     def _y(self, values: Floats) -> Ints:
-        return np.rint((self._high - values) / (self._high - self._low) * _HEIGHT).astype(np.int64)
+        return np.asarray(np.rint((self._high - values) / (self._high - self._low) * _HEIGHT), np.int64)
 
     def shade(self, first: int) -> None:
         """Tints the background from this position on."""
