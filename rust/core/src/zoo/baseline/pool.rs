@@ -67,6 +67,10 @@ impl Pool {
         Some(sum)
     }
 
+    pub fn serves(&self, seasons: Seasons) -> bool {
+        self.families.keys().any(|family| family.seasons == seasons)
+    }
+
     pub fn is_sound(&self) -> bool {
         self.families.values().flatten().flat_map(|each| each.terms.terms()).all(|term| term.is_sound(0))
     }

@@ -27,7 +27,8 @@ const LEAST_OF_A_CLASS: usize = 30;
 /// The products of the rows that series have added so far, by family and fold. A series is all in one fold.
 pub struct PooledRows {
     last_step: u32,
-    rows_each: usize,
+    /// In the whole sample.
+    series: usize,
     folds: BTreeMap<(Family, usize), Fold>,
 }
 
@@ -72,7 +73,12 @@ impl Fold {
 impl PooledRows {
     /// For a sample of `series` in all.
     pub fn new(last_step: u32, series: usize) -> Self {
-        Self { last_step, rows_each: (POOLED_ROWS / series.max(1)).min(SERIES_ROWS), folds: BTreeMap::new() }
+        Self { last_step, series, folds: BTreeMap::new() }
+    }
+
+    /// Whether the pool will do about as well as a search, even for a series of many rows.
+    pub fn is_of_many_series(&self) -> bool {
+        2 * self.series >= POOLED_SERIES
     }
 
     pub fn add_series(
@@ -92,7 +98,7 @@ impl PooledRows {
             .or_insert_with(|| Fold::empty(seasons, last_step));
         fold.series += 1;
         for (situation, products) in step_ranges(seasons, last_step).iter().zip(&mut fold.products) {
-            let rows = finder.sample(situation, self.rows_each);
+            let rows = finder.sample(situation, (POOLED_ROWS / self.series).min(SERIES_ROWS));
             let overlap = rows.repeats as f64 * f64::from(rows.longest_step()).sqrt();
             let problem =
                 Problem::new(&inputs, rows, Some(prior.sum(situation.last)), &terms, |_| true, false);

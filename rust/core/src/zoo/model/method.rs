@@ -76,10 +76,7 @@ impl Method<'_> {
         let support = Support::of(&history.recorded);
         let effects = study.map_or_else(|| self.effects(&history), |study| study.effects.clone());
         let whole = self.adjust(history, &effects, support, None)?;
-        let (profile, known) = match study.and_then(|study| study.baseline.clone()) {
-            Some((profile, prior)) => (profile, Known::ScaleAndPrior(prior)),
-            None => (Profile::of(&whole.history, options), Known::Nothing),
-        };
+        let (profile, known) = self.profile(&whole.history, study);
         let level = LevelMark::new(&whole.history, profile.memory());
         let latest = self
             .latest_rows(panel, series, &profile, &effects, support)?
@@ -101,6 +98,19 @@ impl Method<'_> {
         };
         let adjusted = self.lean(latest.unwrap_or(whole));
         Ok(Applied { model: Cow::Owned(model), set, first_number: 0, adjusted, notices: Vec::new() })
+    }
+
+    /// The series' profile, and what else its study has settled.
+    fn profile(&self, history: &History, study: Option<&Study>) -> (Profile, Known) {
+        let with_pool =
+            |profile: Profile| Profile { has_pool: self.shared.pool.serves(profile.seasons), ..profile };
+        if let Some((profile, prior)) = study.and_then(|study| study.baseline.clone())
+            && let profile = with_pool(profile)
+            && profile.is_short()
+        {
+            return (profile, Known::ScaleAndPrior(prior));
+        }
+        (with_pool(Profile::of(history, self.options)), Known::Nothing)
     }
 
     /// Another set for a series that has its effects and its scale, for a plan that its fit did not have.

@@ -92,7 +92,7 @@ fn study(method: Method, panel: &Panel, index: usize, rows: &mut PooledRows, fol
     let has_no_predictors = (0..history.predictors.len()).all(is_plain);
     history.predictors.fill(Default::default());
 
-    let profile = Profile::of(&history, method.options);
+    let profile = Profile { has_pool: rows.is_of_many_series(), ..Profile::of(&history, method.options) };
     if !profile.is_short() {
         return Ok(Study { effects, baseline: None });
     }

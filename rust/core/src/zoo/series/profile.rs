@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 /// A series of up to this many rows, with no daily cycle, leans on the prior and the pool.
 pub const SHORT_ROWS: usize = 3000;
-/// Only counts, of which each says little, and series of few seasons are short for that long.
+/// Only counts, of which each says little, series of few seasons, and those with a pool are short for that long.
 const SHORT_CONTINUOUS_ROWS: usize = 1200;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub struct Profile {
     pub scale: Scale,
     /// For intermittent demand, the size of one unit. Its models are of the mean.
     pub count_unit: Option<f64>,
+    /// Whether its panel has a pool for series of its seasons, which spares it a search.
+    pub has_pool: bool,
     /// The rows of the fit, and how many of them were observed.
     pub rows: usize,
     pub observed_rows: usize,
@@ -52,6 +54,7 @@ impl Profile {
             steady_trend: has_steady_trend(grid, seasons, values),
             scale: Scale::Linear,
             count_unit: count_unit(history, seasons.main as usize),
+            has_pool: false,
             rows: history.rows(),
             observed_rows: history.observed_rows(),
             range: range(&history.observed),
@@ -68,7 +71,8 @@ impl Profile {
 
     pub fn is_short(&self) -> bool {
         let continuous = (CYCLE_DAYS * self.seasons.main as usize).clamp(SHORT_CONTINUOUS_ROWS, SHORT_ROWS);
-        !self.daily_cycle && self.rows <= if self.count_unit.is_some() { SHORT_ROWS } else { continuous }
+        !self.daily_cycle
+            && self.rows <= if self.count_unit.is_some() || self.has_pool { SHORT_ROWS } else { continuous }
     }
 
     /// The rows that prediction reads: enough for the longest lag, and to warm up every average.

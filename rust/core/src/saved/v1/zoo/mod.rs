@@ -159,6 +159,7 @@ impl Profile {
         } = self;
         let seasons = Seasons { main: self.main_season, long: self.long_season };
         series::Profile {
+            has_pool: false,
             seasons,
             daily_cycle,
             periods,

@@ -75,6 +75,7 @@ struct ProfileRecord {
     #[serde(with = "ScaleRecord")]
     scale: Scale,
     count_unit: Option<f64>,
+    has_pool: bool,
     rows: usize,
     observed_rows: usize,
     range: [f64; 2],
