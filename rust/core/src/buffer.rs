@@ -72,7 +72,9 @@ impl<T> Drop for Buffer<T> {
             // This fails only while the thread ends.
             let _ = SMALL.try_with(|small| {
                 let blocks = &mut small.borrow_mut()[lines.len().ilog2() as usize];
-                blocks.extend((blocks.len() < MOST_SMALL).then_some(lines));
+                if blocks.len() < MOST_SMALL {
+                    blocks.push(lines);
+                }
             });
         } else if self.lines.len() < MOST_KEPT_LINES
             && let Ok(mut spare) = SPARE.try_lock()

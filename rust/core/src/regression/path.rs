@@ -9,6 +9,8 @@ use crate::simd::vectorised;
 const COLLINEAR: f32 = 5e-5;
 /// Gains below this share of the target's sum of squares are rounding noise.
 const NOISE: f32 = 2e-6;
+/// Gains within this share of each other are equal but for rounding.
+const TIED: f32 = 1e-4;
 
 /// The products of a design's columns with each other.
 pub trait Products {
@@ -138,7 +140,7 @@ impl Path {
         // Non-negative floats order as their bits do, and an integer maximum vectorises.
         let gain = f32::from_bits(self.gains.iter().fold(0, |most, gain| most.max(gain.to_bits())));
         // Of gains equal but for rounding the earliest wins, so that copies never decide by noise.
-        let tied = gain * (1.0 - 1e-4);
+        let tied = gain * (1.0 - TIED);
         let first =
             self.gains.iter().enumerate().map(|(at, gain)| if *gain >= tied { at as u32 } else { u32::MAX });
         (first.fold(u32::MAX, u32::min) as usize, if gain.is_finite() { gain } else { 0.0 })
@@ -179,9 +181,51 @@ impl Path {
         }
     }
 
+    /// For each chosen column, the share of its squares that the other chosen ones leave: 1 over its variance inflation.
+    pub fn own_shares(&self, gram: &impl Products) -> Vec<f32> {
+        let (count, width) = (self.chosen.len(), self.norms.len());
+        let mut inverse_row = vec![0.0; count];
+        let own_share = |first: usize| {
+            // One row of the Cholesky factor's inverse. Its squares add up to the diagonal of the Gram matrix's.
+            inverse_row.fill(0.0);
+            inverse_row[first] = 1.0;
+            for step in first..count {
+                let direction = &self.factor[step * width..][..width];
+                inverse_row[step] /= direction[self.chosen[step]];
+                let solved = inverse_row[step];
+                (step + 1..count)
+                    .for_each(|later| inverse_row[later] -= solved * direction[self.chosen[later]]);
+            }
+            let variance: f32 = inverse_row.iter().map(|value| value * value).sum();
+            (variance * gram.diagonal()[self.chosen[first]]).recip()
+        };
+        (0..count).map(own_share).collect()
+    }
+
     pub fn coefficients(&self) -> Vec<f32> {
         let mut coefficients = vec![0.0; self.norms.len()];
         self.add_coefficients(1.0, &mut coefficients);
         coefficients
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::design::Design;
+    use super::*;
+
+    #[test]
+    fn a_path_finds_the_terms_of_an_exact_sum_and_how_far_they_overlap() {
+        // The first column is twice the second less the third, whose cosine is 0.6. The last has no part in it.
+        let rows = [[1.4, 1.0, 0.6, 0.0], [-0.8, 0.0, 0.8, 0.0], [0.0, 0.0, 0.0, 1.0]];
+        let gram = Design::from_rows(rows.as_flattened(), 4).gram(&[1.0; 3], 0..3);
+        let allowed: Vec<bool> = (0..16).map(|column| (1..4).contains(&column)).collect();
+        let mut path = Path::default();
+        path.start(&gram, &Goal::column(&gram, 0), &allowed, &[]);
+        path.go_on(&gram, Stop { most_terms: 3, least_gain: 0.0, enough: 0.0 });
+        assert_eq!(path.chosen, [1, 2]);
+        let coefficients = path.coefficients();
+        assert!((coefficients[1] - 2.0).abs() < 1e-5 && (coefficients[2] + 1.0).abs() < 1e-5);
+        assert!(path.own_shares(&gram).iter().all(|share| (share - 0.64).abs() < 1e-5));
     }
 }

@@ -182,7 +182,7 @@ fn correction(seasons: Seasons, folds: [Products; FOLDS], last_step: u32) -> Cor
         ridge: 0.0,
         seed: u64::from(last_step),
     };
-    let few = distil(&grams.whole, &grams.average_paths(&options).mean, &[], MOST_TERMS, 0.001);
+    let few = distil(&grams.whole, &grams.average_paths(&options).mean, &[], MOST_TERMS, 0.001).coefficients();
     let mut sum = Sum::default();
     // The first candidate is the intercept, which is the drift.
     for (term, &coefficient) in

@@ -73,6 +73,8 @@ impl Expansion<'_> {
         let terms = PredictorTerms {
             screened,
             seasons: self.profile.seasons,
+            rows: self.history.rows(),
+            steps_per_hour: self.history.schema.grid.per_day().unwrap_or(0) as u32 / 24,
             until,
             is_known: i64::from(until) >= i64::from(block[0].last),
             sample: self.sample(screened.index, block),

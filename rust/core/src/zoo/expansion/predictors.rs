@@ -6,11 +6,11 @@ use crate::features::{Factor, Lag, Shape, Smooth, Source};
 use crate::stats::{Seasons, deviation, tidy};
 
 /// The quantiles at which hinges bend: for a known value, for its lags and averages, and for a lesser predictor.
-const FINE: [f64; 9] = [0.05, 0.15, 0.27, 0.39, 0.5, 0.61, 0.73, 0.85, 0.95];
-const COARSE: [f64; 4] = [0.15, 0.4, 0.6, 0.85];
+const FINE: [f64; 11] = [0.01, 0.05, 0.15, 0.27, 0.39, 0.5, 0.61, 0.73, 0.85, 0.95, 0.99];
+const COARSE: [f64; 6] = [0.02, 0.15, 0.4, 0.6, 0.85, 0.98];
 const ROUGH: [f64; 2] = [0.3, 0.7];
-/// Fewer values show no bend.
-const LEAST_VALUES: usize = 30;
+/// A knot needs so many rows of the history on each side.
+const LEAST_ROWS: f64 = 10.0;
 /// With more categories, a column gets no flags at the target's seasonal lag.
 const FEW_CATEGORIES: usize = 8;
 
@@ -18,6 +18,9 @@ const FEW_CATEGORIES: usize = 8;
 pub(super) struct PredictorTerms<'a> {
     pub screened: &'a Screened,
     pub seasons: Seasons,
+    pub rows: usize,
+    /// 0 where a step is longer.
+    pub steps_per_hour: u32,
     /// Its last value, in steps from the origin.
     pub until: i32,
     /// Whether that is at or after the block's last step.
@@ -92,8 +95,16 @@ impl PredictorTerms<'_> {
         }
         let centred = self.read(around(span), Lag::fixed(-(span as i32) / 8));
         factors.push(centred);
-        factors.extend(self.outward_hinges(self.raw(Lag::NOW), &FINE));
         let mut bent = vec![centred, self.read(quick, Lag::NOW), self.read(slow, Lag::NOW)];
+        if self.steps_per_hour > 1 {
+            // Readings within an hour jitter, and a steep hinge of them would make the forecast jagged.
+            factors.extend(
+                self.outward_hinges(self.read(Smooth::Sma(2 * self.steps_per_hour), Lag::NOW), &FINE),
+            );
+            factors.extend(self.outward_hinges(self.raw(Lag::NOW), &ROUGH));
+        } else {
+            factors.extend(self.outward_hinges(self.raw(Lag::NOW), &FINE));
+        }
         if self.seasons.main > 1 {
             bent.push(self.raw(Lag::seasonal(self.seasons.main, 0)));
         }
@@ -105,12 +116,14 @@ impl PredictorTerms<'_> {
     fn knots(&self, levels: &[f64]) -> Vec<f64> {
         let [least, .., greatest] = self.sample[..] else { return Vec::new() };
         let above = &self.sample[self.sample.partition_point(|value| *value == least)..];
-        if self.sample.len() < LEAST_VALUES || above.is_empty() {
+        if above.is_empty() {
             return Vec::new();
         }
+        let rows = (self.rows * above.len()) as f64 / self.sample.len() as f64;
+        let levels = levels.iter().filter(|level| level.min(1.0 - **level) * rows >= LEAST_ROWS);
         let spread = deviation(&self.sample);
         let mut knots: Vec<f64> =
-            levels.iter().map(|level| tidy(above[(level * above.len() as f64) as usize], spread)).collect();
+            levels.map(|level| tidy(above[(level * above.len() as f64) as usize], spread)).collect();
         knots.retain(|&knot| least < knot && knot < greatest);
         knots.dedup();
         knots
@@ -135,7 +148,15 @@ mod tests {
         let screened = Screened { index: 0, is_leading: true, lags: Vec::new(), windows: Vec::new() };
         let sample = (-89..=10).map(|rain| f64::from(rain.max(0))).collect();
         let seasons = Seasons { main: 7, long: None };
-        let rain = PredictorTerms { screened: &screened, seasons, until: 1, is_known: true, sample };
+        let rain = PredictorTerms {
+            screened: &screened,
+            seasons,
+            rows: 1000,
+            steps_per_hour: 0,
+            until: 1,
+            is_known: true,
+            sample,
+        };
         assert_eq!(rain.knots(&COARSE), [2.0, 5.0, 7.0, 9.0]);
     }
 }

@@ -3,12 +3,12 @@
 use super::blend::{DenseModel, blend};
 use super::draft::{Draft, Kind};
 use super::ensemble::{Averages, FoldGrams, PathOptions, distil};
-use super::limits::limits;
+use super::limits::limit;
 use super::neighbours::{Member, Neighbourhoods};
 use super::pilot::{Pilot, PilotSetup, allowed_by_all, gain_of_day_types, shared_rows};
-use super::problem::{BASE, FIRST_TERM, Problem, TARGET, opening};
+use super::problem::{BASE, Problem, TARGET, opening};
 use crate::Result;
-use crate::features::{Dictionary, Factor, Limits, Source, Sum, Term};
+use crate::features::{Dictionary, Factor, Source, Sum, Term};
 use crate::regression::gram::Gram;
 use crate::regression::weights::effective_rows;
 use crate::threads::Job;
@@ -191,9 +191,9 @@ impl Reduction<'_> {
         }
         self.job.check()?;
 
-        let (limits, nearest) = (limits(terms, block.problems, pilots, &block.grams), wide.nearest());
+        let nearest = wide.nearest();
         let draft = |(place, model): (usize, &DenseModel)| {
-            let sum = self.distilled(&block, place, model, &paths[nearest[place]].gram, &limits);
+            let sum = self.distilled(&block, place, model, &paths[nearest[place]].gram);
             self.draft(&block, place, day_type, sum, model)
         };
         let drafts = models.par_iter().enumerate().map(draft).collect();
@@ -238,14 +238,7 @@ impl Reduction<'_> {
     }
 
     /// `gram` is that of a wide neighbourhood, as a situation's own rows may be fewer than its terms.
-    fn distilled(
-        &self,
-        block: &Weighed,
-        place: usize,
-        model: &DenseModel,
-        gram: &Gram,
-        limits: &[Option<Limits>],
-    ) -> Sum {
+    fn distilled(&self, block: &Weighed, place: usize, model: &DenseModel, gram: &Gram) -> Sum {
         let (task, problem) = (&block.tasks[place], &block.problems[place]);
         // The intercept and the anchor are terms too, and the baseline is several.
         let reserved =
@@ -254,14 +247,14 @@ impl Reduction<'_> {
         let mut many = model.coefficients.clone();
         // A baseline that is the anchor itself has a column of zeros, which no path could choose.
         let idle_base = if problem.allows(BASE) { 0.0 } else { std::mem::take(&mut many[BASE]) };
-        let mut few = distil(gram, &many, block.opening(place), most_terms, TOLERANCE);
+        let path = distil(gram, &many, block.opening(place), most_terms, TOLERANCE);
+        let mut few = path.coefficients();
         few[BASE] += idle_base;
         let mut sum = problem.sum(self.inputs, block.terms, task.base(), &few, model.intercept);
-        for ((term, limits), coefficient) in block.terms.iter().zip(limits).zip(&few[FIRST_TERM..]) {
-            if let Some(limits) = limits.filter(|_| *coefficient != 0.0) {
-                sum.limit(term, limits);
-            }
-        }
+        let own_squares = |(&column, share): (&usize, f32)| {
+            (column, f64::from(share * block.squares(place, column)) / block.pilots[place].redundancy)
+        };
+        limit(&mut sum, block.terms, problem, path.chosen.iter().zip(path.own_shares(gram)).map(own_squares));
         sum.settled(task.situation.first, task.situation.last)
     }
 
@@ -297,10 +290,13 @@ impl Weighed<'_> {
         if self.pilots[place].undoes_anchor { self.opening } else { &[] }
     }
 
+    fn squares(&self, place: usize, column: usize) -> f32 {
+        self.grams[place].iter().map(|gram| gram.diagonal()[column]).sum()
+    }
+
     /// The share of the target's squares that the pilot left.
     fn unexplained_share(&self, place: usize) -> f64 {
-        let squares: f32 = self.grams[place].iter().map(|gram| gram.diagonal()[TARGET]).sum();
-        let pilot = &self.pilots[place];
+        let (squares, pilot) = (self.squares(place, TARGET), &self.pilots[place]);
         f64::from(pilot.variance / squares.max(f32::MIN_POSITIVE)) * effective_rows(&pilot.weights)
     }
 

@@ -149,14 +149,14 @@ pub fn start_path(
 
 /// Few terms that forecast as the given many do. They may miss them by `tolerance` times the squares that
 /// the many leave.
-pub fn distil(gram: &Gram, many: &[f32], opening: &[usize], most_terms: usize, tolerance: f32) -> Vec<f32> {
+pub fn distil(gram: &Gram, many: &[f32], opening: &[usize], most_terms: usize, tolerance: f32) -> Path {
     let goal = Goal::combination(gram, many);
     let left = (gram.diagonal()[TARGET] - 2.0 * goal.products[TARGET] + goal.squares).max(0.0);
     let used: Vec<bool> = many.iter().map(|coefficient| *coefficient != 0.0).collect();
     let mut path = Path::default();
     path.start(gram, &goal, &used, &opening[..opening.len().min(most_terms)]);
     path.go_on(gram, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
-    path.coefficients()
+    path
 }
 
 #[cfg(test)]
@@ -191,7 +191,7 @@ mod tests {
         let grams = grams();
         let many = grams.average_paths(&options).mean;
         assert!((many[2] - 3.0).abs() < 0.02 && (many[3] - 5.0).abs() < 0.05, "{many:?}");
-        let few = distil(&grams.whole, &many, &[], 1, 0.0);
+        let few = distil(&grams.whole, &many, &[], 1, 0.0).coefficients();
         assert_eq!(few.iter().position(|coefficient| *coefficient != 0.0), Some(2));
         assert_eq!(few.iter().filter(|coefficient| **coefficient != 0.0).count(), 1);
     }

@@ -6,7 +6,7 @@ use super::problem::{Problem, TARGET, opening};
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use crate::regression::path::{Path, Stop};
-use crate::regression::weights::{effective_rows, huber_at, robust_size, sum_of_products};
+use crate::regression::weights::{effective_rows, huber, huber_at, robust_size, sum_of_products};
 use crate::zoo::series::Inputs;
 use crate::zoo::situations::Rows;
 use rayon::prelude::*;
@@ -14,8 +14,10 @@ use rayon::prelude::*;
 const MOST_TERMS: usize = 12;
 /// In robust standard deviations. It is low, as the forecast is a median.
 const HUBER_THRESHOLD: f32 = 0.7;
-/// Rows are weighed again while that shrinks the residuals' robust size by this share, as it does among spikes.
-const SETTLED: f32 = 0.15;
+/// The same before there is a fit, when only wild rows can be told.
+pub const FIRST_THRESHOLD: f32 = 3.0;
+/// Rows are weighed again while that cuts the absolute error by this share, as it does among spikes.
+const SETTLED: f32 = 0.02;
 const MOST_ROUNDS: usize = 8;
 /// In a fit that is all but exact, residuals under this share of the target's size are no outliers.
 const LEAST_SIZE: f32 = 0.05;
@@ -47,8 +49,8 @@ pub struct Pilot {
     pub sure_terms: usize,
     /// Whether paths start with the trend and the anchor, as the level does not wander.
     pub undoes_anchor: bool,
-    /// A robust standard deviation of the residuals, and the least that it may be.
-    size: f32,
+    absolute_error: f32,
+    /// The least that the residuals' robust size is taken to be.
     least_size: f32,
 }
 
@@ -65,12 +67,12 @@ impl PilotSetup<'_> {
     pub fn fit(&self, problems: &mut [Problem], given: &[Vec<f32>]) -> Vec<Pilot> {
         let start = |(problem, given): (&Problem, &Vec<f32>)| self.start(problem, given);
         let mut pilots: Vec<Pilot> = problems.par_iter().zip(given).map(start).collect();
-        let total_size = |pilots: &[Pilot]| pilots.iter().map(|pilot| pilot.size).sum::<f32>();
+        let total_error = |pilots: &[Pilot]| pilots.iter().map(|pilot| pilot.absolute_error).sum::<f32>();
         let mut fits = Vec::new();
         for _ in 0..MOST_ROUNDS {
-            let before = total_size(&pilots);
+            let before = total_error(&pilots);
             fits = self.round(problems, given, &mut pilots);
-            if total_size(&pilots) >= (1.0 - SETTLED) * before {
+            if !self.is_robust || total_error(&pilots) >= (1.0 - SETTLED) * before {
                 break;
             }
         }
@@ -84,9 +86,9 @@ impl PilotSetup<'_> {
 
     fn start(&self, problem: &Problem, given: &[f32]) -> Pilot {
         let least_size = LEAST_SIZE * robust_size(&problem.design.column(TARGET).collect::<Vec<_>>(), given);
-        let (weights, size) =
-            if self.is_robust { problem.first_weights(given) } else { (given.to_vec(), 0.0) };
-        Pilot { weights, size, least_size, ..Pilot::default() }
+        let misses = problem.first_misses(given);
+        let weights = if self.is_robust { huber(&misses, given, FIRST_THRESHOLD) } else { given.to_vec() };
+        Pilot { weights, absolute_error: absolute_error(&misses, given), least_size, ..Pilot::default() }
     }
 
     /// Fits on the pilots' weights, and gives them new ones.
@@ -99,15 +101,14 @@ impl PilotSetup<'_> {
         let fit = |members: &Vec<Member>| self.shared_fit(members, problems, given, &grams);
         let fits: Vec<SharedFit> = self.neighbourhoods.members.par_iter().map(fit).collect();
         let coefficients = self.neighbourhoods.interpolate(fits.iter().map(|fit| &fit.coefficients[..]));
-        let threshold = HUBER_THRESHOLD;
         pilots.par_iter_mut().zip(coefficients).enumerate().for_each(|(place, (pilot, coefficients))| {
             let (problem, given) = (&problems[place], &given[place]);
             pilot.residuals.resize(given.len(), 0.0);
             problem.residuals(&coefficients, 0..given.len(), &mut pilot.residuals);
-            if self.is_robust {
-                pilot.size = robust_size(&pilot.residuals, given).max(pilot.least_size);
-            }
-            pilot.weights = huber_at(&pilot.residuals, given, threshold, pilot.size);
+            let size =
+                if self.is_robust { robust_size(&pilot.residuals, given).max(pilot.least_size) } else { 0.0 };
+            pilot.absolute_error = absolute_error(&pilot.residuals, given);
+            pilot.weights = huber_at(&pilot.residuals, given, HUBER_THRESHOLD, size);
             discount_incomplete(&mut pilot.weights, &pilot.residuals, &problem.incomplete);
         });
         fits
@@ -146,6 +147,10 @@ impl Pilot {
         let chosen_freely = fit.path.coordinates.iter().skip(fit.path.opened);
         self.sure_terms = chosen_freely.filter(|coordinate| coordinate.powi(2) >= least_gain).count();
     }
+}
+
+fn absolute_error(errors: &[f32], weights: &[f32]) -> f32 {
+    sum_of_products(errors, weights, |error, weight| error.abs() * weight)
 }
 
 /// The values that a pilot of these terms fits to the rows, on the models' scale.

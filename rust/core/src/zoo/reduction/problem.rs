@@ -4,7 +4,7 @@ use crate::buffer::Buffer;
 use crate::features::{Factor, Shape, Sum, Term};
 use crate::regression::design::{Appender, Design};
 use crate::regression::gram::Gram;
-use crate::regression::weights::{huber_at, robust_size, subtract_median};
+use crate::regression::weights::subtract_median;
 use crate::simd::vectorised;
 use crate::stats::mean_within;
 use crate::zoo::series::Inputs;
@@ -19,8 +19,6 @@ pub const FIRST_TERM: usize = 2;
 const LARGEST: f32 = 1e8;
 /// A column that varies by less of its unit holds only rounding.
 const SMALLEST: f32 = 1e-7;
-/// Before there is a fit, rows count less from so many robust standard deviations on.
-const FIRST_THRESHOLD: f32 = 3.0;
 
 /// The design holds `(value - shift) / unit`, where a value that follows the level is less the anchor.
 #[derive(Clone, Copy)]
@@ -88,14 +86,12 @@ impl Problem {
         self.actual.iter().map(|actual| if actual.is_nan() { 0.0 } else { 1.0 }).collect()
     }
 
-    /// The `given` weights, lowered for targets far from the baseline, or with none, from the anchor.
-    /// Also the robust size of those distances.
-    pub fn first_weights(&self, given: &[f32]) -> (Vec<f32>, f32) {
+    /// How far the targets lie from the baseline, or with none from the anchor, beyond the median of that.
+    pub fn first_misses(&self, given: &[f32]) -> Vec<f32> {
         let pairs = self.design.column(TARGET).zip(self.design.column(BASE));
         let mut misses: Vec<f32> = pairs.map(|(target, base)| target - base).collect();
         subtract_median(&mut misses, given);
-        let size = robust_size(&misses, given);
-        (huber_at(&misses, given, FIRST_THRESHOLD, size), size)
+        misses
     }
 
     /// Takes the weighted mean out of the first `width` columns.

@@ -3,12 +3,13 @@
 
 use super::block::{Reduction, Task};
 use super::ensemble::start_path;
+use super::pilot::FIRST_THRESHOLD;
 use super::problem::{FIRST_TERM, Problem, is_trend, opening};
 use crate::Result;
 use crate::buffer::LANES;
 use crate::features::{Dictionary, Run, Term};
 use crate::regression::path::{Path, Stop};
-use crate::regression::weights::effective_rows;
+use crate::regression::weights::{effective_rows, huber};
 use crate::zoo::expansion::products;
 use rayon::prelude::*;
 
@@ -125,7 +126,11 @@ impl Scout {
     fn walk(mut problem: Problem, opening: &[usize], is_robust: bool, steps: usize) -> Self {
         let (observed, width) = (problem.observed(), problem.design.width());
         let rows = effective_rows(&observed) / problem.rows.repeats as f64;
-        let weights = if is_robust { problem.first_weights(&observed).0 } else { observed };
+        let weights = if is_robust {
+            huber(&problem.first_misses(&observed), &observed, FIRST_THRESHOLD)
+        } else {
+            observed
+        };
         problem.centre(&weights, width);
         let gram = problem.design.lazy_gram(&weights);
         let allowed: Vec<bool> = (0..width).map(|column| problem.allows(column)).collect();

@@ -111,15 +111,14 @@ impl RowFinder {
     }
 
     /// Folds are made of long spans of origins, the same for every situation, since errors that are close
-    /// in time are alike. Where there are over `most_rows`, each span keeps its latest.
+    /// in time are alike. Beyond `most_rows` they are thinned.
     pub fn rows(&self, situation: &Situation, most_rows: usize) -> Rows {
         let steps = self.training_steps(situation);
         let repeats = if self.origins.len() < FEW_ORIGINS { steps.len() } else { 1 };
         let spans = FOLDS * (self.origins.len() / self.stride / SPAN_ROWS).clamp(1, MOST_SPANS);
-        let longest_span = (most_rows.saturating_mul(self.stride) / repeats).div_ceil(spans);
+        let kept = thinned(self.origins_at(steps[0]), spans, most_rows.saturating_mul(self.stride) / repeats);
         let mut rows = Rows { runs: Vec::new(), spans: Vec::new(), stride: self.stride, repeats };
-        for span in 0..spans {
-            let origins = latest(part(self.origins_at(steps[0]), span, spans), longest_span);
+        for origins in kept {
             rows.open_span();
             for (place, &step) in steps.iter().enumerate() {
                 let own =
@@ -190,6 +189,16 @@ impl RowFinder {
     }
 }
 
+/// Equal spans, of which each keeps its latest so that `most` are left. Later spans keep more, in a line.
+fn thinned(whole: Range<usize>, spans: usize, mut most: usize) -> Vec<Range<usize>> {
+    let mut kept = vec![0..0; spans];
+    for span in (0..spans).rev() {
+        kept[span] = latest(part(whole.clone(), span, spans), most.saturating_mul(2).div_ceil(span + 2));
+        most -= kept[span].len();
+    }
+    kept
+}
+
 /// One of `count` equal parts.
 fn part(whole: Range<usize>, place: usize, count: usize) -> Range<usize> {
     whole.start + whole.len() * place / count..whole.start + whole.len() * (place + 1) / count
@@ -227,7 +236,8 @@ mod tests {
     #[test]
     fn a_thinned_history_keeps_its_latest_row_and_its_reach() {
         let rows: Vec<usize> = hourly(3000).rows(&AT_FIVE, 600).iter().map(|(row, _)| row).collect();
-        assert_eq!((rows.len(), rows[599]), (600, 24 * 2999 + 5));
+        assert!(rows.len().abs_diff(600) <= 12 && rows.last() == Some(&(24 * 2999 + 5)));
+        assert_eq!(thinned(0..400, 4, 100), [90..100, 180..200, 270..300, 360..400]);
         assert!(rows[0] < 24 * 300);
     }
 }
