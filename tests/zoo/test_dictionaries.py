@@ -42,13 +42,18 @@ PLANTED = [
 ]
 
 
+def searching(**options):
+    """Effects would take the calendar and the predictors before the search saw them."""
+    return tercet.Zoo(effects=False, **options)
+
+
 def planted(signal):
     return frame(100 + signal + NOISE, ahead=3, temp=X, wind=Z, sky=SKY, holiday=HOLIDAY)
 
 
 @pytest.mark.parametrize(("dictionary", "pattern", "signal", "coefficient"), PLANTED, ids=[each[1] for each in PLANTED])
 def test_a_planted_term_leads_the_model(dictionary, pattern, signal, coefficient):
-    terms = tercet.Zoo(horizon=1, holiday="holiday").fit(planted(signal)).terms()
+    terms = searching(horizon=1, holiday="holiday").fit(planted(signal)).terms()
     leader = terms.iloc[0]
     assert re.match(pattern, leader["term"]), terms.head()
     assert leader["dictionary"] == dictionary
@@ -57,36 +62,40 @@ def test_a_planted_term_leads_the_model(dictionary, pattern, signal, coefficient
 
 
 def test_noise_gets_its_mean():
-    terms = tercet.Zoo(horizon=1, holiday="holiday").fit(planted(0)).terms().set_index("term")
+    terms = searching(horizon=1, holiday="holiday").fit(planted(0)).terms().set_index("term")
     assert terms.loc["Intercept", "coefficient"] == pytest.approx(100, rel=0.1)
     assert terms["normalised"].abs().max() < 0.1
 
 
 def test_transformations_choose_among_the_dictionaries():
-    zoo = tercet.Zoo(holiday="holiday", transformations=["identity", "one_hot"])
+    zoo = searching(holiday="holiday", transformations=["identity", "one_hot"])
     terms = zoo.fit(planted(X + 5 * (SKY == "sun") + 4 * OFF)).terms()
     assert set(terms["dictionary"]) == {"intercept", "identity", "one_hot"}
     with pytest.raises(tercet.OptionError, match="piecewise_linear"):
-        tercet.Zoo(transformations=["splines"])
+        searching(transformations=["splines"])
 
 
 @pytest.mark.parametrize("rows", [60, 400, ROWS])
 @pytest.mark.parametrize("most", [1, 3, 8, 35])
 def test_max_terms_holds(rows, most):
     table = planted(X + 3 * OFF + 5 * np.sin(YEARS) + np.roll(X, 1) * Z).tail(rows)
-    assert tercet.Zoo(holiday="holiday", max_terms=most).fit(table).situations()["terms"].max() <= most
+    assert searching(holiday="holiday", max_terms=most).fit(table).situations()["terms"].max() <= most
 
 
 def test_max_lag_and_target_offsets_limit_what_terms_read():
     table = frame(lfilter([1], ECHO, NOISE) + X, ahead=1, temp=X)
-    lags = tercet.Zoo(max_lag=5).fit(table).explain()["term"].str.extractall(r"\(t-(\d+)")[0].astype(int)
+    lags = searching(max_lag=5).fit(table).explain(by="term")["term"].str.extractall(r"\(t-(\d+)")[0].astype(int)
     assert (lags <= 5).all()
-    assert not tercet.Zoo(target_offsets="none").fit(table).terms()["column"].str.contains("y").any()
+    assert not searching(target_offsets="none").fit(table).terms()["column"].str.contains("y").any()
 
 
 def test_the_printed_terms_give_the_forecast():
     table = planted(X + 2 * np.maximum(0, X - 20) + 3 * OFF + np.roll(Z, 2) + 2 * (SKY == "sun"))
-    rows = tercet.Zoo(horizon=1, holiday="holiday", scale="linear", transformations=PRINTED_WHOLE).fit(table).explain()
+    rows = (
+        searching(horizon=1, holiday="holiday", scale="linear", transformations=PRINTED_WHOLE)
+        .fit(table)
+        .explain(by="term")
+    )
     matrix = tercet.kernels.feature_matrix(table, rows["term"].tolist(), time=table["ds"], holiday=HOLIDAY)
     # The target's centre in a product prints rounded, to a hundredth of its range or less.
     centred = rows["term"].str.contains(r"y\(t.*\) [+-] [\d.]+\)")
@@ -100,5 +109,5 @@ def test_two_columns_are_found_among_hundreds():
     rng = np.random.default_rng(3)
     noise = {f"x{number}": rng.normal(size=ROWS) for number in range(300)}
     table = frame(2 * noise["x77"] - 3 * np.roll(noise["x201"], 4) + NOISE, ahead=1, **noise)
-    terms = tercet.Zoo().fit(table).terms()
+    terms = searching().fit(table).terms()
     assert terms["term"].head(2).tolist() == ["x201(t-4)", "x77"]
