@@ -78,6 +78,7 @@ impl Sum {
         self.parts.push(Part { term, coefficient, usual, deviation: 0.0, limits: None });
     }
 
+    /// Holds a term that is among the parts.
     pub fn limit(&mut self, term: &Term, limits: Limits) {
         self.parts.iter_mut().filter(|part| part.term == *term).for_each(|part| part.limits = Some(limits));
     }

@@ -144,22 +144,16 @@ impl Design {
         });
     }
 
-    /// The least and the greatest value of each column.
-    pub fn ranges(&self) -> Vec<[f32; 2]> {
-        let mut all_ranges = Vec::with_capacity(self.width());
-        let (design, ranges) = (self, &mut all_ranges);
-        on_lines!(|simd: S, design: &'a Design, ranges: &'a mut Vec<[f32; 2]>| {
-            for index in 0..design.width() / LANES {
-                let (mut least, mut greatest) =
-                    (Line([f32::INFINITY; LANES]), Line([f32::NEG_INFINITY; LANES]));
-                for line in design.panel(index) {
-                    (least, greatest) =
-                        (lines::least(simd, &least, line), lines::greatest(simd, &greatest, line));
-                }
-                ranges.extend((0..LANES).map(|lane| [least.0[lane], greatest.0[lane]]));
-            }
-        });
-        all_ranges
+    /// The `COUNT` least values of each column, rising, and its `COUNT` greatest, falling.
+    pub fn extremes<const COUNT: usize>(&self) -> Vec<[[f32; COUNT]; 2]> {
+        let mut extremes = Vec::with_capacity(self.width());
+        for index in 0..self.width() / LANES {
+            let mut ends = [[Line([f32::INFINITY; LANES]); COUNT], [Line([f32::NEG_INFINITY; LANES]); COUNT]];
+            let [least, greatest] = &mut ends;
+            keep_extremes(self.panel(index), least, greatest);
+            extremes.extend((0..LANES).map(|lane| ends.map(|lines| lines.map(|line| line.0[lane]))));
+        }
+        extremes
     }
 
     /// Takes the weighted mean out of each of the first `width` columns, and returns those means.
@@ -205,6 +199,20 @@ impl Design {
             }
         });
     }
+}
+
+/// Inserts each row into the sorted `least` and `greatest`, lane by lane.
+fn keep_extremes(panel: &[Line], least: &mut [Line], greatest: &mut [Line]) {
+    on_lines!(|simd: S, panel: &'a [Line], least: &'a mut [Line], greatest: &'a mut [Line]| {
+        for line in panel {
+            let (mut low, mut high) = (*line, *line);
+            for (least, greatest) in least.iter_mut().zip(&mut *greatest) {
+                (*least, low) = (lines::least(simd, least, &low), lines::greatest(simd, least, &low));
+                (*greatest, high) =
+                    (lines::greatest(simd, greatest, &high), lines::least(simd, greatest, &high));
+            }
+        }
+    });
 }
 
 #[inline(always)]
@@ -259,5 +267,16 @@ impl Products for LazyGram<'_> {
         if first.len() < KEPT_COLUMNS {
             first.push((index, out.to_vec()));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_column_has_its_own_extremes() {
+        let design = Design::from_rows(&[3.0, 0.0, 1.0, 0.0, 4.0, 9.0, 2.0, 0.0], 2);
+        assert_eq!(design.extremes::<2>()[..2], [[[1.0, 2.0], [4.0, 3.0]], [[0.0, 0.0], [9.0, 0.0]]]);
     }
 }

@@ -10,7 +10,7 @@ const FINE: [f64; 11] = [0.01, 0.05, 0.15, 0.27, 0.39, 0.5, 0.61, 0.73, 0.85, 0.
 const COARSE: [f64; 6] = [0.02, 0.15, 0.4, 0.6, 0.85, 0.98];
 const ROUGH: [f64; 2] = [0.3, 0.7];
 /// A knot needs so many rows of the history on each side.
-const LEAST_ROWS: f64 = 10.0;
+const LEAST_ROWS: f64 = 30.0;
 /// With more categories, a column gets no flags at the target's seasonal lag.
 const FEW_CATEGORIES: usize = 8;
 
@@ -151,7 +151,7 @@ mod tests {
         let rain = PredictorTerms {
             screened: &screened,
             seasons,
-            rows: 1000,
+            rows: 3000,
             steps_per_hour: 0,
             until: 1,
             is_known: true,

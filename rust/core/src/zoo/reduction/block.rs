@@ -31,7 +31,7 @@ const LEAST_PENALTY: f64 = 0.2;
 const MANY_SURE_TERMS: f64 = 4.0;
 /// With about so many independent rows or fewer, terms that all but cancel would get large coefficients, and
 /// blow up when they part. A ridge shrinks them, and fades with the square of the rows.
-const RIDGE_ROWS: f64 = 35.0;
+const RIDGE_ROWS: f64 = 50.0;
 /// A fit that leaves less than this share of the squares is shrunk less.
 const NEARLY_EXACT: f64 = 0.1;
 /// Paths may be this long whatever `max_terms` is, as distillation then picks the best of their terms.

@@ -9,7 +9,10 @@ use super::problem::{FIRST_TERM, Problem};
 use crate::features::{Limits, Source, Sum, Term};
 
 /// A term never goes further beyond its range than this share of the distance at which its leverage is 1.
-const LEEWAY: f64 = 0.5;
+const LEEWAY: f64 = 0.35;
+/// The very ends of a range rest on single rows. One is left out for each so many rows, up to the most.
+const ROWS_PER_EXTREME: usize = 200;
+const MOST_EXTREMES: usize = 3;
 
 /// Terms of the target's past and of the calendar go on as they are.
 fn needs_limits(term: &Term) -> bool {
@@ -26,13 +29,17 @@ pub fn limit(
     problem: &Problem,
     own_squares: impl Iterator<Item = (usize, f64)>,
 ) {
-    let mut ranges = None;
+    let mut extremes = None;
+    let left_out = (problem.rows.len() / ROWS_PER_EXTREME).min(MOST_EXTREMES);
     for (column, squares) in own_squares {
         let Some(term) = terms.get(column.wrapping_sub(FIRST_TERM)).filter(|term| needs_limits(term)) else {
             continue;
         };
-        let range = ranges.get_or_insert_with(|| problem.design.ranges())[column]
-            .map(|end| problem.value(column, end));
+        let [least, greatest] =
+            extremes.get_or_insert_with(|| problem.design.extremes::<{ MOST_EXTREMES + 1 }>())[column];
+        // A rare flag has nothing but its extremes.
+        let rank = if least[left_out] < greatest[left_out] { left_out } else { 0 };
+        let range = [least[rank], greatest[rank]].map(|end| problem.value(column, end));
         // The least leeway still tells a band that the term was cut.
         let leeway = (LEEWAY * problem.unit(column) * squares.sqrt()).max(f64::MIN_POSITIVE);
         sum.limit(term, Limits { range, leeway });

@@ -97,9 +97,10 @@ impl Search<'_, '_> {
         let history = self.history;
         let has_years = history.spans_years()
             && history.schema.grid.per_year() > Some(2.0 * f64::from(profile.seasons.longest()));
-        let has_calendar = !history.is_calendar_adjusted && (has_years || history.has_holidays());
         let is_lone = baseline != Kind::Pooled && profile.rows >= SEARCHED_ROWS;
-        self.has_predictors() || !profile.periods.is_empty() || has_calendar || is_lone
+        // Once effects have taken the calendar out, a series' own past shows a search nothing new.
+        let has_more = !history.is_calendar_adjusted && (has_years || history.has_holidays() || is_lone);
+        self.has_predictors() || !profile.periods.is_empty() || has_more
     }
 }
 
