@@ -103,18 +103,6 @@ pub fn tasks_worth_a_thread(multiplications: usize) -> usize {
     500_000_usize.div_ceil(multiplications.max(1))
 }
 
-/// The sum of `coefficient * column`.
-pub fn combine(columns: &[&[f64]], coefficients: &[f64]) -> Vec<f64> {
-    const STRETCH: usize = 2048;
-    let mut total = vec![0.0; columns.first().map_or(0, |column| column.len())];
-    for (index, stretch) in total.chunks_mut(STRETCH).enumerate() {
-        for (column, coefficient) in columns.iter().zip(coefficients) {
-            add_scaled(stretch, *coefficient, &column[index * STRETCH..][..stretch.len()]);
-        }
-    }
-    total
-}
-
 struct CrossProducts<'a> {
     left: &'a [&'a [f64]],
     right: &'a [&'a [f64]],

@@ -10,7 +10,7 @@ use crate::stats::Seasons;
 use crate::zoo::expansion::correcting_factors;
 use crate::zoo::reduction::{BASE, FIRST_TERM, FoldGrams, PathOptions, Problem, TARGET, distil};
 use crate::zoo::series::{Inputs, Profile, anchor};
-use crate::zoo::situations::{FOLDS, RowFinder, Situation, band_starts};
+use crate::zoo::situations::{FOLDS, RowFinder, Situation, step_range_starts};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -49,7 +49,7 @@ fn candidates(seasons: Seasons) -> Vec<Term> {
 }
 
 fn step_ranges(seasons: Seasons, last_step: u32) -> Vec<Situation> {
-    let mut starts = band_starts(seasons.main, false, last_step + 1);
+    let mut starts = step_range_starts(seasons.main, false, last_step + 1);
     starts.push(last_step + 1);
     starts.windows(2).map(|range| Situation::generic(range[0], range[1] - 1)).collect()
 }
@@ -182,7 +182,8 @@ fn correction(seasons: Seasons, folds: [Products; FOLDS], last_step: u32) -> Cor
         ridge: 0.0,
         seed: u64::from(last_step),
     };
-    let few = distil(&grams.whole, &grams.average_paths(&options).mean, &[], MOST_TERMS, 0.001).coefficients();
+    let few =
+        distil(&grams.whole, &grams.average_paths(&options).mean, &[], MOST_TERMS, 0.001).coefficients();
     let mut sum = Sum::default();
     // The first candidate is the intercept, which is the drift.
     for (term, &coefficient) in

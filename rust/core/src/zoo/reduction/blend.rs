@@ -1,11 +1,10 @@
 //! Two models of each situation become one, by how they forecast rows that they had not seen.
 
-use super::neighbours::{Member, Neighbourhoods};
 use super::pilot::{Pilot, shared_rows};
 use super::problem::{BASE, Problem, TARGET};
 use crate::regression::gram::add_scaled;
 use crate::regression::weights::{effective_rows, sum_of_products};
-use crate::zoo::situations::FOLDS;
+use crate::zoo::situations::{FOLDS, Member, Neighbourhoods};
 use rayon::prelude::*;
 
 /// How far the right share may lie from the expected one: its prior standard deviation.

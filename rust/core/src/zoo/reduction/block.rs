@@ -2,19 +2,18 @@
 
 use super::blend::{DenseModel, blend};
 use super::draft::{Draft, Kind};
-use super::ensemble::{Averages, FoldGrams, PathOptions, distil};
+use super::ensemble::distil;
 use super::limits::limit;
-use super::neighbours::{Member, Neighbourhoods};
-use super::pilot::{Pilot, PilotSetup, allowed_by_all, gain_of_day_types, shared_rows};
-use super::problem::{BASE, Problem, TARGET, opening};
+use super::paths::WeighedBlock;
+use super::pilot::{Pilot, PilotSetup, gain_of_day_types};
+use super::problem::{BASE, Problem, opening};
 use crate::Result;
 use crate::features::{Dictionary, Factor, Source, Sum, Term};
 use crate::regression::gram::Gram;
-use crate::regression::weights::effective_rows;
 use crate::threads::Job;
 use crate::zoo::options::Options;
 use crate::zoo::series::{History, Inputs, Profile};
-use crate::zoo::situations::{Availability, DayType, FOLDS, RowFinder, Situation};
+use crate::zoo::situations::{Availability, DayType, Neighbourhoods, RowFinder, Situation};
 use rayon::prelude::*;
 
 /// The hours between the centres of narrow neighbourhoods, and of wide ones.
@@ -26,16 +25,6 @@ const PILOT_WIDTH: usize = 32;
 const DAY_TYPE_GAIN: f64 = 0.05;
 /// The independent rows at which a series' own search counts as much as its baseline.
 const BASELINE_ROWS: f64 = 300.0;
-/// Where terms beyond doubt are many, weaker ones are likely real too, and the BIC's penalty falls to this share.
-const LEAST_PENALTY: f64 = 0.2;
-const MANY_SURE_TERMS: f64 = 4.0;
-/// With about so many independent rows or fewer, terms that all but cancel would get large coefficients, and
-/// blow up when they part. A ridge shrinks them, and fades with the square of the rows.
-const RIDGE_ROWS: f64 = 50.0;
-/// A fit that leaves less than this share of the squares is shrunk less.
-const NEARLY_EXACT: f64 = 0.1;
-/// Paths may be this long whatever `max_terms` is, as distillation then picks the best of their terms.
-const PATH_TERMS: usize = 30;
 /// A distilled model may add this share to the squared error.
 const TOLERANCE: f32 = 0.002;
 
@@ -62,22 +51,6 @@ pub struct Task {
     pub most_rows: usize,
     /// All tasks of a block have one, or none has.
     pub baseline: Option<Baseline>,
-}
-
-/// A block's terms and problems, with the rows weighed for one type of day.
-struct Weighed<'a> {
-    tasks: &'a [Task],
-    terms: &'a [Term],
-    problems: &'a [Problem],
-    pilots: &'a [Pilot],
-    grams: Vec<[Gram; FOLDS]>,
-    opening: &'a [usize],
-}
-
-/// The mean of the paths in one neighbourhood, and the products that they ran on.
-struct SharedPaths {
-    averages: Averages,
-    gram: Gram,
 }
 
 impl Reduction<'_> {
@@ -173,16 +146,25 @@ impl Reduction<'_> {
             self.job.check().map(|()| problem.fold_grams(&pilot.weights))
         };
         let grams = problems.par_iter_mut().zip(pilots).map(grams).collect::<Result<_>>()?;
-        let block = Weighed { tasks, terms, problems, pilots, grams, opening: &opening(self.inputs, terms) };
+        let block = WeighedBlock {
+            tasks,
+            terms,
+            problems,
+            pilots,
+            grams,
+            opening: &opening(self.inputs, terms),
+            is_short: self.profile.is_short(),
+            max_terms: self.options.max_terms,
+        };
         let narrow = self.neighbourhoods(tasks, NARROW_HOURS);
         let wide = self.neighbourhoods(tasks, WIDE_HOURS);
 
         // Each situation is the mean of two paths a fold: in its two neighbourhoods, or with one, on two sets of terms.
         let has_two = narrow.members.len() > wide.members.len();
-        let paths = self.paths(&block, &wide, if has_two { 1 } else { 2 });
+        let paths = block.paths(&wide, if has_two { 1 } else { 2 });
         let mut models = block.models(&wide, &paths);
         if has_two {
-            let own = block.models(&narrow, &self.paths(&block, &narrow, 1));
+            let own = block.models(&narrow, &block.paths(&narrow, 1));
             blend(&mut models, &own, pilots, &narrow, |_| 0.5);
         }
         if tasks[0].baseline.is_some() {
@@ -200,45 +182,8 @@ impl Reduction<'_> {
         Ok(drafts)
     }
 
-    fn paths(
-        &self,
-        block: &Weighed,
-        neighbourhoods: &Neighbourhoods,
-        paths_per_fold: usize,
-    ) -> Vec<SharedPaths> {
-        let pilots = block.pilots;
-        let sure_terms =
-            pilots.iter().map(|pilot| pilot.sure_terms as f64).sum::<f64>() / pilots.len() as f64;
-        let richness = if self.profile.is_short() {
-            0.0
-        } else {
-            ((sure_terms - 1.0) / (MANY_SURE_TERMS - 1.0)).clamp(0.0, 1.0)
-        };
-        let fit = |members: &Vec<Member>| {
-            let grams = block.shared_grams(members);
-            let centre = members
-                .iter()
-                .max_by(|one, other| one.weight.total_cmp(&other.weight))
-                .map_or(0, |member| member.place);
-            let rows = shared_rows(members, |place| pilots[place].independent_rows);
-            let doubt = (block.unexplained_share(centre) / NEARLY_EXACT).min(1.0);
-            let options = PathOptions {
-                paths_per_fold,
-                most_terms: self.options.max_terms.max(PATH_TERMS),
-                penalty: 1.0 - (1.0 - LEAST_PENALTY) * richness,
-                rows,
-                allowed: &allowed_by_all(members, block.problems, grams.whole.width()),
-                opening: block.opening(centre),
-                ridge: (doubt / (1.0 + rows / RIDGE_ROWS).powi(2)) as f32,
-                seed: u64::from(block.tasks[centre].situation.first),
-            };
-            SharedPaths { averages: grams.average_paths(&options), gram: grams.whole }
-        };
-        neighbourhoods.members.par_iter().map(fit).collect()
-    }
-
     /// `gram` is that of a wide neighbourhood, as a situation's own rows may be fewer than its terms.
-    fn distilled(&self, block: &Weighed, place: usize, model: &DenseModel, gram: &Gram) -> Sum {
+    fn distilled(&self, block: &WeighedBlock, place: usize, model: &DenseModel, gram: &Gram) -> Sum {
         let (task, problem) = (&block.tasks[place], &block.problems[place]);
         // The intercept and the anchor are terms too, and the baseline is several.
         let reserved =
@@ -258,7 +203,14 @@ impl Reduction<'_> {
         sum.settled(task.situation.first, task.situation.last)
     }
 
-    fn draft(&self, block: &Weighed, place: usize, day_type: DayType, sum: Sum, model: &DenseModel) -> Draft {
+    fn draft(
+        &self,
+        block: &WeighedBlock,
+        place: usize,
+        day_type: DayType,
+        sum: Sum,
+        model: &DenseModel,
+    ) -> Draft {
         let (task, problem) = (&block.tasks[place], &block.problems[place]);
         let mut actual = problem.actual.clone();
         if day_type != DayType::Any {
@@ -282,46 +234,5 @@ impl Reduction<'_> {
 impl Task {
     fn base(&self) -> Option<&Sum> {
         self.baseline.as_ref().map(|baseline| &baseline.sum)
-    }
-}
-
-impl Weighed<'_> {
-    fn opening(&self, place: usize) -> &[usize] {
-        if self.pilots[place].undoes_anchor { self.opening } else { &[] }
-    }
-
-    fn squares(&self, place: usize, column: usize) -> f32 {
-        self.grams[place].iter().map(|gram| gram.diagonal()[column]).sum()
-    }
-
-    /// The share of the target's squares that the pilot left.
-    fn unexplained_share(&self, place: usize) -> f64 {
-        let (squares, pilot) = (self.squares(place, TARGET), &self.pilots[place]);
-        f64::from(pilot.variance / squares.max(f32::MIN_POSITIVE)) * effective_rows(&pilot.weights)
-    }
-
-    /// Each member counts as in a sum of absolute errors, where squares would let the noisiest decide.
-    fn shared_grams(&self, members: &[Member]) -> FoldGrams {
-        let variance = |member: &Member| self.pilots[member.place].variance.max(f32::MIN_POSITIVE);
-        let largest = members.iter().map(variance).fold(0.0, f32::max);
-        // A member that is fitted exactly would silence the others.
-        const MOST_WEIGHT: f32 = 10.0;
-        let weight = |member: &Member| member.weight * (largest / variance(member)).sqrt().min(MOST_WEIGHT);
-        let sum = |fold: usize| {
-            Gram::sum(members.iter().map(|member| (weight(member), &self.grams[member.place][fold])))
-        };
-        FoldGrams::new(std::array::from_fn(sum))
-    }
-
-    fn models(&self, neighbourhoods: &Neighbourhoods, paths: &[SharedPaths]) -> Vec<DenseModel> {
-        let means = neighbourhoods.interpolate(paths.iter().map(|paths| &paths.averages.mean[..]));
-        let folds: [_; FOLDS] = std::array::from_fn(|fold| {
-            neighbourhoods.interpolate(paths.iter().map(|paths| &paths.averages.folds[fold][..]))
-        });
-        let model = |(place, mean): (usize, Vec<f32>)| {
-            let folds = folds.each_ref().map(|fold| &fold[place][..]);
-            DenseModel::of_paths(&self.problems[place], &self.pilots[place].weights, mean, folds)
-        };
-        means.into_par_iter().enumerate().map(model).collect()
     }
 }

@@ -9,7 +9,7 @@ mod block;
 mod draft;
 mod ensemble;
 mod limits;
-mod neighbours;
+mod paths;
 mod pilot;
 mod problem;
 mod scouting;

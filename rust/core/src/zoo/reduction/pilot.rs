@@ -1,14 +1,13 @@
 //! The first, quick fit of a block's problems. It weighs the rows, and tells how much they are worth.
 
 use super::ensemble::start_path;
-use super::neighbours::{Member, Neighbourhoods};
 use super::problem::{Problem, TARGET, opening};
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use crate::regression::path::{Path, Stop};
 use crate::regression::weights::{effective_rows, huber, huber_at, robust_size, sum_of_products};
 use crate::zoo::series::Inputs;
-use crate::zoo::situations::Rows;
+use crate::zoo::situations::{Member, Neighbourhoods, Rows};
 use rayon::prelude::*;
 
 const MOST_TERMS: usize = 12;

@@ -2,9 +2,11 @@
 //! situations, and each one's `Rows`.
 
 mod availability;
+mod neighbours;
 mod plan;
 mod rows;
 
 pub use availability::{Availability, Reach};
-pub use plan::{DayType, Plan, Situation, band_starts};
+pub use neighbours::{Member, Neighbourhoods};
+pub use plan::{DayType, Plan, Situation, step_range_starts};
 pub use rows::{FOLDS, RowFinder, Rows};

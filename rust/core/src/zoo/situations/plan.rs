@@ -60,7 +60,7 @@ impl Plan {
         availability: Availability,
     ) -> Self {
         let steps = steps.start as u32..steps.end as u32;
-        let starts = band_starts(profile.seasons.main, profile.daily_cycle, steps.end);
+        let starts = step_range_starts(profile.seasons.main, profile.daily_cycle, steps.end);
         let mut blocks = Vec::new();
         for alike in split(steps, availability.changes()) {
             let ranges = split(alike, starts.iter().copied()).into_iter();
@@ -112,7 +112,7 @@ fn by_time_of_day(history: &History, profile: &Profile, steps: Range<u32>) -> Ve
 
 /// The first step of each range of steps that share a model, before `end`. Ranges double in width, so that
 /// cost grows with the logarithm of the horizon, and they end where a season does.
-pub fn band_starts(season: u32, daily_cycle: bool, end: u32) -> Vec<u32> {
+pub fn step_range_starts(season: u32, daily_cycle: bool, end: u32) -> Vec<u32> {
     let doubling =
         |from: u32| successors(Some(from), |last| last.checked_mul(2)).take_while(|last| *last < end);
     let mut lasts = vec![0];
@@ -134,8 +134,8 @@ mod tests {
 
     #[test]
     fn ranges_of_steps_double_and_end_with_seasons() {
-        assert_eq!(band_starts(12, false, 50), [1, 2, 3, 4, 7, 13, 25, 49]);
-        assert_eq!(band_starts(24, true, 400), [1, 25, 49, 97, 169, 337]);
+        assert_eq!(step_range_starts(12, false, 50), [1, 2, 3, 4, 7, 13, 25, 49]);
+        assert_eq!(step_range_starts(24, true, 400), [1, 25, 49, 97, 169, 337]);
     }
 
     #[test]
