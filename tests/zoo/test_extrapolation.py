@@ -46,6 +46,11 @@ def test_a_term_that_rests_on_few_rows_flattens_and_widens_the_band():
     assert widths[1] > 5 * widths[0]
 
 
+def test_a_few_rows_show_no_bend():
+    sales = [13, 18, 19, 16, 11, 10, 14, 11, 11, 32, 33, 14, 12, 14]
+    assert set(tercet.Zoo(28).fit(frame(sales)).situations()["scale"]) == {"linear"}
+
+
 def test_limits_survive_saving(tmp_path):
     rng = np.random.default_rng(0)
     x = np.r_[rng.random(1300), 5]

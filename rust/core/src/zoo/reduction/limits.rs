@@ -9,7 +9,7 @@ use super::problem::{FIRST_TERM, Problem};
 use crate::features::{Limits, Source, Sum, Term};
 
 /// A term never goes further beyond its range than this share of the distance at which its leverage is 1.
-const LEEWAY: f64 = 0.35;
+const LEEWAY: f64 = 0.45;
 /// The very ends of a range rest on single rows. One is left out for each so many rows, up to the most.
 const ROWS_PER_EXTREME: usize = 200;
 const MOST_EXTREMES: usize = 3;

@@ -14,8 +14,8 @@ use crate::{Error, Result};
 use rayon::prelude::*;
 
 const BENDS: [f64; 3] = [0.0, 0.5, 1.0];
-/// Fewer rows show no bend.
-const LEAST_ROWS: usize = 12;
+/// Fewer rows show no bend, and it takes twice as many for it to count in full.
+const LEAST_ROWS: usize = 16;
 const TRIED_TIMES_OF_DAY: usize = 3;
 const TRIED_ROWS: usize = 500;
 /// The share by which losses differ by chance, times the square root of the rows.
@@ -77,7 +77,8 @@ impl<'a> Search<'a, '_> {
         let luck = LUCK / (tried[0].1.max(1) as f64).sqrt();
         // A regression is easiest to read on the linear scale, so another must beat that by more than luck.
         let margin = if trials.is_some() { MARGIN * luck } else { 0.0 };
-        bent(mean_bend([tried[0].0 - margin, tried[1].0, tried[2].0], luck))
+        let trust = (profile.observed_rows as f64 / LEAST_ROWS as f64 - 1.0).min(1.0);
+        bent(trust * mean_bend([tried[0].0 - margin, tried[1].0, tried[2].0], luck))
     }
 
     /// A few situations across the plan. `None` for a short series with no predictors, which smoothing suits.
