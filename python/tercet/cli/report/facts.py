@@ -60,7 +60,7 @@ class Timed(NamedTuple):
 
 
 class Event(NamedTuple):
-    """A run of anomalies, and its point of greatest score."""
+    """A run of anomalies, with its mean values and its greatest score."""
 
     series: int
     kind: str
@@ -335,5 +335,5 @@ def _events(series: int, found: Timed, since: int) -> list[Event]:
         run = np.flatnonzero((numbers == number) & (found.positions > since))
         worst = run[scores[run].argmax()]
         kind, points = rows.take(worst[None]).text("kind")[0], Line(found.positions[run], actual[run])
-        events.append(Event(series, kind, points, actual[worst], rows["expected"][worst], scores[worst]))
+        events.append(Event(series, kind, points, actual[run].mean(), rows["expected"][run].mean(), scores[worst]))
     return events
