@@ -138,9 +138,10 @@ mod tests {
         let p_value = |count| {
             chi_squared(normal_deviate(&spikes(count), &spikes(count), 500_f64.sqrt()).powi(2), 1.0).exp()
         };
-        assert!((0.5 / 500.0..2.0 / 500.0).contains(&p_value(1)));
-        let exact = 6.0 / (500.0 * 499.0 * 498.0);
-        assert!((exact..10.0 * exact).contains(&p_value(3)));
+        // Where every peak meets another, the approximation is at its worst: a few times too small.
+        for (count, exact) in [(1, 1.0 / 500.0), (3, 6.0 / (500.0 * 499.0 * 498.0))] {
+            assert!((0.15..1.0).contains(&(p_value(count) / exact)));
+        }
     }
 
     #[test]

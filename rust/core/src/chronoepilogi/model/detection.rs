@@ -256,12 +256,11 @@ fn wave(rows: usize, frequency: f64) -> Vec<Arc<[f64]>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use rand::{RngExt, SeedableRng};
-    use rand_xoshiro::Xoshiro256PlusPlus;
+    use crate::sampling::Stream;
 
     fn found(shape: impl Fn(f64) -> f64) -> Background {
-        let mut stream = Xoshiro256PlusPlus::seed_from_u64(0);
-        let values: Vec<f64> = (0..700).map(|row| shape(f64::from(row)) + stream.random::<f64>()).collect();
+        let mut stream = Stream::new(0, 0);
+        let values: Vec<f64> = (0..700).map(|row| shape(f64::from(row)) + stream.uniform()).collect();
         let table = Table::new(Column::new(values, None, 1..2), Vec::new(), true).unwrap();
         find_background(&table, &Job::default()).unwrap()
     }
