@@ -151,7 +151,7 @@ def test_dates_may_be_given_beside_the_table(wide, table, given):
 
 def test_dates_may_name_a_column_and_must_match_the_rows(wide):
     assert Tetragon(dates="date").get_params()["time"] == "date"
-    with pytest.raises(tercet.DataError, match="199 values.* 200 rows"):
+    with pytest.raises(tercet.DataError, match=r"199 values.* 200 rows"):
         Tetragon(7).fit(wide[["load"]], dates=wide["date"][1:])
 
 

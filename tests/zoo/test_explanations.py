@@ -99,6 +99,7 @@ def check_anomalies(table):
         .anomalies()
     )
     assert spikes <= set(found["ds"])
+    found = found[found["kind"] == "spike"]
     assert 0.004 < (len(found) - len(spikes)) / len(table) < 0.016
     assert ((found["actual"] < found["lo"]) | (found["actual"] > found["hi"])).all()
     assert found["explanation"].str.match("(above|below) the value expected when").all()

@@ -17,10 +17,10 @@ pub fn ramp(value: f64, [low, high]: [f64; 2]) -> f64 {
     share * share * (3.0 - 2.0 * share)
 }
 
-/// From 0 to 1: how surely an episode recurs. `None` if the history shows it at no other time.
+/// From 0 to 1: how surely an episode recurs.
 ///
 /// `echo` gives the share of the episode that shows so many rows later, or earlier, where that can be told.
-pub fn recurs(lag: f64, echo: impl Fn(isize) -> Option<f64>) -> Option<f64> {
+pub fn recurs(lag: f64, echo: impl Fn(isize) -> Option<f64>) -> f64 {
     const TIMES: usize = 4;
     let turns = (1..=TIMES as isize).flat_map(|turn| [-turn, turn]);
     let echoes = turns.filter_map(|turn| echo((turn as f64 * lag).round() as isize));
@@ -28,12 +28,8 @@ pub fn recurs(lag: f64, echo: impl Fn(isize) -> Option<f64>) -> Option<f64> {
     for echo in echoes.take(TIMES) {
         (count, largest, second) = (count + 1, largest.max(echo), second.max(largest.min(echo)));
     }
-    match count {
-        0 => None,
-        1 | 2 => Some(ramp(largest, ECHO_SHARES)),
-        // One echo among several times is a coincidence.
-        _ => Some(ramp(second, ECHO_SHARES)),
-    }
+    // One echo among several times is a coincidence.
+    ramp(if count > 2 { second } else { largest }, ECHO_SHARES)
 }
 
 /// Drops each doubtful episode that overlaps a surer one, as both are views of one break.

@@ -7,6 +7,8 @@ use crate::time::Grid;
 const LEAST_WEEKS: usize = 3;
 /// The mean of this many rows shows a level, unless they would span over a season of the year.
 const LEVEL_ROWS: usize = 8;
+/// A peak or a dip of its own is a small part of this many times as many.
+const LEVELS_BEFORE: usize = 3;
 /// A departure that outlasts this many seasons, such as half a year of weeks, is a new level.
 const SHOCK_SEASONS: usize = 26;
 /// So is one that outlasts this many years.
@@ -58,6 +60,17 @@ impl Cycles {
     /// The least whole number of the longest seasons that spans `rows`.
     pub fn stride(&self, rows: usize) -> usize {
         rows.max(LEVEL_ROWS - 1).next_multiple_of(self.longest)
+    }
+
+    /// How many rows show where a series was before a step of `width`. A weekend is a small part of them.
+    pub fn rows_before(&self, width: usize) -> usize {
+        (LEVELS_BEFORE * self.level_rows.max(width)).max(self.week.unwrap_or(0))
+    }
+
+    /// Whether a series of `len` rows shows the step at `row` in another week, or whatever its longest season is.
+    pub fn has_other_season(&self, row: usize, len: usize) -> bool {
+        let season = self.week.unwrap_or(self.main);
+        row > season || row + season < len
     }
 
     /// The seasons, and the month, the quarter and the year where those are longer.

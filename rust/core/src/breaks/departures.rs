@@ -82,8 +82,9 @@ impl Search<'_> {
     /// Finds the episodes that begin with a step of one width.
     fn pass(&mut self, steps: &mut Steps) {
         let width = steps.width;
-        // Few steps may understate the noise.
-        let caution = 1.0 + (LEAST_WIDTHS / 2 * width) as f64 / self.values.len() as f64;
+        // Few steps may understate the noise, and few seasons show the usual step poorly.
+        let caution =
+            1.0 + (LEAST_WIDTHS / 2 * width + self.cycles.longest) as f64 / self.values.len() as f64;
         if steps.is_calm(caution * SCORES[0]) {
             return;
         }
@@ -119,7 +120,7 @@ impl Search<'_> {
         let course = Course::new(&self.values, steps, edge);
         let size = self.median_departure(&course, edge..edge + steps.width)?;
         // The way back from a peak is a step too, but it leads to where the series was before.
-        let earlier = edge.saturating_sub(3 * self.cycles.level_rows.max(steps.width));
+        let earlier = edge.saturating_sub(self.cycles.rows_before(steps.width));
         let beyond = size - self.median_departure(&course, earlier..edge).unwrap_or(0.0);
         let sign = steps.surprises[edge].signum();
         // Medians are noisy, so they need only show half of the step.
@@ -145,8 +146,8 @@ impl Search<'_> {
             return 0.0;
         }
         let recurrence = edges::recurrence(steps, edge, self.cycles);
-        let is_unchecked = edge <= LONGEST_WILD || (recurrence.is_none() && self.cycles.main > 1);
-        ramp(if is_unchecked { score / UNCHECKED } else { score }, SCORES) * (1.0 - recurrence.unwrap_or(0.0))
+        let is_unchecked = edge <= LONGEST_WILD || (!self.cycles.has_other_season(edge, self.values.len()));
+        ramp(if is_unchecked { score / UNCHECKED } else { score }, SCORES) * (1.0 - recurrence)
     }
 
     /// A series that wanders comes back by chance, sooner or later. That is no shock, unless it comes back in a step.

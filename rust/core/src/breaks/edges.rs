@@ -54,9 +54,9 @@ fn noise_over(steps: &Steps, edge: usize, span: usize) -> f64 {
     unit * (squares / count.max(1) as f64).sqrt()
 }
 
-/// From 0 to 1: how surely the step at `edge` recurs at some lag. `None` if no lag can tell.
-pub fn recurrence(steps: &Steps, edge: usize, cycles: &Cycles) -> Option<f64> {
-    let mut surest: Option<f64> = None;
+/// From 0 to 1: how surely the step at `edge` recurs at some lag.
+pub fn recurrence(steps: &Steps, edge: usize, cycles: &Cycles) -> f64 {
+    let mut surest = 0.0;
     for Recurrence { lag, slack } in cycles.recurrences() {
         let is_seasonal = lag < (cycles.longest + 1) as f64;
         // What follows the calendar comes at the same time of day, give or take a change of the clocks.
@@ -71,8 +71,8 @@ pub fn recurrence(steps: &Steps, edge: usize, cycles: &Cycles) -> Option<f64> {
             let offset = (offset + day / 2).div_euclid(day) * day;
             slips().filter_map(|slip| echo(steps, edge, offset, slip, is_seasonal)).reduce(f64::max)
         };
-        surest = recurs(lag, largest_echo).into_iter().chain(surest).reduce(f64::max);
-        if surest == Some(1.0) {
+        surest = recurs(lag, largest_echo).max(surest);
+        if surest == 1.0 {
             break;
         }
     }

@@ -93,7 +93,7 @@ fn entropy(sold: f64, rows: f64) -> f64 {
 /// From 0 to 1: how surely other `runs` lie at the same time of the month or the year as these rows.
 fn off_season(rows: &Range<usize>, runs: &[Range<usize>], len: usize, cycles: &Cycles) -> f64 {
     let longer = cycles.recurrences().filter(|each| each.slack > 0 && each.lag > rows.len() as f64);
-    let beliefs = longer.filter_map(|recurrence| {
+    let beliefs = longer.map(|recurrence| {
         recurs(recurrence.lag, |offset| {
             let [start, end] = [rows.start, rows.end].map(|row| row.saturating_add_signed(offset).min(len));
             let (low, high) = (start.saturating_sub(recurrence.slack), end + recurrence.slack);

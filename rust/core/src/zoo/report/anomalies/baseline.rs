@@ -44,6 +44,13 @@ impl Rhythm {
         Usual::new(window, self.memory(), self.least_noise / (window as f64).sqrt())
     }
 
+    /// The same for a long mean. In daily and coarser data those are mostly the level's wandering, which takes as long
+    /// to change as the baseline lags, so that a history holds far fewer separate ones than it has windows.
+    pub fn usual_mean(&self, window: usize) -> Usual {
+        let lag = if self.clock.is_empty() { SEASONS * self.level_rows() } else { 0 };
+        Usual::new(window + lag, self.memory(), self.least_noise / (window as f64).sqrt())
+    }
+
     pub fn memory(&self) -> usize {
         MEMORY_SEASONS * self.level_rows()
     }

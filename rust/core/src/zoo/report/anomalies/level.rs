@@ -14,12 +14,17 @@ const SMOOTHED_ROWS: usize = 3;
 const STEP_FENCE: f64 = 1.75;
 /// A drift is a mean over these multiples of the rows that show a level. The short one serves a short history.
 const DRIFT_LEVELS: [usize; 2] = [1, 3];
-/// Long means have light tails, so their fence is this share of the others'.
-const DRIFT_FENCE: f64 = 0.9;
+/// Their fences, as shares of the other layers'. One day's mean has heavy tails, and that of three has light ones.
+const DRIFT_FENCES: [f64; 2] = [1.25, 0.9];
+/// In white noise, a mean's spread is this many times a step's, for the same number of rows.
+const MEAN_PER_STEP: f64 = 1.6;
 /// What is usual for them is learnt this many levels late, or a drift would pass for usual as it grew.
 const LEARNING_DELAY: usize = 14;
 /// A drift that has gone on for this many levels is the series' own trend.
 const LONGEST_DRIFT: usize = 42;
+/// A step with this score still names an unusual mean of about its size, within this many levels.
+const HINT_SCORE: f64 = 0.7;
+const HINT_LEVELS: usize = 2;
 /// An alarm holds until this share of what raised it is left, so that noise does not split it into many.
 const HOLD: f64 = 0.5;
 
@@ -33,6 +38,8 @@ pub struct LevelWatch {
     steps: Vec<(usize, Usual)>,
     means: [(usize, Usual); 2],
     shift: Option<Shift>,
+    /// The largest recent step that came near to raising an alarm.
+    hint: Option<Shift>,
     /// The shift or the drift that the last row was in.
     last: Option<Alarm>,
     /// The rows that alarms have gone on for, and those since the last.
@@ -40,6 +47,7 @@ pub struct LevelWatch {
     calm_rows: usize,
 }
 
+#[derive(Clone, Copy)]
 struct Shift {
     /// The mean gap before it.
     from: f64,
@@ -61,8 +69,9 @@ impl LevelWatch {
             middle: (!rhythm.is_intermittent).then(Middle::default),
             gaps: Trail::new(),
             steps: widths.map(|width| (width, rhythm.usual(width + SMOOTHED_ROWS))).collect(),
-            means: DRIFT_LEVELS.map(|levels| (levels * level_rows, rhythm.usual(levels * level_rows))),
+            means: DRIFT_LEVELS.map(|levels| (levels * level_rows, rhythm.usual_mean(levels * level_rows))),
             shift: None,
+            hint: None,
             last: None,
             alarmed_rows: 0,
             calm_rows: usize::MAX,
@@ -77,10 +86,11 @@ impl LevelWatch {
         }));
         self.follow_shift();
         self.look_for_step(noisiness.max(1.0));
+        let is_established = self.alarmed_rows > HINT_LEVELS * self.level_rows;
         self.last = match (&self.shift, self.last) {
             // A step within a drift is one more part of it.
             (_, Some(Alarm { kind: Kind::Drift, score, .. }))
-                if self.shift.as_ref().is_none_or(|shift| shift.score < score) =>
+                if is_established && self.shift.as_ref().is_none_or(|shift| shift.score < score) =>
             {
                 self.drift()
             }
@@ -99,6 +109,8 @@ impl LevelWatch {
 
     /// A shift is over when the series is back, or the baseline has caught up with it.
     fn follow_shift(&mut self) {
+        let aged = self.hint.map(|hint| Shift { rows: hint.rows + 1, ..hint });
+        self.hint = aged.filter(|hint| hint.rows <= HINT_LEVELS * self.level_rows);
         let Some(shift) = &mut self.shift else { return };
         shift.rows += 1;
         let rows = shift.rows.div_ceil(WIDTH_FACTOR).min(self.level_rows);
@@ -117,6 +129,9 @@ impl LevelWatch {
             usual.learn(size);
             // The way back is a step too, but it leads to the baseline.
             let leaves_baseline = (to - usual_gap) / size > HOLD;
+            if score > HINT_SCORE && leaves_baseline && self.hint.is_none_or(|hint| score > hint.score) {
+                self.hint = Some(Shift { from, size, score, rows: *width });
+            }
             if score > 1.0 && leaves_baseline && self.shift.as_ref().is_none_or(|shift| score > shift.score) {
                 let same_way = self.shift.as_ref().filter(|shift| shift.size * size > 0.0);
                 self.shift =
@@ -129,15 +144,21 @@ impl LevelWatch {
     fn drift(&self) -> Option<Alarm> {
         let least = if self.last.is_some() { HOLD } else { 1.0 };
         let latest = self.gaps.mean(self.level_rows.div_ceil(WIDTH_FACTOR), 0) - self.usual_gap();
-        let score = |(rows, usual): &(usize, Usual)| {
+        let (width, narrowest) = &self.steps[0];
+        let score = |((rows, usual), fence): (&(usize, Usual), f64)| {
             let mean = self.gaps.mean(*rows, 0);
+            // Few means show their own spread poorly, but the many narrowest steps show what noise alone gives them.
+            let from_noise = MEAN_PER_STEP * narrowest.spread() * (*width as f64 / *rows as f64).sqrt();
+            let spread = usual.spread().max(from_noise);
             // A fault that is over stays in a long mean for a while.
             let is_over = latest / (mean - usual.mean()) < least * HOLD * HOLD;
-            if is_over { 0.0 } else { usual.score(mean).abs() / (DRIFT_FENCE * self.fence) }
+            if is_over { 0.0 } else { (mean - usual.mean()).abs() / (spread * fence * self.fence) }
         };
-        let score = self.means.iter().map(score).fold(0.0, f64::max);
-        let earlier =
-            self.last.unwrap_or(Alarm { kind: Kind::Drift, score, earlier_gap: Some(self.usual_gap()) });
+        let score = self.means.iter().zip(DRIFT_FENCES).map(score).fold(0.0, f64::max);
+        let offset = self.gaps.mean(self.level_rows, 0) - self.usual_gap();
+        let follows_step = self.hint.is_some_and(|hint| (HOLD..=1.0 / HOLD).contains(&(hint.size / offset)));
+        let kind = if follows_step { Kind::Shift } else { Kind::Drift };
+        let earlier = self.last.unwrap_or(Alarm { kind, score, earlier_gap: Some(self.usual_gap()) });
         (score > least).then_some(Alarm { score: score.max(earlier.score), ..earlier })
     }
 

@@ -1,7 +1,9 @@
 //! Statistics that are updated a row at a time, and so know nothing of later rows.
 
-/// A spread is trusted once it rests on this many separate windows, and is widened while it rests on few more.
+/// A spread is trusted once it rests on this many separate windows,
 const LEAST_WINDOWS: f64 = 3.0;
+/// and counts as twice as large while it rests on this many, much as Student's t has it far out.
+const DOUBLING_WINDOWS: f64 = 6.0;
 /// A value counts as no further out than this many standard deviations, or a fault would teach that it is usual.
 const MOST_DEVIATIONS: f64 = 3.0;
 
@@ -32,7 +34,7 @@ impl Usual {
         if windows < LEAST_WINDOWS {
             return f64::INFINITY;
         }
-        self.variance.sqrt().max(self.floor) * (1.0 + LEAST_WINDOWS / windows)
+        self.variance.sqrt().max(self.floor) * (1.0 + DOUBLING_WINDOWS / windows)
     }
 
     /// How many standard deviations `value` lies above the mean.

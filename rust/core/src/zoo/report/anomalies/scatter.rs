@@ -6,15 +6,17 @@ use super::{Alarm, Kind};
 use crate::elementary::ln;
 
 /// Noise is measured over a day, but over no fewer and no more rows than these.
-const NOISE_ROWS: [usize; 2] = [14, 48];
-/// One row counts as no more than this share of a window's usual sum, so that a few spikes are no noise.
-const MOST_SHARE: f64 = 0.2;
+const NOISE_ROWS: [usize; 2] = [21, 48];
+/// One row counts as no more than this many usual ones, so that a few spikes are no noise.
+const MOST_RATIO: f64 = 6.0;
 /// The gaps must have grown this much rougher too. Forecasts also go astray when their lags hold an old fault.
 const LEAST_ROUGHNESS: f64 = 1.5;
 /// An alarm holds until this share of what raised it is left.
 const HOLD: f64 = 0.5;
 /// A value is stuck once it has come again this many times at least.
 const LEAST_REPEATS: usize = 2;
+/// Any row may begin a run, so its fence is this many times that of a mean over many rows.
+const STUCK_FENCE: f64 = 1.15;
 
 /// How many times their usual size some amounts have lately been.
 struct Ratio {
@@ -26,7 +28,7 @@ struct Ratio {
 impl Ratio {
     fn read(&mut self, size: f64, least: f64, learns: bool) -> f64 {
         if self.usual.spread().is_finite() {
-            self.ratios.push((size / self.usual.mean().max(least)).min(MOST_SHARE * self.rows as f64));
+            self.ratios.push((size / self.usual.mean().max(least)).min(MOST_RATIO));
         }
         if learns {
             self.usual.learn(size);
@@ -118,11 +120,12 @@ pub struct StuckWatch {
 impl StuckWatch {
     /// A row `rests` if the series did not change there a season ago either, as at night.
     pub fn read(&mut self, is_repeat: bool, rests: bool, fence: f64) -> Option<Alarm> {
-        let score = |evidence: f64| (2.0 * evidence).sqrt() / fence;
+        let score = |evidence: f64| (2.0 * evidence).sqrt() / (STUCK_FENCE * fence);
         let was_stuck = self.repeats >= LEAST_REPEATS && score(self.evidence) > 1.0;
         if !rests {
             let first = self.first.chance(0.5);
-            self.evidence -= ln(if self.repeats == 0 { first } else { self.further.chance(first) });
+            self.evidence -=
+                ln(if self.repeats == 0 { first } else { self.further.chance(first).max(first) });
             let tally = if self.repeats == 0 { &mut self.first } else { &mut self.further };
             if !was_stuck {
                 tally.hits += f64::from(u8::from(is_repeat));
