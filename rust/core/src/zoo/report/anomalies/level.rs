@@ -23,7 +23,7 @@ const LEARNING_DELAY: usize = 14;
 /// A drift that has gone on for this many levels is the series' own trend.
 const LONGEST_DRIFT: usize = 42;
 /// A step with this score still names an unusual mean of about its size, within this many levels.
-const HINT_SCORE: f64 = 0.7;
+const HINT_SCORE: f64 = 0.6;
 const HINT_LEVELS: usize = 2;
 /// An alarm holds until this share of what raised it is left, so that noise does not split it into many.
 const HOLD: f64 = 0.5;
@@ -42,6 +42,8 @@ pub struct LevelWatch {
     hint: Option<Shift>,
     /// The shift or the drift that the last row was in.
     last: Option<Alarm>,
+    /// The latest of those, which goes on if the pause since is short.
+    latest: Option<Alarm>,
     /// The rows that alarms have gone on for, and those since the last.
     alarmed_rows: usize,
     calm_rows: usize,
@@ -73,6 +75,7 @@ impl LevelWatch {
             shift: None,
             hint: None,
             last: None,
+            latest: None,
             alarmed_rows: 0,
             calm_rows: usize::MAX,
         }
@@ -99,6 +102,7 @@ impl LevelWatch {
             }
             (None, _) => self.drift(),
         };
+        self.latest = self.last.or(self.latest);
         self.learn_means();
         self.last
     }
@@ -155,10 +159,12 @@ impl LevelWatch {
             if is_over { 0.0 } else { (mean - usual.mean()).abs() / (spread * fence * self.fence) }
         };
         let score = self.means.iter().zip(DRIFT_FENCES).map(score).fold(0.0, f64::max);
-        let offset = self.gaps.mean(self.level_rows, 0) - self.usual_gap();
-        let follows_step = self.hint.is_some_and(|hint| (HOLD..=1.0 / HOLD).contains(&(hint.size / offset)));
-        let kind = if follows_step { Kind::Shift } else { Kind::Drift };
-        let earlier = self.last.unwrap_or(Alarm { kind, score, earlier_gap: Some(self.usual_gap()) });
+        let has_held = |hint: Shift| {
+            (HOLD..=1.0 / HOLD).contains(&((self.gaps.mean(hint.rows, 0) - hint.from) / hint.size))
+        };
+        let kind = if self.hint.is_some_and(has_held) { Kind::Shift } else { Kind::Drift };
+        let resumed = self.latest.filter(|_| self.calm_rows <= self.level_rows);
+        let earlier = resumed.unwrap_or(Alarm { kind, score, earlier_gap: Some(self.usual_gap()) });
         (score > least).then_some(Alarm { score: score.max(earlier.score), ..earlier })
     }
 
