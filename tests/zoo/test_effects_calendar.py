@@ -181,7 +181,7 @@ def test_dictionaries_that_are_left_out_give_no_effects():
     assert forecast(ds, y, 14, transformations=["intercept", "time_offsets"]).max() < 120
 
 
-@pytest.mark.parametrize(("freq", "rows", "horizon"), [("D", 900, 28), ("W", 200, 13), ("MS", 110, 12)])
+@pytest.mark.parametrize(("freq", "rows", "horizon"), [("D", 900, 28), ("W", 200, 13), ("MS", 110, 12), ("MS", 28, 12)])
 def test_effects_that_are_not_there_vanish(freq, rows, horizon):
     rng, count = np.random.default_rng(0), 30
     y = 100 * np.exp(rng.normal(0, 0.02, (count, rows)).cumsum(axis=1) + rng.normal(0, 0.05, (count, rows)))
