@@ -15,6 +15,8 @@ const LEAST_HOUR: f64 = 0.01;
 
 /// With this many days, a sub-daily series shows its own daily pattern.
 const OWN_DAYS: f64 = 3.0;
+/// Days may all have the same mean, which leaves the hours no unit. This keeps their sizes finite.
+const MOST_UNITS: f64 = 1e6;
 
 /// Each weekday's or month's mean distance from its season's mean, in the latest seasons.
 pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(Term, Estimate)> {
@@ -59,7 +61,7 @@ pub fn hour_estimates(link: Link, history: &History) -> Vec<(Term, Estimate)> {
     let estimate = |(hour, (own, count)): (u8, (f64, usize))| {
         let value = match link {
             Link::Multiply => (own / centre).max(LEAST_HOUR).ln(),
-            Link::Add { unit } => (own - centre) / unit,
+            Link::Add { unit } => ((own - centre) / unit).clamp(-MOST_UNITS, MOST_UNITS),
         };
         (Term::Hour(hour), Estimate { value, precision: count as f64 })
     };

@@ -73,6 +73,10 @@ impl Setting<'_> {
         let Columns { history, dates, readings, .. } = &self.source;
         let mut terms = vec![Term::Drift];
         terms.extend(readings.iter().flat_map(|reading| reading.terms(history, self.options)));
+        if self.source.periods.is_short() {
+            let is_shared = |term: &Term| self.guidance.belief(term).is_some_and(|belief| belief.mean != 0.0);
+            terms.retain(|term| !matches!(term.family(), Family::Lag | Family::Bend) || is_shared(term));
+        }
         // What no series of the panel shows is not tried again. An event may be this series' alone.
         let is_idle = |term: &Term| {
             !matches!(term, Term::Event { .. }) && self.guidance.belief(term).is_some_and(Belief::is_idle)

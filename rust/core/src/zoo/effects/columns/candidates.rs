@@ -13,8 +13,6 @@ const MOST_NAMES: usize = 48;
 const OWN_DAYS: u16 = 7;
 /// With fewer years, a yearly shape cannot be told from a wandering level.
 const LEAST_YEARS: f64 = 1.15;
-/// With fewer periods after the first season, the terms that nobody asked for could fit any noise.
-const LEAST_ERRORS: usize = 20;
 
 impl Dates<'_> {
     /// Whether this series' calendar has the holiday or event that a term names.
@@ -31,7 +29,7 @@ impl Dates<'_> {
 
     /// The terms that are tried for every series of this pace.
     pub fn candidates(&self) -> Vec<Term> {
-        let is_short = self.periods.len() < self.periods.season + LEAST_ERRORS;
+        let is_short = self.periods.is_short();
         let mut terms = self.event_terms();
         // A country's holidays move a month too little to show in a few.
         if !(is_short && matches!(self.periods.pace, Pace::Months(_)) && self.marks.is_empty()) {

@@ -9,6 +9,8 @@ use std::ops::Range;
 
 /// A day of sub-daily data counts if this share of its rows was observed. With fewer, its mean is that of some hours.
 const WHOLE_DAY: f64 = 0.9;
+/// With fewer periods after the first season, the terms that nobody asked for could fit any noise.
+const LEAST_ERRORS: usize = 20;
 
 /// What a period is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -124,6 +126,10 @@ impl Periods {
 
     pub fn len(&self) -> usize {
         self.first_days.len()
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.len() < self.season + LEAST_ERRORS
     }
 
     pub fn rows(&self) -> Range<usize> {

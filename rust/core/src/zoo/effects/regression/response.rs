@@ -95,7 +95,13 @@ impl Response {
 
     pub fn additive_link(&self) -> Link {
         let unit = if self.is_positive { self.mean } else { standard_deviation(&self.values) };
-        Link::Add { unit: unit.max(f64::MIN_POSITIVE) }
+        // One value has no spread, and equal ones have only that of rounding.
+        Link::Add {
+            unit: [unit, self.mean.abs()]
+                .into_iter()
+                .find(|unit| *unit > 1e-9 * self.mean.abs())
+                .unwrap_or(1.0),
+        }
     }
 
     pub fn residuals<'a>(&self, link: Link, effects: &[f64], places: &'a [u16]) -> Residuals<'a> {

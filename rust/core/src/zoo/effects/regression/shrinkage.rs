@@ -8,6 +8,8 @@ use crate::zoo::effects::columns::{Group, Term};
 pub const DOUBT: f64 = 1.25;
 /// Overlapping terms count their degrees of freedom twice, so this share is always left.
 const LEAST_FREE: f64 = 0.25;
+/// So few errors count half, as they leave the size of the noise itself in doubt.
+const FEW_ERRORS: f64 = 8.0;
 /// A term more standard deviations than this from its prior is not like the others of its group.
 const ESCAPE: f64 = 3.0;
 /// How many terms the expected variance is worth: that of 0 for a lone series, and that of like series.
@@ -119,10 +121,10 @@ pub fn own_share(estimate: Estimate, variance: f64) -> f64 {
     odds / (1.0 + odds)
 }
 
-/// The share of `count` errors' degrees of freedom that the terms leave.
+/// The share of `count` errors' degrees of freedom that the terms leave, and less if the errors are few.
 pub fn free_share(posteriors: &[Posterior], count: f64) -> f64 {
     let used: f64 = posteriors.iter().map(|posterior| posterior.own_share).sum();
-    (1.0 - used / count).max(LEAST_FREE)
+    (1.0 - used / count).max(LEAST_FREE) / (1.0 + (FEW_ERRORS / count).powi(2))
 }
 
 /// The groups of some terms, and the place of each term's among them.
