@@ -183,3 +183,21 @@ def test_an_update_moves_the_sizes_of_the_same_effects():
     assert list(after.index) == list(before.index)
     assert before["promo"] == pytest.approx(50, abs=8)
     assert after["promo"] > 75
+
+
+def test_no_window_of_a_backtest_sees_later_rows_through_shared_effects():
+    sales = tercet.datasets.synthetic_sales(days=500, ahead=0, stores=2, items=3).to_pandas()
+    is_late = sales["ds"] >= np.sort(sales["ds"].unique())[-14]
+    zoo = tercet.Zoo(14, id=["store", "item"], country="US", known=["price", "promotion"])
+    one = tercet.backtest(zoo, sales, windows=2).forecasts
+    other = tercet.backtest(zoo, sales.assign(y=sales["y"].mask(is_late, 7 * sales["y"] + 3)), windows=2).forecasts
+    assert (one["y"] != other["y"]).any()
+    pd.testing.assert_frame_equal(one.drop(columns="y"), other.drop(columns="y"), check_exact=True)
+
+
+def test_a_panel_of_a_few_signed_hours_can_be_saved(tmp_path):
+    y = np.random.default_rng(0).normal(size=(3, 3))
+    table = pd.concat(table_of(own, "h").assign(unique_id=number) for number, own in enumerate(y))
+    zoo = tercet.Zoo(4).fit(table)
+    zoo.save(tmp_path / "zoo")
+    pd.testing.assert_frame_equal(tercet.load(tmp_path / "zoo").predict(), zoo.predict())
