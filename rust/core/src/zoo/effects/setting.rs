@@ -57,13 +57,7 @@ impl Setting<'_> {
     pub fn may_fit(&self, term: &Term) -> bool {
         let is_own = matches!(
             term.family(),
-            Family::Date
-                | Family::Event
-                | Family::EventDay
-                | Family::Named
-                | Family::Slope
-                | Family::Bend
-                | Family::Drift
+            Family::Event | Family::EventDay | Family::Named | Family::Slope | Family::Bend | Family::Drift
         );
         self.allows(term) && (self.source.periods.pace != Pace::Hours || is_own)
     }

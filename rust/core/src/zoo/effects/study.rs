@@ -1,6 +1,6 @@
 //! The regression of one series on its effects. Each pass filters what the effects so far leave, and improves them.
 
-use super::columns::{Family, Periods, Term};
+use super::columns::{Family, Pace, Periods, Term};
 use super::regression::{
     DOUBT, Design, Evidence, Filter, Link, NO_NOISE, Noise, Posterior, Prior, Response, free_share, link,
     solve,
@@ -69,7 +69,7 @@ impl Study {
         let mut terms = setting.candidates();
         // With no candidate and no date that could recur, there is nothing to find.
         let periods = setting.source.periods;
-        if terms.len() == 1 && !(periods.pace.is_daily() && periods.years() > 1.0) {
+        if terms.len() == 1 && !(periods.pace == Pace::Days && periods.years() > 1.0) {
             return study;
         }
         let has_predictors = terms.iter().any(|term| term.predictor().is_some());
