@@ -64,7 +64,9 @@ impl Study {
     /// Fits all candidates and the days that a scan finds, on the link that suits them. Stops after `passes`.
     pub fn of(setting: &Setting, response: Response, passes: usize) -> Self {
         let forced = link::forced(&response, setting.options.scale, setting.guidance.unit);
-        let may_add = forced.is_none() && !setting.guidance.multiplies;
+        // An amount for the whole day would be far too much at night.
+        let is_hourly = setting.source.periods.pace == Pace::Hours;
+        let may_add = forced.is_none() && !setting.guidance.multiplies && !is_hourly;
         let mut study = Self::new(setting, response, forced.unwrap_or(Link::Multiply));
         let mut terms = setting.candidates();
         // With no candidate and no date that could recur, there is nothing to find.
