@@ -86,7 +86,9 @@ impl Term {
             (_, _, Smooth::Raw) if factor.lag == Lag::NOW => Dictionary::Identity,
             (_, _, Smooth::Raw) => Dictionary::TimeOffsets,
             (_, _, Smooth::Sma(_) | Smooth::Median { .. }) => Dictionary::Sma,
-            _ => Dictionary::Ema,
+            (_, _, Smooth::Ema(_) | Smooth::SeasonalEma { .. } | Smooth::LikeDays { .. }) => Dictionary::Ema,
+            (_, _, Smooth::Surprise { .. } | Smooth::LikeDaysSurprise { .. } | Smooth::Swing { .. }) => Dictionary::Ema,
+            (_, _, Smooth::Season { .. } | Smooth::Level { .. } | Smooth::Slope { .. }) => Dictionary::Ema,
         }
     }
 }

@@ -1,6 +1,4 @@
 //! Candidate terms. In: a history and a block of situations. Out: the terms that a model may choose from.
-//!
-//! A new dictionary is a variant of `features::Dictionary`, and a list of factors that `candidates.rs` adds.
 
 mod calendar;
 mod candidates;
