@@ -77,6 +77,11 @@ pub fn sin(angle: f64) -> f64 {
     x * polynomial(x * x, &TAYLOR)
 }
 
+/// The step at which about `wanted` of `len` values are met. It is odd, as an even one would miss places in most seasons.
+pub fn spacing(len: usize, wanted: usize) -> usize {
+    (len / wanted) | 1
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Source {
+pub enum Variable {
     Target,
     Predictor(u32),
     Weekday,
@@ -26,7 +26,7 @@ pub enum Source {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signal {
-    pub source: Source,
+    pub source: Variable,
     pub smooth: Smooth,
 }
 
@@ -46,22 +46,24 @@ impl Frame<'_> {
         let moments = &timeline.moments;
         let flag = |holds: bool| f64::from(u8::from(holds));
         match signal.source {
-            Source::Target => self.smooth_column(&self.target, signal.smooth, of_days_off, out),
-            Source::Predictor(index) => {
+            Variable::Target => self.smooth_column(&self.target, signal.smooth, of_days_off, out),
+            Variable::Predictor(index) => {
                 self.smooth_column(&self.predictors[index as usize], signal.smooth, of_days_off, out);
             }
-            Source::Weekday => fill_rows(out, |row| f64::from(moments[row].weekday)),
-            Source::Month => fill_rows(out, |row| f64::from(moments[row].month)),
-            Source::DayOfMonth => fill_rows(out, |row| f64::from(moments[row].day_of_month)),
-            Source::DayOff => fill_rows(out, |row| flag(timeline.is_day_off(row))),
-            Source::Holiday => fill_rows(out, |row| flag(timeline.holidays[row] && !timeline.weekends[row])),
-            Source::YearEnd => fill_rows(out, |row| {
+            Variable::Weekday => fill_rows(out, |row| f64::from(moments[row].weekday)),
+            Variable::Month => fill_rows(out, |row| f64::from(moments[row].month)),
+            Variable::DayOfMonth => fill_rows(out, |row| f64::from(moments[row].day_of_month)),
+            Variable::DayOff => fill_rows(out, |row| flag(timeline.is_day_off(row))),
+            Variable::Holiday => {
+                fill_rows(out, |row| flag(timeline.holidays[row] && !timeline.weekends[row]))
+            }
+            Variable::YearEnd => fill_rows(out, |row| {
                 flag(matches!((moments[row].month, moments[row].day_of_month), (12, 24..) | (1, 1)))
             }),
-            Source::Clock => fill_rows(out, |row| {
+            Variable::Clock => fill_rows(out, |row| {
                 24.0 * f64::from(moments[row].day) + f64::from(moments[row].second) / 3600.0
             }),
-            Source::Position => fill_rows(out, |row| (timeline.start + row as i64) as f64),
+            Variable::Position => fill_rows(out, |row| (timeline.start + row as i64) as f64),
         }
     }
 

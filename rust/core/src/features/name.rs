@@ -1,6 +1,6 @@
 //! How terms print, and which dictionary and column each belongs to.
 
-use super::{Centred, Factor, Lag, Shape, Smooth, Source, Term};
+use super::{Centred, Factor, Lag, Shape, Smooth, Term, Variable};
 use crate::panel::{Kind, Predictor};
 use crate::stats::tidy;
 use serde::{Deserialize, Serialize};
@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 pub(super) const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 pub(super) const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-pub(super) const CALENDAR_COLUMNS: [(Source, &str); 5] = [
-    (Source::Weekday, "DoW"),
-    (Source::DayOfMonth, "DoM"),
-    (Source::DayOff, "PublicHoliday"),
-    (Source::Holiday, "WeekdayHoliday"),
-    (Source::YearEnd, "YearEnd"),
+pub(super) const CALENDAR_COLUMNS: [(Variable, &str); 5] = [
+    (Variable::Weekday, "DoW"),
+    (Variable::DayOfMonth, "DoM"),
+    (Variable::DayOff, "PublicHoliday"),
+    (Variable::Holiday, "WeekdayHoliday"),
+    (Variable::YearEnd, "YearEnd"),
 ];
 /// Each with its hours, the longest first.
 pub(super) const PERIOD_UNITS: [(&str, f64); 4] =
@@ -75,10 +75,10 @@ impl Term {
             Self::Single(factor) => factor,
         };
         match (factor.signal.source, factor.shape, factor.signal.smooth) {
-            (Source::Weekday, Shape::Equals(_), _) => Dictionary::Weekday,
-            (Source::Weekday, ..) => Dictionary::Weekrest,
-            (Source::Month | Source::DayOfMonth, ..) => Dictionary::Month,
-            (Source::DayOff | Source::Holiday | Source::YearEnd, ..) => Dictionary::PublicHoliday,
+            (Variable::Weekday, Shape::Equals(_), _) => Dictionary::Weekday,
+            (Variable::Weekday, ..) => Dictionary::Weekrest,
+            (Variable::Month | Variable::DayOfMonth, ..) => Dictionary::Month,
+            (Variable::DayOff | Variable::Holiday | Variable::YearEnd, ..) => Dictionary::PublicHoliday,
             (_, Shape::Sin(_) | Shape::Cos(_), _) => Dictionary::Periodic,
             (_, Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_), _) => Dictionary::Trend,
             (_, Shape::Above(_) | Shape::Below(_), _) => Dictionary::PiecewiseLinear,
@@ -87,7 +87,9 @@ impl Term {
             (_, _, Smooth::Raw) => Dictionary::TimeOffsets,
             (_, _, Smooth::Sma(_) | Smooth::Median { .. }) => Dictionary::Sma,
             (_, _, Smooth::Ema(_) | Smooth::SeasonalEma { .. } | Smooth::LikeDays { .. }) => Dictionary::Ema,
-            (_, _, Smooth::Surprise { .. } | Smooth::LikeDaysSurprise { .. } | Smooth::Swing { .. }) => Dictionary::Ema,
+            (_, _, Smooth::Surprise { .. } | Smooth::LikeDaysSurprise { .. } | Smooth::Swing { .. }) => {
+                Dictionary::Ema
+            }
             (_, _, Smooth::Season { .. } | Smooth::Level { .. } | Smooth::Slope { .. }) => Dictionary::Ema,
         }
     }
@@ -110,7 +112,7 @@ impl Names<'_> {
             Term::Single(factor) => self.factor(factor),
             Term::Product(sides) => format!("{} × {}", self.side(&sides[0]), self.side(&sides[1])),
             Term::Fourier { period, waves } => {
-                let source = waves.first().map_or(Source::Position, |(wave, _)| wave.signal.source);
+                let source = waves.first().map_or(Variable::Position, |(wave, _)| wave.signal.source);
                 format!("Fourier({})", length(*period, source))
             }
         }
@@ -123,11 +125,11 @@ impl Names<'_> {
         columns
     }
 
-    pub fn column(&self, source: Source) -> &str {
+    pub fn column(&self, source: Variable) -> &str {
         match (source, self.holiday) {
-            (Source::Target, _) => self.target,
-            (Source::Predictor(index), _) => &self.predictors[index as usize].name,
-            (Source::DayOff | Source::Holiday, Some(index)) => &self.predictors[index].name,
+            (Variable::Target, _) => self.target,
+            (Variable::Predictor(index), _) => &self.predictors[index as usize].name,
+            (Variable::DayOff | Variable::Holiday, Some(index)) => &self.predictors[index].name,
             _ => "(calendar)",
         }
     }
@@ -137,7 +139,7 @@ impl Names<'_> {
         if side.centre != 0.0 {
             // The target's centres are means. Those of other columns were rounded when they were chosen.
             let centre = match side.factor.signal.source {
-                Source::Target => tidy(side.centre, (side.range[1] - side.range[0]) / 10.0),
+                Variable::Target => tidy(side.centre, (side.range[1] - side.range[0]) / 10.0),
                 _ => side.centre,
             };
             format!("({name} {})", minus(centre))
@@ -159,7 +161,9 @@ impl Names<'_> {
             Shape::AtMost(level) => format!("{value} ≤ {}", self.level(source, level)),
             Shape::Sin(period) => format!("Sin({})", length(period, source)),
             Shape::Cos(period) => format!("Cos({})", length(period, source)),
-            Shape::Since { .. } => format!("Trend({})", if source == Source::Clock { "day" } else { "step" }),
+            Shape::Since { .. } => {
+                format!("Trend({})", if source == Variable::Clock { "day" } else { "step" })
+            }
             Shape::Carried(keep) if keep < 1.0 => format!("Damped(h, {keep}) · {value}"),
             Shape::Carried(_) => format!("h · {value}"),
             Shape::Beyond(period) => format!("{period}⌊(h-1)/{period}⌋ · {value}"),
@@ -168,7 +172,7 @@ impl Names<'_> {
 
     fn signal(&self, factor: &Factor) -> String {
         let source = factor.signal.source;
-        if source == Source::Month {
+        if source == Variable::Month {
             return "Month".into();
         }
         let calendar = CALENDAR_COLUMNS.iter().find(|(known, _)| *known == source);
@@ -195,11 +199,11 @@ impl Names<'_> {
         }
     }
 
-    fn level(&self, source: Source, level: f64) -> String {
+    fn level(&self, source: Variable, level: f64) -> String {
         let name = match source {
-            Source::Weekday => WEEKDAYS.get(level as usize).copied(),
-            Source::Month => MONTHS.get((level as usize).wrapping_sub(1)).copied(),
-            Source::Predictor(index) => match &self.predictors[index as usize].kind {
+            Variable::Weekday => WEEKDAYS.get(level as usize).copied(),
+            Variable::Month => MONTHS.get((level as usize).wrapping_sub(1)).copied(),
+            Variable::Predictor(index) => match &self.predictors[index as usize].kind {
                 Kind::Categorical(names) => names.get(level as usize).map(String::as_str),
                 _ => None,
             },
@@ -222,8 +226,8 @@ pub(super) fn time(lag: Lag) -> String {
 }
 
 /// A period of the clock, which is in hours, in the longest unit that it is two or more of, or exactly one.
-fn length(period: f64, source: Source) -> String {
-    if source != Source::Clock {
+fn length(period: f64, source: Variable) -> String {
+    if source != Variable::Clock {
         return format!("{}, steps", number(period, 6));
     }
     // A day reads best as 24 hours, beside its harmonics.

@@ -1,7 +1,7 @@
 //! Reads terms as `name.rs` prints them.
 
 use super::name::{CALENDAR_COLUMNS, MONTHS, PERIOD_UNITS, WEEKDAYS};
-use super::{Centred, Factor, Lag, Shape, Smooth, Source, Term};
+use super::{Centred, Factor, Lag, Shape, Smooth, Term, Variable};
 use crate::{Error, Result};
 use std::str::FromStr;
 
@@ -76,8 +76,8 @@ impl TermParser {
         }
         let since = |source, origin, unit| Factor::now(source).shaped(Shape::Since { origin, unit });
         match text {
-            "Trend(day)" => Ok(since(Source::Clock, self.last_hour, 24.0)),
-            "Trend(step)" => Ok(since(Source::Position, self.last_position, 1.0)),
+            "Trend(day)" => Ok(since(Variable::Clock, self.last_hour, 24.0)),
+            "Trend(step)" => Ok(since(Variable::Position, self.last_position, 1.0)),
             _ => self.signal(text),
         }
     }
@@ -85,7 +85,7 @@ impl TermParser {
     /// Such as `temp`, `temp(t-1)` or `SMA_temp(t-1, w=24)`.
     fn signal(&mut self, text: &str) -> Result<Factor> {
         if text == "Month" {
-            return Ok(Factor::now(Source::Month));
+            return Ok(Factor::now(Variable::Month));
         }
         let call = text.strip_suffix(')').and_then(|call| call.rsplit_once("(t"));
         let is_time = |(_, rest): &(&str, &str)| rest.is_empty() || rest.starts_with(['+', '-', ',']);
@@ -106,25 +106,25 @@ impl TermParser {
         Ok(Factor::new(self.column(name), smooth, lag))
     }
 
-    fn column(&mut self, name: &str) -> Source {
+    fn column(&mut self, name: &str) -> Variable {
         let index = self.columns.iter().position(|column| column.name == name).unwrap_or_else(|| {
             self.columns.push(NamedColumn { name: name.into(), categories: Vec::new() });
             self.columns.len() - 1
         });
-        Source::Predictor(index as u32)
+        Variable::Predictor(index as u32)
     }
 
     /// The value that a category, a weekday or a month has in its column.
-    fn level(&self, source: Source, text: &str) -> Result<f64> {
+    fn level(&self, source: Variable, text: &str) -> Result<f64> {
         let among = |names: &[&str]| match names.iter().position(|name| *name == text) {
             Some(place) => Ok(place as f64),
             None => Err(bad_term(text, &format!("is none of {}", names.join(", ")))),
         };
         let column = match source {
-            Source::Weekday => return among(&WEEKDAYS),
-            Source::Month => return Ok(among(&MONTHS)? + 1.0),
-            Source::Predictor(index) if index as usize >= self.given => return Ok(f64::NAN),
-            Source::Predictor(index) => &self.columns[index as usize],
+            Variable::Weekday => return among(&WEEKDAYS),
+            Variable::Month => return Ok(among(&MONTHS)? + 1.0),
+            Variable::Predictor(index) if index as usize >= self.given => return Ok(f64::NAN),
+            Variable::Predictor(index) => &self.columns[index as usize],
             _ => return number(text, text),
         };
         if column.categories.is_empty() {
@@ -168,8 +168,8 @@ fn wave(period: &str, shape: fn(f64) -> Shape, term: &str) -> Result<Factor> {
     }
     let unit = unit.strip_suffix('s').unwrap_or(unit);
     match PERIOD_UNITS.iter().find(|(name, _)| *name == unit) {
-        Some((_, hours)) => Ok(Factor::now(Source::Clock).shaped(shape(count * hours))),
-        None if unit == "step" => Ok(Factor::now(Source::Position).shaped(shape(count))),
+        Some((_, hours)) => Ok(Factor::now(Variable::Clock).shaped(shape(count * hours))),
+        None if unit == "step" => Ok(Factor::now(Variable::Position).shaped(shape(count))),
         None => Err(bad_term(term, "must have a period in steps, hours, days, weeks or years")),
     }
 }
@@ -239,7 +239,7 @@ mod tests {
     fn every_lag_reads_back_as_it_prints() {
         for lag in [Lag::NOW, Lag::fixed(-2), Lag::recent(3), Lag::seasonal(24, 24), Lag::seasonal(7, -3)] {
             let text = format!("x({})", super::super::name::time(lag));
-            assert_eq!(parse(&text), Factor::new(Source::Predictor(0), Smooth::Raw, lag).into(), "{text}");
+            assert_eq!(parse(&text), Factor::new(Variable::Predictor(0), Smooth::Raw, lag).into(), "{text}");
         }
     }
 
@@ -253,7 +253,7 @@ mod tests {
     fn a_name_may_hold_brackets_and_a_knot_may_be_negative() {
         let mut parser = TermParser::default();
         let term = parser.term("max(0, -2 - air (top)(t))").unwrap();
-        assert_eq!(term, Factor::now(Source::Predictor(0)).shaped(Shape::Below(-2.0)).into());
-        assert_eq!(parser.term("air (top)").unwrap(), Factor::now(Source::Predictor(0)).into());
+        assert_eq!(term, Factor::now(Variable::Predictor(0)).shaped(Shape::Below(-2.0)).into());
+        assert_eq!(parser.term("air (top)").unwrap(), Factor::now(Variable::Predictor(0)).into());
     }
 }

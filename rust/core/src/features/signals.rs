@@ -1,6 +1,6 @@
 //! The columns that terms read: each computed when it is first read, and laid out for contiguous reads.
 
-use super::{Frame, Lag, Signal, Smooth, Source};
+use super::{Frame, Lag, Signal, Smooth, Variable};
 use crate::buffer::Buffer;
 use crate::simd::vectorised;
 use rustc_hash::FxHashMap;
@@ -44,7 +44,7 @@ impl<'a> Signals<'a> {
     /// Shares the signals that do not come from the target.
     pub fn with_target(&self, target: Vec<f64>) -> Self {
         let mut shared = self.computed.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        shared.retain(|key, _| key.signal.source != Source::Target);
+        shared.retain(|key, _| key.signal.source != Variable::Target);
         Self { frame: Frame { target, ..self.frame }, computed: Mutex::new(shared), ..*self }
     }
 

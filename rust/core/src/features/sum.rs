@@ -10,7 +10,7 @@ pub struct Part {
     /// Stands in where an input of the term is missing.
     pub usual: f64,
     /// The term's standard deviation over the training rows, in a model that is kept.
-    pub deviation: f64,
+    pub standard_deviation: f64,
     pub limits: Option<Limits>,
 }
 
@@ -75,7 +75,7 @@ impl Sum {
                 _ => {}
             }
         }
-        self.parts.push(Part { term, coefficient, usual, deviation: 0.0, limits: None });
+        self.parts.push(Part { term, coefficient, usual, standard_deviation: 0.0, limits: None });
     }
 
     /// Holds a term that is among the parts.
@@ -141,8 +141,8 @@ mod tests {
     fn a_term_flattens_beyond_its_range() {
         let limits = Limits { range: [0.0, 10.0], leeway: 4.0 };
         assert_eq!(
-            [5.0, 13.0, f64::INFINITY, -3.0].map(|value| limits.apply(value)),
-            [5.0, 12.4, 14.0, -2.4]
+            [5.0, 13.0, f64::INFINITY, f64::NEG_INFINITY].map(|value| limits.apply(value)),
+            [5.0, 12.4, 14.0, -4.0]
         );
         assert_eq!(Limits { leeway: 0.0, ..limits }.apply(13.0), 10.0);
     }

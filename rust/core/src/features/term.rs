@@ -1,6 +1,6 @@
 //! The one definition of a term, which fitting, predicting, explaining and saving all use.
 
-use super::{Run, Signal, Signals, Smooth, Source};
+use super::{Run, Signal, Signals, Smooth, Variable};
 use crate::simd::vectorised;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
@@ -97,17 +97,17 @@ pub enum Term {
 }
 
 impl Factor {
-    pub const fn new(source: Source, smooth: Smooth, lag: Lag) -> Self {
+    pub const fn new(source: Variable, smooth: Smooth, lag: Lag) -> Self {
         Self { signal: Signal { source, smooth }, lag, shape: Shape::Linear }
     }
 
     /// The source's own value in the forecast's row.
-    pub const fn now(source: Source) -> Self {
+    pub const fn now(source: Variable) -> Self {
         Self::new(source, Smooth::Raw, Lag::NOW)
     }
 
     pub const fn target(smooth: Smooth, lag: Lag) -> Self {
-        Self::new(Source::Target, smooth, lag)
+        Self::new(Variable::Target, smooth, lag)
     }
 
     pub const fn shaped(self, shape: Shape) -> Self {
@@ -117,11 +117,11 @@ impl Factor {
     /// Whether it is one of two values.
     pub fn is_flag(&self) -> bool {
         matches!(self.shape, Shape::Equals(_) | Shape::AtMost(_))
-            || matches!(self.signal.source, Source::DayOff | Source::Holiday | Source::YearEnd)
+            || matches!(self.signal.source, Variable::DayOff | Variable::Holiday | Variable::YearEnd)
     }
 
     pub fn reads_calendar(&self) -> bool {
-        !matches!(self.signal.source, Source::Target | Source::Predictor(_) | Source::Position)
+        !matches!(self.signal.source, Variable::Target | Variable::Predictor(_) | Variable::Position)
             || matches!(self.signal.smooth, Smooth::LikeDays { .. } | Smooth::LikeDaysSurprise { .. })
     }
 
@@ -230,7 +230,7 @@ impl Term {
 
     /// Whether it moves one for one with the target's level.
     pub fn follows_level(&self) -> bool {
-        matches!(self, Self::Single(Factor { signal: Signal { source: Source::Target, smooth }, shape: Shape::Linear, .. })
+        matches!(self, Self::Single(Factor { signal: Signal { source: Variable::Target, smooth }, shape: Shape::Linear, .. })
             if smooth.follows_level())
     }
 
@@ -280,7 +280,7 @@ impl Term {
     pub fn is_sound(&self, predictors: usize) -> bool {
         self.factors().all(|factor| {
             let known =
-                !matches!(factor.signal.source, Source::Predictor(index) if index as usize >= predictors);
+                !matches!(factor.signal.source, Variable::Predictor(index) if index as usize >= predictors);
             known && factor.signal.smooth.is_sound()
         })
     }

@@ -5,8 +5,8 @@ pub mod least_squares;
 pub mod design;
 pub mod gram;
 pub mod path;
-pub mod weights;
 pub mod products;
+pub mod weights;
 
 pub mod glm;
 

@@ -1,6 +1,6 @@
 //! Robust weights of rows.
 
-use crate::stats::spacing;
+use crate::elementary::spacing;
 
 /// Beyond so many robust standard deviations weights fall with the square, so that no row can own the sum of squares.
 const FAR: f32 = 12.0;

@@ -1,9 +1,6 @@
 //! Summaries of values among which NaN marks the missing.
 
-/// An even spacing would see only some of the places in most seasons.
-pub fn spacing(len: usize, wanted: usize) -> usize {
-    (len / wanted) | 1
-}
+pub use crate::elementary::spacing;
 
 /// The values present among about `wanted` evenly spaced ones.
 pub fn sample(values: &[f64], wanted: usize) -> Vec<f64> {

@@ -17,6 +17,6 @@ pub(crate) mod series;
 pub(crate) mod situations;
 
 pub use model::{Fitting, Predicting, SAMPLED_SERIES, Shared, Zoo};
-pub use options::{Options, Point};
+pub use options::{Options, Point, ScaleKind};
 pub use report::{Cells, Grouping, Table, in_order};
-pub use series::{ScaleKind, TRAINING_ROWS};
+pub use series::TRAINING_ROWS;

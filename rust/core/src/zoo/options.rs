@@ -1,7 +1,6 @@
 //! What the user can set.
 
-use super::series::ScaleKind;
-use crate::features::{Dictionary, Source, Term};
+use crate::features::{Dictionary, Term, Variable};
 
 crate::named::named!(Point, "point" {
     /// The mean of intermittent demand, whose median is mostly 0, and else the median.
@@ -9,6 +8,20 @@ crate::named::named!(Point, "point" {
     Median = "median",
     Mean = "mean",
 });
+
+/// The scales that a user can ask for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ScaleKind {
+    Linear,
+    Sqrt,
+    Log,
+    Asinh,
+}
+
+impl ScaleKind {
+    pub const ALL: [(Self, &str); 4] =
+        [(Self::Linear, "linear"), (Self::Sqrt, "sqrt"), (Self::Log, "log"), (Self::Asinh, "asinh")];
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Options {
@@ -57,7 +70,7 @@ impl Options {
     pub fn allows(&self, term: &Term, last: u32) -> bool {
         self.uses(term.dictionary())
             && term.factors().all(|factor| {
-                (self.target_offsets || factor.signal.source != Source::Target)
+                (self.target_offsets || factor.signal.source != Variable::Target)
                     && self.max_lag.is_none_or(|most| factor.lag.at(last) <= i64::from(most))
             })
     }

@@ -4,8 +4,8 @@ use crate::Result;
 use crate::error::damaged;
 use crate::panel::{Kind, Schema};
 use crate::zoo::effects::{
-    Attribute, Belief, Cycle, Effects, EventPart, Launch, Learned, Link, Part, Reading, Role, SharedEffects,
-    Size, Term,
+    Attribute, Belief, Cycle, EffectTerm, Effects, EventPart, Launch, Learned, Link, Part, Reading, Role,
+    SharedEffects, Size,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -130,7 +130,8 @@ impl EffectsRecord {
         check(
             terms.is_sorted_by(|one, next| one < next)
                 && terms.iter().chain(&closures).all(|term| {
-                    !matches!(term, Term::Drift | Term::Level) && term.predictor().is_none_or(is_read)
+                    !matches!(term, EffectTerm::Drift | EffectTerm::Level)
+                        && term.predictor().is_none_or(is_read)
                 })
                 && columns.iter().all(|values| {
                     values.len() == terms.len() && values.iter().all(|value| value.is_finite())
@@ -201,9 +202,9 @@ impl SharedRecord {
         };
         check(
             terms.is_sorted_by(|one, next| one < next)
-                && closures
-                    .iter()
-                    .all(|term| term.predictor().is_none() && !matches!(term, Term::Drift | Term::Level))
+                && closures.iter().all(|term| {
+                    term.predictor().is_none() && !matches!(term, EffectTerm::Drift | EffectTerm::Level)
+                })
                 && [&self.means, &self.doubts, &self.spreads]
                     .iter()
                     .all(|values| values.len() == terms.len())
@@ -297,7 +298,7 @@ fn read_readings(records: Vec<ReadingRecord>, schema: &Schema) -> Result<Vec<Rea
     records.into_iter().map(read).collect()
 }
 
-fn write_term(term: &Term, names: &mut Vec<String>) -> TermRecord {
+fn write_term(term: &EffectTerm, names: &mut Vec<String>) -> TermRecord {
     let mut place = |name: &str| {
         names.iter().position(|known| known == name).unwrap_or_else(|| {
             names.push(name.into());
@@ -305,40 +306,44 @@ fn write_term(term: &Term, names: &mut Vec<String>) -> TermRecord {
         }) as i32
     };
     match *term {
-        Term::Drift => [0, 0, 0, 0],
-        Term::Predictor { index, part: Part::Slope } => [1, index as i32, 0, 0],
-        Term::Predictor { index, part: Part::Category(code) } => [2, index as i32, code.into(), 0],
-        Term::Predictor { index, part: Part::Lag } => [3, index as i32, 0, 0],
-        Term::Predictor { index, part: Part::Below } => [4, index as i32, 0, 0],
-        Term::Predictor { index, part: Part::Above } => [5, index as i32, 0, 0],
-        Term::Event { ref name, part: EventPart::On } => [6, place(name), 0, 0],
-        Term::Event { ref name, part: EventPart::Before } => [7, place(name), 0, 0],
-        Term::Event { ref name, part: EventPart::After } => [8, place(name), 0, 0],
-        Term::Event { ref name, part: EventPart::Day(shift) } => [9, place(name), shift.into(), 0],
-        Term::Holiday { shift } => [10, shift.into(), 0, 0],
-        Term::WeekendHoliday => [11, 0, 0, 0],
-        Term::Bridge => [12, 0, 0, 0],
-        Term::HolidayOn(weekday) => [13, weekday.into(), 0, 0],
-        Term::Named { ref name, shift } => [14, place(name), shift.into(), 0],
-        Term::YearEnd { before, after } => [15, before.into(), after.into(), 0],
-        Term::Easter { first, last } => [16, first.into(), last.into(), 0],
-        Term::Date { month, day } => [17, month.into(), day.into(), 0],
-        Term::WeekdayFrom { month, day, weekday } => [18, month.into(), day.into(), weekday.into()],
-        Term::Stretch { month, day, days } => [19, month.into(), day.into(), days.into()],
-        Term::DayOfMonth(day) => [20, day.into(), 0, 0],
-        Term::FirstWorkingDay => [21, 0, 0, 0],
-        Term::LastWorkingDay => [22, 0, 0, 0],
-        Term::WorkingDays => [23, 0, 0, 0],
-        Term::Weekdays(weekday) => [24, weekday.into(), 0, 0],
-        Term::Place(place) => [25, place.into(), 0, 0],
-        Term::Hour(hour) => [29, hour.into(), 0, 0],
-        Term::Level => [26, 0, 0, 0],
-        Term::Wave { cycle: Cycle::Year, harmonic, is_cosine } => [27, harmonic.into(), is_cosine.into(), 0],
-        Term::Wave { cycle: Cycle::Month, harmonic, is_cosine } => [28, harmonic.into(), is_cosine.into(), 0],
+        EffectTerm::Drift => [0, 0, 0, 0],
+        EffectTerm::Predictor { index, part: Part::Slope } => [1, index as i32, 0, 0],
+        EffectTerm::Predictor { index, part: Part::Category(code) } => [2, index as i32, code.into(), 0],
+        EffectTerm::Predictor { index, part: Part::Lag } => [3, index as i32, 0, 0],
+        EffectTerm::Predictor { index, part: Part::Below } => [4, index as i32, 0, 0],
+        EffectTerm::Predictor { index, part: Part::Above } => [5, index as i32, 0, 0],
+        EffectTerm::Event { ref name, part: EventPart::On } => [6, place(name), 0, 0],
+        EffectTerm::Event { ref name, part: EventPart::Before } => [7, place(name), 0, 0],
+        EffectTerm::Event { ref name, part: EventPart::After } => [8, place(name), 0, 0],
+        EffectTerm::Event { ref name, part: EventPart::Day(shift) } => [9, place(name), shift.into(), 0],
+        EffectTerm::Holiday { shift } => [10, shift.into(), 0, 0],
+        EffectTerm::WeekendHoliday => [11, 0, 0, 0],
+        EffectTerm::Bridge => [12, 0, 0, 0],
+        EffectTerm::HolidayOn(weekday) => [13, weekday.into(), 0, 0],
+        EffectTerm::Named { ref name, shift } => [14, place(name), shift.into(), 0],
+        EffectTerm::YearEnd { before, after } => [15, before.into(), after.into(), 0],
+        EffectTerm::Easter { first, last } => [16, first.into(), last.into(), 0],
+        EffectTerm::Date { month, day } => [17, month.into(), day.into(), 0],
+        EffectTerm::WeekdayFrom { month, day, weekday } => [18, month.into(), day.into(), weekday.into()],
+        EffectTerm::Stretch { month, day, days } => [19, month.into(), day.into(), days.into()],
+        EffectTerm::DayOfMonth(day) => [20, day.into(), 0, 0],
+        EffectTerm::FirstWorkingDay => [21, 0, 0, 0],
+        EffectTerm::LastWorkingDay => [22, 0, 0, 0],
+        EffectTerm::WorkingDays => [23, 0, 0, 0],
+        EffectTerm::Weekdays(weekday) => [24, weekday.into(), 0, 0],
+        EffectTerm::Place(place) => [25, place.into(), 0, 0],
+        EffectTerm::Hour(hour) => [29, hour.into(), 0, 0],
+        EffectTerm::Level => [26, 0, 0, 0],
+        EffectTerm::Wave { cycle: Cycle::Year, harmonic, is_cosine } => {
+            [27, harmonic.into(), is_cosine.into(), 0]
+        }
+        EffectTerm::Wave { cycle: Cycle::Month, harmonic, is_cosine } => {
+            [28, harmonic.into(), is_cosine.into(), 0]
+        }
     }
 }
 
-fn read_terms(records: &[TermRecord], names: &[Arc<str>]) -> Result<Vec<Term>> {
+fn read_terms(records: &[TermRecord], names: &[Arc<str>]) -> Result<Vec<EffectTerm>> {
     check(records.len() <= MOST_TERMS)?;
     records
         .iter()
@@ -347,17 +352,17 @@ fn read_terms(records: &[TermRecord], names: &[Arc<str>]) -> Result<Vec<Term>> {
 }
 
 /// The patterns hold each field to what its term can have.
-fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<Term> {
+fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<EffectTerm> {
     let name = || names.get(usize::try_from(record[1]).ok()?).cloned();
-    let predictor = |part| Some(Term::Predictor { index: usize::try_from(record[1]).ok()?, part });
-    let event = |part| Some(Term::Event { name: name()?, part });
+    let predictor = |part| Some(EffectTerm::Predictor { index: usize::try_from(record[1]).ok()?, part });
+    let event = |part| Some(EffectTerm::Event { name: name()?, part });
     let wave = |cycle: Cycle| {
         let harmonic =
             u8::try_from(record[1]).ok().filter(|harmonic| (1..=cycle.harmonics()).contains(harmonic))?;
-        Some(Term::Wave { cycle, harmonic, is_cosine: record[2] != 0 })
+        Some(EffectTerm::Wave { cycle, harmonic, is_cosine: record[2] != 0 })
     };
     Some(match record {
-        [0, ..] => Term::Drift,
+        [0, ..] => EffectTerm::Drift,
         [1, ..] => predictor(Part::Slope)?,
         [2, _, code @ 0..=9999, _] => predictor(Part::Category(code as u16))?,
         [3, ..] => predictor(Part::Lag)?,
@@ -367,30 +372,32 @@ fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<Term> {
         [7, ..] => event(EventPart::Before)?,
         [8, ..] => event(EventPart::After)?,
         [9, _, shift @ -366..=366, _] => event(EventPart::Day(shift as i16))?,
-        [10, shift @ -7..=7, ..] => Term::Holiday { shift: shift as i8 },
-        [11, ..] => Term::WeekendHoliday,
-        [12, ..] => Term::Bridge,
-        [13, weekday @ 0..=6, ..] => Term::HolidayOn(weekday as u8),
-        [14, _, shift @ -7..=7, _] => Term::Named { name: name()?, shift: shift as i8 },
+        [10, shift @ -7..=7, ..] => EffectTerm::Holiday { shift: shift as i8 },
+        [11, ..] => EffectTerm::WeekendHoliday,
+        [12, ..] => EffectTerm::Bridge,
+        [13, weekday @ 0..=6, ..] => EffectTerm::HolidayOn(weekday as u8),
+        [14, _, shift @ -7..=7, _] => EffectTerm::Named { name: name()?, shift: shift as i8 },
         [15, before @ 1..=30, after @ 0..=30, _] => {
-            Term::YearEnd { before: before as u8, after: after as u8 }
+            EffectTerm::YearEnd { before: before as u8, after: after as u8 }
         }
-        [16, first @ -99..=99, last @ -99..=99, _] => Term::Easter { first: first as i8, last: last as i8 },
-        [17, month @ 1..=12, day @ 1..=31, _] => Term::Date { month: month as u8, day: day as u8 },
+        [16, first @ -99..=99, last @ -99..=99, _] => {
+            EffectTerm::Easter { first: first as i8, last: last as i8 }
+        }
+        [17, month @ 1..=12, day @ 1..=31, _] => EffectTerm::Date { month: month as u8, day: day as u8 },
         [18, month @ 1..=12, day @ 1..=31, weekday @ 0..=6] => {
-            Term::WeekdayFrom { month: month as u8, day: day as u8, weekday: weekday as u8 }
+            EffectTerm::WeekdayFrom { month: month as u8, day: day as u8, weekday: weekday as u8 }
         }
         [19, month @ 1..=12, day @ 1..=31, days @ 1..=360] => {
-            Term::Stretch { month: month as u8, day: day as u8, days: days as u16 }
+            EffectTerm::Stretch { month: month as u8, day: day as u8, days: days as u16 }
         }
-        [20, day @ 1..=31, ..] => Term::DayOfMonth(day as u8),
-        [21, ..] => Term::FirstWorkingDay,
-        [22, ..] => Term::LastWorkingDay,
-        [23, ..] => Term::WorkingDays,
-        [24, weekday @ 0..=6, ..] => Term::Weekdays(weekday as u8),
-        [25, place @ 0..=11, ..] => Term::Place(place as u16),
-        [29, hour @ 0..=23, ..] => Term::Hour(hour as u8),
-        [26, ..] => Term::Level,
+        [20, day @ 1..=31, ..] => EffectTerm::DayOfMonth(day as u8),
+        [21, ..] => EffectTerm::FirstWorkingDay,
+        [22, ..] => EffectTerm::LastWorkingDay,
+        [23, ..] => EffectTerm::WorkingDays,
+        [24, weekday @ 0..=6, ..] => EffectTerm::Weekdays(weekday as u8),
+        [25, place @ 0..=11, ..] => EffectTerm::Place(place as u16),
+        [29, hour @ 0..=23, ..] => EffectTerm::Hour(hour as u8),
+        [26, ..] => EffectTerm::Level,
         [27, ..] => wave(Cycle::Year)?,
         [28, ..] => wave(Cycle::Month)?,
         _ => return None,

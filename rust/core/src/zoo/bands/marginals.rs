@@ -41,7 +41,7 @@ pub struct StepForecast {
 
 /// What no forecast goes beyond.
 #[derive(Debug, Clone, Copy)]
-pub struct Limits {
+pub struct ForecastBounds {
     /// The least and the greatest value that the models have met, and the rows of their fit.
     pub extremes: [f64; 2],
     pub rows: usize,
@@ -59,14 +59,14 @@ pub struct Forecasts {
     pub scale: Scale,
     /// What a mean must add for the rare spikes that the bands leave out.
     pub spikes: f64,
-    pub limits: Limits,
+    pub limits: ForecastBounds,
     pub doubt: Option<Return>,
     /// Whether the point forecast is the mean, and not the median.
     pub is_mean: bool,
     pub is_count: bool,
 }
 
-impl Limits {
+impl ForecastBounds {
     /// Holds a value on the models' level back from runaway extrapolation. `reach` is 1 for a point.
     fn guard(&self, value: f64, step: u32, reach: f64) -> f64 {
         let [low, high] = self.extremes;

@@ -8,9 +8,9 @@ mod spread;
 
 pub use conditions::{Circumstances, Gauges};
 pub use counts::Dispersion;
-pub use marginals::{Forecasts, Limits, StepForecast, slices};
-pub use shape::Shape;
-pub use spread::{Errors, Lately, Spread, tame_mean};
+pub use marginals::{ForecastBounds, Forecasts, StepForecast, slices};
+pub use shape::ErrorQuantiles;
+pub use spread::{Errors, RecentErrors, Spread, tame_mean};
 
 /// How a series' values lie around its forecasts.
 #[derive(Debug, Clone, PartialEq)]

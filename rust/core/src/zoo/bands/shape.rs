@@ -14,9 +14,9 @@ const UNSURE_SIZE: f64 = 1.5;
 
 /// It is 0 in the middle, and never falls.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Shape(pub [f64; KNOTS]);
+pub struct ErrorQuantiles(pub [f64; KNOTS]);
 
-impl Shape {
+impl ErrorQuantiles {
     /// Quantiles at the finite-sample rank. Where few of the independent `rows` lie beyond a knot, it leans on
     /// Student's t.
     pub fn fit(mut errors: Vec<f64>, rows: f64) -> Self {
@@ -61,12 +61,12 @@ mod tests {
     #[test]
     fn many_errors_give_their_own_quantiles() {
         let uniform = (0..=4000).map(|at| f64::from(at - 2000) / 1000.0).collect();
-        assert!((Shape::fit(uniform, 4000.0).at(1.2816) - 1.6).abs() < 0.02);
+        assert!((ErrorQuantiles::fit(uniform, 4000.0).at(1.2816) - 1.6).abs() < 0.02);
     }
 
     #[test]
     fn no_errors_still_give_a_band() {
-        let shape = Shape::fit(Vec::new(), 0.0);
+        let shape = ErrorQuantiles::fit(Vec::new(), 0.0);
         assert!(shape.at(1.2816) > 1.2816 && shape.at(0.0) == 0.0 && shape.0.is_sorted());
     }
 }

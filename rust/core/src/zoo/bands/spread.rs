@@ -1,7 +1,7 @@
 //! How far errors spread: a size for each model, a factor for the conditions, and one shape for all.
 
 use super::conditions::{CONDITIONS, Circumstances, Conditions, EXPECTED_SLOPES, Gauges, Readings};
-use super::shape::Shape;
+use super::shape::ErrorQuantiles;
 use crate::features::Signals;
 use crate::regression::least_squares::IncrementalLeastSquares;
 use crate::simd::vectorised;
@@ -10,10 +10,10 @@ use crate::zoo::reduction::{Draft, Kind};
 use crate::zoo::series::History;
 
 /// The rows that `EXPECTED_SLOPES` are worth.
-const PRIOR_ROWS: f64 = 60.0;
+const PRIOR_ROWS: f64 = 200.0;
 /// The latest errors are those of about so many days of time-specific models, or so many independent rows.
-const LATELY_DAYS: f64 = 42.0;
-const LATELY_ROWS: f64 = 120.0;
+const LATELY_DAYS: f64 = 30.0;
+const LATELY_ROWS: f64 = 90.0;
 /// The errors that "lately is as usual" is worth.
 const USUAL_ERRORS: f64 = 5.0;
 /// More errors than this would not change the shape.
@@ -50,7 +50,7 @@ pub struct Errors {
 
 /// How much larger than usual the errors just before an origin were.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Lately {
+pub struct RecentErrors {
     /// The logarithm of the factor.
     pub score: f64,
     pub origin: i64,
@@ -63,13 +63,13 @@ pub struct Spread {
     pub gauges: Gauges,
     /// What each condition adds to the logarithm of the size.
     pub slopes: Conditions,
-    pub lately: Lately,
+    pub lately: RecentErrors,
     /// Past the steps that the history could show, errors grow with this power of the step: a half for a random walk.
     pub growth: f64,
     /// The history's range on the models' scale, and its rows. Over as many steps, errors are not half as large.
     pub range: f64,
     pub rows: f64,
-    pub shape: Shape,
+    pub shape: ErrorQuantiles,
 }
 
 /// One held-out error.
@@ -99,7 +99,7 @@ fn misses(draft: &Draft) -> Vec<f64> {
     draft.actual.iter().zip(&draft.held_out).map(|(actual, made)| actual - made).collect()
 }
 
-impl Lately {
+impl RecentErrors {
     /// From errors in units of their expected size, each with the rows since. `usual` is what they average.
     pub fn score_of(errors: impl Iterator<Item = (f64, f64)>, span: f64, usual: f64) -> f64 {
         let (mut sum, mut total) = (USUAL_ERRORS, USUAL_ERRORS);
@@ -146,13 +146,13 @@ impl Spread {
         let all = || samples.iter().flatten();
         let usual = mean(&all().map(|sample| sample.error.abs().min(LARGE)).collect::<Vec<_>>()).0.max(0.1);
         let span = (LATELY_DAYS * signals.stride() as f64).max(LATELY_ROWS * mean(&persistences).0);
-        let lately = Lately {
-            score: Lately::score_of(all().map(|sample| (sample.error, sample.age)), span, usual),
+        let lately = RecentErrors {
+            score: RecentErrors::score_of(all().map(|sample| (sample.error, sample.age)), span, usual),
             origin: history.position(history.origin()),
             span,
         };
         let growth = if gauges.terms.is_empty() { 0.0 } else { growth(&signals.frame.target) };
-        let shape = Shape::fit(all().map(|sample| sample.error).collect(), rows);
+        let shape = ErrorQuantiles::fit(all().map(|sample| sample.error).collect(), rows);
         let [low, high] = range(&signals.frame.target);
         (
             Self { gauges, slopes, lately, growth, range: high - low, rows: history.rows() as f64, shape },
@@ -340,8 +340,8 @@ mod tests {
 
     #[test]
     fn large_late_errors_widen_the_band_and_then_fade() {
-        let score = Lately::score_of((0..50).map(|age| (3.0, f64::from(age))), 100.0, 1.0);
-        let lately = Lately { score, origin: 0, span: 100.0 };
+        let score = RecentErrors::score_of((0..50).map(|age| (3.0, f64::from(age))), 100.0, 1.0);
+        let lately = RecentErrors { score, origin: 0, span: 100.0 };
         assert!(lately.at(0.0).exp() > 2.0 && lately.at(500.0).exp() < 1.01);
     }
 }

@@ -7,7 +7,7 @@ use crate::features::{Factor, Lag, Run, Sum};
 use crate::regression::lines;
 use crate::simd::vectorised;
 use crate::stats::Seasons;
-use crate::zoo::expansion::{Member, Members};
+use crate::zoo::expansion::{Smoother, Smoothers};
 use crate::zoo::series::Inputs;
 
 /// More rows than this would not change the weights.
@@ -72,7 +72,7 @@ impl Prior {
 /// The latest rows of each factor's signal and of the target, in single precision. A forecast at any step is a
 /// combination of stretches of these, so they are read only once.
 struct Table<'a> {
-    members: &'a Members,
+    members: &'a Smoothers,
     /// The target's column comes last. Each has `width` values.
     columns: Buffer<f32>,
     width: usize,
@@ -84,7 +84,7 @@ struct Table<'a> {
 
 impl<'a> Table<'a> {
     fn new(
-        members: &'a Members,
+        members: &'a Smoothers,
         inputs: &'a Inputs,
         warm: usize,
         longest_step: u32,
@@ -153,7 +153,7 @@ impl<'a> Table<'a> {
             (factor.shape.carried_steps(step).unwrap_or(1.0), stretch(at, factor.lag.at(step) as usize))
         });
         let (read, target): (Vec<_>, _) = (read.collect(), stretch(self.members.factors.len(), 0));
-        let loss = |member: &Member| {
+        let loss = |member: &Smoother| {
             let pieces = member
                 .pieces
                 .map(|piece| ((piece.coefficient * read[piece.factor].0) as f32, read[piece.factor].1));
@@ -164,7 +164,7 @@ impl<'a> Table<'a> {
     }
 }
 
-impl Members {
+impl Smoothers {
     /// With `is_squared`, the members are judged as models of the mean.
     pub fn weigh(&self, inputs: &Inputs, seasons: Seasons, last_step: u32, is_squared: bool) -> Prior {
         let rows = inputs.actual.len();
@@ -240,7 +240,7 @@ impl Members {
 }
 
 /// What a member's errors must make up for, in a history that is short for its trend or its season.
-fn doubt(member: &Member, rows: usize) -> f64 {
+fn doubt(member: &Smoother, rows: usize) -> f64 {
     let seasons_short = (3.0 - rows as f64 / f64::from(member.period)).max(0.0);
     member.boldness * ROWS_FOR_A_TREND / rows as f64 + SEASON_DOUBT * seasons_short.powi(3)
 }

@@ -1,7 +1,7 @@
 //! The seasons that a series with few rows borrows from like ones. With more rows, the Zoo's models have its own.
 
 use super::Size;
-use super::columns::{Pace, Periods, Term};
+use super::columns::{EffectTerm, Pace, Periods};
 use super::regression::{Belief, Estimate, Evidence, Link, Posterior, solve};
 use super::setting::Setting;
 use super::study::Study;
@@ -19,7 +19,7 @@ const OWN_DAYS: f64 = 3.0;
 const MOST_UNITS: f64 = 1e6;
 
 /// Each weekday's or month's mean distance from its season's mean, in the latest seasons.
-pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(Term, Estimate)> {
+pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(EffectTerm, Estimate)> {
     if periods.season < 2 || periods.pace == Pace::Steps {
         return Vec::new();
     }
@@ -46,11 +46,11 @@ pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(Term, Estimate
         precision: distances.len() as f64 / variance,
     };
     let places = (0..).zip(&distances).filter(|(_, distances)| freedom >= 3 && !distances.is_empty());
-    places.map(|(place, distances)| (Term::Place(place), estimate(distances))).collect()
+    places.map(|(place, distances)| (EffectTerm::Place(place), estimate(distances))).collect()
 }
 
 /// Each hour's effect in the latest weeks of sub-daily data.
-pub fn hour_estimates(link: Link, history: &History) -> Vec<(Term, Estimate)> {
+pub fn hour_estimates(link: Link, history: &History) -> Vec<(EffectTerm, Estimate)> {
     let from =
         history.rows().saturating_sub(7 * PATTERN_SEASONS * history.schema.grid.per_day().unwrap_or(1));
     let mut by_hour: [Vec<f64>; 24] = Default::default();
@@ -63,7 +63,7 @@ pub fn hour_estimates(link: Link, history: &History) -> Vec<(Term, Estimate)> {
             Link::Multiply => (own / centre).max(LEAST_HOUR).ln(),
             Link::Add { unit } => ((own - centre) / unit).clamp(-MOST_UNITS, MOST_UNITS),
         };
-        (Term::Hour(hour), Estimate { value, precision: count as f64 })
+        (EffectTerm::Hour(hour), Estimate { value, precision: count as f64 })
     };
     (0..)
         .zip(by_hour.iter().map(|values| mean(values)))
@@ -73,16 +73,16 @@ pub fn hour_estimates(link: Link, history: &History) -> Vec<(Term, Estimate)> {
 }
 
 /// The weekly or monthly pattern of like series, as far as the series' own rows do not show one.
-pub fn season(study: &Study, setting: &Setting) -> Vec<(Term, Size)> {
+pub fn season(study: &Study, setting: &Setting) -> Vec<(EffectTerm, Size)> {
     let periods = setting.source.periods;
     let places = setting.guidance.beliefs.iter().filter(|(term, belief)| {
-        matches!(term, Term::Place(_)) && belief.mean != 0.0 && setting.allows(term)
+        matches!(term, EffectTerm::Place(_)) && belief.mean != 0.0 && setting.allows(term)
     });
     if places.clone().next().is_none() || periods.pace == Pace::Hours && study.response.mean != 0.0 {
         return Vec::new();
     }
     let own = season_estimates(study, periods);
-    let estimate = |term: &Term| {
+    let estimate = |term: &EffectTerm| {
         own.iter()
             .find(|known| known.0 == *term)
             .map_or(Estimate { value: 0.0, precision: 0.0 }, |known| known.1)
@@ -92,7 +92,7 @@ pub fn season(study: &Study, setting: &Setting) -> Vec<(Term, Size)> {
     let priors: Vec<_> = evidence.terms.iter().map(|term| setting.prior(term)).collect();
     let posteriors = solve(&mut evidence, &priors);
     let own_share = mean(&posteriors.iter().map(|size| size.own_share).collect::<Vec<_>>()).0;
-    let size = |((term, belief), posterior): (&(&Term, Belief), Posterior)| {
+    let size = |((term, belief), posterior): (&(&EffectTerm, Belief), Posterior)| {
         let value = (1.0 - own_share) * belief.mean;
         (
             (*term).clone(),
@@ -106,7 +106,7 @@ pub fn season(study: &Study, setting: &Setting) -> Vec<(Term, Size)> {
 }
 
 /// The daily pattern of like series, which fades as a sub-daily series gets days of its own.
-pub fn hours(setting: &Setting) -> Vec<(Term, Size)> {
+pub fn hours(setting: &Setting) -> Vec<(EffectTerm, Size)> {
     let history = setting.source.history;
     let days = history.observed_rows() as f64 / history.schema.grid.per_day().unwrap_or(1) as f64;
     let share = (OWN_DAYS - days).min(1.0);
@@ -114,7 +114,7 @@ pub fn hours(setting: &Setting) -> Vec<(Term, Size)> {
         .guidance
         .beliefs
         .iter()
-        .filter(|(term, _)| matches!(term, Term::Hour(_)) && share > 0.0 && setting.allows(term));
+        .filter(|(term, _)| matches!(term, EffectTerm::Hour(_)) && share > 0.0 && setting.allows(term));
     let size = |belief: &Belief| {
         let variance = share * share * (belief.spread + belief.doubt);
         Size::new(Posterior { value: share * belief.mean, variance, own_share: 0.0 }, 24_f32.sqrt().recip())

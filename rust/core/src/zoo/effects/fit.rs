@@ -1,6 +1,6 @@
 //! From a history to its effects.
 
-use super::columns::{Columns, Pace, Part, Periods, Reading, Role, Term};
+use super::columns::{Columns, EffectTerm, Pace, Part, Periods, Reading, Role};
 use super::regression::{Link, Posterior, Response};
 use super::setting::{Setting, observed, training_rows};
 use super::study::Study;
@@ -63,15 +63,16 @@ impl Effects {
         }
         let mut study = Study::new(&setting, response, self.link);
         let fitted = self.terms.iter().filter(|term| !term.is_borrowed()).cloned();
-        study.set_sized_terms(&setting, [Term::Drift].into_iter().chain(fitted).collect(), |term| {
+        study.set_sized_terms(&setting, [EffectTerm::Drift].into_iter().chain(fitted).collect(), |term| {
             self.coefficient(term)
         });
         if let Some(filter) = study.filter(&setting, true) {
             study.improve(&setting, &filter);
         }
         let new = Self::of_study(&study, &setting, closures);
-        let size =
-            |(term, old): (&Term, &Size)| new.terms.binary_search(term).map_or(*old, |at| new.sizes[at]);
+        let size = |(term, old): (&EffectTerm, &Size)| {
+            new.terms.binary_search(term).map_or(*old, |at| new.sizes[at])
+        };
         let sizes = self.terms.iter().zip(&self.sizes).map(size).collect();
         Self {
             sizes,
@@ -83,10 +84,10 @@ impl Effects {
         }
     }
 
-    fn of_study(study: &Study, setting: &Setting, closures: Vec<Term>) -> Self {
+    fn of_study(study: &Study, setting: &Setting, closures: Vec<EffectTerm>) -> Self {
         let periods = setting.source.periods.len() as f32;
         let variation = |at: usize| match study.design.terms[at] {
-            Term::Wave { .. } => std::f32::consts::FRAC_1_SQRT_2,
+            EffectTerm::Wave { .. } => std::f32::consts::FRAC_1_SQRT_2,
             _ => {
                 let mean_power = |power: i32| {
                     study.design.column(at).iter().map(|entry| entry.value.powi(power)).sum::<f32>() / periods
@@ -95,13 +96,13 @@ impl Effects {
             }
         };
         let fitted = study.design.terms.iter().zip(&study.sizes).enumerate().skip(1);
-        let mut sized: Vec<(Term, Size)> =
+        let mut sized: Vec<(EffectTerm, Size)> =
             fitted.map(|(at, (term, size))| (term.clone(), Size::new(*size, variation(at)))).collect();
         sized.extend(borrowed::season(study, setting));
         sized.extend(borrowed::hours(setting));
         sized.retain(|(_, size)| size.coefficient.is_finite() && size.standard_error.is_finite());
         sized.sort_by(|one, other| one.0.cmp(&other.0));
-        let (terms, mut sizes): (Vec<Term>, Vec<Size>) = sized.into_iter().unzip();
+        let (terms, mut sizes): (Vec<EffectTerm>, Vec<Size>) = sized.into_iter().unzip();
         hold_bends(&terms, &mut sizes, setting);
         let (link, stamps_start) = (study.link, setting.guidance.stamps_start);
         Self {
@@ -119,15 +120,15 @@ impl Effects {
     /// A holiday keeps its name while holidays in general have an effect, so that it can be reported.
     fn drop_negligible(&mut self, study: &Study) {
         let least = NEGLIGIBLE * study.deviation;
-        let has_holidays = self.coefficient(&Term::Holiday { shift: 0 }).abs() > least;
-        let is_kept = |(term, size): &(Term, Size)| match term {
-            Term::Date { .. } | Term::Easter { .. } | Term::WeekdayFrom { .. }
+        let has_holidays = self.coefficient(&EffectTerm::Holiday { shift: 0 }).abs() > least;
+        let is_kept = |(term, size): &(EffectTerm, Size)| match term {
+            EffectTerm::Date { .. } | EffectTerm::Easter { .. } | EffectTerm::WeekdayFrom { .. }
                 if self.closures.contains(term) =>
             {
                 false
             }
-            Term::Named { shift: 0, .. } if has_holidays => true,
-            Term::Predictor { .. } => size.coefficient != 0.0,
+            EffectTerm::Named { shift: 0, .. } if has_holidays => true,
+            EffectTerm::Predictor { .. } => size.coefficient != 0.0,
             _ => size.coefficient.abs() > least,
         };
         (self.terms, self.sizes) = self.terms.drain(..).zip(self.sizes.drain(..)).filter(is_kept).unzip();
@@ -150,12 +151,12 @@ impl Size {
 }
 
 /// Where a direction is fixed, a bend may flatten the slope but not turn it.
-fn hold_bends(terms: &[Term], sizes: &mut [Size], setting: &Setting) {
+fn hold_bends(terms: &[EffectTerm], sizes: &mut [Size], setting: &Setting) {
     for at in 0..terms.len() {
-        if let Term::Predictor { index, part: Part::Below | Part::Above } = terms[at] {
+        if let EffectTerm::Predictor { index, part: Part::Below | Part::Above } = terms[at] {
             let direction = setting.source.reading(index).direction(setting.source.history, setting.options);
             let slope = terms
-                .binary_search(&Term::Predictor { index, part: Part::Slope })
+                .binary_search(&EffectTerm::Predictor { index, part: Part::Slope })
                 .map_or(0.0, |slope| sizes[slope].coefficient);
             if direction * (slope + sizes[at].coefficient) < 0.0 {
                 sizes[at].coefficient = -slope;

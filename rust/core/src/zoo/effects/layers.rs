@@ -1,8 +1,8 @@
 //! The members' evidence, fitted together: for each term, a common size, a deviation for each value of each
 //! attribute, and each member's own deviation. Every layer is shrunk as a lone series' coefficients are.
 
-use super::columns::{Family, Group, Term};
-use super::regression::{Belief, Estimate, Evidence, SWEEPS, Spread, grouped, own_share};
+use super::columns::{EffectKind, EffectTerm, Group};
+use super::regression::{Belief, Estimate, Evidence, GroupVariance, SWEEPS, grouped, own_share};
 use crate::Result;
 use crate::panel::BLANK_ATTRIBUTE;
 use crate::simd::vectorised;
@@ -21,7 +21,7 @@ const MOST_ATTRIBUTES: usize = 8;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Learned {
     /// Sorted.
-    pub terms: Vec<Term>,
+    pub terms: Vec<EffectTerm>,
     pub common: Vec<Belief>,
     pub attributes: Vec<Attribute>,
 }
@@ -72,7 +72,7 @@ struct Layer {
     /// For each term, the mean posterior variance of its deviations.
     doubts: Vec<f64>,
     /// One for each group.
-    spreads: Vec<Spread>,
+    spreads: Vec<GroupVariance>,
 }
 
 /// A member that has a term.
@@ -105,7 +105,7 @@ struct Cell {
 struct Fit<'a> {
     evidence: &'a mut [Evidence],
     layers: Vec<Layer>,
-    own: Vec<Spread>,
+    own: Vec<GroupVariance>,
     correlation: f64,
 }
 
@@ -116,22 +116,25 @@ pub fn learn(
     correlation: f64,
     job: &Job,
 ) -> Result<Learned> {
-    let mut holders: BTreeMap<Term, Vec<Holder>> = BTreeMap::new();
+    let mut holders: BTreeMap<EffectTerm, Vec<Holder>> = BTreeMap::new();
     for (member, evidence) in evidence.iter().enumerate() {
         for (at, term) in evidence.terms.iter().enumerate().filter(|(at, _)| evidence.precision(*at) > 0.0) {
             holders.entry(term.clone()).or_default().push(Holder { member, term: at });
         }
     }
     let least = LEAST_MEMBERS.min(evidence.len());
-    holders.retain(|term, holders| *term != Term::Drift && holders.len() >= least);
-    let (terms, holders): (Vec<Term>, Vec<Vec<Holder>>) = holders.into_iter().unzip();
+    holders.retain(|term, holders| *term != EffectTerm::Drift && holders.len() >= least);
+    let (terms, holders): (Vec<EffectTerm>, Vec<Vec<Holder>>) = holders.into_iter().unzip();
     let (groups, group_of) = grouped(&terms);
     let noises = noises(evidence, &terms, &holders, &groups, &group_of);
     let layers = Layer::all(attributes, terms.len(), &noises);
-    let own = noises.iter().map(|&noise| Spread::new(noise, None)).collect();
+    let own = noises.iter().map(|&noise| GroupVariance::new(noise, None)).collect();
     let mut fit = Fit { evidence, layers, own, correlation };
     let is_repeated = |term: &usize| {
-        matches!(terms[*term].family(), Family::Slope | Family::Lag | Family::Bend | Family::Level)
+        matches!(
+            terms[*term].family(),
+            EffectKind::Slope | EffectKind::Lag | EffectKind::Bend | EffectKind::Level
+        )
     };
     for sweep in 1..=SWEEPS + 1 {
         job.check()?;
@@ -149,7 +152,7 @@ pub fn learn(
 /// The usual variance of a member's estimate in each group.
 fn noises(
     evidence: &[Evidence],
-    terms: &[Term],
+    terms: &[EffectTerm],
     holders: &[Vec<Holder>],
     groups: &[Group],
     group_of: &[usize],
@@ -172,7 +175,7 @@ impl Layer {
             cells,
             deviations: vec![0.0; terms * cells],
             doubts: vec![0.0; terms],
-            spreads: noises.iter().map(|&noise| Spread::new(noise, None)).collect(),
+            spreads: noises.iter().map(|&noise| GroupVariance::new(noise, None)).collect(),
         };
         let mut layers = vec![new(None, vec![Some(0); attributes.len()], 1)];
         for index in 0..attributes[0].len() {
@@ -258,7 +261,7 @@ impl Fit<'_> {
         }
     }
 
-    fn learned(self, terms: Vec<Term>, group_of: &[usize], holders: &[Vec<Holder>]) -> Learned {
+    fn learned(self, terms: Vec<EffectTerm>, group_of: &[usize], holders: &[Vec<Holder>]) -> Learned {
         let is_shown = |holder: &Holder| {
             let evidence = &self.evidence[holder.member];
             evidence.values[holder.term].powi(2) * evidence.precision(holder.term) > SHOWN.powi(2)
@@ -318,14 +321,14 @@ mod tests {
     #[test]
     fn a_series_gets_the_size_of_its_group_and_a_new_group_that_of_all() {
         let evidence = |member: usize| {
-            let value = if member % 2 == 0 { 1.0 } else { 3.0 } + 0.1 * (member as f64).sin();
+            let value = if member.is_multiple_of(2) { 1.0 } else { 3.0 } + 0.1 * (member as f64).sin();
             let mut evidence = Evidence::default();
-            evidence.extend(vec![(Term::Bridge, Estimate { value, precision: 100.0 })]);
+            evidence.extend(vec![(EffectTerm::Bridge, Estimate { value, precision: 100.0 })]);
             evidence
         };
         let mut evidence: Vec<Evidence> = (0..40).map(evidence).collect();
         let attributes: Vec<&[u64]> =
-            (0..40).map(|member| if member % 2 == 0 { &[7][..] } else { &[9] }).collect();
+            (0..40).map(|member| if member.is_multiple_of(2) { &[7][..] } else { &[9] }).collect();
         let learned = learn(&mut evidence, &attributes, 0.0, &Job::default()).unwrap();
         let [even, odd, new] = [7, 9, 11].map(|value| learned.beliefs(&[value])[0]);
         assert!((even.mean - 1.0).abs() < 0.1 && (odd.mean - 3.0).abs() < 0.1, "{even:?} {odd:?}");

@@ -17,7 +17,7 @@ mod setting;
 mod shared;
 mod study;
 
-pub(crate) use columns::{Cycle, EventPart, Part, Reading, Role, Term};
+pub(crate) use columns::{Cycle, EffectTerm, EventPart, Part, Reading, Role};
 pub(crate) use layers::{Attribute, Learned};
 pub(crate) use regression::{Belief, Link};
 pub use report::{Effect, EffectAtRow, EffectUnit};
@@ -35,11 +35,11 @@ pub struct Effects {
     pub(crate) stamps_start: bool,
     pub(crate) readings: Vec<Reading>,
     /// Sorted.
-    pub(crate) terms: Vec<Term>,
+    pub(crate) terms: Vec<EffectTerm>,
     /// One for each term.
     pub(crate) sizes: Vec<Size>,
     /// Where any of these is not 0, the series is.
-    pub(crate) closures: Vec<Term>,
+    pub(crate) closures: Vec<EffectTerm>,
     /// The target's mean.
     pub(crate) level: f64,
     /// The share of its size by which the effect of predictors differs from one time to the next.
@@ -57,7 +57,7 @@ pub(crate) struct Size {
 }
 
 impl Effects {
-    fn coefficient(&self, term: &Term) -> f64 {
+    fn coefficient(&self, term: &EffectTerm) -> f64 {
         self.terms.binary_search(term).map_or(0.0, |at| self.sizes[at].coefficient)
     }
 

@@ -1,6 +1,6 @@
 //! What the effects do in each row.
 
-use super::columns::{Columns, Part, Periods, Term};
+use super::columns::{Columns, EffectTerm, Part, Periods};
 use super::regression::{Design, Link};
 use super::{Effects, MOST_LOG_FACTOR};
 use crate::stats::Affine;
@@ -39,8 +39,8 @@ struct Sums {
     variances: Vec<f64>,
 }
 
-fn varies_within_days(term: &Term) -> bool {
-    matches!(term, Term::Predictor { .. } | Term::Hour(_))
+fn varies_within_days(term: &EffectTerm) -> bool {
+    matches!(term, EffectTerm::Predictor { .. } | EffectTerm::Hour(_))
 }
 
 impl Effects {
@@ -84,7 +84,7 @@ impl Effects {
         let (terms, sizes) = (&self.terms[predictors..], &self.sizes[predictors..]);
         let design = Design::new(source, terms.to_vec(), multiplies);
         let effects = design.combine(&sizes.iter().map(|size| size.coefficient).collect::<Vec<_>>());
-        let waves = terms.iter().zip(sizes).filter(|(term, _)| matches!(term, Term::Wave { .. }));
+        let waves = terms.iter().zip(sizes).filter(|(term, _)| matches!(term, EffectTerm::Wave { .. }));
         let mut variances =
             vec![
                 waves.map(|(_, size)| f64::from(size.standard_error * size.variation).powi(2)).sum();
@@ -115,7 +115,7 @@ impl Effects {
             sums.variances[row] += (self.scatter * effect).powi(2);
         }
         for reading in &self.readings {
-            let slope = self.coefficient(&Term::Predictor { index: reading.index, part: Part::Slope });
+            let slope = self.coefficient(&EffectTerm::Predictor { index: reading.index, part: Part::Slope });
             // Had the effect gone on, it would be larger by this. The doubt stops short of the level itself.
             for (variance, &value) in
                 sums.variances.iter_mut().zip(&*source.history.predictors[reading.index])

@@ -1,6 +1,6 @@
 //! What nobody told us of: days that stand out every year or month, and days on which a series is closed.
 
-use super::columns::{Columns, Entry, Pace, Role, Term};
+use super::columns::{Columns, EffectTerm, Entry, Pace, Role};
 
 /// The standard errors by which a recurring day must stand out. About a thousand are tried.
 const STANDS_OUT: f64 = 4.3;
@@ -26,7 +26,7 @@ const SEASON_DAYS: usize = 14;
 
 /// The recurring days on which `scores`, the errors in standard deviations, lean one way, unless one of the `known`
 /// columns explains them as well.
-pub fn recurring_days(source: &Columns, mut scores: Vec<f64>, known: &[&[Entry]]) -> Vec<Term> {
+pub fn recurring_days(source: &Columns, mut scores: Vec<f64>, known: &[&[Entry]]) -> Vec<EffectTerm> {
     let mut terms = Vec::new();
     // A week covers seven dates, and two years cannot tell which of them it is.
     let years = if source.periods.pace.is_daily() { 2 } else { 3 };
@@ -43,7 +43,7 @@ pub fn recurring_days(source: &Columns, mut scores: Vec<f64>, known: &[&[Entry]]
     let mut found = Vec::new();
     while found.len() < MOST_DATES {
         candidates.retain(|(column, _)| lean(column, &scores, MOST_OF_A_YEAR) > STANDS_OUT);
-        let size = |(column, term): &(&[Entry], Option<Term>)| {
+        let size = |(column, term): &(&[Entry], Option<EffectTerm>)| {
             lean(column, &scores, f64::INFINITY) * if term.is_none() { KNOWN_FIRST } else { 1.0 }
         };
         let sizes = candidates.iter().map(size).enumerate();
@@ -84,7 +84,7 @@ pub fn lean(column: &[Entry], scores: &[f64], limit: f64) -> f64 {
 }
 
 /// The recurring days that at least `least` of the periods are instances of.
-fn repeated(source: &Columns, periods: impl Iterator<Item = usize>, least: usize) -> Vec<Term> {
+fn repeated(source: &Columns, periods: impl Iterator<Item = usize>, least: usize) -> Vec<EffectTerm> {
     let mut days = Vec::new();
     periods.for_each(|period| source.dates.add_recurrences(period, &mut days));
     days.sort_unstable();
@@ -96,9 +96,9 @@ fn repeated(source: &Columns, periods: impl Iterator<Item = usize>, least: usize
 pub fn closures(
     source: &Columns,
     values: &mut [f64],
-    shared: &[Term],
-    allows: &dyn Fn(&Term) -> bool,
-) -> Vec<Term> {
+    shared: &[EffectTerm],
+    allows: &dyn Fn(&EffectTerm) -> bool,
+) -> Vec<EffectTerm> {
     if values.iter().any(|value| *value < 0.0) {
         return Vec::new();
     }
@@ -117,9 +117,14 @@ pub fn closures(
     found
 }
 
-fn own_closures(source: &Columns, values: &mut [f64], allows: &dyn Fn(&Term) -> bool) -> Vec<Term> {
+fn own_closures(
+    source: &Columns,
+    values: &mut [f64],
+    allows: &dyn Fn(&EffectTerm) -> bool,
+) -> Vec<EffectTerm> {
     let mut found = Vec::new();
-    let with_column = |(term, least): (Term, f64)| Candidate { column: source.of(&term, true), term, least };
+    let with_column =
+        |(term, least): (EffectTerm, f64)| Candidate { column: source.of(&term, true), term, least };
     let mut candidates: Vec<Candidate> =
         closure_terms(source, values).into_iter().filter(|(term, _)| allows(term)).map(with_column).collect();
     candidates.retain(|candidate| is_mostly_zero(&candidate.column, values, 0.0));
@@ -140,14 +145,14 @@ fn own_closures(source: &Columns, values: &mut [f64], allows: &dyn Fn(&Term) -> 
 }
 
 struct Candidate {
-    term: Term,
+    term: EffectTerm,
     column: Vec<Entry>,
     /// The surprise that it must reach.
     least: f64,
 }
 
 /// Whether a closure still holds: the series has not sold on the latest such day.
-pub fn blank_if_closed(source: &Columns, term: &Term, values: &mut [f64]) -> bool {
+pub fn blank_if_closed(source: &Columns, term: &EffectTerm, values: &mut [f64]) -> bool {
     let column = source.of(term, true);
     let latest = column.iter().map(|entry| values[entry.period as usize]).rfind(|value| !value.is_nan());
     let is_closed = latest.is_none_or(|value| value == 0.0);
@@ -162,7 +167,7 @@ fn blank(values: &mut [f64], column: &[Entry]) {
 }
 
 /// Each with the surprise that it must reach.
-fn closure_terms(source: &Columns, values: &[f64]) -> Vec<(Term, f64)> {
+fn closure_terms(source: &Columns, values: &[f64]) -> Vec<(EffectTerm, f64)> {
     let periods = source.periods;
     let mut known = source.dates.days_off();
     for reading in
@@ -171,7 +176,7 @@ fn closure_terms(source: &Columns, values: &[f64]) -> Vec<(Term, f64)> {
         known.extend(reading.own_terms(source.history));
     }
     if periods.season > 1 && matches!(periods.pace, Pace::Days | Pace::Months(_)) {
-        known.extend((0..12).map(Term::Place));
+        known.extend((0..12).map(EffectTerm::Place));
     }
     // Where zeros are common, those of one series on one date prove nothing.
     let tally = Tally::of(values.iter().copied());
@@ -187,7 +192,7 @@ fn closure_terms(source: &Columns, values: &[f64]) -> Vec<(Term, f64)> {
 }
 
 /// The dates of each long pause whose middle was in a pause in another year too.
-fn off_seasons(source: &Columns, values: &[f64]) -> Vec<Term> {
+fn off_seasons(source: &Columns, values: &[f64]) -> Vec<EffectTerm> {
     let (periods, mut terms, mut first) = (source.periods, Vec::new(), 0);
     for run in values.chunk_by(|one, next| (*one > 0.0) == (*next > 0.0)) {
         let days = periods.days(first).start..periods.days(first + run.len() - 1).end;

@@ -1,7 +1,7 @@
 //! What a series' regression is given: its rows, its candidates, and what its panel says of them.
 
-use super::columns::{Columns, EventPart, Family, Pace, Part, Periods, Reading, Term};
-use super::regression::{Belief, Link, NO_NOISE, Noise, Prior, Response};
+use super::columns::{Columns, EventPart, EffectKind, Pace, Part, Periods, Reading, EffectTerm};
+use super::regression::{Belief, Link, NO_NOISE, Smoothing, CoefficientPrior, Response};
 use super::scan;
 use crate::zoo::options::Options;
 use crate::zoo::series::History;
@@ -13,9 +13,9 @@ const ELASTICITY: f64 = 3.0;
 /// What a series takes from its panel.
 pub struct Guidance<'a> {
     /// Sorted by term.
-    pub beliefs: Vec<(&'a Term, Belief)>,
+    pub beliefs: Vec<(&'a EffectTerm, Belief)>,
     pub readings: &'a [Reading],
-    pub closures: &'a [Term],
+    pub closures: &'a [EffectTerm],
     /// Whether effects multiply in nearly all of its series.
     pub multiplies: bool,
     /// The unit of effects in a panel with negative values, for a series with too few rows to have its own.
@@ -25,7 +25,7 @@ pub struct Guidance<'a> {
 }
 
 impl Guidance<'_> {
-    pub fn belief(&self, term: &Term) -> Option<Belief> {
+    pub fn belief(&self, term: &EffectTerm) -> Option<Belief> {
         self.beliefs.binary_search_by(|(known, _)| (*known).cmp(term)).ok().map(|at| self.beliefs[at].1)
     }
 }
@@ -47,33 +47,33 @@ pub fn observed(history: &History, periods: &Periods) -> Vec<f64> {
 }
 
 impl Setting<'_> {
-    pub fn allows(&self, term: &Term) -> bool {
-        *term == Term::Drift
+    pub fn allows(&self, term: &EffectTerm) -> bool {
+        *term == EffectTerm::Drift
             || self.options.uses(term.dictionary())
                 && self.options.max_lag.is_none_or(|most| term.lag() <= most)
     }
 
     /// Whether a term may be fitted. In sub-daily data, the search has better terms for most of the calendar.
-    pub fn may_fit(&self, term: &Term) -> bool {
+    pub fn may_fit(&self, term: &EffectTerm) -> bool {
         let is_own = matches!(
             term.family(),
-            Family::Event | Family::EventDay | Family::Named | Family::Slope | Family::Bend | Family::Drift
+            EffectKind::Event | EffectKind::EventDay | EffectKind::Named | EffectKind::Slope | EffectKind::Bend | EffectKind::Drift
         );
         self.allows(term) && (self.source.periods.pace != Pace::Hours || is_own)
     }
 
     /// Sorted: the drift, the predictors' terms, the calendar's, and those in which like series have an effect.
-    pub fn candidates(&self) -> Vec<Term> {
+    pub fn candidates(&self) -> Vec<EffectTerm> {
         let Columns { history, dates, readings, .. } = &self.source;
-        let mut terms = vec![Term::Drift];
+        let mut terms = vec![EffectTerm::Drift];
         terms.extend(readings.iter().flat_map(|reading| reading.terms(history, self.options)));
         if self.source.periods.is_short() {
-            let is_shared = |term: &Term| self.guidance.belief(term).is_some_and(|belief| belief.mean != 0.0);
-            terms.retain(|term| !matches!(term.family(), Family::Lag | Family::Bend) || is_shared(term));
+            let is_shared = |term: &EffectTerm| self.guidance.belief(term).is_some_and(|belief| belief.mean != 0.0);
+            terms.retain(|term| !matches!(term.family(), EffectKind::Lag | EffectKind::Bend) || is_shared(term));
         }
         // What no series of the panel shows is not tried again. An event may be this series' alone.
-        let is_idle = |term: &Term| {
-            !matches!(term, Term::Event { .. }) && self.guidance.belief(term).is_some_and(Belief::is_idle)
+        let is_idle = |term: &EffectTerm| {
+            !matches!(term, EffectTerm::Event { .. }) && self.guidance.belief(term).is_some_and(Belief::is_idle)
         };
         terms.extend(dates.candidates().into_iter().filter(|term| !is_idle(term)));
         let shared =
@@ -90,15 +90,15 @@ impl Setting<'_> {
         terms
     }
 
-    pub fn prior(&self, term: &Term) -> Prior {
+    pub fn prior(&self, term: &EffectTerm) -> CoefficientPrior {
         let direction = match *term {
-            Term::Predictor { index, part: Part::Slope } => {
+            EffectTerm::Predictor { index, part: Part::Slope } => {
                 self.source.reading(index).direction(self.source.history, self.options)
             }
             _ => 0.0,
         };
         let ceiling = if self.source.is_price(term) { ELASTICITY * ELASTICITY } else { f64::INFINITY };
-        Prior { belief: self.guidance.belief(term), ceiling, direction }
+        CoefficientPrior { belief: self.guidance.belief(term), ceiling, direction }
     }
 }
 
@@ -109,10 +109,10 @@ pub fn start_preference(history: &History) -> f64 {
         let response = Response::new(observed(history, &periods));
         let link = if response.is_positive { Link::Multiply } else { response.additive_link() };
         let residuals = response.residuals(link, &vec![0.0; periods.len()], &periods.places);
-        let scores = Noise::choose(&residuals, NO_NOISE)?.filter(&residuals, false, NO_NOISE).scores();
+        let scores = Smoothing::choose(&residuals, NO_NOISE)?.filter(&residuals, false, NO_NOISE).scores();
         let dates = Columns::new(history, &periods, &[]).dates;
-        let is_own_day = |term: &Term| {
-            matches!(term, Term::Named { shift: 0, .. } | Term::Event { part: EventPart::On, .. })
+        let is_own_day = |term: &EffectTerm| {
+            matches!(term, EffectTerm::Named { shift: 0, .. } | EffectTerm::Event { part: EventPart::On, .. })
         };
         let own_days = dates.days_off().into_iter().filter(is_own_day);
         Some(

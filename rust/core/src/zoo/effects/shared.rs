@@ -2,7 +2,7 @@
 //! those with the same value of each attribute share, and what is a series' own.
 
 use super::borrowed;
-use super::columns::{Columns, Family, Pace, Periods, Reading, Term};
+use super::columns::{Columns, EffectKind, EffectTerm, Pace, Periods, Reading};
 use super::layers::{self, Learned};
 use super::regression::{Belief, Estimate, Evidence, Link, Response};
 use super::scan;
@@ -33,12 +33,12 @@ const LEVEL_PRECISION: f64 = 100.0;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct SharedEffects {
     pub(crate) readings: Vec<Reading>,
-    pub(crate) closures: Vec<Term>,
+    pub(crate) closures: Vec<EffectTerm>,
     pub(crate) multiplies: bool,
     /// `None` leaves it to each series.
     pub(crate) stamps_start: Option<bool>,
     pub(crate) learned: Learned,
-    /// `Term::Level` counts from its `level`, in units of its `between`.
+    /// `EffectTerm::Level` counts from its `level`, in units of its `between`.
     pub(crate) typical: Option<Launch>,
     /// The unit of effects that add, for a series with too few rows to have its own.
     pub(crate) unit: f64,
@@ -60,7 +60,7 @@ pub struct Launch {
 }
 
 /// A series that is learned from, after a first fit of its own.
-struct Member<'a> {
+struct SampledSeries<'a> {
     history: &'a History<'a>,
     periods: Periods,
     readings: Vec<Reading>,
@@ -93,16 +93,16 @@ impl SharedEffects {
             ..Self::default()
         };
         let guidance = shared.guidance(&histories[0]);
-        let first_fit = |history| job.check().map(|()| Member::new(history, &guidance, options));
-        let mut members: Vec<Member> = histories.par_iter().map(first_fit).collect::<Result<_>>()?;
+        let first_fit = |history| job.check().map(|()| SampledSeries::new(history, &guidance, options));
+        let mut members: Vec<SampledSeries> = histories.par_iter().map(first_fit).collect::<Result<_>>()?;
         let together = Together::of(&members, options);
         let weigh =
-            |member: &mut Member| job.check().map(|()| member.evidence(&together, &guidance, options));
+            |member: &mut SampledSeries| job.check().map(|()| member.evidence(&together, &guidance, options));
         let mut evidence: Vec<Evidence> = members.par_iter_mut().map(weigh).collect::<Result<_>>()?;
 
         let multiplying = members.iter().filter(|member| member.study.link == Link::Multiply).count();
         shared.multiplies = multiplying as f64 >= AGREEMENT * members.len() as f64;
-        shared.unit = mean(&members.iter().map(Member::unit).collect::<Vec<_>>()).0;
+        shared.unit = mean(&members.iter().map(SampledSeries::unit).collect::<Vec<_>>()).0;
         let (typical, levels) = levels(&members);
         for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
             let mut estimates = borrowed::season_estimates(&member.study, &member.periods);
@@ -111,7 +111,7 @@ impl SharedEffects {
             }
             estimates.extend(
                 (!level.is_nan())
-                    .then_some((Term::Level, Estimate { value: level, precision: LEVEL_PRECISION })),
+                    .then_some((EffectTerm::Level, Estimate { value: level, precision: LEVEL_PRECISION })),
             );
             evidence.extend(estimates);
         }
@@ -123,7 +123,7 @@ impl SharedEffects {
 
     pub fn launch(&self, history: &History) -> Option<Launch> {
         let typical = self.typical?;
-        let at = self.learned.terms.binary_search(&Term::Level).ok()?;
+        let at = self.learned.terms.binary_search(&EffectTerm::Level).ok()?;
         let Belief { mean, doubt, spread } = self.learned.beliefs(history.attributes)[at];
         let shift = mean * typical.between;
         let level = if typical.is_positive { typical.level * shift.exp() } else { typical.level + shift };
@@ -166,7 +166,7 @@ fn common_readings(histories: &[History], options: &Options) -> Vec<Reading> {
     all.chunk_by(|one, next| one.index == next.index).filter_map(Reading::common).collect()
 }
 
-impl<'a> Member<'a> {
+impl<'a> SampledSeries<'a> {
     fn new(history: &'a History<'a>, guidance: &Guidance, options: &Options) -> Self {
         let periods =
             Periods::new(history, training_rows(history), guidance.stamps_start).with_season_of(history);
@@ -213,12 +213,12 @@ impl<'a> Member<'a> {
 struct Together {
     /// The mean correlation of two members' errors. The higher it is, the less more members tell.
     correlation: f64,
-    days: Vec<Term>,
-    closures: Vec<Term>,
+    days: Vec<EffectTerm>,
+    closures: Vec<EffectTerm>,
 }
 
 impl Together {
-    fn of(members: &[Member], options: &Options) -> Self {
+    fn of(members: &[SampledSeries], options: &Options) -> Self {
         let longest = members.iter().max_by_key(|member| member.periods.len()).expect("a member");
         let (periods, count) = (&longest.periods, longest.periods.len());
         let [mut sums, mut scored, mut selling, mut seen] = std::array::from_fn(|_| vec![0.0_f64; count]);
@@ -244,19 +244,23 @@ impl Together {
         let variance = own_squares / scored.iter().sum::<f64>();
         let pairs: f64 = scored.iter().map(|count| count * (count - 1.0)).sum();
         let products = sums.iter().map(|sum| sum * sum).sum::<f64>() - own_squares;
-        let correlation = (products / pairs / variance).max(0.0).min(1.0);
+        let correlation = Some(products / pairs / variance)
+            .filter(|ratio| *ratio > 0.0)
+            .map_or(0.0, |ratio| ratio.min(1.0));
         let deviation = |count: f64| (variance * count * (1.0 + (count - 1.0) * correlation)).sqrt();
         let scores: Vec<f64> = sums.iter().zip(&scored).map(|(sum, &count)| sum / deviation(count)).collect();
         let source = Columns::new(longest.history, periods, &[]);
         let mut days = scan::recurring_days(&source, scores, &[]);
         // A day that several members found for themselves has left their errors.
-        let mut found: Vec<&Term> = members
+        let mut found: Vec<&EffectTerm> = members
             .iter()
             .flat_map(|member| &member.study.design.terms)
-            .filter(|term| matches!(term.family(), Family::Date | Family::DayOfMonth | Family::Easter))
+            .filter(|term| {
+                matches!(term.family(), EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Easter)
+            })
             .collect();
         found.sort_unstable();
-        let is_common = |same: &&[&Term]| same.len() > 1 + members.len() / 10;
+        let is_common = |same: &&[&EffectTerm]| same.len() > 1 + members.len() / 10;
         days.extend(found.chunk_by(PartialEq::eq).filter(is_common).map(|same| same[0].clone()));
 
         let usual = selling.iter().sum::<f64>() / seen.iter().sum::<f64>();
@@ -270,7 +274,7 @@ impl Together {
 }
 
 /// The members' latest levels without effects: what is typical, and each one's distance from that in `between`s.
-fn levels(members: &[Member]) -> (Option<Launch>, Vec<f64>) {
+fn levels(members: &[SampledSeries]) -> (Option<Launch>, Vec<f64>) {
     let is_positive = members.iter().all(|member| member.study.response.is_positive);
     let is_whole = members
         .iter()

@@ -1,8 +1,8 @@
 //! The regression of one series on its effects. Each pass filters what the effects so far leave, and improves them.
 
-use super::columns::{Family, Pace, Periods, Term};
+use super::columns::{EffectKind, Pace, Periods, EffectTerm};
 use super::regression::{
-    DOUBT, Design, Evidence, Filter, Link, NO_NOISE, Noise, Posterior, Prior, Response, free_share, link,
+    VARIANCE_INFLATION, Design, Evidence, Filter, Link, NO_NOISE, Smoothing, Posterior, CoefficientPrior, Response, free_share, link,
     solve,
 };
 use super::scan;
@@ -46,7 +46,7 @@ impl Study {
         let end = periods.season.max(values.len() / 20).min(values.len());
         let ((first, firsts), (last, lasts)) = (mean(&values[..end]), mean(&values[values.len() - end..]));
         let drift = if firsts.min(lasts) > 0 { last - first } else { 0.0 };
-        let design = Design::new(&setting.source, vec![Term::Drift], link == Link::Multiply);
+        let design = Design::new(&setting.source, vec![EffectTerm::Drift], link == Link::Multiply);
         let least_deviation = (LEAST_NOISE * standard_deviation(&values)).max(NO_NOISE);
         let sizes = vec![Posterior { value: drift, ..Posterior::default() }];
         Self {
@@ -104,7 +104,7 @@ impl Study {
         study
     }
 
-    fn recurring_days(&self, setting: &Setting, filter: &Filter) -> Vec<Term> {
+    fn recurring_days(&self, setting: &Setting, filter: &Filter) -> Vec<EffectTerm> {
         let calendar = (1..self.sizes.len()).filter(|&at| self.design.terms[at].predictor().is_none());
         let known: Vec<_> = calendar.map(|at| self.design.column(at)).collect();
         scan::recurring_days(&setting.source, filter.scores(), &known)
@@ -114,7 +114,7 @@ impl Study {
     pub fn has_more(&self, index: usize, periods: &Periods) -> bool {
         let is_own = |&at: &usize| {
             self.design.terms[at].predictor() == Some(index)
-                && self.design.terms[at].family() == Family::Slope
+                && self.design.terms[at].family() == EffectKind::Slope
         };
         (0..self.sizes.len())
             .filter(is_own)
@@ -122,8 +122,8 @@ impl Study {
     }
 
     /// Predictors come first and alone, as they can dwarf the noise that all else is judged against.
-    fn with_predictors(mut self, setting: &Setting, terms: &[Term], may_add: bool) -> Self {
-        let is_main = |term: &&Term| matches!(term.family(), Family::Drift | Family::Slope | Family::Holiday);
+    fn with_predictors(mut self, setting: &Setting, terms: &[EffectTerm], may_add: bool) -> Self {
+        let is_main = |term: &&EffectTerm| matches!(term.family(), EffectKind::Drift | EffectKind::Slope | EffectKind::Holiday);
         self.set_terms(setting, terms.iter().filter(is_main).cloned().collect());
         let fitted = |mut study: Self| {
             if let Some(filter) = study.filter(setting, false) {
@@ -193,18 +193,18 @@ impl Study {
     }
 
     /// `terms` are sorted. A new one starts at what like series have.
-    pub fn set_terms(&mut self, setting: &Setting, terms: Vec<Term>) {
+    pub fn set_terms(&mut self, setting: &Setting, terms: Vec<EffectTerm>) {
         self.set_sized_terms(setting, terms, |term| {
             setting.guidance.belief(term).map_or(0.0, |belief| belief.mean)
         });
     }
 
-    pub fn set_sized_terms(&mut self, setting: &Setting, terms: Vec<Term>, start: impl Fn(&Term) -> f64) {
+    pub fn set_sized_terms(&mut self, setting: &Setting, terms: Vec<EffectTerm>, start: impl Fn(&EffectTerm) -> f64) {
         if terms == self.design.terms {
             return;
         }
         let mut is_moved = false;
-        let size = |term: &Term| match self.design.terms.binary_search(term) {
+        let size = |term: &EffectTerm| match self.design.terms.binary_search(term) {
             Ok(at) => self.sizes[at],
             Err(_) => {
                 let value = start(term);
@@ -225,8 +225,8 @@ impl Study {
     }
 
     fn drop_vanished(&mut self, setting: &Setting) {
-        let is_kept = |(term, size): &(&Term, &Posterior)| {
-            **term == Term::Drift || size.value != 0.0 || size.variance > 0.0
+        let is_kept = |(term, size): &(&EffectTerm, &Posterior)| {
+            **term == EffectTerm::Drift || size.value != 0.0 || size.variance > 0.0
         };
         let terms =
             self.design.terms.iter().zip(&self.sizes).filter(is_kept).map(|(term, _)| term.clone()).collect();
@@ -237,7 +237,7 @@ impl Study {
     pub fn filter(&self, setting: &Setting, is_strict: bool) -> Option<Filter> {
         let periods = setting.source.periods;
         let residuals = self.response.residuals(self.link, &self.sums, &periods.places);
-        Some(Noise::choose(&residuals, self.least_deviation)?.filter(
+        Some(Smoothing::choose(&residuals, self.least_deviation)?.filter(
             &residuals,
             is_strict,
             self.least_deviation,
@@ -246,7 +246,7 @@ impl Study {
 
     /// For a fit together with other series, which leaves the noise as it is. A constant says nothing of them.
     pub fn evidence(&self, filter: &Filter) -> Option<Evidence> {
-        let inflation = DOUBT / free_share(&self.sizes, filter.count);
+        let inflation = VARIANCE_INFLATION / free_share(&self.sizes, filter.count);
         let evidence = self.design.evidence(filter, self.coefficients(), filter.deviation * inflation.sqrt());
         let is_finite = evidence.values.iter().chain(&evidence.gradient).all(|value| value.is_finite());
         (is_finite && self.least_deviation > NO_NOISE).then_some(evidence)
@@ -254,7 +254,7 @@ impl Study {
 
     /// Gives the largest change of the effects in any period.
     pub fn improve(&mut self, setting: &Setting, filter: &Filter) -> f64 {
-        let priors: Vec<Prior> = self.design.terms.iter().map(|term| setting.prior(term)).collect();
+        let priors: Vec<CoefficientPrior> = self.design.terms.iter().map(|term| setting.prior(term)).collect();
         let mut sizes =
             solve(&mut self.design.evidence(filter, self.coefficients(), filter.deviation), &priors);
         if !self.response.can_add() {

@@ -1,6 +1,6 @@
 //! Candidates from the calendar: flags, a trend and waves.
 
-use crate::features::{Dictionary, Factor, HOURS_A_YEAR, Lag, Shape, Smooth, Source, Term};
+use crate::features::{Dictionary, Factor, HOURS_A_YEAR, Lag, Shape, Smooth, Term, Variable};
 use crate::zoo::options::Options;
 use crate::zoo::series::{History, MONTH_END, Profile, unusual_dates};
 
@@ -9,7 +9,7 @@ const WEEKLY_DAYS: usize = 10;
 const MONTHLY_DAYS: usize = 180;
 const YEAR_END_DAYS: usize = 300;
 
-fn at(source: Source, lag: Lag) -> Factor {
+fn at(source: Variable, lag: Lag) -> Factor {
     Factor::new(source, Smooth::Raw, lag)
 }
 
@@ -26,18 +26,19 @@ pub(super) fn flags(history: &History, profile: &Profile) -> Vec<Factor> {
         }
         if days > YEAR_END_DAYS {
             let lags = [Lag::NOW, Lag::seasonal(profile.seasons.main, 0), Lag::seasonal(week, 0)];
-            factors.extend(lags.map(|lag| at(Source::YearEnd, lag)));
+            factors.extend(lags.map(|lag| at(Variable::YearEnd, lag)));
         }
     }
     if history.spans_years() && grid.per_year().is_some_and(|steps| steps > 3.0) {
-        factors
-            .extend((1..12).map(|month| Factor::now(Source::Month).shaped(Shape::AtMost(f64::from(month)))));
+        factors.extend(
+            (1..12).map(|month| Factor::now(Variable::Month).shaped(Shape::AtMost(f64::from(month)))),
+        );
     }
     factors
 }
 
 fn weekdays(day: i32) -> impl Iterator<Item = Factor> {
-    let (today, yesterday) = (Factor::now(Source::Weekday), at(Source::Weekday, Lag::fixed(day)));
+    let (today, yesterday) = (Factor::now(Variable::Weekday), at(Variable::Weekday, Lag::fixed(day)));
     let each = (0..7).map(move |weekday| today.shaped(Shape::Equals(f64::from(weekday))));
     let up_to = (0..6).map(move |weekday| today.shaped(Shape::AtMost(f64::from(weekday))));
     each.chain(up_to).chain([3.0, 4.0].map(|weekday| yesterday.shaped(Shape::AtMost(weekday))))
@@ -47,13 +48,13 @@ fn weekdays(day: i32) -> impl Iterator<Item = Factor> {
 fn holidays(day: u32, week: u32) -> impl Iterator<Item = Factor> {
     let beside = [0, 1, -1].map(|days| Lag::fixed(days * day as i32));
     let read = [Lag::ORIGIN, Lag::seasonal(week, 0), Lag::seasonal(day, 0), Lag::seasonal(day, day as i32)];
-    beside.into_iter().chain(read).flat_map(|lag| [at(Source::DayOff, lag), at(Source::Holiday, lag)])
+    beside.into_iter().chain(read).flat_map(|lag| [at(Variable::DayOff, lag), at(Variable::Holiday, lag)])
 }
 
 fn days_of_the_month(history: &History, week: u32) -> Vec<Factor> {
-    let date = Factor::now(Source::DayOfMonth);
+    let date = Factor::now(Variable::DayOfMonth);
     let flag = |day: usize| match day {
-        MONTH_END => at(Source::DayOfMonth, Lag::fixed(-1)).shaped(Shape::Equals(1.0)),
+        MONTH_END => at(Variable::DayOfMonth, Lag::fixed(-1)).shaped(Shape::Equals(1.0)),
         day => date.shaped(Shape::Equals(day as f64)),
     };
     let mut factors: Vec<Factor> = unusual_dates(history, week as usize).into_iter().map(flag).collect();
@@ -71,24 +72,24 @@ pub(super) fn trend(history: &History, profile: &Profile, options: &Options) -> 
     }
     if history.schema.grid.step_seconds().is_none() {
         return Some(
-            Factor::now(Source::Position).shaped(Shape::Since { origin: profile.origin as f64, unit: 1.0 }),
+            Factor::now(Variable::Position).shaped(Shape::Since { origin: profile.origin as f64, unit: 1.0 }),
         );
     }
     let moment = history.timeline.moments[history.origin()];
     let origin = 24.0 * f64::from(moment.day) + f64::from(moment.second) / 3600.0;
-    Some(Factor::now(Source::Clock).shaped(Shape::Since { origin, unit: 24.0 }))
+    Some(Factor::now(Variable::Clock).shaped(Shape::Since { origin, unit: 24.0 }))
 }
 
 /// A period, in hours of the clock or in steps.
 struct Cycle {
-    source: Source,
+    source: Variable,
     period: f64,
     harmonics: u32,
 }
 
 fn cycles(history: &History, profile: &Profile) -> Vec<Cycle> {
-    let of_steps = |period: f64, harmonics: u32| Cycle { source: Source::Position, period, harmonics };
-    let of_hours = |period: f64, harmonics: u32| Cycle { source: Source::Clock, period, harmonics };
+    let of_steps = |period: f64, harmonics: u32| Cycle { source: Variable::Position, period, harmonics };
+    let of_hours = |period: f64, harmonics: u32| Cycle { source: Variable::Clock, period, harmonics };
     let mut cycles = Vec::new();
     match history.schema.grid.step_seconds() {
         Some(seconds) => {
@@ -114,7 +115,7 @@ pub(super) fn waves(history: &History, profile: &Profile, options: &Options) -> 
     let step_hours = history.schema.grid.step_seconds().map_or(1.0, |seconds| seconds / 3600.0);
     let mut terms = Vec::new();
     for Cycle { source, period, harmonics } in cycles(history, profile) {
-        let step = if source == Source::Clock { step_hours } else { 1.0 };
+        let step = if source == Variable::Clock { step_hours } else { 1.0 };
         for harmonic in 1..=harmonics {
             let length = period / f64::from(harmonic);
             // At two steps a period, one of the pair would be all but 0, and the other is a seasonal flag.
@@ -122,7 +123,7 @@ pub(super) fn waves(history: &History, profile: &Profile, options: &Options) -> 
                 break;
             }
             let is_periodic =
-                harmonic == 1 || (source == Source::Clock && period == 24.0 && harmonic.is_power_of_two());
+                harmonic == 1 || (source == Variable::Clock && period == 24.0 && harmonic.is_power_of_two());
             for shape in [Shape::Sin(length), Shape::Cos(length)] {
                 let wave = Factor::now(source).shaped(shape);
                 terms.push(match is_periodic && options.uses(Dictionary::Periodic) {

@@ -4,7 +4,7 @@ use super::calendar::{flags, trend, waves};
 use super::predictors::PredictorTerms;
 use super::screening::{Screened, Screening};
 use super::target::{essential_target, target_factors};
-use crate::features::{Factor, Lag, Shape, Smooth, Source, Term};
+use crate::features::{Factor, Lag, Shape, Smooth, Term, Variable};
 use crate::panel::Kind;
 use crate::stats::spacing;
 use crate::zoo::options::Options;
@@ -46,9 +46,9 @@ impl Expansion<'_> {
             factors.extend(self.predictor(screened, false, &[situation]));
         }
         if history.schema.grid.per_day().is_some() {
-            factors.push(Factor::now(Source::DayOff));
+            factors.push(Factor::now(Variable::DayOff));
             factors.extend(
-                [0.0, 5.0].map(|weekday| Factor::now(Source::Weekday).shaped(Shape::Equals(weekday))),
+                [0.0, 5.0].map(|weekday| Factor::now(Variable::Weekday).shaped(Shape::Equals(weekday))),
             );
         }
         factors.extend(trend(history, profile, options));

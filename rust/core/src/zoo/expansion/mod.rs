@@ -12,4 +12,4 @@ mod target;
 pub use candidates::Expansion;
 pub use products::products;
 pub use screening::{Screening, screen};
-pub use smoothers::{Member, Members, correcting_factors};
+pub use smoothers::{Smoother, Smoothers, correcting_factors};

@@ -2,7 +2,7 @@
 
 use super::screening::Screened;
 use super::target::{LEAST_SPAN, around};
-use crate::features::{Factor, Lag, Shape, Smooth, Source};
+use crate::features::{Factor, Lag, Shape, Smooth, Variable};
 use crate::stats::{Seasons, deviation, tidy};
 
 /// The quantiles at which hinges bend: for a known value, for its lags and averages, and for a lesser predictor.
@@ -31,7 +31,7 @@ pub(super) struct PredictorTerms<'a> {
 
 impl PredictorTerms<'_> {
     fn read(&self, smooth: Smooth, lag: Lag) -> Factor {
-        Factor::new(Source::Predictor(self.screened.index as u32), smooth, lag)
+        Factor::new(Variable::Predictor(self.screened.index as u32), smooth, lag)
     }
 
     fn raw(&self, lag: Lag) -> Factor {

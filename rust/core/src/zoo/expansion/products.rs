@@ -1,6 +1,6 @@
 //! The Polynomial dictionary: products of the terms that the scouts found strongest.
 
-use crate::features::{Centred, Factor, Run, Shape, Source, Term};
+use crate::features::{Centred, Factor, Run, Shape, Term, Variable};
 use crate::panel::{Kind, Schema};
 use crate::simd::vectorised;
 use crate::stats::{deviation, mean, range, tidy};
@@ -28,7 +28,7 @@ pub fn products(
             // Hinges of one value bend it better than their products do.
             let is_one_value = left.factor.shaped(right.factor.shape) == right.factor;
             // The scale does what products of the target's own past would, and extrapolates far better.
-            let is_own_past = [left, right].iter().all(|side| side.factor.signal.source == Source::Target);
+            let is_own_past = [left, right].iter().all(|side| side.factor.signal.source == Variable::Target);
             if !is_one_value && !is_own_past {
                 products.push(Term::Product(Box::new([*left, *right])));
             }
@@ -53,10 +53,11 @@ fn sides(inputs: &Inputs, candidates: &[Term], strongest: &[&Term]) -> Vec<Facto
 
     // These often matter through others alone: the kind of day, the level, and each predictor.
     let all: Vec<Factor> = candidates.iter().filter_map(side).collect();
-    let day_flags = [Factor::now(Source::DayOff), Factor::now(Source::Weekday).shaped(Shape::AtMost(4.0))];
+    let day_flags =
+        [Factor::now(Variable::DayOff), Factor::now(Variable::Weekday).shaped(Shape::AtMost(4.0))];
     let day_flag = day_flags.into_iter().find(|flag| all.contains(flag));
     let mut predictors: Vec<Factor> =
-        all.into_iter().filter(|factor| matches!(factor.signal.source, Source::Predictor(_))).collect();
+        all.into_iter().filter(|factor| matches!(factor.signal.source, Variable::Predictor(_))).collect();
     predictors.dedup_by_key(|factor| factor.signal.source);
     for extra in day_flag.into_iter().chain(inputs.anchor.as_ref().and_then(side)).chain(predictors) {
         if sides.len() < MOST_SIDES && !sides.contains(&extra) {
@@ -71,7 +72,7 @@ fn sides(inputs: &Inputs, candidates: &[Term], strongest: &[&Term]) -> Vec<Facto
 fn centred(schema: &Schema, inputs: &Inputs, factor: Factor, runs: &[Run]) -> Centred {
     let source = factor.signal.source;
     if factor.is_flag()
-        || matches!(source, Source::Predictor(index) if schema.predictors[index as usize].kind == Kind::Flag)
+        || matches!(source, Variable::Predictor(index) if schema.predictors[index as usize].kind == Kind::Flag)
     {
         return Centred { factor, centre: 0.0, range: [0.0, 1.0] };
     }
@@ -83,7 +84,7 @@ fn centred(schema: &Schema, inputs: &Inputs, factor: Factor, runs: &[Run]) -> Ce
             let centre = match source {
                 _ if factor.is_hinge() => 0.0,
                 // Rounded, it would make the model depend on the target's unit.
-                Source::Target => mean(&values).0,
+                Variable::Target => mean(&values).0,
                 _ => tidy(mean(&values).0, deviation(&values)),
             };
             Centred { factor, centre, range: range(&values) }

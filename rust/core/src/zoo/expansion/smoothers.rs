@@ -28,7 +28,7 @@ pub struct Piece {
 }
 
 #[derive(Clone, Copy)]
-pub struct Member {
+pub struct Smoother {
     /// Unused ones have a coefficient of 0.
     pub pieces: [Piece; 4],
     /// How much of a trend it carries on, from 0 to 1. A few rows cannot vouch for that.
@@ -38,13 +38,13 @@ pub struct Member {
 }
 
 /// The smoothers for a kind of series, and the factors that they are made of.
-pub struct Members {
+pub struct Smoothers {
     pub factors: Vec<Factor>,
-    pub members: Vec<Member>,
+    pub members: Vec<Smoother>,
 }
 
 pub fn smoother_factors(seasons: Seasons) -> Vec<Factor> {
-    Members::new(seasons, false, usize::MAX).factors
+    Smoothers::new(seasons, false, usize::MAX).factors
 }
 
 /// The terms with which the pool may correct a prior. With the prior, the target and the intercept, those of one season
@@ -95,7 +95,7 @@ impl Piece {
     }
 }
 
-impl Members {
+impl Smoothers {
     pub fn new(seasons: Seasons, steady_trend: bool, rows: usize) -> Self {
         let mut all = Self { factors: Vec::with_capacity(48), members: Vec::with_capacity(160) };
         let period = seasons.main;
@@ -167,11 +167,11 @@ impl Members {
         }
     }
 
-    fn add(&mut self, given: &[Piece], boldness: f64) -> &mut Member {
+    fn add(&mut self, given: &[Piece], boldness: f64) -> &mut Smoother {
         let mut pieces = [Piece::default(); 4];
         pieces[..given.len()].copy_from_slice(given);
         let period = given.iter().map(|piece| self.factors[piece.factor].lag.period).max().unwrap_or(1);
-        self.members.push(Member { pieces, boldness, period });
+        self.members.push(Smoother { pieces, boldness, period });
         self.members.last_mut().expect("one was just added")
     }
 

@@ -1,6 +1,6 @@
 //! A fitted zoo, and its choice of models for a forecast.
 
-use super::method::{Applied, Method, SeriesModel, plan, rows_ahead};
+use super::method::{Method, ReadySeries, SeriesModel, plan, rows_ahead};
 use super::set::{ModelSet, Purpose};
 use super::shared::{Shared, naming};
 use crate::Result;
@@ -128,10 +128,10 @@ impl Zoo {
     }
 
     /// A series of this zoo's history or of a newer one, ready for its forecast. A new series is fitted now.
-    pub fn apply<'a>(&'a self, panel: &'a Panel, index: usize, job: &Job) -> Result<Applied<'a>> {
+    pub fn apply<'a>(&'a self, panel: &'a Panel, index: usize, job: &Job) -> Result<ReadySeries<'a>> {
         let (series, method) = (panel.series(index), self.method(job));
         let mut notices = lacking_columns(panel, index);
-        let fit_anew = |notices| Ok(Applied { notices, ..method.fit(panel, &series, None, false)? });
+        let fit_anew = |notices| Ok(ReadySeries { notices, ..method.fit(panel, &series, None, false)? });
         let Some(place) = self.place_of(&series) else { return fit_anew(notices) };
         let model = &self.series[place];
         let adjusted = method.adjust_for(model, panel, &series, model.profile.memory())?;
@@ -155,11 +155,11 @@ impl Zoo {
         };
         let before = model.sets.iter().take_while(|listed| !Arc::ptr_eq(listed, &set));
         let first_number = before.map(|set| set.models.len()).sum();
-        Ok(Applied {
+        Ok(ReadySeries {
             model: Cow::Borrowed(model),
             set,
             first_number,
-            adjusted: method.lean(adjusted),
+            adjusted: method.borrow_from_like_series(adjusted),
             notices,
         })
     }

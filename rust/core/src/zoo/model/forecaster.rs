@@ -1,14 +1,14 @@
 //! A set of models, run on a history.
 
 use super::adjusted::Adjusted;
-use super::method::{Applied, SeriesModel, rows_ahead};
+use super::method::{ReadySeries, SeriesModel, rows_ahead};
 use super::set::ModelSet;
 use crate::Result;
 use crate::distribution::{Distribution, PastErrors};
 use crate::error::damaged;
 use crate::features::{Run, Signals};
 use crate::stats::range;
-use crate::zoo::bands::{Circumstances, Forecasts, Limits, Noise, StepForecast};
+use crate::zoo::bands::{Circumstances, ForecastBounds, Forecasts, Noise, StepForecast};
 use crate::zoo::options::{Options, Point};
 use crate::zoo::reduction::Kind;
 use crate::zoo::series::{OffTimes, is_whole};
@@ -120,7 +120,11 @@ impl<'a> Forecaster<'a> {
         let (model, history) = (&self.set.models[model], &self.adjusted.history);
         let sums = model.sum.evaluate(&self.signals, runs);
         places.iter().zip(&sums).for_each(|(&place, &sum)| steps[place].sum = sum);
-        let Noise::Continuous(spread) = &*self.set.noise else { return };
+        let spread = match &*self.set.noise {
+            Noise::Continuous(spread) => spread,
+            // The variance of a count follows from its mean.
+            Noise::Counts(_) => return,
+        };
         let doubts = model.sum.doubt(&self.signals, runs);
         let readings = spread.gauges.read(&self.signals, runs);
         for (at, &place) in places.iter().enumerate() {
@@ -134,14 +138,14 @@ impl<'a> Forecaster<'a> {
         }
     }
 
-    fn limits(&self) -> Limits {
+    fn limits(&self) -> ForecastBounds {
         let (history, profile) = (&self.adjusted.history, &self.model.profile);
         let [low, high] = range(&history.observed);
         let support = self.model.support.given(&history.recorded);
         let is_share = !history.capacities.is_empty() && range(&history.recorded)[1] <= 1.0;
         let floor = if support.is_never_negative { 0.0 } else { OPEN[0] };
         let ceiling = support.ceiling.unwrap_or(if is_share { 1.0 } else { OPEN[1] });
-        Limits {
+        ForecastBounds {
             extremes: [low.min(profile.range[0]), high.max(profile.range[1])],
             rows: profile.rows,
             support: if self.options.bounds.is_some() { OPEN } else { [floor, ceiling] },
@@ -185,7 +189,7 @@ impl<'a> Forecaster<'a> {
     }
 }
 
-impl Applied<'_> {
+impl ReadySeries<'_> {
     pub fn forecaster<'s>(&'s self, options: &'s Options, stride: usize) -> Forecaster<'s> {
         Forecaster::new(&self.model, &self.set, options, &self.adjusted, stride)
     }

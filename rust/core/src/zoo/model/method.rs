@@ -2,7 +2,7 @@
 
 use super::adjusted::{Adjusted, LevelMark, Repairs};
 use super::set::{ModelSet, Purpose};
-use super::shared::{Shared, Study};
+use super::shared::{Precomputed, Shared};
 use crate::breaks::BreakKind;
 use crate::features::Run;
 use crate::panel::{Panel, Series};
@@ -43,7 +43,7 @@ pub struct FoundBreak {
 }
 
 /// A series as it now stands, with the models that suit its forecast.
-pub struct Applied<'a> {
+pub struct ReadySeries<'a> {
     pub model: Cow<'a, SeriesModel>,
     pub set: Arc<ModelSet>,
     /// The number that reports give the set's first model.
@@ -68,9 +68,9 @@ impl Method<'_> {
         &self,
         panel: &'p Panel,
         series: &Series<'p>,
-        study: Option<&Study>,
+        study: Option<&Precomputed>,
         trusts_known: bool,
-    ) -> Result<Applied<'p>> {
+    ) -> Result<ReadySeries<'p>> {
         let Self { options, shared, purpose, job } = *self;
         let history = History::new(panel, series, TRAINING_ROWS, series.steps.end);
         let support = Support::of(&history.recorded);
@@ -96,12 +96,12 @@ impl Method<'_> {
             repairs: None,
             sets: vec![set.clone()],
         };
-        let adjusted = self.lean(latest.unwrap_or(whole));
-        Ok(Applied { model: Cow::Owned(model), set, first_number: 0, adjusted, notices: Vec::new() })
+        let adjusted = self.borrow_from_like_series(latest.unwrap_or(whole));
+        Ok(ReadySeries { model: Cow::Owned(model), set, first_number: 0, adjusted, notices: Vec::new() })
     }
 
     /// The series' profile, and what else its study has settled.
-    fn profile(&self, history: &History, study: Option<&Study>) -> (Profile, Known) {
+    fn profile(&self, history: &History, study: Option<&Precomputed>) -> (Profile, Known) {
         let with_pool =
             |profile: Profile| Profile { has_pool: self.shared.pool.serves(profile.seasons), ..profile };
         if let Some((profile, prior)) = study.and_then(|study| study.baseline.clone())
@@ -170,7 +170,7 @@ impl Method<'_> {
             .at_level_of(&model.level))
     }
 
-    pub fn lean<'p>(&self, adjusted: Adjusted<'p>) -> Adjusted<'p> {
+    pub fn borrow_from_like_series<'p>(&self, adjusted: Adjusted<'p>) -> Adjusted<'p> {
         if !Adjusted::needs_like_series(&adjusted.history) {
             return adjusted;
         }

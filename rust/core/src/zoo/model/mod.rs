@@ -14,7 +14,7 @@ mod update;
 pub use adjusted::{Adjusted, LevelMark, Repairs};
 pub use fitted::Zoo;
 pub use forecaster::Forecaster;
-pub use method::{Applied, FoundBreak, Method, SeriesModel};
+pub use method::{FoundBreak, Method, ReadySeries, SeriesModel};
 pub use set::{Model, ModelSet};
 pub use shared::{SAMPLED_SERIES, Shared};
 pub use sources::{Fitting, Predicting};

@@ -4,7 +4,7 @@ use crate::features::{Run, Signals, Sum, Term};
 use crate::panel::{Schema, limits::MAX_STEPS};
 use crate::regression::products::add_scaled;
 use crate::stats::{mean, spacing, standard_deviation};
-use crate::zoo::bands::{Dispersion, Errors, Gauges, Lately, Noise, Spread, slices, tame_mean};
+use crate::zoo::bands::{Dispersion, Errors, Gauges, Noise, RecentErrors, Spread, slices, tame_mean};
 use crate::zoo::options::{Options, Point};
 use crate::zoo::reduction::{Draft, Kind};
 use crate::zoo::search::Searched;
@@ -34,7 +34,7 @@ pub struct ModelSet {
     /// What a forecast of the mean must add for the rare spikes that the bands leave out.
     pub spikes: f64,
     /// How the errors in rows that updates brought compare with the bands.
-    pub since_search: Option<Lately>,
+    pub since_search: Option<RecentErrors>,
 }
 
 /// Whether models get the figures that only reports need.
@@ -165,7 +165,7 @@ impl Model {
             add_scaled(&mut seen, -part.coefficient, &values);
             // Rows that do not count become NaN.
             add_scaled(&mut values, 0.0, actual);
-            part.deviation = standard_deviation(&values);
+            part.standard_deviation = standard_deviation(&values);
         }
         self.standard_deviation = standard_deviation(actual);
         if self.errors.size > 0.0 {

@@ -7,7 +7,7 @@ use crate::threads::Job;
 use crate::zoo::baseline::{POOLED_SERIES, Pool, PooledRows, Prior};
 use crate::zoo::effects::{Effects, SharedEffects};
 use crate::zoo::options::Options;
-use crate::zoo::search::{self, Weighed};
+use crate::zoo::search::{self, SeriesWithPrior};
 use crate::zoo::series::{History, Profile, SHORT_ROWS, Support, TRAINING_ROWS};
 use crate::zoo::situations::{FOLDS, RowFinder};
 use crate::{Error, Result};
@@ -26,17 +26,17 @@ pub struct Shared {
 }
 
 /// What was found about a series while the pool was learnt, which its own fit need not repeat.
-pub struct Study {
+pub struct Precomputed {
     pub effects: Effects,
     /// Its profile, with the scale, and its prior. A series with predictors left may do better on another scale.
     pub baseline: Option<(Profile, Prior)>,
 }
 
 /// By the series' index.
-pub type Studies = HashMap<usize, Study>;
+pub type PrecomputedByIndex = HashMap<usize, Precomputed>;
 
 impl Shared {
-    pub fn learn(panel: &Panel, options: &Options, job: &Job) -> Result<(Self, Studies)> {
+    pub fn learn(panel: &Panel, options: &Options, job: &Job) -> Result<(Self, PrecomputedByIndex)> {
         let sample = if options.pool && panel.len() > 1 { lowest_keys(panel) } else { Vec::new() };
         let mut shared = Self::default();
         if options.effects || sample.iter().any(|&index| panel.series(index).is_launch()) {
@@ -54,7 +54,7 @@ fn lowest_keys(panel: &Panel) -> Vec<usize> {
     keyed.into_iter().take(SAMPLED_SERIES).map(|(_, index)| index).collect()
 }
 
-fn learn_pool(method: Method, panel: &Panel, sample: &[usize]) -> Result<(Pool, Studies)> {
+fn learn_pool(method: Method, panel: &Panel, sample: &[usize]) -> Result<(Pool, PrecomputedByIndex)> {
     // A fixed number of tasks, summed in order, so that no result depends on the threads.
     const TASKS: usize = 2 * FOLDS;
     let is_short = |index: &&usize| {
@@ -64,7 +64,7 @@ fn learn_pool(method: Method, panel: &Panel, sample: &[usize]) -> Result<(Pool, 
     let sample: Vec<usize> = sample.iter().filter(is_short).take(POOLED_SERIES).copied().collect();
     let last_step = sample.iter().map(|&index| panel.steps(index).end as u32 - 1).max().unwrap_or(1);
     let task = |(task, members): (usize, &[usize])| {
-        let (mut rows, mut studies) = (PooledRows::new(last_step, sample.len()), Studies::new());
+        let (mut rows, mut studies) = (PooledRows::new(last_step, sample.len()), PrecomputedByIndex::new());
         for &index in members {
             let found = study(method, panel, index, &mut rows, task % FOLDS);
             studies.insert(index, found.map_err(|error| naming(error, panel, index))?);
@@ -72,7 +72,8 @@ fn learn_pool(method: Method, panel: &Panel, sample: &[usize]) -> Result<(Pool, 
         Ok((rows, studies))
     };
     let parts = sample.par_chunks(sample.len().div_ceil(TASKS).max(1)).enumerate().map(task);
-    let (mut all_rows, mut all_studies) = (PooledRows::new(last_step, sample.len()), Studies::new());
+    let (mut all_rows, mut all_studies) =
+        (PooledRows::new(last_step, sample.len()), PrecomputedByIndex::new());
     for (rows, studies) in parts.collect::<Result<Vec<_>>>()? {
         all_rows.add(rows);
         all_studies.extend(studies);
@@ -81,7 +82,13 @@ fn learn_pool(method: Method, panel: &Panel, sample: &[usize]) -> Result<(Pool, 
 }
 
 /// Takes a series as far as its prior, and adds its rows to a fold of the pool.
-fn study(method: Method, panel: &Panel, index: usize, rows: &mut PooledRows, fold: usize) -> Result<Study> {
+fn study(
+    method: Method,
+    panel: &Panel,
+    index: usize,
+    rows: &mut PooledRows,
+    fold: usize,
+) -> Result<Precomputed> {
     method.job.check()?;
     let series = panel.series(index);
     let history = History::new(panel, &series, TRAINING_ROWS, series.steps.end);
@@ -94,18 +101,18 @@ fn study(method: Method, panel: &Panel, index: usize, rows: &mut PooledRows, fol
 
     let profile = Profile { has_pool: rows.is_of_many_series(), ..Profile::of(&history, method.options) };
     if !profile.is_short() {
-        return Ok(Study { effects, baseline: None });
+        return Ok(Precomputed { effects, baseline: None });
     }
     let plan = plan(&history, &profile, &series, false);
-    let Some(Weighed { profile, inputs, prior }) =
+    let Some(SeriesWithPrior { profile, inputs, prior }) =
         search::weigh(&history, profile, plan, method.options, method.job)?
     else {
-        return Ok(Study { effects, baseline: None });
+        return Ok(Precomputed { effects, baseline: None });
     };
     if !prior.is_exact(inputs.unit) && history.rows() >= LEAST_ROWS {
         rows.add_series(fold, &profile, &prior, &RowFinder::new(&history, &profile), inputs);
     }
-    Ok(Study { effects, baseline: has_no_predictors.then_some((profile, prior)) })
+    Ok(Precomputed { effects, baseline: has_no_predictors.then_some((profile, prior)) })
 }
 
 /// Says which series an error in the data is about.

@@ -3,7 +3,7 @@
 use super::fitted::{Zoo, lacking_columns};
 use super::method::Method;
 use super::set::Purpose;
-use super::shared::{Shared, Studies};
+use super::shared::{PrecomputedByIndex, Shared};
 use crate::distribution::{Distribution, Source};
 use crate::panel::{Panel, Series};
 use crate::stats::range;
@@ -17,14 +17,14 @@ pub struct Fitting {
     panel: Panel,
     options: Options,
     shared: Shared,
-    studies: Studies,
+    studies: PrecomputedByIndex,
 }
 
 impl Fitting {
     /// `shared` is that of a larger panel, of which this one is a part.
     pub fn new(panel: &Panel, options: Options, shared: Option<Shared>, job: &Job) -> Result<Self> {
         let (shared, studies) = match shared {
-            Some(shared) => (shared, Studies::new()),
+            Some(shared) => (shared, PrecomputedByIndex::new()),
             None => Shared::learn(panel, &options, job)?,
         };
         Ok(Self { panel: panel.clone(), options, shared, studies })

@@ -14,7 +14,7 @@ use crate::regression::products::{add_scaled, cross_products, dot};
 use crate::regression::triangle::Triangle;
 use crate::stats::mean;
 use crate::threads::Job;
-use crate::zoo::bands::{Lately, Noise};
+use crate::zoo::bands::{Noise, RecentErrors};
 use crate::zoo::reduction::Kind;
 use crate::zoo::series::{History, TRAINING_ROWS};
 use std::sync::Arc;
@@ -227,7 +227,7 @@ fn solve(columns: &[Vec<f64>], with_target: &[f64]) -> Vec<f64> {
 }
 
 /// How the errors in new rows, which the models had not seen, compare with what their bands expected.
-fn lately(forecaster: &Forecaster, rows: &[Run], models: &[usize], actual: &[f64]) -> Lately {
+fn lately(forecaster: &Forecaster, rows: &[Run], models: &[usize], actual: &[f64]) -> RecentErrors {
     const COUNTS_SPAN: f64 = 200.0;
     let history = &forecaster.adjusted.history;
     let forecasts = forecaster.forecast(rows, models);
@@ -244,7 +244,11 @@ fn lately(forecaster: &Forecaster, rows: &[Run], models: &[usize], actual: &[f64
         Noise::Continuous(spread) => spread.lately.span,
         Noise::Counts(_) => COUNTS_SPAN,
     };
-    Lately { score: Lately::score_of(ratios, span, 1.0), origin: history.position(history.origin()), span }
+    RecentErrors {
+        score: RecentErrors::score_of(ratios, span, 1.0),
+        origin: history.position(history.origin()),
+        span,
+    }
 }
 
 #[cfg(test)]

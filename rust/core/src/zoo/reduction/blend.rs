@@ -4,7 +4,7 @@ use super::pilot::{Pilot, shared_rows};
 use super::problem::{BASE, Problem, TARGET};
 use crate::regression::gram::add_scaled;
 use crate::regression::weights::{effective_rows, sum_of_products};
-use crate::zoo::situations::{FOLDS, Member, Neighbourhoods};
+use crate::zoo::situations::{FOLDS, Neighbour, Neighbourhoods};
 use rayon::prelude::*;
 
 /// How far the right share may lie from the expected one: its prior standard deviation.
@@ -85,9 +85,9 @@ impl Comparison {
         }
     }
 
-    fn over(members: &[Member], all: &[Self]) -> Self {
+    fn over(members: &[Neighbour], all: &[Self]) -> Self {
         let mut sum = Self::default();
-        for &Member { place, weight } in members {
+        for &Neighbour { place, weight } in members {
             sum.error_times_gap += weight * all[place].error_times_gap;
             sum.gap_squares += weight * all[place].gap_squares;
             sum.error_squares += weight * all[place].error_squares;
@@ -119,7 +119,7 @@ pub fn blend(
         Comparison::of(model, other, &pilot.weights)
     };
     let comparisons: Vec<Comparison> = models.par_iter().zip(others).zip(pilots).map(compare).collect();
-    let share = |members: &Vec<Member>| {
+    let share = |members: &Vec<Neighbour>| {
         let rows = shared_rows(members, |place| pilots[place].independent_rows);
         [Comparison::over(members, &comparisons).share(expected(rows), rows)]
     };

@@ -8,7 +8,7 @@ use super::paths::WeighedBlock;
 use super::pilot::{Pilot, PilotSetup, gain_of_day_types};
 use super::problem::{BASE, Problem, opening};
 use crate::Result;
-use crate::features::{Dictionary, Factor, Source, Sum, Term};
+use crate::features::{Dictionary, Factor, Sum, Term, Variable};
 use crate::regression::gram::Gram;
 use crate::threads::Job;
 use crate::zoo::options::Options;
@@ -122,7 +122,7 @@ impl Reduction<'_> {
         pilots: &[Pilot],
         width: usize,
     ) -> f64 {
-        let day_off = Factor::now(Source::DayOff).into();
+        let day_off = Factor::now(Variable::DayOff).into();
         let uses_days = [Dictionary::Weekday, Dictionary::Weekrest, Dictionary::PublicHoliday]
             .map(|kind| self.options.uses(kind));
         let is_known = tasks.iter().all(|task| self.availability.has(&day_off, &task.situation));

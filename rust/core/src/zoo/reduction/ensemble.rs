@@ -96,7 +96,7 @@ impl FoldGrams {
         let slack = VITAL_SHARE + (CHANCE_SQUARES / rows) as f32;
         for _ in 1..options.paths_per_fold {
             let mut visible: Vec<bool> =
-                usable.iter().map(|&usable| usable & (random.next_u32() % 2 == 0)).collect();
+                usable.iter().map(|&usable| usable & (random.next_u32().is_multiple_of(2))).collect();
             options.opening.iter().chain([&BASE]).for_each(|&column| visible[column] = usable[column]);
             walk(path, &visible);
             // A path that missed a term with no stand-in would only water that term down.

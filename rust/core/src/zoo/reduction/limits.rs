@@ -6,10 +6,10 @@
 //! rows, or where other terms could stand in for it.
 
 use super::problem::{FIRST_TERM, Problem};
-use crate::features::{Limits, Source, Sum, Term};
+use crate::features::{Limits, Sum, Term, Variable};
 
 /// A term never goes further beyond its range than this share of the distance at which its leverage is 1.
-const LEEWAY: f64 = 0.45;
+const LEEWAY: f64 = 0.17;
 /// The very ends of a range rest on single rows. One is left out for each so many rows, up to the most.
 const ROWS_PER_EXTREME: usize = 200;
 const MOST_EXTREMES: usize = 3;
@@ -17,7 +17,7 @@ const MOST_EXTREMES: usize = 3;
 /// Terms of the target's past and of the calendar go on as they are.
 fn needs_limits(term: &Term) -> bool {
     match term {
-        Term::Single(factor) => matches!(factor.signal.source, Source::Predictor(_)) && !factor.is_flag(),
+        Term::Single(factor) => matches!(factor.signal.source, Variable::Predictor(_)) && !factor.is_flag(),
         _ => matches!(term, Term::Product(_)),
     }
 }

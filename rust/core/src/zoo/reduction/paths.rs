@@ -8,7 +8,7 @@ use super::problem::{Problem, TARGET};
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use crate::regression::weights::effective_rows;
-use crate::zoo::situations::{FOLDS, Member, Neighbourhoods};
+use crate::zoo::situations::{FOLDS, Neighbour, Neighbourhoods};
 use rayon::prelude::*;
 
 /// Where terms beyond doubt are many, weaker ones are likely real too, and the BIC's penalty falls to this share.
@@ -48,7 +48,7 @@ impl WeighedBlock<'_> {
             pilots.iter().map(|pilot| pilot.sure_terms as f64).sum::<f64>() / pilots.len() as f64;
         let richness =
             if self.is_short { 0.0 } else { ((sure_terms - 1.0) / (MANY_SURE_TERMS - 1.0)).clamp(0.0, 1.0) };
-        let fit = |members: &Vec<Member>| {
+        let fit = |members: &Vec<Neighbour>| {
             let grams = self.shared_grams(members);
             let centre = members
                 .iter()
@@ -86,12 +86,13 @@ impl WeighedBlock<'_> {
     }
 
     /// Each member counts as in a sum of absolute errors, where squares would let the noisiest decide.
-    fn shared_grams(&self, members: &[Member]) -> FoldGrams {
-        let variance = |member: &Member| self.pilots[member.place].variance.max(f32::MIN_POSITIVE);
+    fn shared_grams(&self, members: &[Neighbour]) -> FoldGrams {
+        let variance = |member: &Neighbour| self.pilots[member.place].variance.max(f32::MIN_POSITIVE);
         let largest = members.iter().map(variance).fold(0.0, f32::max);
         // A member that is fitted exactly would silence the others.
         const MOST_WEIGHT: f32 = 10.0;
-        let weight = |member: &Member| member.weight * (largest / variance(member)).sqrt().min(MOST_WEIGHT);
+        let weight =
+            |member: &Neighbour| member.weight * (largest / variance(member)).sqrt().min(MOST_WEIGHT);
         let sum = |fold: usize| {
             Gram::sum(members.iter().map(|member| (weight(member), &self.grams[member.place][fold])))
         };

@@ -7,12 +7,12 @@ use crate::regression::gram::Gram;
 use crate::regression::path::{Path, Stop};
 use crate::regression::weights::{effective_rows, huber, huber_at, robust_size, sum_of_products};
 use crate::zoo::series::Inputs;
-use crate::zoo::situations::{Member, Neighbourhoods, Rows};
+use crate::zoo::situations::{Neighbour, Neighbourhoods, Rows};
 use rayon::prelude::*;
 
 const MOST_TERMS: usize = 12;
 /// In robust standard deviations. It is low, as the forecast is a median.
-const HUBER_THRESHOLD: f32 = 0.7;
+const HUBER_THRESHOLD: f32 = 1.1;
 /// The same before there is a fit, when only wild rows can be told.
 pub const FIRST_THRESHOLD: f32 = 3.0;
 /// Rows are weighed again while that cuts the absolute error by this share, as it does among spikes.
@@ -97,7 +97,7 @@ impl PilotSetup<'_> {
             Gram::of(&problem.design, self.width, &pilot.weights, std::iter::once(0..pilot.weights.len()))
         };
         let grams: Vec<Gram> = problems.par_iter_mut().zip(&*pilots).map(gram).collect();
-        let fit = |members: &Vec<Member>| self.shared_fit(members, problems, given, &grams);
+        let fit = |members: &Vec<Neighbour>| self.shared_fit(members, problems, given, &grams);
         let fits: Vec<SharedFit> = self.neighbourhoods.members.par_iter().map(fit).collect();
         let coefficients = self.neighbourhoods.interpolate(fits.iter().map(|fit| &fit.coefficients[..]));
         pilots.par_iter_mut().zip(coefficients).enumerate().for_each(|(place, (pilot, coefficients))| {
@@ -115,7 +115,7 @@ impl PilotSetup<'_> {
 
     fn shared_fit(
         &self,
-        members: &[Member],
+        members: &[Neighbour],
         problems: &[Problem],
         given: &[Vec<f32>],
         grams: &[Gram],
@@ -198,13 +198,13 @@ pub fn gain_of_day_types(problem: &mut Problem, pilot: &Pilot, days_off: &[bool]
 }
 
 /// Whether each of the first `width` columns is allowed in all of a neighbourhood's problems.
-pub fn allowed_by_all(members: &[Member], problems: &[Problem], width: usize) -> Vec<bool> {
+pub fn allowed_by_all(members: &[Neighbour], problems: &[Problem], width: usize) -> Vec<bool> {
     (0..width).map(|column| members.iter().all(|member| problems[member.place].allows(column))).collect()
 }
 
 /// What a neighbourhood's rows are worth. The errors of one day are much alike, so that grows only with the
 /// square root of its size.
-pub fn shared_rows(members: &[Member], rows: impl Fn(usize) -> f64) -> f64 {
+pub fn shared_rows(members: &[Neighbour], rows: impl Fn(usize) -> f64) -> f64 {
     let size: f64 = members.iter().map(|member| f64::from(member.weight)).sum();
     members.iter().map(|member| f64::from(member.weight) * rows(member.place)).sum::<f64>() / size.sqrt()
 }

@@ -6,12 +6,12 @@ use super::for_each_series;
 use super::table::Value::{Float, Text};
 use super::table::{FLOATS, Heading, TEXTS, Table};
 use crate::Result;
-use crate::features::{Run, Source, Term};
+use crate::features::{Run, Term, Variable};
 use crate::panel::{Kind, Panel, Series};
 use crate::stats::{mean, median, sample};
 use crate::threads::Job;
 use crate::zoo::bands::Forecasts;
-use crate::zoo::model::{Adjusted, Applied, Forecaster, Zoo};
+use crate::zoo::model::{Adjusted, Forecaster, ReadySeries, Zoo};
 use crate::zoo::series::History;
 use std::collections::BTreeSet;
 
@@ -106,7 +106,7 @@ impl Zoo {
     /// The forecasts without effects, were these causes ordinary in the rows ahead.
     fn at_ordinary_values(
         &self,
-        applied: &Applied,
+        applied: &ReadySeries,
         series: &Series,
         causes: &[Cause],
         rows: &[Run],
@@ -147,7 +147,7 @@ fn causes(forecaster: &Forecaster) -> Vec<Cause> {
     let history = &forecaster.adjusted.history;
     let predictors =
         forecaster.set.terms().flat_map(Term::factors).filter_map(|factor| match factor.signal.source {
-            Source::Predictor(column) => Some(Cause::Predictor(column as usize)),
+            Variable::Predictor(column) => Some(Cause::Predictor(column as usize)),
             _ => None,
         });
     let mut causes: BTreeSet<Cause> = predictors.collect();
@@ -212,7 +212,7 @@ fn most_common(values: &[f64]) -> f64 {
 }
 
 /// The forecasts without their season: the mean of the season up to each row, brought up to date by its slope.
-fn levels(applied: &Applied, rows: &[Run], forecasts: &[f64]) -> Vec<f64> {
+fn levels(applied: &ReadySeries, rows: &[Run], forecasts: &[f64]) -> Vec<f64> {
     let Adjusted { history, level, .. } = &applied.adjusted;
     let season = (applied.model.profile.seasons.longest() as usize).min(history.rows());
     if season == 1 {

@@ -2,7 +2,7 @@
 
 use super::table::Value::{self, Float, Int, Text};
 use super::table::{FLOATS, Heading, INTS, TEXTS, Table};
-use crate::features::{Source, Term};
+use crate::features::{Term, Variable};
 use crate::zoo::model::{Model, ModelSet, SeriesModel, Zoo};
 use crate::zoo::reduction::Kind;
 use crate::zoo::situations::{DayType, Reach, Situation};
@@ -94,7 +94,8 @@ impl Zoo {
     fn availability(&self, Listed { model, set, .. }: &Listed) -> String {
         let sources = || model.sum.terms().flat_map(Term::factors).map(|factor| factor.signal.source);
         let reaches = set.plan.availability.predictors.iter().zip(&self.history.schema().predictors).zip(0..);
-        let used = reaches.filter(|(_, column)| sources().any(|source| source == Source::Predictor(*column)));
+        let used =
+            reaches.filter(|(_, column)| sources().any(|source| source == Variable::Predictor(*column)));
         let texts = used.map(|((reach, predictor), _)| {
             format!("{} {}", predictor.name, reach_text(reach, model.situation.last))
         });

@@ -43,7 +43,7 @@ fn shares<'a>(model: &Model, effects: &'a [Effect], scale: Scale, names: &'a Nam
         dictionary: part.term.dictionary(),
         columns: columns(names, &part.term),
         coefficient: part.coefficient,
-        spread: part.coefficient * part.deviation,
+        spread: part.coefficient * part.standard_deviation,
         share: 0.0,
     });
     let unit = unit_of_scale(model, scale);

@@ -11,8 +11,8 @@ use rayon::prelude::*;
 
 /// A situation trains on so many rows at most, spread over the whole history.
 const MOST_ROWS: usize = 4000;
-/// Three years of one time of day, which learns from its neighbours too.
-const MOST_DAYS: usize = 1100;
+/// Two years of one time of day, which learns from its neighbours too.
+const MOST_DAYS: usize = 730;
 /// A lone series with nothing but its own past is searched from this many rows on.
 const SEARCHED_ROWS: usize = 200;
 

@@ -7,7 +7,7 @@ mod unsearched;
 use crate::Result;
 use crate::threads::Job;
 use crate::zoo::baseline::{Pool, Prior};
-use crate::zoo::expansion::{Members, Screening, screen};
+use crate::zoo::expansion::{Screening, Smoothers, screen};
 use crate::zoo::options::Options;
 use crate::zoo::reduction::Draft;
 use crate::zoo::series::{History, Inputs, Profile, Scale};
@@ -34,7 +34,7 @@ pub struct Searched<'a> {
 }
 
 /// A short series on its own scale, with its prior: what the pool learns from.
-pub struct Weighed<'a> {
+pub struct SeriesWithPrior<'a> {
     pub profile: Profile,
     pub inputs: Inputs<'a>,
     pub prior: Prior,
@@ -85,11 +85,11 @@ pub fn weigh<'a>(
     plan: Plan,
     options: &'a Options,
     job: &'a Job,
-) -> Result<Option<Weighed<'a>>> {
+) -> Result<Option<SeriesWithPrior<'a>>> {
     let search = Search::new(history, &profile, &plan, options, job)?;
     let series = search.on_best_scale(profile)?;
     let prior = search.prior(&series);
-    Ok(prior.map(|prior| Weighed { profile: series.profile, inputs: series.inputs, prior }))
+    Ok(prior.map(|prior| SeriesWithPrior { profile: series.profile, inputs: series.inputs, prior }))
 }
 
 impl<'a, 'p> Search<'a, 'p> {
@@ -129,7 +129,7 @@ impl<'a, 'p> Search<'a, 'p> {
             return None;
         }
         let (members, last_step) =
-            (Members::new(profile.seasons, profile.steady_trend, profile.rows), self.plan.steps().1);
+            (Smoothers::new(profile.seasons, profile.steady_trend, profile.rows), self.plan.steps().1);
         if !members.terms().iter().all(|term| self.options.allows(term, last_step)) {
             return None;
         }

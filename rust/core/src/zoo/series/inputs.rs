@@ -3,7 +3,7 @@
 use super::history::History;
 use super::profile::Profile;
 use super::scale::Scale;
-use crate::features::{Factor, Lag, Shape, Signals, Smooth, Source, Term};
+use crate::features::{Factor, Lag, Shape, Signals, Smooth, Term, Variable};
 use crate::stats::{Seasons, deviation, sample};
 use crate::zoo::options::Options;
 use std::sync::OnceLock;
@@ -62,8 +62,8 @@ impl<'a> Inputs<'a> {
     pub fn unit(&self, term: &Term) -> f64 {
         let of = |factor: &Factor| match (factor.signal.source, factor.shape) {
             (_, Shape::Equals(_) | Shape::AtMost(_)) => 1.0,
-            (Source::Target, _) => self.unit,
-            (Source::Predictor(index), _) => {
+            (Variable::Target, _) => self.unit,
+            (Variable::Predictor(index), _) => {
                 let index = index as usize;
                 *self.predictor_units[index].get_or_init(|| unit_of(&self.signals.frame.predictors[index]))
             }

@@ -17,5 +17,5 @@ pub use inputs::{Inputs, anchor};
 pub use intermittence::MOST_UNITS;
 pub use off_times::OffTimes;
 pub use profile::{Profile, SHORT_ROWS};
-pub use scale::{Curve, Scale, ScaleKind};
+pub use scale::{Curve, Scale};
 pub use support::{Support, is_whole};

@@ -3,6 +3,7 @@
 use crate::elementary::{exp, ln};
 use crate::simd::vectorised;
 use crate::stats::{median, sample};
+use crate::zoo::options::ScaleKind;
 use serde::{Deserialize, Serialize};
 
 /// Medians are taken of about so many values.
@@ -11,20 +12,6 @@ const SAMPLED_VALUES: usize = 1000;
 const LEAST_SHARE: f64 = 0.1;
 /// Newer data may go below the least value. A logarithm turns straight at this share of it.
 const FLOOR_SHARE: f64 = 0.25;
-
-/// The scales that a user can ask for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ScaleKind {
-    Linear,
-    Sqrt,
-    Log,
-    Asinh,
-}
-
-impl ScaleKind {
-    pub const ALL: [(Self, &str); 4] =
-        [(Self::Linear, "linear"), (Self::Sqrt, "sqrt"), (Self::Log, "log"), (Self::Asinh, "asinh")];
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Scale {

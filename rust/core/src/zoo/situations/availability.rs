@@ -1,7 +1,7 @@
 //! Which values will exist when a forecast is made.
 
 use super::plan::Situation;
-use crate::features::{Factor, Smooth, Source, Term};
+use crate::features::{Factor, Smooth, Term, Variable};
 use crate::zoo::series::{History, Profile, short_hole};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -76,9 +76,9 @@ impl Availability {
 
     fn has_factor(&self, factor: &Factor, situation: &Situation) -> bool {
         let reach = match (factor.signal.source, self.holiday) {
-            (Source::Target, _) => &self.target,
-            (Source::Predictor(index), _) => &self.predictors[index as usize],
-            (Source::DayOff | Source::Holiday, Some(index)) => &self.predictors[index],
+            (Variable::Target, _) => &self.target,
+            (Variable::Predictor(index), _) => &self.predictors[index as usize],
+            (Variable::DayOff | Variable::Holiday, Some(index)) => &self.predictors[index],
             _ => return true,
         };
         let lag = factor.lag;
@@ -91,7 +91,7 @@ impl Availability {
             (offset(situation.first), offset(situation.last))
         };
         // The target's averages go on through a hole, on its filled values.
-        if factor.signal.source == Source::Target && factor.signal.smooth != Smooth::Raw {
+        if factor.signal.source == Variable::Target && factor.signal.smooth != Smooth::Raw {
             return last <= 0;
         }
         reach.covers(first, last)
@@ -134,7 +134,7 @@ mod tests {
         let availability =
             Availability { target: reach(&[1.0; 10]), predictors: vec![reach(&late)], holiday: None };
         let has = |lag: &i32| {
-            let term = Factor::new(Source::Predictor(0), Smooth::Raw, Lag::fixed(*lag)).into();
+            let term = Factor::new(Variable::Predictor(0), Smooth::Raw, Lag::fixed(*lag)).into();
             availability.has(&term, &Situation::generic(1, 1))
         };
         assert_eq!((0..9).filter(has).collect::<Vec<_>>(), [3, 4, 5, 7, 8]);

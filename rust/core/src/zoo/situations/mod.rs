@@ -7,6 +7,6 @@ mod plan;
 mod rows;
 
 pub use availability::{Availability, Reach};
-pub use neighbours::{Member, Neighbourhoods};
+pub use neighbours::{Neighbour, Neighbourhoods};
 pub use plan::{DayType, Plan, Situation, step_range_starts};
 pub use rows::{FOLDS, RowFinder, Rows};

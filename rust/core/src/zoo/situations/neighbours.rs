@@ -6,21 +6,21 @@
 /// A situation, by its place in the block, and its weight in a neighbourhood. That falls in a line from 1 at
 /// the centre to 0 at the next centres.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Member {
+pub struct Neighbour {
     pub place: usize,
     pub weight: f32,
 }
 
 pub struct Neighbourhoods {
     /// None is empty. Each situation's weights add up to 1.
-    pub members: Vec<Vec<Member>>,
+    pub members: Vec<Vec<Neighbour>>,
     situations: usize,
 }
 
 impl Neighbourhoods {
     pub fn each_alone(situations: usize) -> Self {
         Self {
-            members: (0..situations).map(|place| vec![Member { place, weight: 1.0 }]).collect(),
+            members: (0..situations).map(|place| vec![Neighbour { place, weight: 1.0 }]).collect(),
             situations,
         }
     }
@@ -33,8 +33,8 @@ impl Neighbourhoods {
         for (place, time) in times.iter().enumerate() {
             let position = if gaps > 0.0 { ((time - first) * gaps / span).clamp(0.0, gaps) } else { 0.0 };
             let (before, share) = (position as usize, position.fract());
-            members[before].push(Member { place, weight: 1.0 - share });
-            members[before + 1].push(Member { place, weight: share });
+            members[before].push(Neighbour { place, weight: 1.0 - share });
+            members[before + 1].push(Neighbour { place, weight: share });
         }
         members.iter_mut().for_each(|members| members.retain(|member| member.weight > 0.0));
         members.retain(|members| !members.is_empty());
@@ -45,7 +45,7 @@ impl Neighbourhoods {
     pub fn interpolate<'v>(&self, vectors: impl Iterator<Item = &'v [f32]>) -> Vec<Vec<f32>> {
         let mut means = vec![Vec::new(); self.situations];
         for (members, vector) in self.members.iter().zip(vectors) {
-            for &Member { place, weight } in members {
+            for &Neighbour { place, weight } in members {
                 means[place].resize(vector.len(), 0.0);
                 means[place].iter_mut().zip(vector).for_each(|(mean, value)| *mean += weight * value);
             }
@@ -81,6 +81,6 @@ mod tests {
     #[test]
     fn a_gap_such_as_the_night_has_no_centre() {
         assert_eq!(Neighbourhoods::spaced(&[0.0, 1.0, 11.0, 12.0], 1.0).members.len(), 4);
-        assert_eq!(Neighbourhoods::spaced(&[7.0], 1.0).members, [[Member { place: 0, weight: 1.0 }]]);
+        assert_eq!(Neighbourhoods::spaced(&[7.0], 1.0).members, [[Neighbour { place: 0, weight: 1.0 }]]);
     }
 }

@@ -1,7 +1,7 @@
 //! The models of one plan, with their bands.
 
 use super::terms::{Sum, Term};
-use crate::zoo::bands::{self, Gauges, Lately, Shape};
+use crate::zoo::bands::{self, ErrorQuantiles, Gauges, RecentErrors};
 use crate::zoo::model;
 use crate::zoo::reduction::Kind;
 use crate::zoo::situations::{self, DayType};
@@ -161,7 +161,7 @@ impl Noise {
         bands::Noise::Continuous(Box::new(bands::Spread {
             // Errors grew as a random walk's wherever the models read the target, and late ones faded over three spans.
             growth: if spread.gauges.is_empty() { 0.0 } else { 0.5 },
-            lately: Lately {
+            lately: RecentErrors {
                 score: spread.lately_score,
                 origin: spread.lately_origin,
                 span: 3.0 * spread.lately_span,
@@ -173,7 +173,7 @@ impl Noise {
             slopes: spread.effects,
             range: f64::INFINITY,
             rows: 1.0,
-            shape: Shape(spread.shape),
+            shape: ErrorQuantiles(spread.shape),
         }))
     }
 }

@@ -2,12 +2,12 @@
 //!
 //! A `remote` record is read straight into today's type of that name, as long as that type still has its fields.
 
-use crate::features::{self, Lag, Shape, Signal, Smooth, Source};
+use crate::features::{self, Lag, Shape, Signal, Smooth, Variable};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-#[serde(remote = "Source")]
-enum SourceRecord {
+#[serde(remote = "Variable")]
+enum VariableRecord {
     Target,
     Predictor(u32),
     Weekday,
@@ -51,8 +51,8 @@ enum ShapeRecord {
 
 #[derive(Deserialize)]
 pub struct Factor {
-    #[serde(with = "SourceRecord")]
-    source: Source,
+    #[serde(with = "VariableRecord")]
+    source: Variable,
     #[serde(with = "SmoothRecord")]
     smooth: Smooth,
     period: u32,
@@ -82,7 +82,7 @@ struct Part {
     term: Term,
     coefficient: f64,
     usual: f64,
-    deviation: f64,
+    standard_deviation: f64,
     held: Option<[f64; 2]>,
 }
 
@@ -116,11 +116,11 @@ impl Term {
 
 impl Sum {
     pub fn migrate(self) -> features::Sum {
-        let part = |Part { term, coefficient, usual, deviation, held }| features::Part {
+        let part = |Part { term, coefficient, usual, standard_deviation, held }| features::Part {
             term: term.migrate(),
             coefficient,
             usual,
-            deviation,
+            standard_deviation,
             limits: held.map(|range| features::Limits { range, leeway: 0.0 }),
         };
         features::Sum { parts: self.parts.into_iter().map(part).collect() }

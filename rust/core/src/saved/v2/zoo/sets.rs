@@ -3,7 +3,7 @@
 use super::terms::{Sum, TermList, term_at};
 use crate::Result;
 use crate::features::Term;
-use crate::zoo::bands::{self, Dispersion, Errors, Gauges, Shape};
+use crate::zoo::bands::{self, Dispersion, ErrorQuantiles, Errors, Gauges};
 use crate::zoo::model;
 use crate::zoo::reduction::Kind;
 use crate::zoo::situations::{self, DayType};
@@ -17,7 +17,7 @@ pub struct ModelSet {
     models: Vec<Model>,
     noise: Noise,
     spikes: f64,
-    since_search: Option<Lately>,
+    since_search: Option<RecentErrors>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,7 +97,7 @@ struct Spread {
     gauges: Vec<u32>,
     floors: [f64; 3],
     slopes: [f64; 8],
-    lately: Lately,
+    lately: RecentErrors,
     growth: f64,
     range: f64,
     rows: f64,
@@ -105,7 +105,7 @@ struct Spread {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Lately {
+struct RecentErrors {
     score: f64,
     origin: i64,
     span: f64,
@@ -118,7 +118,7 @@ impl ModelSet {
             models: set.models.iter().map(|model| Model::of(model, list)).collect(),
             noise: Noise::of(&set.noise, list),
             spikes: set.spikes,
-            since_search: set.since_search.map(Lately::of),
+            since_search: set.since_search.map(RecentErrors::of),
         }
     }
 
@@ -128,7 +128,7 @@ impl ModelSet {
             models: self.models.into_iter().map(|model| model.restore(terms)).collect::<Result<_>>()?,
             noise: Arc::new(self.noise.restore(terms)?),
             spikes: self.spikes,
-            since_search: self.since_search.map(Lately::restore),
+            since_search: self.since_search.map(RecentErrors::restore),
         })
     }
 }
@@ -203,7 +203,7 @@ impl Noise {
                 gauges: spread.gauges.terms.iter().map(|term| list.place(term)).collect(),
                 floors: spread.gauges.floors,
                 slopes: spread.slopes,
-                lately: Lately::of(spread.lately),
+                lately: RecentErrors::of(spread.lately),
                 growth: spread.growth,
                 range: spread.range,
                 rows: spread.rows,
@@ -230,17 +230,17 @@ impl Noise {
             growth,
             range,
             rows,
-            shape: Shape(shape),
+            shape: ErrorQuantiles(shape),
         })))
     }
 }
 
-impl Lately {
-    fn of(bands::Lately { score, origin, span }: bands::Lately) -> Self {
+impl RecentErrors {
+    fn of(bands::RecentErrors { score, origin, span }: bands::RecentErrors) -> Self {
         Self { score, origin, span }
     }
 
-    fn restore(self) -> bands::Lately {
-        bands::Lately { score: self.score, origin: self.origin, span: self.span }
+    fn restore(self) -> bands::RecentErrors {
+        bands::RecentErrors { score: self.score, origin: self.origin, span: self.span }
     }
 }

@@ -4,13 +4,13 @@
 
 use crate::Result;
 use crate::error::damaged;
-use crate::features::{self, Lag, Part, Shape, Signal, Smooth, Source};
+use crate::features::{self, Lag, Part, Shape, Signal, Smooth, Variable};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Source")]
-enum SourceRecord {
+#[serde(remote = "Variable")]
+enum VariableRecord {
     Target,
     Predictor(u32),
     Weekday,
@@ -57,8 +57,8 @@ enum ShapeRecord {
 
 #[derive(Serialize, Deserialize)]
 pub struct Factor {
-    #[serde(with = "SourceRecord")]
-    source: Source,
+    #[serde(with = "VariableRecord")]
+    source: Variable,
     #[serde(with = "SmoothRecord")]
     smooth: Smooth,
     period: u32,
@@ -176,7 +176,7 @@ impl Sum {
             terms: parts.iter().map(|part| list.place(&part.term)).collect(),
             coefficients: parts.iter().map(|part| part.coefficient).collect(),
             usual: parts.iter().map(|part| part.usual).collect(),
-            deviations: parts.iter().map(|part| part.deviation).collect(),
+            deviations: parts.iter().map(|part| part.standard_deviation).collect(),
             limits: parts
                 .iter()
                 .map(|part| part.limits.map(|limits| [limits.range[0], limits.range[1], limits.leeway]))
@@ -194,7 +194,7 @@ impl Sum {
                 term: term_at(terms, self.terms[at])?,
                 coefficient: self.coefficients[at],
                 usual: self.usual[at],
-                deviation: self.deviations[at],
+                standard_deviation: self.deviations[at],
                 limits: self.limits[at]
                     .map(|[low, high, leeway]| crate::features::Limits { range: [low, high], leeway }),
             })

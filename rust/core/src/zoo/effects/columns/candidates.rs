@@ -3,7 +3,7 @@
 use super::civil::{easter, month_and_day, month_of, month_start, weekday};
 use super::dates::{Dates, MARGIN, date_of};
 use super::periods::Pace;
-use super::term::{Cycle, EventPart, Term};
+use super::term::{Cycle, EffectTerm, EventPart};
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -16,19 +16,19 @@ const LEAST_YEARS: f64 = 1.15;
 
 impl Dates<'_> {
     /// Whether this series' calendar has the holiday or event that a term names.
-    pub fn knows(&self, term: &Term) -> bool {
+    pub fn knows(&self, term: &EffectTerm) -> bool {
         match term {
-            Term::Named { name, .. } => {
+            EffectTerm::Named { name, .. } => {
                 self.marks.contains(name)
                     || self.calendar.holidays().iter().any(|holiday| holiday.name == *name)
             }
-            Term::Event { name, .. } => self.events.contains_key(name),
+            EffectTerm::Event { name, .. } => self.events.contains_key(name),
             _ => true,
         }
     }
 
     /// The terms that are tried for every series of this pace.
-    pub fn candidates(&self) -> Vec<Term> {
+    pub fn candidates(&self) -> Vec<EffectTerm> {
         let is_short = self.periods.is_short();
         let mut terms = self.event_terms();
         // A country's holidays move a month too little to show in a few.
@@ -39,27 +39,30 @@ impl Dates<'_> {
             return terms;
         }
         let years = self.periods.years();
-        let date = |month, day| Term::Date { month, day };
-        let after_easter = |(first, last)| Term::Easter { first, last };
+        let date = |month, day| EffectTerm::Date { month, day };
+        let after_easter = |(first, last)| EffectTerm::Easter { first, last };
         match self.periods.pace {
             Pace::Days => {
                 terms.extend((18..=31).map(|day| date(12, day)).chain((1..=7).map(|day| date(1, day))));
-                terms.extend([Term::YearEnd { before: 8, after: 0 }, Term::YearEnd { before: 10, after: 5 }]);
+                terms.extend([
+                    EffectTerm::YearEnd { before: 8, after: 0 },
+                    EffectTerm::YearEnd { before: 10, after: 5 },
+                ]);
                 terms.extend([-3, -2, -1, 0, 1, 39, 50].map(|day| after_easter((day, day))));
                 terms.extend([(-6, 1), (1, 5)].map(after_easter));
-                terms.extend([1, 15, 31].map(Term::DayOfMonth));
-                terms.extend([Term::FirstWorkingDay, Term::LastWorkingDay]);
+                terms.extend([1, 15, 31].map(EffectTerm::DayOfMonth));
+                terms.extend([EffectTerm::FirstWorkingDay, EffectTerm::LastWorkingDay]);
                 terms.extend(Cycle::Month.waves());
                 terms.extend(self.flagged_dates());
             }
             Pace::Weeks(_) => {
                 terms.extend([date(12, 17), date(12, 24), date(12, 31)]);
                 terms.extend([(-7, -7), (0, 0), (7, 7)].map(after_easter));
-                terms.extend([1, 8, 15].map(Term::DayOfMonth));
+                terms.extend([1, 8, 15].map(EffectTerm::DayOfMonth));
             }
             Pace::Months(_) => {
-                terms.extend([Term::WorkingDays, date(2, 29)]);
-                terms.extend((0..7).map(Term::Weekdays));
+                terms.extend([EffectTerm::WorkingDays, date(2, 29)]);
+                terms.extend((0..7).map(EffectTerm::Weekdays));
                 terms.extend([(-7, -1), (-2, -2), (-2, 1)].map(after_easter));
             }
             Pace::Hours | Pace::Steps => {}
@@ -70,7 +73,7 @@ impl Dates<'_> {
         terms
     }
 
-    fn holiday_terms(&self) -> Vec<Term> {
+    fn holiday_terms(&self) -> Vec<EffectTerm> {
         if self.holidays.is_empty() {
             return Vec::new();
         }
@@ -81,20 +84,20 @@ impl Dates<'_> {
                 .iter()
                 .skip(1)
                 .take(MOST_NAMES)
-                .map(|name| Term::Named { name: name.clone(), shift: 0 })
+                .map(|name| EffectTerm::Named { name: name.clone(), shift: 0 })
                 .collect();
         }
         let is_monthly = matches!(self.periods.pace, Pace::Months(_));
         let shifts: &[i8] = if is_monthly { &[0] } else { &[-1, 0, 1] };
-        let mut terms: Vec<Term> = shifts.iter().map(|&shift| Term::Holiday { shift }).collect();
+        let mut terms: Vec<EffectTerm> = shifts.iter().map(|&shift| EffectTerm::Holiday { shift }).collect();
         if self.periods.pace.is_daily() {
             terms.extend([
-                Term::Holiday { shift: -2 },
-                Term::Holiday { shift: 2 },
-                Term::WeekendHoliday,
-                Term::Bridge,
+                EffectTerm::Holiday { shift: -2 },
+                EffectTerm::Holiday { shift: 2 },
+                EffectTerm::WeekendHoliday,
+                EffectTerm::Bridge,
             ]);
-            terms.extend((0..7).map(Term::HolidayOn));
+            terms.extend((0..7).map(EffectTerm::HolidayOn));
         }
         // A holiday that keeps to its month is part of the season of monthly data.
         let moves = |days: &[i32]| days.iter().any(|&day| (month_of(day) - month_of(days[0])) % 12 != 0);
@@ -105,12 +108,12 @@ impl Dates<'_> {
             .collect();
         names.sort_by_key(|(_, days)| Reverse(days.len()));
         for (name, _) in names.into_iter().take(MOST_NAMES) {
-            terms.extend(shifts.iter().map(|&shift| Term::Named { name: name.clone(), shift }));
+            terms.extend(shifts.iter().map(|&shift| EffectTerm::Named { name: name.clone(), shift }));
         }
         terms
     }
 
-    fn event_terms(&self) -> Vec<Term> {
+    fn event_terms(&self) -> Vec<EffectTerm> {
         let end = self.periods.span().end;
         let mut names: Vec<_> =
             self.events.iter().filter(|(_, events)| events[0].day < end + MARGIN).collect();
@@ -125,14 +128,14 @@ impl Dates<'_> {
             let windows = [(EventPart::On, 1), (EventPart::Before, before), (EventPart::After, after)];
             let parts = windows.into_iter().filter(|(_, days)| *days > 0).map(|(part, _)| part);
             let parts = parts.chain(days.filter(|day| *day != 0).map(EventPart::Day));
-            terms.extend(parts.map(|part| Term::Event { name: name.clone(), part }));
+            terms.extend(parts.map(|part| EffectTerm::Event { name: name.clone(), part }));
         }
         terms
     }
 
     /// A flag gives its holidays no names, so those that keep their date are known by it.
-    fn flagged_dates(&self) -> Vec<Term> {
-        let mut dates: Vec<Term> = self.flagged.iter().map(|&day| date_of(day)).collect();
+    fn flagged_dates(&self) -> Vec<EffectTerm> {
+        let mut dates: Vec<EffectTerm> = self.flagged.iter().map(|&day| date_of(day)).collect();
         dates.sort_unstable();
         let repeated = dates
             .chunk_by(PartialEq::eq)
@@ -141,21 +144,23 @@ impl Dates<'_> {
     }
 
     /// The kinds of day on which a series may well be closed.
-    pub fn days_off(&self) -> Vec<Term> {
-        let mut terms: Vec<Term> =
-            self.named.keys().map(|name| Term::Named { name: name.clone(), shift: 0 }).collect();
-        terms.extend(self.events.keys().map(|name| Term::Event { name: name.clone(), part: EventPart::On }));
+    pub fn days_off(&self) -> Vec<EffectTerm> {
+        let mut terms: Vec<EffectTerm> =
+            self.named.keys().map(|name| EffectTerm::Named { name: name.clone(), shift: 0 }).collect();
+        terms.extend(
+            self.events.keys().map(|name| EffectTerm::Event { name: name.clone(), part: EventPart::On }),
+        );
         if self.periods.pace.is_daily() {
-            terms.extend([Term::Holiday { shift: 0 }, Term::WeekendHoliday]);
-            terms.extend([Term::Date { month: 12, day: 25 }, Term::Date { month: 1, day: 1 }]);
+            terms.extend([EffectTerm::Holiday { shift: 0 }, EffectTerm::WeekendHoliday]);
+            terms.extend([EffectTerm::Date { month: 12, day: 25 }, EffectTerm::Date { month: 1, day: 1 }]);
         }
         terms
     }
 
     /// The same days in every year.
-    pub fn stretch(&self, days: Range<i32>) -> Term {
+    pub fn stretch(&self, days: Range<i32>) -> EffectTerm {
         let (month, day) = month_and_day(days.start);
-        Term::Stretch { month, day, days: days.len() as u16 }
+        EffectTerm::Stretch { month, day, days: days.len() as u16 }
     }
 
     /// Adds the recurring days that a period is an instance of.
@@ -192,12 +197,12 @@ pub enum Recurrence {
 }
 
 impl Recurrence {
-    pub fn term(self) -> Term {
+    pub fn term(self) -> EffectTerm {
         match self {
-            Self::WeekdayFrom { month, day, weekday } => Term::WeekdayFrom { month, day, weekday },
-            Self::Easter(offset) => Term::Easter { first: offset, last: offset },
-            Self::DayOfMonth(day) => Term::DayOfMonth(day),
-            Self::Date { month, day } => Term::Date { month, day },
+            Self::WeekdayFrom { month, day, weekday } => EffectTerm::WeekdayFrom { month, day, weekday },
+            Self::Easter(offset) => EffectTerm::Easter { first: offset, last: offset },
+            Self::DayOfMonth(day) => EffectTerm::DayOfMonth(day),
+            Self::Date { month, day } => EffectTerm::Date { month, day },
         }
     }
 }

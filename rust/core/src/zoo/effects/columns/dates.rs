@@ -2,7 +2,7 @@
 
 use super::civil::{easter, month_and_day, month_of, month_start, weekday};
 use super::periods::{Pace, Periods};
-use super::term::{Cycle, EventPart, Term};
+use super::term::{Cycle, EffectTerm, EventPart};
 use super::{Column, Entry};
 use crate::calendar::{Calendar, Event};
 use crate::zoo::series::History;
@@ -87,38 +87,40 @@ impl<'a> Dates<'a> {
         self.marks = names;
     }
 
-    pub fn column(&self, term: &Term) -> Column {
+    pub fn column(&self, term: &EffectTerm) -> Column {
         let holidays = || self.holidays.iter().copied();
         match *term {
-            Term::Event { ref name, part } => self.event_column(name, part),
-            Term::Holiday { shift } => {
+            EffectTerm::Event { ref name, part } => self.event_column(name, part),
+            EffectTerm::Holiday { shift } => {
                 self.shifted(holidays().filter(|&day| self.is_weekday_holiday(day)), shift)
             }
-            Term::WeekendHoliday => self.counted(holidays().filter(|&day| !self.is_weekday_holiday(day))),
-            Term::Bridge => self.counted(self.bridges()),
-            Term::HolidayOn(wanted) => self.counted(holidays().filter(|&day| weekday(day) == wanted)),
-            Term::Named { ref name, shift } => {
+            EffectTerm::WeekendHoliday => {
+                self.counted(holidays().filter(|&day| !self.is_weekday_holiday(day)))
+            }
+            EffectTerm::Bridge => self.counted(self.bridges()),
+            EffectTerm::HolidayOn(wanted) => self.counted(holidays().filter(|&day| weekday(day) == wanted)),
+            EffectTerm::Named { ref name, shift } => {
                 self.shifted(self.named.get(name).into_iter().flatten().copied(), shift)
             }
-            Term::YearEnd { before, after } => {
+            EffectTerm::YearEnd { before, after } => {
                 let days =
                     self.starts_of(1).flat_map(|first| first - i32::from(before)..=first + i32::from(after));
                 self.counted(days.filter(|&day| self.is_working_day(day)))
             }
-            Term::Easter { first, last } => {
+            EffectTerm::Easter { first, last } => {
                 let years = self.months.start.div_euclid(12)..=self.months.end.div_euclid(12);
                 let sundays = years.map(|year| easter(1970 + year));
                 self.unnamed(sundays.flat_map(|sunday| sunday + i32::from(first)..=sunday + i32::from(last)))
             }
-            Term::Date { month, day } => {
+            EffectTerm::Date { month, day } => {
                 let days = self.starts_of(month).map(|first| first + i32::from(day) - 1);
                 self.unnamed(days.filter(|&found| day < 29 || date_of(found) == *term))
             }
-            Term::WeekdayFrom { month, day, weekday: wanted } => {
+            EffectTerm::WeekdayFrom { month, day, weekday: wanted } => {
                 let starts = self.starts_of(month).map(|first| first + i32::from(day) - 1);
                 self.unnamed(starts.map(|start| start + i32::from((wanted + 7 - weekday(start)) % 7)))
             }
-            Term::Stretch { month, day, days } => {
+            EffectTerm::Stretch { month, day, days } => {
                 let first =
                     self.months.start - 12 + (i32::from(month) - 1 - self.months.start).rem_euclid(12);
                 let starts =
@@ -129,16 +131,16 @@ impl<'a> Dates<'a> {
                 });
                 column
             }
-            Term::DayOfMonth(day) => {
+            EffectTerm::DayOfMonth(day) => {
                 self.counted(self.each_month().map(|days| (days.start + i32::from(day)).min(days.end) - 1))
             }
-            Term::FirstWorkingDay => self
+            EffectTerm::FirstWorkingDay => self
                 .counted(self.each_month().filter_map(|mut days| days.find(|&day| self.is_working_day(day)))),
-            Term::LastWorkingDay => self.counted(
+            EffectTerm::LastWorkingDay => self.counted(
                 self.each_month().filter_map(|mut days| days.rfind(|&day| self.is_working_day(day))),
             ),
-            Term::WorkingDays => self.surplus(|day| !self.calendar.is_weekend(day), 5.0),
-            Term::Weekdays(wanted) => self.surplus(|day| weekday(day) == wanted, 1.0),
+            EffectTerm::WorkingDays => self.surplus(|day| !self.calendar.is_weekend(day), 5.0),
+            EffectTerm::Weekdays(wanted) => self.surplus(|day| weekday(day) == wanted, 1.0),
             _ => Vec::new(),
         }
     }
@@ -263,7 +265,7 @@ impl<'a> Dates<'a> {
     }
 }
 
-pub(super) fn date_of(day: i32) -> Term {
+pub(super) fn date_of(day: i32) -> EffectTerm {
     let (month, day) = month_and_day(day);
-    Term::Date { month, day }
+    EffectTerm::Date { month, day }
 }

@@ -10,7 +10,7 @@ mod term;
 pub use dates::Dates;
 pub use periods::{Pace, Periods};
 pub use predictors::{Reading, Role};
-pub use term::{Cycle, EventPart, Family, Group, Part, Term};
+pub use term::{Cycle, EffectKind, EffectTerm, EventPart, Group, Part};
 
 use crate::zoo::series::History;
 
@@ -38,17 +38,19 @@ impl<'a> Columns<'a> {
     }
 
     /// Prices are read by their logarithm where effects multiply.
-    pub fn of(&self, term: &Term, multiplies: bool) -> Column {
+    pub fn of(&self, term: &EffectTerm, multiplies: bool) -> Column {
         let count = self.periods.len();
         match *term {
-            Term::Drift => nonzero((0..count).map(|period| (period + 1) as f64 / count as f64 - 1.0)),
-            Term::Place(place) => nonzero(self.periods.places.iter().map(|&own| f64::from(own == place))),
-            Term::Predictor { index, part } => {
+            EffectTerm::Drift => nonzero((0..count).map(|period| (period + 1) as f64 / count as f64 - 1.0)),
+            EffectTerm::Place(place) => {
+                nonzero(self.periods.places.iter().map(|&own| f64::from(own == place)))
+            }
+            EffectTerm::Predictor { index, part } => {
                 let reading = self.reading(index);
                 let values = reading.values(self.history, part, self.periods.rows(), multiplies);
                 nonzero(self.periods.means(&values).iter().copied())
             }
-            Term::Wave { cycle, .. } => {
+            EffectTerm::Wave { cycle, .. } => {
                 let at = |phase: f32| {
                     let (before, share) = cycle.around(phase);
                     let [before, after] =
@@ -62,12 +64,12 @@ impl<'a> Columns<'a> {
     }
 
     /// The same with an entry for each row, where a period has several.
-    pub fn by_row(&self, term: &Term, multiplies: bool) -> Column {
+    pub fn by_row(&self, term: &EffectTerm, multiplies: bool) -> Column {
         match *term {
-            Term::Predictor { index, part } => nonzero(
+            EffectTerm::Predictor { index, part } => nonzero(
                 self.reading(index).values(self.history, part, self.periods.rows(), multiplies).into_iter(),
             ),
-            Term::Hour(hour) => {
+            EffectTerm::Hour(hour) => {
                 let moments = &self.history.timeline.moments[self.periods.rows()];
                 nonzero(moments.iter().map(|moment| f64::from(moment.second / 3600 == u32::from(hour))))
             }
@@ -82,7 +84,7 @@ impl<'a> Columns<'a> {
         }
     }
 
-    pub fn is_price(&self, term: &Term) -> bool {
+    pub fn is_price(&self, term: &EffectTerm) -> bool {
         term.predictor().is_some_and(|index| self.reading(index).role == Role::Price)
     }
 

@@ -1,7 +1,7 @@
 //! How known predictors are read: as flags, categories, prices or plain numbers, and beyond their training range.
 
 use super::periods::Pace;
-use super::term::{Part, Term};
+use super::term::{EffectTerm, Part};
 use crate::elementary::ln;
 use crate::panel::Kind;
 use crate::stats::{mean, range, spacing};
@@ -149,8 +149,8 @@ impl Reading {
     }
 
     /// Its slope, or each category but the ordinary one.
-    pub fn own_terms(&self, history: &History) -> Vec<Term> {
-        let term = |part| Term::Predictor { index: self.index, part };
+    pub fn own_terms(&self, history: &History) -> Vec<EffectTerm> {
+        let term = |part| EffectTerm::Predictor { index: self.index, part };
         match &history.schema.predictors[self.index].kind {
             Kind::Categorical(names) => (0..names.len() as u16)
                 .filter(|&code| f64::from(code) != self.ordinary)
@@ -162,7 +162,7 @@ impl Reading {
         }
     }
 
-    pub fn terms(&self, history: &History, options: &Options) -> Vec<Term> {
+    pub fn terms(&self, history: &History, options: &Options) -> Vec<EffectTerm> {
         let (mut terms, mut parts) = (self.own_terms(history), Vec::new());
         if self.role != Role::Category && !terms.is_empty() {
             if direction(history, options, self.index) == 0.0 && Pace::of(&history.schema.grid) != Pace::Hours
@@ -173,7 +173,7 @@ impl Reading {
                 parts.extend([Part::Below, Part::Above]);
             }
         }
-        terms.extend(parts.into_iter().map(|part| Term::Predictor { index: self.index, part }));
+        terms.extend(parts.into_iter().map(|part| EffectTerm::Predictor { index: self.index, part }));
         terms
     }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 ///
 /// The order is that in which the terms are fitted: the general before the particular.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Term {
+pub enum EffectTerm {
     /// A straight line. It keeps growth from passing for an effect, and is itself left to the Zoo.
     Drift,
     Predictor {
@@ -108,7 +108,7 @@ pub enum Cycle {
 
 /// Effects that are alike in kind, and so in size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Family {
+pub enum EffectKind {
     Drift,
     Slope,
     Lag,
@@ -138,7 +138,7 @@ pub enum Family {
 /// The terms of a group have one prior variance, so they vanish together if they do nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Group {
-    pub family: Family,
+    pub family: EffectKind,
     /// The predictor's index, or 0.
     pub predictor: usize,
 }
@@ -147,35 +147,35 @@ pub struct Group {
 const SLOW_HARMONICS: u8 = 3;
 const MIDDLE_HARMONICS: u8 = 10;
 
-impl Term {
-    pub fn family(&self) -> Family {
+impl EffectTerm {
+    pub fn family(&self) -> EffectKind {
         match *self {
-            Self::Drift => Family::Drift,
-            Self::Predictor { part: Part::Slope | Part::Category(_), .. } => Family::Slope,
-            Self::Predictor { part: Part::Lag, .. } => Family::Lag,
-            Self::Predictor { .. } => Family::Bend,
-            Self::Event { part: EventPart::Day(_), .. } => Family::EventDay,
-            Self::Event { .. } => Family::Event,
-            Self::Holiday { shift: 0 } | Self::WeekendHoliday => Family::Holiday,
-            Self::Holiday { .. } | Self::Bridge => Family::AroundHoliday,
-            Self::HolidayOn(_) => Family::HolidayOn,
-            Self::Named { shift: 0, .. } => Family::Named,
-            Self::Named { .. } => Family::AroundNamed,
+            Self::Drift => EffectKind::Drift,
+            Self::Predictor { part: Part::Slope | Part::Category(_), .. } => EffectKind::Slope,
+            Self::Predictor { part: Part::Lag, .. } => EffectKind::Lag,
+            Self::Predictor { .. } => EffectKind::Bend,
+            Self::Event { part: EventPart::Day(_), .. } => EffectKind::EventDay,
+            Self::Event { .. } => EffectKind::Event,
+            Self::Holiday { shift: 0 } | Self::WeekendHoliday => EffectKind::Holiday,
+            Self::Holiday { .. } | Self::Bridge => EffectKind::AroundHoliday,
+            Self::HolidayOn(_) => EffectKind::HolidayOn,
+            Self::Named { shift: 0, .. } => EffectKind::Named,
+            Self::Named { .. } => EffectKind::AroundNamed,
             Self::YearEnd { .. }
             | Self::Date { month: 12, day: 17.. }
-            | Self::Date { month: 1, day: ..=7 } => Family::YearEnd,
-            Self::Easter { .. } => Family::Easter,
-            Self::Date { .. } | Self::WeekdayFrom { .. } | Self::Stretch { .. } => Family::Date,
-            Self::DayOfMonth(_) | Self::FirstWorkingDay | Self::LastWorkingDay => Family::DayOfMonth,
-            Self::WorkingDays => Family::WorkingDays,
-            Self::Weekdays(_) => Family::Weekdays,
-            Self::Wave { cycle: Cycle::Month, .. } => Family::Month,
-            Self::Wave { harmonic: ..=SLOW_HARMONICS, .. } => Family::SlowYear,
-            Self::Wave { harmonic: ..=MIDDLE_HARMONICS, .. } => Family::MiddleYear,
-            Self::Wave { .. } => Family::FastYear,
-            Self::Place(_) => Family::Place,
-            Self::Hour(_) => Family::Hour,
-            Self::Level => Family::Level,
+            | Self::Date { month: 1, day: ..=7 } => EffectKind::YearEnd,
+            Self::Easter { .. } => EffectKind::Easter,
+            Self::Date { .. } | Self::WeekdayFrom { .. } | Self::Stretch { .. } => EffectKind::Date,
+            Self::DayOfMonth(_) | Self::FirstWorkingDay | Self::LastWorkingDay => EffectKind::DayOfMonth,
+            Self::WorkingDays => EffectKind::WorkingDays,
+            Self::Weekdays(_) => EffectKind::Weekdays,
+            Self::Wave { cycle: Cycle::Month, .. } => EffectKind::Month,
+            Self::Wave { harmonic: ..=SLOW_HARMONICS, .. } => EffectKind::SlowYear,
+            Self::Wave { harmonic: ..=MIDDLE_HARMONICS, .. } => EffectKind::MiddleYear,
+            Self::Wave { .. } => EffectKind::FastYear,
+            Self::Place(_) => EffectKind::Place,
+            Self::Hour(_) => EffectKind::Hour,
+            Self::Level => EffectKind::Level,
         }
     }
 
@@ -215,7 +215,7 @@ impl Term {
             Self::Predictor { .. } => Dictionary::PiecewiseLinear,
             Self::Wave { cycle: Cycle::Year, .. } => Dictionary::Fourier,
             Self::WorkingDays | Self::Weekdays(_) | Self::Place(_) => Dictionary::Weekday,
-            _ if matches!(self.family(), Family::Date | Family::DayOfMonth | Family::Month) => {
+            _ if matches!(self.family(), EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Month) => {
                 Dictionary::Month
             }
             _ => Dictionary::PublicHoliday,
@@ -262,9 +262,9 @@ impl Cycle {
         (self.knots() / 2 - 1) as u8
     }
 
-    pub fn waves(self) -> impl Iterator<Item = Term> {
+    pub fn waves(self) -> impl Iterator<Item = EffectTerm> {
         (1..=self.harmonics()).flat_map(move |harmonic| {
-            [false, true].map(|is_cosine| Term::Wave { cycle: self, harmonic, is_cosine })
+            [false, true].map(|is_cosine| EffectTerm::Wave { cycle: self, harmonic, is_cosine })
         })
     }
 

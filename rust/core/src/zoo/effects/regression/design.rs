@@ -3,7 +3,7 @@
 use super::evidence::Evidence;
 use super::noise::Filter;
 use crate::regression::products::{add_scaled, dot};
-use crate::zoo::effects::columns::{Column, Columns, Cycle, Entry, Term};
+use crate::zoo::effects::columns::{Column, Columns, Cycle, EffectTerm, Entry};
 
 /// The filter takes a column for part of the season if it leaves less than this share of the squares of so many
 /// of its entries.
@@ -13,7 +13,7 @@ const SAMPLED_ENTRIES: usize = 64;
 /// Sorted terms with their columns. Waves have none of their own: they are mixed from those of their cycle's knots.
 #[derive(Clone, Default)]
 pub struct Design {
-    pub terms: Vec<Term>,
+    pub terms: Vec<EffectTerm>,
     /// One for each term that is no wave. Those come first.
     pub(super) columns: Vec<Column>,
     pub(super) knots: Vec<Knots>,
@@ -29,21 +29,21 @@ pub(super) struct Knots {
 
 impl Design {
     /// `terms` are sorted.
-    pub fn new(source: &Columns, terms: Vec<Term>, multiplies: bool) -> Self {
+    pub fn new(source: &Columns, terms: Vec<EffectTerm>, multiplies: bool) -> Self {
         Self { periods: source.periods.len(), ..Self::default() }.with_terms(source, terms, multiplies)
     }
 
     /// The design of other terms, which keeps the columns that it has.
-    pub fn with_terms(mut self, source: &Columns, terms: Vec<Term>, multiplies: bool) -> Self {
-        let plain = terms.iter().filter(|term| !matches!(term, Term::Wave { .. }));
-        let column = |term: &Term| match self.terms.binary_search(term) {
+    pub fn with_terms(mut self, source: &Columns, terms: Vec<EffectTerm>, multiplies: bool) -> Self {
+        let plain = terms.iter().filter(|term| !matches!(term, EffectTerm::Wave { .. }));
+        let column = |term: &EffectTerm| match self.terms.binary_search(term) {
             Ok(at) => std::mem::take(&mut self.columns[at]),
             _ => source.of(term, multiplies),
         };
         let columns = plain.map(column).collect();
         let mut knots = Vec::new();
         for cycle in Cycle::ALL {
-            if terms.iter().any(|term| matches!(*term, Term::Wave { cycle: own, .. } if own == cycle)) {
+            if terms.iter().any(|term| matches!(*term, EffectTerm::Wave { cycle: own, .. } if own == cycle)) {
                 let kept =
                     self.knots.iter().position(|knots| knots.cycle == cycle).map(|at| self.knots.remove(at));
                 knots.push(kept.unwrap_or_else(|| Knots { cycle, phases: source.dates.phases(cycle) }));
@@ -60,7 +60,7 @@ impl Design {
     /// Each wave of a cycle: its place among the terms, and its values at the knots.
     pub(super) fn waves(&self, cycle: Cycle) -> impl Iterator<Item = (usize, &'static [f64])> {
         self.terms.iter().enumerate().skip(self.columns.len()).filter_map(move |(at, term)| match *term {
-            Term::Wave { cycle: own, harmonic, is_cosine } if own == cycle => {
+            EffectTerm::Wave { cycle: own, harmonic, is_cosine } if own == cycle => {
                 Some((at, cycle.wave(harmonic, is_cosine)))
             }
             _ => None,

@@ -1,11 +1,11 @@
 //! What the data says of the coefficients.
 
-use crate::zoo::effects::columns::Term;
+use crate::zoo::effects::columns::EffectTerm;
 
 /// The log likelihood of coefficients, as a quadratic around `values`.
 #[derive(Debug, Clone, Default)]
 pub struct Evidence {
-    pub terms: Vec<Term>,
+    pub terms: Vec<EffectTerm>,
     pub values: Vec<f64>,
     /// The slope at `values`.
     pub gradient: Vec<f64>,
@@ -60,7 +60,7 @@ impl Evidence {
     }
 
     /// Appends terms whose estimates are independent of all others, each with its precision.
-    pub fn extend(&mut self, estimates: Vec<(Term, Estimate)>) {
+    pub fn extend(&mut self, estimates: Vec<(EffectTerm, Estimate)>) {
         let (old, new) = (self.terms.len(), self.terms.len() + estimates.len());
         let mut information = vec![0.0; new * new];
         for term in 0..old {

@@ -3,7 +3,7 @@
 use super::noise::Filter;
 use super::response::{Link, Response};
 use crate::stats::mean;
-use crate::zoo::series::ScaleKind;
+use crate::zoo::options::ScaleKind;
 
 /// Effects add if that raises the log likelihood by this much. Most things that people count multiply.
 const ADDING_MARGIN: f64 = 4.0;

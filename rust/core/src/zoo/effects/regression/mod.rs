@@ -15,7 +15,10 @@ mod solver;
 
 pub use design::Design;
 pub use evidence::{Estimate, Evidence};
-pub use noise::{Filter, NO_NOISE, Noise};
+pub use noise::{Filter, NO_NOISE, Smoothing};
 pub use response::{Link, Response};
-pub use shrinkage::{Belief, DOUBT, Posterior, Prior, SWEEPS, Spread, free_share, grouped, own_share};
+pub use shrinkage::{
+    Belief, CoefficientPrior, GroupVariance, Posterior, SWEEPS, VARIANCE_INFLATION, free_share, grouped,
+    own_share,
+};
 pub use solver::solve;

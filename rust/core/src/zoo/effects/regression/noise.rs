@@ -32,7 +32,7 @@ pub struct Residuals<'a> {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Noise {
+pub struct Smoothing {
     level_rate: f32,
     season_rate: f32,
     /// The standard deviation of an error.
@@ -66,7 +66,7 @@ fn place_count(places: &[u16]) -> usize {
     usize::from(places.iter().copied().max().unwrap_or(0)) + 1
 }
 
-impl Noise {
+impl Smoothing {
     /// The candidate with the least absolute errors. `None` if the residuals are too few to have any.
     pub fn choose(residuals: &Residuals, least_deviation: f64) -> Option<Self> {
         let from = residuals.values.len().saturating_sub(JUDGED_PERIODS);
@@ -155,7 +155,7 @@ struct Trial {
 }
 
 impl Trial {
-    /// The recursion of `Noise::filter` with no weights, in `unit`s. An error counts half beyond `limit`.
+    /// The recursion of `Smoothing::filter` with no weights, in `unit`s. An error counts half beyond `limit`.
     #[inline(always)]
     fn run(values: &[f64], places: &[u16], unit: f64, limit: f32) -> Self {
         let rates: [f32; CANDIDATES] = std::array::from_fn(level_rate);
@@ -289,7 +289,7 @@ mod tests {
 
     fn filter_of(values: Vec<f64>, places: &[u16]) -> Filter {
         let residuals = Residuals { values, variances: Vec::new(), places, fence: HUBER };
-        Noise::choose(&residuals, 1e-9).unwrap().filter(&residuals, false, 1e-9)
+        Smoothing::choose(&residuals, 1e-9).unwrap().filter(&residuals, false, 1e-9)
     }
 
     fn jumble(period: usize, seed: usize) -> f64 {

@@ -22,8 +22,12 @@ impl Design {
         let mut block = Vec::new();
         for first in (0..width).step_by(WIDE) {
             match width - first {
-                ..=NARROW => self.block_products::<NARROW>(filter, first, &mut block, &mut products),
-                ..=MIDDLE => self.block_products::<MIDDLE>(filter, first, &mut block, &mut products),
+                left if left <= NARROW => {
+                    self.block_products::<NARROW>(filter, first, &mut block, &mut products)
+                }
+                left if left <= MIDDLE => {
+                    self.block_products::<MIDDLE>(filter, first, &mut block, &mut products)
+                }
                 _ => self.block_products::<WIDE>(filter, first, &mut block, &mut products),
             }
         }

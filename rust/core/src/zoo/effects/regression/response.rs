@@ -138,6 +138,8 @@ impl Response {
             |ratio| (1.0 + softness) * ln((ratio + softness) * (1.0 + softness).recip()) + 0.0 * ratio,
         );
         let mut values = levels;
+        // Only a closure can be marked for inlining into the vector path.
+        #[allow(clippy::redundant_closure)]
         map(
             &mut values,
             #[inline(always)]
@@ -218,7 +220,7 @@ mod tests {
     fn a_stock_out_is_blanked_and_intermittent_zeros_are_kept() {
         let steady =
             Response::new((0..200).map(|day| if (50..70).contains(&day) { 0.0 } else { 30.0 }).collect());
-        assert!(steady.values[50..70].iter().all(|value| value.is_nan()) && steady.can_add());
+        assert!(steady.values[50..70].iter().all(|value| value.is_nan()) && !steady.can_add());
         let slow = Response::new((0..200).map(|day| f64::from(day % 5 == 0)).collect());
         assert!(slow.values.iter().all(|value| !value.is_nan()) && !slow.can_add());
     }

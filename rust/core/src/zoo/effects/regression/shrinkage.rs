@@ -2,10 +2,10 @@
 //! group that does nothing vanishes, and a term far beyond its group escapes the shrinkage.
 
 use super::evidence::Estimate;
-use crate::zoo::effects::columns::{Group, Term};
+use crate::zoo::effects::columns::{EffectTerm, Group};
 
 /// Errors count as if their variance were this many times what it is, as the filter is never the whole truth.
-pub const DOUBT: f64 = 1.25;
+pub const VARIANCE_INFLATION: f64 = 1.25;
 /// Overlapping terms count their degrees of freedom twice, so this share is always left.
 const LEAST_FREE: f64 = 0.25;
 /// So few errors count half, as they leave the size of the noise itself in doubt.
@@ -39,7 +39,7 @@ impl Belief {
 
 /// What is known of a coefficient before the series' own evidence.
 #[derive(Debug, Clone, Copy)]
-pub struct Prior {
+pub struct CoefficientPrior {
     pub belief: Option<Belief>,
     /// The most that its variance can be.
     pub ceiling: f64,
@@ -57,7 +57,7 @@ pub struct Posterior {
 
 /// The prior variance of a group, with the sums from which its next value follows (MacKay's update).
 #[derive(Debug, Clone, Default)]
-pub struct Spread {
+pub struct GroupVariance {
     pub variance: f64,
     expected: f64,
     trust: f64,
@@ -68,7 +68,7 @@ pub struct Spread {
     has_vanished: bool,
 }
 
-impl Spread {
+impl GroupVariance {
     /// It starts at `noise` above what is expected, and falls from there if the estimates are small.
     pub fn new(noise: f64, expected: Option<f64>) -> Self {
         let trust = if expected.is_some() { SHARED_TRUST } else { LONE_TRUST };
@@ -128,7 +128,7 @@ pub fn free_share(posteriors: &[Posterior], count: f64) -> f64 {
 }
 
 /// The groups of some terms, and the place of each term's among them.
-pub fn grouped(terms: &[Term]) -> (Vec<Group>, Vec<usize>) {
+pub fn grouped(terms: &[EffectTerm]) -> (Vec<Group>, Vec<usize>) {
     let mut groups: Vec<Group> = Vec::new();
     let mut place = |group: Group| {
         groups.iter().rposition(|known| *known == group).unwrap_or_else(|| {

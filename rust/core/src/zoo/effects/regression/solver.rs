@@ -1,9 +1,11 @@
 //! The coefficients of one series, from its evidence and priors.
 
 use super::evidence::{Estimate, Evidence};
-use super::shrinkage::{DOUBT, Posterior, Prior, SWEEPS, Spread, free_share, grouped, own_share};
+use super::shrinkage::{
+    CoefficientPrior, GroupVariance, Posterior, SWEEPS, VARIANCE_INFLATION, free_share, grouped, own_share,
+};
 use crate::simd::vectorised;
-use crate::zoo::effects::columns::{Cycle, Family, Term};
+use crate::zoo::effects::columns::{Cycle, EffectKind, EffectTerm};
 use std::ops::Range;
 
 /// The variance of how strongly a series follows a pattern of like series, where 1 is as they do.
@@ -17,12 +19,14 @@ const LEAST_LEFT: f64 = 0.02;
 const PATTERNS: usize = 4;
 
 /// Terms whose common shape a series may follow more or less strongly.
-fn pattern(term: &Term) -> Option<usize> {
+fn pattern(term: &EffectTerm) -> Option<usize> {
     match (term, term.family()) {
-        (_, Family::Drift | Family::Slope | Family::Lag | Family::Bend) => None,
-        (Term::Wave { cycle: Cycle::Year, .. }, _) => Some(0),
-        (_, Family::Place) => Some(1),
-        (_, Family::Month | Family::DayOfMonth | Family::WorkingDays | Family::Weekdays) => Some(2),
+        (_, EffectKind::Drift | EffectKind::Slope | EffectKind::Lag | EffectKind::Bend) => None,
+        (EffectTerm::Wave { cycle: Cycle::Year, .. }, _) => Some(0),
+        (_, EffectKind::Place) => Some(1),
+        (_, EffectKind::Month | EffectKind::DayOfMonth | EffectKind::WorkingDays | EffectKind::Weekdays) => {
+            Some(2)
+        }
         _ => Some(3),
     }
 }
@@ -30,13 +34,13 @@ fn pattern(term: &Term) -> Option<usize> {
 /// Coordinate ascent. Predictors can be nearly collinear, as a price and its promotion are, so they move together.
 struct Solver<'a> {
     evidence: &'a mut Evidence,
-    priors: &'a [Prior],
+    priors: &'a [CoefficientPrior],
     /// The prior means, with the loadings.
     means: Vec<f64>,
     shares: Vec<f64>,
     /// The prior variance of each predictor's term.
     variances: Vec<f64>,
-    spreads: Vec<Spread>,
+    spreads: Vec<GroupVariance>,
     spread_of: Vec<usize>,
     posteriors: Vec<Posterior>,
     /// What the evidence's precisions are multiplied by, now that the terms have explained some of the noise.
@@ -53,9 +57,12 @@ struct Loading {
 }
 
 /// The terms are sorted as far as the predictors go. `evidence` is left at the solution.
-pub fn solve(evidence: &mut Evidence, priors: &[Prior]) -> Vec<Posterior> {
-    let joint =
-        evidence.terms.iter().take_while(|term| matches!(term, Term::Drift | Term::Predictor { .. })).count();
+pub fn solve(evidence: &mut Evidence, priors: &[CoefficientPrior]) -> Vec<Posterior> {
+    let joint = evidence
+        .terms
+        .iter()
+        .take_while(|term| matches!(term, EffectTerm::Drift | EffectTerm::Predictor { .. }))
+        .count();
     let mut loadings: Vec<Loading> =
         (0..PATTERNS).filter_map(|kind| Loading::new(evidence, priors, kind)).collect();
     let mut solver = Solver::new(evidence, priors);
@@ -87,8 +94,8 @@ pub fn solve(evidence: &mut Evidence, priors: &[Prior]) -> Vec<Posterior> {
 }
 
 impl Loading {
-    fn new(evidence: &Evidence, priors: &[Prior], kind: usize) -> Option<Self> {
-        let mean = |(term, prior): (&Term, &Prior)| {
+    fn new(evidence: &Evidence, priors: &[CoefficientPrior], kind: usize) -> Option<Self> {
+        let mean = |(term, prior): (&EffectTerm, &CoefficientPrior)| {
             prior.belief.filter(|_| pattern(term) == Some(kind)).map_or(0.0, |belief| belief.mean)
         };
         if evidence.terms.iter().zip(priors).all(|pair| mean(pair) == 0.0) {
@@ -108,9 +115,9 @@ impl Loading {
 }
 
 impl<'a> Solver<'a> {
-    fn new(evidence: &'a mut Evidence, priors: &'a [Prior]) -> Self {
+    fn new(evidence: &'a mut Evidence, priors: &'a [CoefficientPrior]) -> Self {
         let (groups, spread_of) = grouped(&evidence.terms);
-        let shares: Vec<f64> = evidence.terms.iter().map(Term::variance_share).collect();
+        let shares: Vec<f64> = evidence.terms.iter().map(EffectTerm::variance_share).collect();
         let (mut precisions, mut expected) = (vec![0.0_f64; groups.len()], vec![None; groups.len()]);
         for (term, &group) in spread_of.iter().enumerate() {
             precisions[group] = precisions[group].max(evidence.precision(term) * shares[term]);
@@ -120,10 +127,10 @@ impl<'a> Solver<'a> {
                 .or(expected[group]);
         }
         let noise = |precision: f64| if precision > 0.0 { FIRST_ODDS / precision } else { 0.0 };
-        let spreads: Vec<Spread> = precisions
+        let spreads: Vec<GroupVariance> = precisions
             .into_iter()
             .zip(expected)
-            .map(|(precision, expected)| Spread::new(noise(precision), expected))
+            .map(|(precision, expected)| GroupVariance::new(noise(precision), expected))
             .collect();
         let means: Vec<f64> =
             priors.iter().map(|prior| prior.belief.map_or(0.0, |belief| belief.mean)).collect();
@@ -139,7 +146,7 @@ impl<'a> Solver<'a> {
             spreads,
             spread_of,
             posteriors: vec![Posterior::default(); priors.len()],
-            clarity: DOUBT.recip(),
+            clarity: VARIANCE_INFLATION.recip(),
         }
     }
 
@@ -148,7 +155,7 @@ impl<'a> Solver<'a> {
         let Evidence { squares, count, .. } = *self.evidence;
         if count > 0.0 {
             let left = (squares / count).clamp(LEAST_LEFT, 1.0);
-            self.clarity = free_share(&self.posteriors, count) / left / DOUBT;
+            self.clarity = free_share(&self.posteriors, count) / left / VARIANCE_INFLATION;
         }
     }
 
@@ -158,7 +165,7 @@ impl<'a> Solver<'a> {
             self.spreads[self.spread_of[term]].has_vanished()
                 && self.posteriors[term].value == self.means[term]
         };
-        (0..self.priors.len()).all(|term| self.evidence.terms[term] == Term::Drift || is_idle(term))
+        (0..self.priors.len()).all(|term| self.evidence.terms[term] == EffectTerm::Drift || is_idle(term))
     }
 
     #[inline(always)]
@@ -277,11 +284,11 @@ mod tests {
     use super::*;
     use crate::zoo::effects::regression::Belief;
 
-    const FREE: Prior = Prior { belief: None, ceiling: f64::INFINITY, direction: 0.0 };
+    const FREE: CoefficientPrior = CoefficientPrior { belief: None, ceiling: f64::INFINITY, direction: 0.0 };
 
-    fn solved(values: &[f64], prior: Prior) -> Vec<f64> {
+    fn solved(values: &[f64], prior: CoefficientPrior) -> Vec<f64> {
         let mut evidence = Evidence::default();
-        let term = |day: usize| Term::Date { month: 3, day: day as u8 + 1 };
+        let term = |day: usize| EffectTerm::Date { month: 3, day: day as u8 + 1 };
         evidence.extend(
             values
                 .iter()
@@ -307,7 +314,11 @@ mod tests {
     #[test]
     fn weak_evidence_leans_on_like_series() {
         let belief = Some(Belief { mean: 0.5, doubt: 0.0, spread: 0.01 });
-        assert!(solved(&[-0.3, 1.1], Prior { belief, ..FREE }).iter().all(|size| (size - 0.5).abs() < 0.1));
+        assert!(
+            solved(&[-0.3, 1.1], CoefficientPrior { belief, ..FREE })
+                .iter()
+                .all(|size| (size - 0.5).abs() < 0.1)
+        );
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 mod names;
 
-use super::columns::{Columns, Family, Periods, Role, Term};
+use super::columns::{Columns, EffectKind, EffectTerm, Periods, Role};
 use super::{Effects, Link, MOST_LOG_FACTOR, Size};
 use crate::features::Dictionary;
 use crate::panel::Schema;
@@ -44,10 +44,10 @@ pub struct EffectAtRow {
 }
 
 /// The terms that are reported as one effect: the waves of a shape, the places of a season, or else one term.
-fn is_same_effect(one: &Term, next: &Term) -> bool {
+fn is_same_effect(one: &EffectTerm, next: &EffectTerm) -> bool {
     match (one, next) {
-        (Term::Wave { cycle, .. }, Term::Wave { cycle: next, .. }) => cycle == next,
-        (Term::Place(_), Term::Place(_)) | (Term::Hour(_), Term::Hour(_)) => true,
+        (EffectTerm::Wave { cycle, .. }, EffectTerm::Wave { cycle: next, .. }) => cycle == next,
+        (EffectTerm::Place(_), EffectTerm::Place(_)) | (EffectTerm::Hour(_), EffectTerm::Hour(_)) => true,
         _ => false,
     }
 }
@@ -56,7 +56,7 @@ impl Effects {
     /// The terms of each effect in the list. The closures follow these.
     fn listed(&self) -> Vec<Range<usize>> {
         let mut end = 0;
-        let next = |terms: &[Term]| {
+        let next = |terms: &[EffectTerm]| {
             end += terms.len();
             end - terms.len()..end
         };
@@ -64,7 +64,7 @@ impl Effects {
     }
 
     pub fn list(&self, schema: &Schema) -> Vec<Effect> {
-        let closure = |term: &Term| {
+        let closure = |term: &EffectTerm| {
             let Label { name, column } = self.closure_label(term, schema);
             let (unit, dictionary) = (EffectUnit::Percent, term.dictionary());
             Effect {
@@ -121,7 +121,7 @@ impl Effects {
         let pair = |size: &Size| (size.coefficient, f64::from(size.standard_error));
         let furthest = |one: &(f64, f64), other: &(f64, f64)| one.0.abs().total_cmp(&other.0.abs());
         match self.terms[terms.start] {
-            Term::Wave { cycle, .. } => {
+            EffectTerm::Wave { cycle, .. } => {
                 let at_knot = |knot: usize| {
                     let parts = self.terms[terms.clone()]
                         .iter()
@@ -133,10 +133,10 @@ impl Effects {
                 };
                 (0..cycle.knots()).map(at_knot).max_by(furthest).unwrap_or_default()
             }
-            Term::Named { shift: 0, .. } => {
+            EffectTerm::Named { shift: 0, .. } => {
                 let general = self
                     .terms
-                    .binary_search(&Term::Holiday { shift: 0 })
+                    .binary_search(&EffectTerm::Holiday { shift: 0 })
                     .map_or((0.0, 0.0), |at| pair(&self.sizes[at]));
                 let own = pair(&sizes[0]);
                 (general.0 + own.0, general.1.hypot(own.1))
@@ -164,7 +164,7 @@ impl Effects {
                     *part += f64::from(entry.value) * self.sizes[at].coefficient;
                 }
             }
-            let is_shape = terms.len() > 1 || matches!(self.terms[terms.start], Term::Wave { .. });
+            let is_shape = terms.len() > 1 || matches!(self.terms[terms.start], EffectTerm::Wave { .. });
             let size = self.size(terms.clone()).0;
             for (at, (value, amount)) in
                 parts.into_iter().enumerate().filter(|(_, parts)| *parts != (0.0, 0.0))
@@ -199,16 +199,16 @@ impl Effects {
 }
 
 /// The holidays of a row get the credit for what any holiday would have done there.
-fn credit_holidays(parts: &mut Vec<EffectAtRow>, family: impl Fn(&EffectAtRow) -> Family) {
-    let named = parts.iter().filter(|part| family(part) == Family::Named).count();
+fn credit_holidays(parts: &mut Vec<EffectAtRow>, family: impl Fn(&EffectAtRow) -> EffectKind) {
+    let named = parts.iter().filter(|part| family(part) == EffectKind::Named).count();
     if named == 0 {
         return;
     }
-    let is_general = |part: &EffectAtRow| matches!(family(part), Family::Holiday | Family::HolidayOn);
+    let is_general = |part: &EffectAtRow| matches!(family(part), EffectKind::Holiday | EffectKind::HolidayOn);
     let general: f64 = parts.iter().filter(|part| is_general(part)).map(|part| part.amount).sum();
     parts.retain(|part| !is_general(part));
     parts
         .iter_mut()
-        .filter(|part| family(part) == Family::Named)
+        .filter(|part| family(part) == EffectKind::Named)
         .for_each(|part| part.amount += general / named as f64);
 }

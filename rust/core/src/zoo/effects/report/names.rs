@@ -3,7 +3,7 @@
 use crate::panel::{Kind, Schema};
 use crate::time::MONTHS;
 use crate::zoo::effects::Effects;
-use crate::zoo::effects::columns::{Cycle, EventPart, Pace, Part, Term};
+use crate::zoo::effects::columns::{Cycle, EffectTerm, EventPart, Pace, Part};
 
 const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const SEASON: &str = "(season)";
@@ -15,14 +15,14 @@ pub struct Label {
 }
 
 impl Effects {
-    pub(super) fn closure_label(&self, term: &Term, schema: &Schema) -> Label {
+    pub(super) fn closure_label(&self, term: &EffectTerm, schema: &Schema) -> Label {
         let Label { name, column } = self.label(term, schema);
         let name = match *term {
-            Term::Place(month) if matches!(Pace::of(&schema.grid), Pace::Months(_)) => {
+            EffectTerm::Place(month) if matches!(Pace::of(&schema.grid), Pace::Months(_)) => {
                 MONTHS[usize::from(month)].into()
             }
-            Term::Place(weekday) => WEEKDAYS[usize::from(weekday) % 7].into(),
-            Term::Predictor { index, part: Part::Slope } => {
+            EffectTerm::Place(weekday) => WEEKDAYS[usize::from(weekday) % 7].into(),
+            EffectTerm::Predictor { index, part: Part::Slope } => {
                 let reading = self.readings.iter().find(|reading| reading.index == index);
                 format!("{name} = {}", 1.0 - reading.map_or(0.0, |reading| reading.ordinary))
             }
@@ -31,54 +31,57 @@ impl Effects {
         Label { name: format!("Closed: {name}"), column }
     }
 
-    pub(super) fn label(&self, term: &Term, schema: &Schema) -> Label {
+    pub(super) fn label(&self, term: &EffectTerm, schema: &Schema) -> Label {
         let own = |name: String| Label { column: name.clone(), name };
         let of = |column: &str, name: String| Label { name, column: column.into() };
         let date = |month: u8, day: u8| format!("{day} {}", MONTHS[usize::from(month - 1)]);
         match *term {
-            Term::Predictor { index, part } => {
+            EffectTerm::Predictor { index, part } => {
                 of(&schema.predictors[index].name, self.predictor_name(index, part, schema))
             }
-            Term::Event { ref name, part: EventPart::On } | Term::Named { ref name, shift: 0 } => {
-                own(name.to_string())
+            EffectTerm::Event { ref name, part: EventPart::On }
+            | EffectTerm::Named { ref name, shift: 0 } => own(name.to_string()),
+            EffectTerm::Event { ref name, part: EventPart::Before } => of(name, format!("Before {name}")),
+            EffectTerm::Event { ref name, part: EventPart::After } => of(name, format!("After {name}")),
+            EffectTerm::Event { ref name, part: EventPart::Day(shift) } => {
+                of(name, format!("{name} {shift:+}"))
             }
-            Term::Event { ref name, part: EventPart::Before } => of(name, format!("Before {name}")),
-            Term::Event { ref name, part: EventPart::After } => of(name, format!("After {name}")),
-            Term::Event { ref name, part: EventPart::Day(shift) } => of(name, format!("{name} {shift:+}")),
-            Term::Named { ref name, shift } => of(name, format!("{name} {shift:+}")),
-            Term::Holiday { shift: 0 } => of(HOLIDAYS, "Any holiday".into()),
-            Term::Holiday { shift } => of(HOLIDAYS, format!("Any holiday {shift:+}")),
-            Term::WeekendHoliday => of(HOLIDAYS, "Holiday at a weekend".into()),
-            Term::Bridge => of(HOLIDAYS, "Bridge day".into()),
-            Term::HolidayOn(weekday) => {
+            EffectTerm::Named { ref name, shift } => of(name, format!("{name} {shift:+}")),
+            EffectTerm::Holiday { shift: 0 } => of(HOLIDAYS, "Any holiday".into()),
+            EffectTerm::Holiday { shift } => of(HOLIDAYS, format!("Any holiday {shift:+}")),
+            EffectTerm::WeekendHoliday => of(HOLIDAYS, "Holiday at a weekend".into()),
+            EffectTerm::Bridge => of(HOLIDAYS, "Bridge day".into()),
+            EffectTerm::HolidayOn(weekday) => {
                 of(HOLIDAYS, format!("Holiday on a {}", WEEKDAYS[usize::from(weekday)]))
             }
-            Term::YearEnd { before, after } => of(
+            EffectTerm::YearEnd { before, after } => of(
                 "Year end",
                 format!("Working days from {} to {}", date(12, 32 - before), date(1, 1 + after)),
             ),
-            Term::Easter { first: 0, last: 0 } => own("Easter".into()),
-            Term::Easter { first, last } if first == last => of("Easter", format!("Easter {first:+}")),
-            Term::Easter { first, last } => of("Easter", format!("Easter {first:+} to {last:+}")),
-            Term::Date { month, day } => own(date(month, day)),
-            Term::WeekdayFrom { month, day, weekday } => {
+            EffectTerm::Easter { first: 0, last: 0 } => own("Easter".into()),
+            EffectTerm::Easter { first, last } if first == last => of("Easter", format!("Easter {first:+}")),
+            EffectTerm::Easter { first, last } => of("Easter", format!("Easter {first:+} to {last:+}")),
+            EffectTerm::Date { month, day } => own(date(month, day)),
+            EffectTerm::WeekdayFrom { month, day, weekday } => {
                 own(format!("{} from {}", WEEKDAYS[usize::from(weekday)], date(month, day)))
             }
-            Term::Stretch { month, day, days } => {
+            EffectTerm::Stretch { month, day, days } => {
                 of(SEASON, format!("{days} days from {}", date(month, day)))
             }
-            Term::DayOfMonth(31) => own("Last day of the month".into()),
-            Term::DayOfMonth(day) => own(format!("Day {day} of the month")),
-            Term::FirstWorkingDay => own("First working day".into()),
-            Term::LastWorkingDay => own("Last working day".into()),
-            Term::WorkingDays => of("Trading days", "Extra working day".into()),
-            Term::Weekdays(weekday) => {
+            EffectTerm::DayOfMonth(31) => own("Last day of the month".into()),
+            EffectTerm::DayOfMonth(day) => own(format!("Day {day} of the month")),
+            EffectTerm::FirstWorkingDay => own("First working day".into()),
+            EffectTerm::LastWorkingDay => own("Last working day".into()),
+            EffectTerm::WorkingDays => of("Trading days", "Extra working day".into()),
+            EffectTerm::Weekdays(weekday) => {
                 of("Trading days", format!("Extra {}", WEEKDAYS[usize::from(weekday)]))
             }
-            Term::Wave { cycle: Cycle::Year, .. } => of(SEASON, "Yearly shape".into()),
-            Term::Wave { cycle: Cycle::Month, .. } => of(SEASON, "Monthly shape".into()),
-            Term::Hour(_) => of(SEASON, "Day of like series".into()),
-            Term::Place(_) | Term::Drift | Term::Level => of(SEASON, "Season of like series".into()),
+            EffectTerm::Wave { cycle: Cycle::Year, .. } => of(SEASON, "Yearly shape".into()),
+            EffectTerm::Wave { cycle: Cycle::Month, .. } => of(SEASON, "Monthly shape".into()),
+            EffectTerm::Hour(_) => of(SEASON, "Day of like series".into()),
+            EffectTerm::Place(_) | EffectTerm::Drift | EffectTerm::Level => {
+                of(SEASON, "Season of like series".into())
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Shifts and drifts: the moving averages of the gaps, and their changes.
 
-use super::baseline::Rhythm;
+use super::rhythm::Rhythm;
 use super::running::{Middle, Trail, Usual};
 use super::{Alarm, Kind};
 

@@ -1,12 +1,12 @@
 //! Anomalies. In: a zoo, and rows to score. Out: their fitted values, or the anomalous ones with their kinds and scores.
 //!
-//! `replay` forecasts each row from those before it. A row then has two residuals: the error of its forecast one step ahead, and its gap from a `baseline` that follows
+//! `replay` forecasts each row from those before it. A row then has two residuals: the error of its forecast one step ahead, and its gap from a `rhythm` that follows
 //! nothing quickly. `watch` passes them through layers that read earlier rows alone: `spikes` reads the errors, `level`
 //! the moving average of the gaps and its change, and `scatter` the spread of both.
 
-mod baseline;
 mod level;
 mod replay;
+mod rhythm;
 mod running;
 mod scatter;
 mod spikes;
@@ -26,8 +26,8 @@ use crate::zoo::model::{Forecaster, Method, Zoo};
 use crate::zoo::options::Options;
 use crate::zoo::series::names;
 use crate::zoo::situations::Plan;
-use baseline::Gap;
 use replay::{Replay, nearest_models};
+use rhythm::Gap;
 use spikes::Band;
 use watch::{Anomaly, watch};
 
@@ -178,7 +178,7 @@ fn readings(replay: &Replay, forecasts: &Forecasts, explained: &[f64], level: f6
     let scaled = profile.scale.forward_all(&replay.values);
     let unexplained: Vec<f64> =
         scaled.iter().zip(explained).map(|(value, explained)| value - explained).collect();
-    let gaps = baseline::gaps(&unexplained, &replay.rhythm);
+    let gaps = rhythm::gaps(&unexplained, &replay.rhythm);
     let seasons = (WARM_SEASONS * profile.seasons.main as usize).max(profile.seasons.longest() as usize);
     let warm = seasons.min(profile.rows / WARM_SEASONS);
     let reading = |(at, band): (usize, Band)| {
@@ -221,7 +221,7 @@ fn main_terms(forecaster: &Forecaster, model: usize, run: Run) -> Vec<String> {
     let names = names(forecaster.adjusted.history.schema, forecaster.adjusted.history.target_index);
     let parts = forecaster.contributions(model, run).zip(&forecaster.set.models[model].sum.parts);
     let mut terms: Vec<(f64, Contribution)> =
-        parts.map(|(each, part)| ((part.coefficient * part.deviation).abs(), each)).collect();
+        parts.map(|(each, part)| ((part.coefficient * part.standard_deviation).abs(), each)).collect();
     terms.retain(|(size, _)| *size > 0.0);
     terms.sort_by(|one, other| other.0.total_cmp(&one.0));
     let scale = forecaster.model.profile.scale;

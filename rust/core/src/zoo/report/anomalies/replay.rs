@@ -1,14 +1,14 @@
 //! The models run over a history. No forecast reads a later row than its origin, and so none goes through the scan for
 //! breaks: wild values are tamed as they come, and only the level shifts that the fit itself found are followed.
 
-use super::baseline::{Rhythm, gaps};
+use super::rhythm::{Rhythm, gaps};
 use crate::Result;
 use crate::breaks::BreakKind;
 use crate::features::Run;
 use crate::panel::{Panel, Series};
 use crate::stats::{Affine, deviation, mean};
 use crate::threads::Job;
-use crate::zoo::bands::{Forecasts, Limits};
+use crate::zoo::bands::{ForecastBounds, Forecasts};
 use crate::zoo::model::{Adjusted, Forecaster, ModelSet, SeriesModel, Zoo};
 use crate::zoo::options::Options;
 use crate::zoo::report::for_each_series;
@@ -42,7 +42,7 @@ pub struct Replay<'a> {
     pub rows: Vec<Run>,
     pub models: Vec<usize>,
     levels: Levels,
-    limits: Limits,
+    limits: ForecastBounds,
 }
 
 /// For each row that has a step of history behind it, the first model that serves it.
@@ -137,7 +137,7 @@ impl Replay<'_> {
     pub fn forecasts(&self) -> Forecasts {
         let mut forecasts = self.forecaster().forecast(&self.rows, &self.models);
         // A forecaster takes its limits and closed days from all of its history, later rows too.
-        forecasts.limits = Limits { extremes: [f64::NEG_INFINITY, f64::INFINITY], ..self.limits };
+        forecasts.limits = ForecastBounds { extremes: [f64::NEG_INFINITY, f64::INFINITY], ..self.limits };
         for (step, run) in forecasts.steps.iter_mut().zip(&self.rows) {
             let origin = self.adjusted.history.position(run.row) - i64::from(run.step);
             step.restore = self.levels.at(origin + 1 - ROWS_TO_NOTICE).then(step.restore);

@@ -1,6 +1,6 @@
 //! Values that vary too much, or not at all.
 
-use super::baseline::Rhythm;
+use super::rhythm::Rhythm;
 use super::running::{Trail, Usual};
 use super::{Alarm, Kind};
 use crate::elementary::ln;

@@ -1,6 +1,6 @@
 //! Values outside the band of their forecast one step ahead.
 
-use super::baseline::Rhythm;
+use super::rhythm::Rhythm;
 use super::running::Middle;
 use super::{Kind, Reading};
 

@@ -1,7 +1,7 @@
 //! Passes each row through all the layers, and names what they find.
 
-use super::baseline::Rhythm;
 use super::level::LevelWatch;
+use super::rhythm::Rhythm;
 use super::scatter::{NoiseWatch, StuckWatch};
 use super::spikes::{Band, SpikeWatch};
 use super::{Alarm, Kind, Reading};

@@ -1,6 +1,6 @@
 //! How far each value lies from those at the same time of earlier weeks or years.
 //!
-//! Forecasts one step ahead follow a drift at once. This baseline takes weeks to.
+//! Forecasts one step ahead follow a drift at once. This rhythm takes weeks to.
 
 use super::running::{Middle, Usual};
 
