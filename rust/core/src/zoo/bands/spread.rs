@@ -14,8 +14,8 @@ const PRIOR_ROWS: f64 = 200.0;
 /// The latest errors are those of about so many days of time-specific models, or so many independent rows.
 const LATELY_DAYS: f64 = 30.0;
 const LATELY_ROWS: f64 = 90.0;
-/// The errors that "lately is as usual" is worth.
-const USUAL_ERRORS: f64 = 5.0;
+/// The errors that "lately is as usual" is worth. They are many, as each row is missed from several origins.
+const USUAL_ERRORS: f64 = 60.0;
 /// More errors than this would not change the shape.
 const SAMPLED_ROWS: usize = 3000;
 /// No error counts as more than this many usual ones: in a shape, and in a size.
@@ -28,7 +28,7 @@ const OVERLAP_COST: f64 = 2.3;
 const SELECTION_COST: f64 = 1.5;
 const MOST_SELECTION: f64 = 0.17;
 /// The weights of a blend of smoothers were chosen on the same rows, and are as free as this many terms.
-const BLEND_TERMS: f64 = 2.0;
+const BLEND_TERMS: f64 = 1.0;
 /// The steps at which errors were measured stand for those up to this many times as far.
 const SHOWN_STEPS: f64 = 1.5;
 
@@ -128,8 +128,11 @@ impl Spread {
     ) -> (Self, Vec<Errors>) {
         let wanted = (2 * history.rows()).min(400 + history.rows() / 4).min(SAMPLED_ROWS);
         let quota = (wanted / drafts.len().max(1)).max(40);
-        let (mut errors, mut samples): (Vec<_>, Vec<_>) =
-            drafts.iter().map(|draft| sample_errors(history, signals, &gauges, draft, quota)).unzip();
+        let (mut errors, mut samples): (Vec<_>, Vec<_>) = drafts
+            .iter()
+            .enumerate()
+            .map(|(turn, draft)| sample_errors(history, signals, &gauges, draft, quota, turn))
+            .unzip();
         let worth = |(draft, samples): (&Draft, &Vec<Sample>)| {
             (samples.len() as f64).min(draft.actual.len() as f64 / draft.redundancy)
         };
@@ -174,12 +177,14 @@ impl Spread {
     }
 }
 
+/// Drafts for different steps miss the same rows alike, so each `turn` samples other rows.
 fn sample_errors(
     history: &History,
     signals: &Signals,
     gauges: &Gauges,
     draft: &Draft,
     quota: usize,
+    turn: usize,
 ) -> (Errors, Vec<Sample>) {
     let (misses, errors) = (misses(draft), Errors::of(draft));
     if errors.size <= 0.0 {
@@ -203,7 +208,8 @@ fn sample_errors(
             age: (history.origin() - row) as f64,
         }
     };
-    (errors, rows.enumerate().filter(|(at, _)| !misses[*at].is_nan()).step_by(every).map(sample).collect())
+    let known = rows.enumerate().filter(|(at, _)| !misses[*at].is_nan());
+    (errors, known.skip(turn % every).step_by(every).map(sample).collect())
 }
 
 /// Takes the mean conditions out of the samples, and returns them.

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 /// Predictors can be nearly collinear, and so can attributes. Their few terms get so many steps in each sweep.
 const REPEATS: usize = 5;
-/// A term that fewer members have, such as a date that one of them found, stays their own.
+/// A term that fewer members have stays their own.
 const LEAST_MEMBERS: usize = 2;
 /// A term with no common size is idle unless some member keeps it at this many standard errors.
 const SHOWN: f64 = 0.5;
@@ -109,6 +109,11 @@ struct Fit<'a> {
     correlation: f64,
 }
 
+/// How many members must find a date for themselves before all are asked about it.
+pub fn least_finders(members: usize) -> usize {
+    LEAST_MEMBERS + members / 10
+}
+
 /// `correlation` is that of two members' errors.
 pub fn learn(
     evidence: &mut [Evidence],
@@ -122,8 +127,12 @@ pub fn learn(
             holders.entry(term.clone()).or_default().push(Holder { member, term: at });
         }
     }
-    let least = LEAST_MEMBERS.min(evidence.len());
-    holders.retain(|term, holders| *term != EffectTerm::Drift && holders.len() >= least);
+    // The few members that found a date for themselves were picked for it, and say nothing of the others.
+    let least =
+        |term: &EffectTerm| if term.is_scanned() { least_finders(evidence.len()) } else { LEAST_MEMBERS };
+    holders.retain(|term, holders| {
+        *term != EffectTerm::Drift && holders.len() >= least(term).min(evidence.len())
+    });
     let (terms, holders): (Vec<EffectTerm>, Vec<Vec<Holder>>) = holders.into_iter().unzip();
     let (groups, group_of) = grouped(&terms);
     let noises = noises(evidence, &terms, &holders, &groups, &group_of);

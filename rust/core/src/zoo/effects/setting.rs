@@ -1,7 +1,7 @@
 //! What a series' regression is given: its rows, its candidates, and what its panel says of them.
 
-use super::columns::{Columns, EventPart, EffectKind, Pace, Part, Periods, Reading, EffectTerm};
-use super::regression::{Belief, Link, NO_NOISE, Smoothing, CoefficientPrior, Response};
+use super::columns::{Columns, EffectKind, EffectTerm, EventPart, Pace, Part, Periods, Reading};
+use super::regression::{Belief, CoefficientPrior, Link, NO_NOISE, Response, Smoothing};
 use super::scan;
 use crate::zoo::options::Options;
 use crate::zoo::series::History;
@@ -57,7 +57,12 @@ impl Setting<'_> {
     pub fn may_fit(&self, term: &EffectTerm) -> bool {
         let is_own = matches!(
             term.family(),
-            EffectKind::Event | EffectKind::EventDay | EffectKind::Named | EffectKind::Slope | EffectKind::Bend | EffectKind::Drift
+            EffectKind::Event
+                | EffectKind::EventDay
+                | EffectKind::Named
+                | EffectKind::Slope
+                | EffectKind::Bend
+                | EffectKind::Drift
         );
         self.allows(term) && (self.source.periods.pace != Pace::Hours || is_own)
     }
@@ -68,12 +73,16 @@ impl Setting<'_> {
         let mut terms = vec![EffectTerm::Drift];
         terms.extend(readings.iter().flat_map(|reading| reading.terms(history, self.options)));
         if self.source.periods.is_short() {
-            let is_shared = |term: &EffectTerm| self.guidance.belief(term).is_some_and(|belief| belief.mean != 0.0);
-            terms.retain(|term| !matches!(term.family(), EffectKind::Lag | EffectKind::Bend) || is_shared(term));
+            let is_shared =
+                |term: &EffectTerm| self.guidance.belief(term).is_some_and(|belief| belief.mean != 0.0);
+            terms.retain(|term| {
+                !matches!(term.family(), EffectKind::Lag | EffectKind::Bend) || is_shared(term)
+            });
         }
         // What no series of the panel shows is not tried again. An event may be this series' alone.
         let is_idle = |term: &EffectTerm| {
-            !matches!(term, EffectTerm::Event { .. }) && self.guidance.belief(term).is_some_and(Belief::is_idle)
+            !matches!(term, EffectTerm::Event { .. })
+                && self.guidance.belief(term).is_some_and(Belief::is_idle)
         };
         terms.extend(dates.candidates().into_iter().filter(|term| !is_idle(term)));
         let shared =

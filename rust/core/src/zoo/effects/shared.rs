@@ -2,7 +2,7 @@
 //! those with the same value of each attribute share, and what is a series' own.
 
 use super::borrowed;
-use super::columns::{Columns, EffectKind, EffectTerm, Pace, Periods, Reading};
+use super::columns::{Columns, EffectTerm, Pace, Periods, Reading};
 use super::layers::{self, Learned};
 use super::regression::{Belief, Estimate, Evidence, Link, Response};
 use super::scan;
@@ -255,12 +255,10 @@ impl Together {
         let mut found: Vec<&EffectTerm> = members
             .iter()
             .flat_map(|member| &member.study.design.terms)
-            .filter(|term| {
-                matches!(term.family(), EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Easter)
-            })
+            .filter(|term| term.is_scanned())
             .collect();
         found.sort_unstable();
-        let is_common = |same: &&[&EffectTerm]| same.len() > 1 + members.len() / 10;
+        let is_common = |same: &&[&EffectTerm]| same.len() >= layers::least_finders(members.len());
         days.extend(found.chunk_by(PartialEq::eq).filter(is_common).map(|same| same[0].clone()));
 
         let usual = selling.iter().sum::<f64>() / seen.iter().sum::<f64>();

@@ -1,9 +1,9 @@
 //! The regression of one series on its effects. Each pass filters what the effects so far leave, and improves them.
 
-use super::columns::{EffectKind, Pace, Periods, EffectTerm};
+use super::columns::{EffectKind, EffectTerm, Pace, Periods};
 use super::regression::{
-    VARIANCE_INFLATION, Design, Evidence, Filter, Link, NO_NOISE, Smoothing, Posterior, CoefficientPrior, Response, free_share, link,
-    solve,
+    CoefficientPrior, Design, Evidence, Filter, Link, NO_NOISE, Posterior, Response, Smoothing,
+    VARIANCE_INFLATION, free_share, link, solve,
 };
 use super::scan;
 use super::setting::Setting;
@@ -47,7 +47,8 @@ impl Study {
         let ((first, firsts), (last, lasts)) = (mean(&values[..end]), mean(&values[values.len() - end..]));
         let drift = if firsts.min(lasts) > 0 { last - first } else { 0.0 };
         let design = Design::new(&setting.source, vec![EffectTerm::Drift], link == Link::Multiply);
-        let least_deviation = (LEAST_NOISE * standard_deviation(&values)).max(NO_NOISE);
+        let least_deviation =
+            (LEAST_NOISE * standard_deviation(&values)).max(response.counting_noise()).max(NO_NOISE);
         let sizes = vec![Posterior { value: drift, ..Posterior::default() }];
         Self {
             response,
@@ -123,7 +124,9 @@ impl Study {
 
     /// Predictors come first and alone, as they can dwarf the noise that all else is judged against.
     fn with_predictors(mut self, setting: &Setting, terms: &[EffectTerm], may_add: bool) -> Self {
-        let is_main = |term: &&EffectTerm| matches!(term.family(), EffectKind::Drift | EffectKind::Slope | EffectKind::Holiday);
+        let is_main = |term: &&EffectTerm| {
+            matches!(term.family(), EffectKind::Drift | EffectKind::Slope | EffectKind::Holiday)
+        };
         self.set_terms(setting, terms.iter().filter(is_main).cloned().collect());
         let fitted = |mut study: Self| {
             if let Some(filter) = study.filter(setting, false) {
@@ -199,7 +202,12 @@ impl Study {
         });
     }
 
-    pub fn set_sized_terms(&mut self, setting: &Setting, terms: Vec<EffectTerm>, start: impl Fn(&EffectTerm) -> f64) {
+    pub fn set_sized_terms(
+        &mut self,
+        setting: &Setting,
+        terms: Vec<EffectTerm>,
+        start: impl Fn(&EffectTerm) -> f64,
+    ) {
         if terms == self.design.terms {
             return;
         }
@@ -254,7 +262,8 @@ impl Study {
 
     /// Gives the largest change of the effects in any period.
     pub fn improve(&mut self, setting: &Setting, filter: &Filter) -> f64 {
-        let priors: Vec<CoefficientPrior> = self.design.terms.iter().map(|term| setting.prior(term)).collect();
+        let priors: Vec<CoefficientPrior> =
+            self.design.terms.iter().map(|term| setting.prior(term)).collect();
         let mut sizes =
             solve(&mut self.design.evidence(filter, self.coefficients(), filter.deviation), &priors);
         if !self.response.can_add() {

@@ -179,6 +179,11 @@ impl EffectTerm {
         }
     }
 
+    /// Whether it is of a kind that a scan of the errors can find.
+    pub fn is_scanned(&self) -> bool {
+        matches!(self.family(), EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Easter)
+    }
+
     /// Whether its size comes from like series, and not from the regression.
     pub fn is_borrowed(&self) -> bool {
         matches!(self, Self::Place(_) | Self::Hour(_) | Self::Level)

@@ -88,6 +88,16 @@ impl Response {
         Self { values, mean, is_positive: true, has_zeros, softness: 0.0, logarithms }
     }
 
+    /// The standard deviation that chance alone gives slow sales, as a share of their mean. A robust measure of the
+    /// noise takes the few sales for outliers, and comes out lower.
+    pub fn counting_noise(&self) -> f64 {
+        let odds = self.softness / SOFTNESS_PER_ODDS;
+        if odds == 0.0 || self.values.iter().any(|value| value.fract() > 0.0) {
+            return 0.0;
+        }
+        odds.min(self.mean.recip()).sqrt()
+    }
+
     /// Effects that are added would move a zero.
     pub fn can_add(&self) -> bool {
         !self.has_zeros

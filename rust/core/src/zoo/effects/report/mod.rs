@@ -2,7 +2,7 @@
 
 mod names;
 
-use super::columns::{Columns, EffectKind, EffectTerm, Periods, Role};
+use super::columns::{Columns, EffectKind, EffectTerm, Periods, Reading, Role};
 use super::{Effects, Link, MOST_LOG_FACTOR, Size};
 use crate::features::Dictionary;
 use crate::panel::Schema;
@@ -26,7 +26,7 @@ pub struct Effect {
     pub size: f64,
     /// A 95% interval of `size`.
     pub interval: [f64; 2],
-    /// What its value is multiplied by, on the effects' scale.
+    /// What its value is multiplied by: to give the target's units if effects add, and else the logarithm of a factor.
     pub coefficient: f64,
     /// Its standard deviation over the history, in the target's units.
     pub standard_deviation: f64,
@@ -85,13 +85,20 @@ impl Effects {
             .collect()
     }
 
+    fn reading_of(&self, term: &EffectTerm) -> Option<&Reading> {
+        term.predictor().and_then(|index| self.readings.iter().find(|reading| reading.index == index))
+    }
+
+    /// How much of its predictor a term's value of 1 stands for.
+    fn value_unit(&self, term: &EffectTerm) -> f64 {
+        self.reading_of(term).map_or(1.0, |reading| reading.unit)
+    }
+
     fn effect(&self, terms: Range<usize>, schema: &Schema) -> Effect {
         let term = &self.terms[terms.start];
         let (coefficient, error) = self.size(terms.clone());
-        let reading =
-            term.predictor().and_then(|index| self.readings.iter().find(|reading| reading.index == index));
-        let per = reading.map_or(1.0, |reading| reading.unit);
-        let is_price = reading.is_some_and(|reading| reading.role == Role::Price);
+        let per = self.value_unit(term);
+        let is_price = self.reading_of(term).is_some_and(|reading| reading.role == Role::Price);
         let (unit, shown): (_, &dyn Fn(f64) -> f64) = match self.link {
             Link::Multiply if is_price => (EffectUnit::Elasticity, &|size| size),
             Link::Multiply => {
@@ -109,7 +116,11 @@ impl Effects {
             unit,
             size: shown(coefficient),
             interval: [-INTERVAL, INTERVAL].map(|errors| shown(coefficient + errors * error)),
-            coefficient,
+            coefficient: if let Link::Add { unit } = self.link {
+                coefficient * unit / per
+            } else {
+                coefficient / per
+            },
             standard_deviation: scale * self.sizes[terms].iter().map(variation).sum::<f64>().sqrt(),
         }
     }
@@ -170,6 +181,7 @@ impl Effects {
                 parts.into_iter().enumerate().filter(|(_, parts)| *parts != (0.0, 0.0))
             {
                 let value = if is_shape && size != 0.0 { amount / size } else { value };
+                let value = value * self.value_unit(&self.terms[terms.start]);
                 touching[at].push(EffectAtRow { effect, row: rows.start + at, value, amount });
             }
         }
