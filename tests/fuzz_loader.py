@@ -61,7 +61,10 @@ def originals():
     fits = [
         (tercet.Zoo(3, holiday="holiday", daily_cycle=True, max_lag=48), load),
         (tercet.Zoo(4, country="DE", bounds=(0, 5000)), panel),
-        (tercet.Zoo(7, id=["store", "item"], country="US"), tercet.datasets.synthetic_sales(400, ahead=7, stores=2, items=2)),
+        (
+            tercet.Zoo(7, id=["store", "item"], country="US"),
+            tercet.datasets.synthetic_sales(400, ahead=7, stores=2, items=2),
+        ),
         (tercet.Tetragon(seq_len=4, n_sample=3, n_draws=20), panel),
     ]
     files = [(b"".join(model.fit(data)._packed()), data) for model, data in fits]

@@ -36,10 +36,13 @@ def test_periods_of_one_step_are_the_plain_forecast():
         pd.testing.assert_frame_equal(tercet.forecast(series(), 5, quantiles=0.99, over=over, how="max"), plain)
 
 
-def test_the_sum_of_independent_steps_spreads_with_their_root():
-    (row,) = tercet.forecast(series(rows=1000), 16, over="all")[BAND].to_numpy()
-    assert row[1] == pytest.approx(1600, rel=0.01)
-    assert row[2] - row[0] == pytest.approx(2 * 1.28 * 5 * 4, rel=0.35)
+def test_the_sum_of_independent_steps_spreads_far_less_than_their_bands_added_up():
+    rng = np.random.default_rng(0)
+    panel = pd.concat(series(rows=1000, y=rng.normal(100, 5, 1000)).assign(unique_id=at) for at in range(40))
+    low, total, high = tercet.forecast(panel, 16, over="all")[BAND].mean()
+    assert total == pytest.approx(1600, rel=0.01)
+    # Known errors would spread with the root of the steps. The error of the level is shared by all 16, and adds to that.
+    assert 4 < (high - low) / (2 * 1.28 * 5) < 7
 
 
 def test_a_slow_seller_gets_the_sum_of_its_means_and_whole_quantiles():

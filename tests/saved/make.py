@@ -23,7 +23,9 @@ def main():
     models = {
         "zoo_hourly": tercet.Zoo(6, holiday="holiday", scale="log").fit(load),
         "zoo_panel": tercet.Zoo(14, bounds=(0, 1500)).fit(panel),
-        "zoo_retail": tercet.Zoo(14, id=["store", "item"], country="US").fit(tercet.datasets.synthetic_sales(500, ahead=14, stores=2, items=2)),
+        "zoo_retail": tercet.Zoo(14, id=["store", "item"], country="US").fit(
+            tercet.datasets.synthetic_sales(500, ahead=14, stores=2, items=2)
+        ),
         "tetragon": tercet.Tetragon(seq_len=3, n_sample=4).fit(panel),
     }
     for name, model in models.items():

@@ -251,7 +251,6 @@ def test_what_is_not_a_table_of_series(data, message):
         {"dayfirst": "yes"},
         {"target": "y", "id": "y"},
     ],
-    ids=str,
 )
 def test_a_bad_option_is_named(pandas, option):
     with pytest.raises(OptionError, match=f"{next(iter(option))}|time zone"):

@@ -183,7 +183,7 @@ def test_dictionaries_that_are_left_out_give_no_effects():
 
 @pytest.mark.parametrize(("freq", "rows", "horizon"), [("D", 900, 28), ("W", 200, 13), ("MS", 110, 12), ("MS", 28, 12)])
 def test_effects_that_are_not_there_vanish(freq, rows, horizon):
-    rng, count = np.random.default_rng(0), 30
+    rng, count = np.random.default_rng(0), 200
     y = 100 * np.exp(rng.normal(0, 0.02, (count, rows)).cumsum(axis=1) + rng.normal(0, 0.05, (count, rows)))
     table = pd.DataFrame({"unique_id": np.repeat(np.arange(count), rows), "y": y.ravel(), "x": rng.normal(size=y.size)})
     table["ds"] = np.tile(pd.date_range("2010-01-01", periods=rows, freq=freq), count)

@@ -60,14 +60,16 @@ def test_normalised_coefficients_are_in_standard_deviations():
     rng = np.random.default_rng(0)
     small, large = 0.01 * rng.normal(size=3000), 100 * rng.normal(size=3000)
     table = frame(300 * small - 0.04 * large, ahead=1, small=small, large=large)
-    terms = tercet.Zoo().fit(table).terms().set_index("term").loc[["small", "large"]]
-    np.testing.assert_allclose(terms[["normalised", "share"]], [[0.6, 3 / 7], [-0.8, 4 / 7]], atol=0.03)
+    terms = tercet.Zoo().fit(table).terms().groupby("term")[["normalised", "share"]].sum()
+    np.testing.assert_allclose(terms.loc[["small", "large"]], [[0.6, 3 / 7], [-0.8, 4 / 7]], atol=0.03)
 
 
 def test_the_response_curve_has_the_planted_shape():
     x = np.random.default_rng(0).uniform(-2, 2, 3000)
     curve = tercet.Zoo().fit(frame(10 + np.abs(x), ahead=1, x=x)).response("x")
-    np.testing.assert_allclose(curve["effect"], curve["value"].abs() - 1, atol=0.1)
+    # Knots lie at quantiles, so the curve rounds off a corner between them.
+    is_corner = curve["value"].abs() < 0.05
+    assert ((curve["effect"] - (curve["value"].abs() - 1)).abs() < np.where(is_corner, 0.15, 0.1)).all()
 
 
 def test_fitted_values_track_the_history(zoo):

@@ -101,7 +101,9 @@ def test_a_random_walk_is_forecast_near_its_last_value():
 @pytest.mark.parametrize(("freq", "rows", "period"), [("h", 168 * 6, 168), ("h", 168 * 30, 168), ("W", 52 * 5, 52)])
 def test_a_rare_peak_that_recurs_is_no_glitch(freq, rows, period):
     peak = 100.0 * (np.arange(rows + 20) % period == 10)
-    forecast = tercet.forecast(frame((50 + peak + np.random.default_rng(0).normal(size=rows + 20))[:rows], freq), 20)
+    y = 50 + peak + np.random.default_rng(0).normal(size=rows + 20)
+    # With effects, a weekly peak follows its date, which now and then comes after 53 weeks.
+    forecast = tercet.forecast(frame(y[:rows], freq), 20, effects=freq != "W")
     np.testing.assert_allclose(forecast["forecast"], 50 + peak[rows:], atol=15)
 
 

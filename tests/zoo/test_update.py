@@ -67,7 +67,9 @@ def test_a_corrected_row_takes_the_place_of_the_old_one():
     table = frame(100 + 10 * wander(np.random.default_rng(0), 320, 0.95))
     wrong = table[300:].assign(y=lambda rows: rows["y"] + 8 * (rows.index == 319))
     corrected = tercet.Zoo(3).fit(table[:300]).update(wrong).update(table[319:])
-    pd.testing.assert_frame_equal(corrected.predict(), tercet.Zoo(3).fit(table[:300]).update(table[300:]).predict(), rtol=1e-3)
+    pd.testing.assert_frame_equal(
+        corrected.predict(), tercet.Zoo(3).fit(table[:300]).update(table[300:]).predict(), rtol=1e-3
+    )
 
 
 def test_a_panel_keeps_its_other_series_and_takes_new_ones():
@@ -116,7 +118,9 @@ def test_a_failed_update_changes_nothing(zoo, table):
 def test_a_loaded_zoo_is_the_live_one_at_any_origin(zoo, table, tmp_path):
     zoo.save(tmp_path / "zoo")
     latest = table[-480:-37], table[-37:].drop(columns="y")
-    pd.testing.assert_frame_equal(tercet.load(tmp_path / "zoo").predict(*latest), zoo.predict(*latest), check_exact=True)
+    pd.testing.assert_frame_equal(
+        tercet.load(tmp_path / "zoo").predict(*latest), zoo.predict(*latest), check_exact=True
+    )
 
 
 def test_predict_explain_and_anomalies_change_nothing(zoo, table):

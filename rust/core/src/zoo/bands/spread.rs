@@ -13,9 +13,9 @@ use crate::zoo::series::History;
 const PRIOR_ROWS: f64 = 200.0;
 /// The latest errors are those of about so many days of time-specific models, or so many independent rows.
 const LATELY_DAYS: f64 = 30.0;
-const LATELY_ROWS: f64 = 90.0;
-/// The errors that "lately is as usual" is worth. They are many, as each row is missed from several origins.
-const USUAL_ERRORS: f64 = 60.0;
+const LATELY_ROWS: f64 = 120.0;
+/// The rows that "lately is as usual" is worth.
+const USUAL_ROWS: f64 = 5.0;
 /// More errors than this would not change the shape.
 const SAMPLED_ROWS: usize = 3000;
 /// No error counts as more than this many usual ones: in a shape, and in a size.
@@ -28,7 +28,7 @@ const OVERLAP_COST: f64 = 2.3;
 const SELECTION_COST: f64 = 1.5;
 const MOST_SELECTION: f64 = 0.17;
 /// The weights of a blend of smoothers were chosen on the same rows, and are as free as this many terms.
-const BLEND_TERMS: f64 = 1.0;
+const BLEND_TERMS: f64 = 0.5;
 /// The steps at which errors were measured stand for those up to this many times as far.
 const SHOWN_STEPS: f64 = 1.5;
 
@@ -102,8 +102,14 @@ fn misses(draft: &Draft) -> Vec<f64> {
 impl RecentErrors {
     /// From errors in units of their expected size, each with the rows since. `usual` is what they average.
     pub fn score_of(errors: impl Iterator<Item = (f64, f64)>, span: f64, usual: f64) -> f64 {
-        let (mut sum, mut total) = (USUAL_ERRORS, USUAL_ERRORS);
-        for (error, age) in errors.filter(|(_, age)| *age < span) {
+        let recent: Vec<(f64, f64)> = errors.filter(|(_, age)| *age < span).collect();
+        let mut ages: Vec<u64> = recent.iter().map(|(_, age)| *age as u64).collect();
+        ages.sort_unstable();
+        ages.dedup();
+        // A row that was missed from several origins says little more than if it was missed from one.
+        let usual_errors = USUAL_ROWS * recent.len().max(1) as f64 / ages.len().max(1) as f64;
+        let (mut sum, mut total) = (usual_errors, usual_errors);
+        for (error, age) in recent {
             let weight = (1.0 - age / span).powi(2);
             sum += weight * error.abs().min(LARGE) / usual;
             total += weight;

@@ -8,6 +8,8 @@ use crate::zoo::series::History;
 
 /// A value that effects have cut to less than this share says nothing of the level.
 const LEAST_FACTOR: f64 = 0.1;
+/// Near the origin, the level makes up for a smooth shape's error. It counts in full after this many days.
+const SHAPE_DAYS: f64 = 21.0;
 
 /// What the effects do in each row of a history's timeline, the rows ahead among them.
 #[derive(Debug, Clone, Default)]
@@ -85,11 +87,12 @@ impl Effects {
         let design = Design::new(source, terms.to_vec(), multiplies);
         let effects = design.combine(&sizes.iter().map(|size| size.coefficient).collect::<Vec<_>>());
         let waves = terms.iter().zip(sizes).filter(|(term, _)| matches!(term, EffectTerm::Wave { .. }));
-        let mut variances =
-            vec![
-                waves.map(|(_, size)| f64::from(size.standard_error * size.variation).powi(2)).sum();
-                periods.len()
-            ];
+        let of_shapes: f64 =
+            waves.map(|(_, size)| f64::from(size.standard_error * size.variation).powi(2)).sum();
+        let origin = source.history.timeline.moments[source.history.origin()].day;
+        let share = |day: &i32| (f64::from(day - origin) / SHAPE_DAYS).clamp(0.0, 1.0).powi(2);
+        let mut variances: Vec<f64> =
+            periods.first_days[..periods.len()].iter().map(|day| of_shapes * share(day)).collect();
         for (at, size) in sizes.iter().enumerate() {
             for entry in design.column(at) {
                 variances[entry.period as usize] += f64::from(entry.value * size.standard_error).powi(2);

@@ -22,7 +22,7 @@ const TRIED_ROWS: usize = 500;
 /// The share by which losses differ by chance, times the square root of the rows.
 const LUCK: f64 = 0.25;
 /// In such chance differences: where all scales are alike, this much makes the mean bend snap to 0.
-const MARGIN: f64 = 1.0;
+const MARGIN: f64 = 2.0;
 /// A mean bend this close to an end is taken for that end, so that a clear case gets a plain scale.
 const SNAP: f64 = 0.2;
 /// Bands are best where errors are of one size at every level. That counts this much beside the forecasts' error.

@@ -7,7 +7,7 @@ use crate::zoo::reduction::{Baseline, Draft, Kind};
 use crate::zoo::situations::Situation;
 
 /// A baseline's errors are measured in about so many rows.
-const JUDGED_ROWS: usize = 150;
+const JUDGED_ROWS: usize = 300;
 
 impl Search<'_, '_> {
     /// The prior's members have no fitted coefficients, and the pool's owe little to any one series,
