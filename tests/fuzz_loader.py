@@ -50,7 +50,7 @@ VARINTS = [b"\x00", b"\x01", b"\x7f", b"\xff\x7f", b"\xff\xff\xff\x7f", b"\xff" 
 
 
 def originals():
-    """The header, payload, format version and data of small models that use most kinds of term and table between them."""
+    """The header, payload, format version and data of small models that use most kinds of term and table."""
     load = tercet.datasets.synthetic_load(40, ahead=3).with_columns(
         pl.col("ds").dt.replace_time_zone("UTC"),
         sky=pl.when(pl.col("temperature") > 8).then(pl.lit("sun")).otherwise(pl.lit("rain")),

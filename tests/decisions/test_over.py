@@ -41,7 +41,7 @@ def test_the_sum_of_independent_steps_spreads_far_less_than_their_bands_added_up
     panel = pd.concat(series(rows=1000, y=rng.normal(100, 5, 1000)).assign(unique_id=at) for at in range(40))
     low, total, high = tercet.forecast(panel, 16, over="all")[BAND].mean()
     assert total == pytest.approx(1600, rel=0.01)
-    # Known errors would spread with the root of the steps. The error of the level is shared by all 16, and adds to that.
+    # Known errors would spread with the root of the steps. The level's error is shared by all 16, and adds to that.
     assert 4 < (high - low) / (2 * 1.28 * 5) < 7
 
 

@@ -45,7 +45,7 @@ class Zoo(Forecaster):
         start: The first stamp to forecast, however late a series' last value is.
         exclude: A column that flags rows not to learn from.
         capacity: A number or a column. The target is modelled as a share of it.
-        effects: Whether calendar and predictor effects are estimated first. None means yes, unless `max_terms` is small.
+        effects: Whether calendar and predictor effects come first. None means yes, unless `max_terms` is small.
         monotone: For some predictors, 1 if they can only raise the forecast, or -1 if they can only lower it.
         gap: Steps, or a span, to skip before the first forecast.
         daily_cycle: Whether each time of day gets models of its own. None detects it.
@@ -156,8 +156,8 @@ class Zoo(Forecaster):
     ) -> Any:
         """Each forecast of `predict` as contributions that add up to it.
 
-        `by="column"` gives the level, the season, and each predictor and event, in the target's units. `by="term"` gives
-        the models' own algebra.
+        `by="column"` gives the level, the season, and each predictor and event, in the target's units. `by="term"`
+        gives the models' own algebra.
         """
         core, changes = self._fitted.core, {"start": start, "events": events}
         explain = (
