@@ -337,7 +337,7 @@ mod tests {
         };
         let mut evidence: Vec<Evidence> = (0..40).map(evidence).collect();
         let attributes: Vec<&[u64]> =
-            (0..40).map(|member| if member.is_multiple_of(2) { &[7][..] } else { &[9] }).collect();
+            (0..40_usize).map(|member| if member.is_multiple_of(2) { &[7][..] } else { &[9] }).collect();
         let learned = learn(&mut evidence, &attributes, 0.0, &Job::default()).unwrap();
         let [even, odd, new] = [7, 9, 11].map(|value| learned.beliefs(&[value])[0]);
         assert!((even.mean - 1.0).abs() < 0.1 && (odd.mean - 3.0).abs() < 0.1, "{even:?} {odd:?}");
