@@ -40,6 +40,16 @@ def test_a_zoo_has_the_terms_that_it_had(path):
     assert_frame_equal(terms, expected, check_row_order=False)
 
 
+@pytest.mark.parametrize(
+    "path", [path for path in FILES if path.stem.startswith("zoo") and path.parent.name != "v1"], ids=named
+)
+def test_a_zoo_has_the_effects_that_it_had_and_so_does_its_next_save(path, tmp_path):
+    zoo, expected = tercet.load(path), pl.read_csv(path.with_suffix(".effects.csv"))
+    zoo.save(tmp_path / "again")
+    for each in (zoo, tercet.load(tmp_path / "again")):
+        assert_frame_equal(as_written(each.effects()), expected, check_row_order=False)
+
+
 def test_a_migrated_zoo_keeps_its_options_and_history_and_takes_new_rows():
     zoo = tercet.load(FOLDER / "v1" / "zoo_intermittent.tercet")
     assert {name: zoo.get_params()[name] for name in ("horizon", "point")} == {"horizon": 14, "point": "mean"}
