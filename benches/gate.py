@@ -1,4 +1,4 @@
-"""The accuracy gate: fails if the Zoo has lost over 1% on the built-in suite, against its recorded scores."""
+"""The accuracy gate: fails if the Zoo is over 1% worse than recorded on the built-in suite, or 5% on any task."""
 
 import argparse
 import json
@@ -11,7 +11,9 @@ from benches.suite import builtin, run
 
 RECORD = Path(__file__).with_name("gate.json")
 MEASURES = ("mase", "sql")
-MOST_LOSS = 0.01
+MOST_MEAN_LOSS = 0.01
+# The mean alone would hide a loss of a third on one task.
+MOST_TASK_LOSS = 0.05
 
 Record = dict[str, dict[str, float]]  # by task and measure
 
@@ -41,6 +43,14 @@ def compare(today: Record, recorded: Record) -> list[str]:
         [task, *(f"{ratio:.4f}" for ratio in row)] for task, row in (ratios | {"**Geometric mean**": means}).items()
     ]
     show("Today's scores over the recorded ones", ["Task", *MEASURES], rows)
-    # Written so that a score which is not a number fails too.
-    losses = {measure: mean - 1 for measure, mean in zip(MEASURES, means, strict=True) if not mean <= 1 + MOST_LOSS}
-    return [f"{measure} is {loss:.1%} worse than recorded" for measure, loss in losses.items()]
+    faults = _losses("the suite", means, MOST_MEAN_LOSS)
+    return faults + [fault for task, row in ratios.items() for fault in _losses(task, row, MOST_TASK_LOSS)]
+
+
+def _losses(subject: str, ratios: list[float], most: float) -> list[str]:
+    return [
+        f"{measure} of {subject} is {ratio - 1:.1%} worse than recorded"
+        for measure, ratio in zip(MEASURES, ratios, strict=True)
+        # Written so that a score which is not a number fails too.
+        if not ratio <= 1 + most
+    ]
