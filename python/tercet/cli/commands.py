@@ -13,6 +13,7 @@ from tercet import options as checks
 from tercet.cli import arguments, inputs, output
 from tercet.errors import OptionError, TercetWarning
 from tercet.forecasting import construct, make_model
+from tercet.io import as_path, locked
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,8 +50,10 @@ def predict(given: Namespace) -> None:
 
 
 def update(given: Namespace) -> None:
-    model = tercet.load(given.saved).update(inputs.table(given))
-    model.save(given.output or given.saved)
+    rows, target = inputs.table(given), as_path(given.output or given.saved)
+    with locked(target):
+        model = tercet.load(given.saved).update(rows)
+        model.save(target)
     _describe(model)
 
 

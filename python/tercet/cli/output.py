@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import io
 import math
 import os
 import sys
@@ -60,7 +61,9 @@ def write(result: Any, path: str | None) -> None:
     target = as_path(path)
     with replacing(target) as file:
         if target.suffix.lower() == ".parquet":
-            table.write_parquet(file)
+            # polars would turn a failure of the disk into an error of its own.
+            table.write_parquet(content := io.BytesIO())
+            file.write(content.getbuffer())
         else:
             file.writelines(_csv_parts(table, _SEPARATORS[target.suffix.lower()]))
 
