@@ -56,6 +56,18 @@ def updated(rng):
     return zoo.update(table.filter(pl.col("ds") >= ds[800]))
 
 
+def with_holidays(rng):
+    """Version 2's was saved under holidays 0.60. Later versions rename Whit Monday, and make Iceland's Christmas Eve a
+    half day. Britain's Easter Monday was not among its holidays."""
+    ds = pl.date_range(pl.date(2020, 1, 1), pl.date(2023, 10, 31), eager=True)
+    easters = np.array(["2020-04-12", "2021-04-04", "2022-04-17", "2023-04-09"], "M8[D]")
+    eves = np.array([f"{year}-12-24" for year in range(2020, 2024)], "M8[D]")
+    peaks = {"DE": easters + 50, "GB": easters + 1, "IS": eves}
+    sales = {code: rng.normal(100, 2, len(ds)) * (1 + np.isin(ds.to_numpy(), days)) for code, days in peaks.items()}
+    table = pl.concat(pl.DataFrame({"unique_id": code, "ds": ds, "y": y}) for code, y in sales.items())
+    return tercet.Zoo(7, country="unique_id", pool=False).fit(table)
+
+
 def models():
     rng = np.random.default_rng(0)
     load = tercet.datasets.synthetic_load(70).with_columns(
@@ -74,6 +86,7 @@ def models():
         "zoo_events": with_events(rng),
         "zoo_launches": with_launches(rng),
         "zoo_updated": updated(rng),
+        "zoo_holidays": with_holidays(rng),
         "tetragon": tercet.Tetragon(seq_len=3, n_sample=4).fit(panel),
     }
 

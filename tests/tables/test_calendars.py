@@ -67,14 +67,49 @@ def test_a_holiday_keeps_its_name_and_days_in_lieu_share_one(pandas):
 
 
 def test_names_are_english_in_any_locale():
-    script = (
-        "from tercet.tables.countries import country_calendar as c; print(c('DE', range(2024, 2025), True).holidays())"
-    )
-    code = f"import os; os.environ['LANGUAGE'] = 'de'; {script}"
-    assert (
-        "Christmas Day"
-        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    )
+    script = """
+import os
+os.environ["LANGUAGE"] = "fr:de"
+from tercet.tables.countries import country_days
+for code in ("DE", "CA", "CH"):
+    print(country_days(code, range(2024, 2025), True).holidays)
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert ["Christmas Day" in line and "Good Friday" in line for line in printed.splitlines()] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("country", "added"),
+    [
+        ("GB", ["04-01", "08-26"]),
+        ("CH", ["03-29", "04-01", "05-20", "12-26"]),
+        ("CA", ["02-19", "05-20", "10-14", "11-11"]),
+        ("AU", ["03-30", "03-31", "06-10"]),
+        ("ES", ["03-28"]),
+        *((country, []) for country in ("US", "DE", "IN", "FR", "GB-SCT")),
+    ],
+)
+def test_a_country_has_its_national_days_and_those_that_most_of_its_regions_keep(pandas, country, added):
+    national = holidays.country_holidays(*country.split("-"), years=2024)
+    found = {day for day, _ in named(pandas.read(days(), country=country)) if day.startswith("2024")}
+    assert found == {str(day) for day in national} | {f"2024-{day}" for day in added}
+
+
+@pytest.mark.parametrize(
+    ("country", "start", "years"),
+    [
+        ("DE", "1985-06-01", "1985 to 19(89|90)"),
+        ("IN", "1998-06-01", "1998 to 2000"),
+        ("US", "2094-06-01", "2101 to 2102"),
+    ],
+)
+def test_years_that_the_package_does_not_cover_are_named(pandas, country, start, years):
+    with pytest.warns(tercet.TercetWarning, match=f"holidays of '{country}' in {years},"):
+        pandas.read(series(stamps(start, 96, "MS")), country=country)
+
+
+def test_the_year_before_the_first_row_need_not_be_covered(pandas):
+    assert ("2001-01-26", "Republic Day") in named(pandas.read(series(stamps("2001-01-01", 60, "D")), country="IN"))
 
 
 def test_country_may_name_a_column(kind):

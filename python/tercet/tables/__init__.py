@@ -10,7 +10,8 @@ saved = batch.tail(500).to_json(), batch.tail(500).panel.to_bytes()
 batch = Batch.from_json(saved[0], _core.Panel(saved[1]))
 
 Each module imports only from those before it: `cells`, `backends` (a kind of table each), `events`, `settings`,
-`layout`, `columns` (roles and values), `countries`, `calendars`, `reading`, `feeds`, `ingestion`, `batch`.
+`layout`, `columns` (roles and values), `countries`, `known_holidays`, `calendars`, `reading`, `feeds`, `ingestion`,
+`batch`.
 """
 
 from tercet.tables.backends import frame_class, make_table, open_table

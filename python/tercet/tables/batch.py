@@ -13,7 +13,7 @@ from tercet.errors import DataError, FormatError, TercetError
 from tercet.tables import reading
 from tercet.tables.backends import frame_class
 from tercet.tables.backends.frame import Floats, Ints
-from tercet.tables.calendars import with_calendars
+from tercet.tables.calendars import stored_holidays, with_calendars
 from tercet.tables.cells import free_name
 from tercet.tables.columns.dates import write_time
 from tercet.tables.columns.ids import Ids, native_column
@@ -151,6 +151,14 @@ class Batch(Ingested):
             batch, panel=batch.panel.with_attributes(reading.attributes(layout, ids)), layout=layout, ids=ids
         )
 
+    def with_current_holidays(self) -> Self:
+        """For a fit, which learns its history anew: every day as the package now has it, under the stored names."""
+        stored = stored_holidays(self.panel, self.layout, self.options, self.ids)
+        if not stored:
+            return self
+        known = {code: each._replace(span=range(0)) for code, each in stored.items()}
+        return replace(self, panel=with_calendars(self.panel, self.layout, self.options, self.ids, known)[0])
+
     def tail(self, rows: int) -> Self:
         """Only the last `rows` positions up to each origin, and the predictors' values beyond."""
         return replace(self, panel=self.panel.tail(rows))
@@ -186,7 +194,8 @@ class Batch(Ingested):
         at = np.ascontiguousarray(np.broadcast_to(cutoffs, shape[:1]), np.int64)
         known = np.ascontiguousarray(np.broadcast_to(reach, shape), np.int64).ravel()
         panel, kept, actual = self.panel.cut(at, known, str(horizon), reading.span_text(gap))
-        return Cut(replace(self, panel=with_calendars(panel, self.layout, self.options, self.ids)), kept, actual)
+        panel, _ = with_calendars(panel, self.layout, self.options, self.ids)
+        return Cut(replace(self, panel=panel), kept, actual)
 
     def positions(self, stamps: Any, option: str = "cutoffs") -> Ints:
         """The last position at or before each of some stamps, given as a list or a column of any time type."""

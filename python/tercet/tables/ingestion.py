@@ -11,7 +11,7 @@ from tercet.errors import DataError, TercetWarning
 from tercet.tables import feeds, reading
 from tercet.tables.backends import open_table
 from tercet.tables.backends.frame import Frame, TimeType
-from tercet.tables.calendars import with_calendars
+from tercet.tables.calendars import stored_holidays, with_calendars
 from tercet.tables.columns.attributes import Variation
 from tercet.tables.columns.ids import Ids, read_ids
 from tercet.tables.columns.roles import find_ids, find_roles
@@ -83,7 +83,10 @@ class Ingestion:
         layout = self._layout(roles, past_frame, first if past is None else past.time, built)
         skipped = tuple(Skipped(_key(layout, ids, *series), reason) for series, reason in built.skipped)
         strangers = () if future_frame is None else self._strangers(future_frame, roles, ids)
-        panel = with_calendars(built.panel, layout, self.options, ids)
+        stored = self.stored
+        known = {} if stored is None else stored_holidays(stored.panel, stored.layout, stored.options, stored.ids)
+        panel, lacking = with_calendars(built.panel, layout, self.options, ids, known)
+        self._notices += lacking
         return Ingested(panel, layout, self.options, ids, skipped, (*self._notices, *built.notices), strangers)
 
     def _roles(self, data: Frame | None, future: Frame | None) -> Roles:

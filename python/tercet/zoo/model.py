@@ -316,7 +316,7 @@ class Zoo(Forecaster):
 
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
         self._check_monotone(batch)
-        batch, narrowing = self._narrowed(batch)
+        batch, narrowing = self._narrowed(batch.with_current_holidays())
         self._fit = _Fit(_core.Zoo.fit(batch.panel, self._settings, self._threads, progress), batch, narrowing)
         return self
 
