@@ -1,4 +1,4 @@
-"""The daily job: load a model, add a day, forecast and save, beside fitting afresh each day."""
+"""The daily job: load a model, add a day, forecast and save, with a new fit each day and with none."""
 
 import argparse
 import sys
@@ -34,26 +34,26 @@ def replay(task: Task, days: int, path: Path) -> pd.DataFrame:
     steps_a_day = task.season if task.sub_daily else 1
     windows = protocol.windows(replace(task, windows=days + 1, step=steps_a_day), days + 1)
     first = next(windows)
-    new_zoo(task).fit(first.history, first.future).save(path)
+    stale = new_zoo(task).fit(first.history, first.future)
+    stale.save(path)
     rows = []
     for window in windows:
         model, new_rows = tercet.load(path), window.history.groupby("unique_id").tail(steps_a_day)
         start = time.process_time()
         model.update(new_rows)
         updated = time.process_time()
-        refitted = new_zoo(task).fit(window.history, window.future)
-        times = {"update": updated - start, "fit": time.process_time() - updated}
-        errors = {"updated": error(window, model), "refitted": error(window, refitted)}
+        stale.update(new_rows, refit=False)
+        times = {"update": updated - start, "store": time.process_time() - updated}
+        errors = {"updated": error(window, model), "stale": error(window, stale)}
         model.save(path)
         rows.append(times | errors | {"bytes": path.stat().st_size})
     return pd.DataFrame(rows)
 
 
 def summary(name: str, days: pd.DataFrame) -> list[str]:
-    update, fit = median(days["update"]), median(days["fit"])
-    times = [f"{1e3 * update:.1f}", f"{1e3 * fit:.1f}", f"{update / fit:.3f}"]
-    sizes = ", ".join(f"{size / 1e3:,.0f}" for size in days["bytes"].iloc[[0, len(days) // 2, -1]])
-    return [f"`{name}`", *times, f"{days['updated'].mean() / days['refitted'].mean():.3f}", sizes]
+    times = [f"{1e3 * median(days[each]):.0f}" for each in ("update", "store")]
+    sizes = ", ".join(f"{size / 1e3:,.0f}" for size in days["bytes"].iloc[[0, -1]])
+    return [f"`{name}`", *times, f"{days['stale'].mean() / days['updated'].mean():.3f}", sizes]
 
 
 def main() -> None:
@@ -66,5 +66,5 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.tercet"
         rows = [summary(name, replay(suite[name], given.days, path)) for name in given.tasks]
-    header = ["Task", "Update, ms", "Fit, ms", "Ratio", "MASE over a daily refit's", "File: first, middle, last kB"]
+    header = ["Task", "Update, ms", "With refit=False, ms", "Its MASE over an update's", "File: first, last kB"]
     show(f"{given.days} days, 1 thread", header, rows)

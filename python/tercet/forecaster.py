@@ -20,9 +20,11 @@ from tercet.decisions import (
     sample_table,
     warn_user,
 )
+from tercet.errors import NotFittedError
 from tercet.progress import Progress, progress_bar
+from tercet.snapshots import reads, writes
 from tercet.storage import Saveable
-from tercet.tables import Batch, TableOptions
+from tercet.tables import Batch, History, TableOptions
 
 
 class Forecaster(Saveable):
@@ -31,15 +33,29 @@ class Forecaster(Saveable):
     _table_options: TableOptions
     _threads: int | None
     _progress: bool
+    _history: History | None = None
 
     @abstractmethod
     def get_params(self) -> dict[str, Any]:
         """The options, as plain values that build an equal model."""
 
-    def update(self, rows: Any) -> Self:
-        """Add new or corrected rows, and refresh the model with no new search. If it fails, nothing changes."""
-        return self._update_batch(self._stored.merged(rows))
+    @writes
+    def update(self, rows: Any, *, refit: bool = True, replace: bool = False) -> Self:
+        """Add new or corrected rows, and fit again on all rows. If it fails, nothing changes.
 
+        Args:
+            refit: If false, the rows are only stored. They move the origin, as `data` does in `predict`.
+            replace: Whether the rows take the place of all stored rows in their steps, even with blanks.
+        """
+        refit, replace = options.flag("refit", refit), options.flag("replace", replace)
+        history = self._held.joined(rows, self._threads, anew=refit, replaces=replace)
+        if not refit:
+            self._history = history
+            return self
+        with progress_bar(len(history.batch.panel), self._progress) as progress:
+            return self._fit_history(history, progress)
+
+    @reads
     def predict(
         self,
         data: Any = None,
@@ -61,11 +77,12 @@ class Forecaster(Saveable):
         request = Request.of(level, quantiles, over, how, hierarchy)
         changes = {name: value for name, value in (("start", start), ("events", events)) if value is not None}
         batch = self._stored.updated(data, future, self._threads, **changes)
-        if not self._holds_whole_history and batch.panel.starts().min() >= self._stored.panel.starts().min():
+        if not self._held.is_whole and batch.panel.starts().min() >= self._stored.panel.starts().min():
             require_observed_part(batch, request)
         with progress_bar(len(batch.panel), self._progress) as progress:
             return self._forecast(batch, request, self._fitted_source, progress).table(request)
 
+    @reads
     def sample(self, n: int = 100, data: Any = None, future: Any = None, seed: int = 0) -> Any:
         """`n` possible futures, as a long table of the ids, the time, `path` and `value`.
 
@@ -79,26 +96,31 @@ class Forecaster(Saveable):
             return sample_table(self._fitted_source, batch, paths, seed, self._threads, progress)
 
     @property
-    @abstractmethod
-    def _stored(self) -> Batch:
-        """The history that a fitted model holds."""
+    def _held(self) -> History:
+        if self._history is None:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit(data) first")
+        return self._history
 
     @property
-    def _holds_whole_history(self) -> bool:
-        """Whether `_stored` goes back as far as the data did."""
-        return True
+    def _stored(self) -> Batch:
+        """The history that a fitted model holds. It is longer than that of the fit after `update(refit=False)`."""
+        return self._held.batch
 
     def _dated(self, data: Any, table: TableOptions) -> tuple[Any, TableOptions]:
         """The table with any stamps that were given beside it, and the options that read it."""
         return data, table
 
     @abstractmethod
+    def _learn(self, batch: Batch, progress: Progress) -> Batch:
+        """Fits the model, and gives the batch as the fit holds it."""
+
+    def _fit_history(self, history: History, progress: Progress = None) -> Self:
+        self._history = History(self._learn(history.batch, progress), history.packed, history.is_whole)
+        return self
+
     def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
         """As `fit`, on a table that is read already."""
-
-    @abstractmethod
-    def _update_batch(self, batch: Batch) -> Self:
-        """As `update`, given the whole history as it now stands."""
+        return self._fit_history(History(batch), progress)
 
     def _learn_shared(self, sample: Batch) -> bytes | None:
         """What the series of a panel learn from each other, for `_source` on each part of it."""

@@ -123,7 +123,7 @@ def test_a_hierarchy_is_scored_at_each_level():
     assert result.scores_by("state").query("model == 'zoo'").mae.mean() == pytest.approx(scores.mae["series"])
 
 
-@pytest.mark.filterwarnings("ignore:1 series")
+@pytest.mark.filterwarnings("ignore:series .s00. has no values since")
 def test_a_total_holds_series_that_come_and_go_but_is_not_scored_where_one_is_blank():
     data = shops().query("(unique_id != 's00' or ds < '2024-03-10') and (unique_id != 's01' or ds > '2024-03-19')")
     data = data.assign(y=data.y.mask((data.unique_id == "s05") & (data.ds == "2024-03-28")))

@@ -31,6 +31,14 @@ def test_update_gives_what_python_gives(run):
     assert_frame_equal(table(run("predict", "model", "--future", "weather.csv")), expected)
 
 
+def test_update_can_only_store_the_rows(run):
+    before = tercet.load("model")
+    run("update", "model", "today.csv", "--no-refit", "--replace")
+    after = tercet.load("model")
+    assert after.terms().equals(before.terms())
+    assert after.history()["y"].to_list() == DATA[:-24]["y"].to_list()
+
+
 def test_update_can_save_under_another_name(run):
     before = Path("model").read_bytes()
     run("update", "model", "today.csv", "-o", "newer")

@@ -135,6 +135,13 @@ def test_blanks_and_late_series_leave_the_total_whole():
     np.testing.assert_allclose(result.forecast[:5], 1140, rtol=0.02)
 
 
+def test_a_series_whose_rows_are_weeks_late_stays_in_the_total():
+    with pytest.warns(tercet.TercetWarning, match=r"'s11'.* no values since 2024-03-09.*as if its rows were late"):
+        result = tercet.forecast(shops().query("unique_id != 's11' or ds < '2024-03-10'"), 5, hierarchy=LEVELS)
+    assert result.groupby("ds").size().tolist() == [22] * 5
+    np.testing.assert_allclose(result.forecast[:5], 1140, rtol=0.02)
+
+
 def test_a_series_that_ended_long_ago_is_not_forecast():
     data = shops().query("kind != 'z' or ds < '2023-12-01'")
     with pytest.warns(tercet.TercetWarning, match=r"4 series, such as \('s02'.*ended long before"):

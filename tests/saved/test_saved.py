@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -48,6 +49,21 @@ def test_a_zoo_has_the_effects_that_it_had_and_so_does_its_next_save(path, tmp_p
     zoo.save(tmp_path / "again")
     for each in (zoo, tercet.load(tmp_path / "again")):
         assert_frame_equal(as_written(each.effects()), expected, check_row_order=False)
+
+
+@pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
+@pytest.mark.parametrize("path", FILES, ids=named)
+def test_an_update_keeps_every_value_of_a_file(path):
+    model = tercet.load(path)
+    before = model._stored
+    last = before.table([0], before.panel.origins()[:1], {name: [np.nan] for name in before.layout.targets})
+    others = [name for name in before.layout.columns if name not in last.columns]
+    after = model.update(last.with_columns(pl.lit(None).alias(name) for name in others))._stored
+    assert (after.layout.predictors, len(after.panel)) == (before.layout.predictors, len(before.panel))
+    for series in range(len(before.panel)):
+        for column in (None, *range(len(before.layout.predictors))):
+            if column is None or before.layout.predictors[column].name != before.layout.holiday:
+                np.testing.assert_array_equal(after.panel.values(series, column), before.panel.values(series, column))
 
 
 def test_a_migrated_zoo_keeps_its_options_and_history_and_takes_new_rows():

@@ -1,5 +1,7 @@
 """Tables are written once, in pandas, and each test then runs on every kind of table."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,13 +9,27 @@ import pyarrow as pa
 import pytest
 
 import tercet
-from tercet.tables import TableOptions, ingest
+from tercet.tables import Batch, History, TableOptions, ingest
 
 CONVERT = {
     "pandas": lambda table: table,
     "polars": pl.from_pandas,
     "pyarrow": lambda table: pa.Table.from_pandas(table, preserve_index=False),
 }
+
+
+@dataclass(frozen=True)
+class Kept(Batch):
+    """The batch of a history, which takes more rows."""
+
+    history: History | None = None
+
+    @classmethod
+    def of(cls, history):
+        return cls(**vars(history.batch), history=history)
+
+    def merged(self, rows, **options):
+        return self.of(self.history.joined(rows, **options))
 
 
 class Kind:
@@ -30,6 +46,11 @@ class Kind:
     def read(self, data, future=None, **options):
         options.setdefault("needs_horizon", False)
         return ingest(self.of(data), self.of(future), TableOptions(**options))
+
+    def keep(self, data, future=None, **options):
+        """As `read`, and as a fitted model keeps it."""
+        options.setdefault("needs_horizon", False)
+        return Kept.of(History.read(self.of(data), self.of(future), TableOptions(**options)))
 
     def keys(self, batch):
         """The ids and stamps that a batch forecasts."""

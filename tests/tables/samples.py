@@ -1,5 +1,7 @@
 """Small tables whose right forecast is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -61,3 +63,7 @@ def contents(batch):
     columns = [None, *range(len(batch.layout.predictors))]
     values = [batch.panel.values(index, column).tobytes() for index in range(len(batch.panel)) for column in columns]
     return values, batch.panel.starts().tolist(), batch.panel.keys().tolist(), np.array(batch.panel.steps()).tolist()
+
+
+def tail(batch, rows):
+    return replace(batch, panel=batch.panel.tail(rows))

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 from tercet import DataError, FormatError, TercetError, TercetWarning, _core
 from tercet.tables import Batch, TableOptions, ingest
 
-from .samples import assert_same, assert_stamps, contents, days, noise, panel, series, stamps, weather_driven
+from .samples import assert_same, assert_stamps, contents, days, noise, panel, series, stamps, tail, weather_driven
 
 
 def shops():
@@ -88,9 +88,9 @@ def test_a_cut_is_the_table_as_it_stood(pandas):
 def test_a_tail_keeps_the_future_and_starts_with_a_value(pandas):
     data, future, _ = weather_driven()
     data.loc[189:190, "y"] = np.nan
-    tail = pandas.read(data, future).tail(10)
-    assert contents(tail) == contents(pandas.read(data[188:], future))
-    assert len(tail.panel.to_bytes()) < len(pandas.read(data[-20:], future).panel.to_bytes())
+    last = tail(pandas.read(data, future), 10)
+    assert contents(last) == contents(pandas.read(data[188:], future))
+    assert len(last.panel.to_bytes()) < len(pandas.read(data[-20:], future).panel.to_bytes())
 
 
 def test_selected_predictors_stay_selected(pandas):
@@ -112,7 +112,7 @@ def test_a_batch_survives_json_and_pickle(kind):
 
 
 def use(batch):
-    for each in (batch, batch.tail(3), batch.updated(horizon="1w")):
+    for each in (batch, tail(batch, 3), batch.updated(horizon="1w")):
         each.forecast_table(np.zeros((1, len(each.forecast_rows()[0]))), [])
         each.layout.grid.moments(each.panel.starts()[0], 50)
         each.layout.grid.slot_text(1)
@@ -147,7 +147,7 @@ def test_damaged_json_is_refused_or_harmless(pandas):
 
 
 def test_damaged_bytes_are_refused_or_harmless(pandas):
-    batch = pandas.read(opening_hours(), horizon=2).tail(3)
+    batch = tail(pandas.read(opening_hours(), horizon=2), 3)
     saved, faults = batch.panel.to_bytes(), set()
     for at in range(len(saved)):
         with pytest.raises(FormatError):

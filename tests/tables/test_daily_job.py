@@ -11,7 +11,7 @@ import tercet
 from tercet import DataError, OptionError, TercetWarning, _core
 from tercet.tables import TableOptions
 
-from .samples import assert_stamps, contents, days, noise, panel, series, shuffled, stamps
+from .samples import assert_stamps, contents, days, noise, panel, series, shuffled, stamps, tail
 
 
 def meters(zone="Europe/Berlin"):
@@ -63,10 +63,10 @@ def test_a_start_that_cannot_be_kept(pandas):
 def test_excluded_rows_are_blank_and_do_not_move_the_origin(kind, marks):
     out = np.isin(np.arange(10), [3, 8, 9])
     table = days(10, out=np.where(out, *marks))
-    batch = kind.read(table, exclude="out", horizon=2)
+    batch = kind.keep(table, exclude="out", horizon=2)
     assert_array_equal(batch.panel.values(0), table.y.mask(out)[:8])
     assert batch.layout.predictors == ()
-    for each in (batch, batch.tail(2).updated(horizon=2), batch.merged(kind.of(table[:1]))):
+    for each in (batch, tail(batch, 2).updated(horizon=2), batch.merged(kind.of(table[:1]))):
         assert_stamps(kind.keys(each), stamps("2024-01-11", 2, "D"))
 
 
@@ -79,11 +79,11 @@ def test_excluded_rows_are_no_zeros_and_are_not_scored(pandas):
 
 def test_exclude_needs_flags(pandas):
     with pytest.raises(DataError, match=r"exclude=.*'stock' holds 2"):
-        pandas.read(days(stock=np.arange(120)), exclude="stock")
+        pandas.keep(days(stock=np.arange(120)), exclude="stock")
     with pytest.raises(DataError, match="no column 'out'"):
-        pandas.read(days(out=False), exclude="out").merged(days(130)[120:])
+        pandas.keep(days(out=False), exclude="out").merged(days(130)[120:])
     with pytest.raises(OptionError, match="both target= and exclude="):
-        pandas.read(days(), exclude="y", target="y")
+        pandas.keep(days(), exclude="y", target="y")
 
 
 def test_a_capacity_holds_until_the_next_is_given(kind):
@@ -91,7 +91,7 @@ def test_a_capacity_holds_until_the_next_is_given(kind):
     batch = kind.read(table, days(8, mw=[np.nan] * 6 + [5, np.nan]).drop(columns="y")[5:], capacity="mw")
     assert batch.layout.predictors == ()
     assert_array_equal(batch.panel.capacities(0, 9), [2, 2, 2, 4, 4, 4, 5, 5, 5])
-    assert_array_equal(_core.Panel(kind.read(table, capacity="mw").tail(1).panel.to_bytes()).capacities(0, 2), [4, 4])
+    assert_array_equal(_core.Panel(kind.read(table, capacity="mw").panel.tail(1).to_bytes()).capacities(0, 2), [4, 4])
     assert_array_equal(kind.read(table, capacity=7).panel.capacities(0, 2), [7, 7])
 
 
@@ -121,9 +121,9 @@ def test_merged_rows_give_the_panel_of_the_whole_table(kind):
     table = shops()
     is_new = (table.ds > "2024-02-20") & (table.unique_id != "d") | (table.unique_id == "c") | (table.index % 17 == 0)
     wrong = table[is_new & (table.unique_id == "a")][:3].assign(y=0.5, temp=0.5)
-    stored = kind.read(pd.concat([table[~is_new], wrong]), horizon=3, country="DE")
+    stored = kind.keep(pd.concat([table[~is_new], wrong]), horizon=3, country="DE")
     before = contents(stored)
-    merged, whole = stored.merged(kind.of(shuffled(table[is_new]))), kind.read(table, horizon=3, country="DE")
+    merged, whole = stored.merged(kind.of(shuffled(table[is_new]))), kind.keep(table, horizon=3, country="DE")
     assert contents(merged) == contents(whole)
     assert (merged.attribute("town"), merged.layout) == (["A", "C", "D"], whole.layout)
     assert contents(merged.merged(kind.of(table[-5:]))) == contents(whole)
@@ -133,7 +133,7 @@ def test_merged_rows_give_the_panel_of_the_whole_table(kind):
 def test_a_blank_loses_nothing_but_an_excluded_row_does(pandas):
     table = days(4, temp=noise(4), out=False)
     rows = table.assign(y=[np.nan, 1, 2, np.nan], temp=[1, np.nan, 3, 4], out=[False, False, True, False])
-    merged = pandas.read(table, exclude="out").merged(rows)
+    merged = pandas.keep(table, exclude="out").merged(rows)
     assert_array_equal(merged.panel.values(0), [table.y[0], 1, np.nan, table.y[3]])
     assert_array_equal(merged.panel.values(0, 0), [1, table.temp[1], 3, 4])
 
@@ -141,19 +141,19 @@ def test_a_blank_loses_nothing_but_an_excluded_row_does(pandas):
 def test_rows_that_skip_ahead_leave_a_hole_or_zeros_unless_they_are_far_off(pandas):
     table = panel(a=days(6).assign(y=1.5), b=days(3).assign(y=1.5))
     stored = table[table.ds < "2024-01-04"]
-    assert_array_equal(pandas.read(stored).merged(table[5:6]).panel.values(0), [1.5] * 3 + [np.nan] * 2 + [1.5])
-    zeros = pandas.read(stored, missing_rows="zero").merged(table[5:6]).panel
+    assert_array_equal(pandas.keep(stored).merged(table[5:6]).panel.values(0), [1.5] * 3 + [np.nan] * 2 + [1.5])
+    zeros = pandas.keep(stored, missing_rows="zero").merged(table[5:6]).panel
     assert (zeros.values(0).tolist(), zeros.values(1).tolist()) == ([1.5] * 3 + [0, 0, 1.5], [1.5] * 3 + [0] * 3)
     for year in (2042, 1924):
         with pytest.raises(DataError, match=rf"{year}-01-04.*lies far"):
-            pandas.read(stored).merged(table[:1].assign(ds=pd.Timestamp(year, 1, 4)))
+            pandas.keep(stored).merged(table[:1].assign(ds=pd.Timestamp(year, 1, 4)))
 
 
 def test_rows_that_repeat_or_change_type(kind):
     table = panel(a=days(5, sky=list("xyxyx")), b=days(5, sky="x")).assign(unique_id=np.repeat([7, 10], 5))
-    stored, row = kind.read(table[:-1], horizon=1), table[-1:]
+    stored, row = kind.keep(table[:-1], horizon=1), table[-1:]
     as_text = row.astype(str).assign(unique_id="010", y=repr(float(row.y.iloc[0])))
-    assert contents(stored.merged(kind.of(pd.concat([as_text, as_text])))) == contents(kind.read(table, horizon=1))
+    assert contents(stored.merged(kind.of(pd.concat([as_text, as_text])))) == contents(kind.keep(table, horizon=1))
     assert list(kind.keys(stored.merged(kind.of(as_text.assign(unique_id="8")))).unique_id) == [7, 8, 10]
     for rows, message in (
         (pd.concat([row, row.assign(y=0.0)]), "both for 2024-01-05"),
@@ -169,28 +169,28 @@ def test_rows_that_repeat_or_change_type(kind):
 
 def test_skipped_rows_leave_their_series_as_it_was(pandas):
     table = shops(10)
-    stored = pandas.read(table[table.ds < "2024-01-10"], on_error="skip")
+    stored = pandas.keep(table[table.ds < "2024-01-10"], on_error="skip")
     with pytest.warns(TercetWarning, match=r"keep what they had.*'c'"):
         merged = stored.merged(table[table.ds == "2024-01-10"].assign(y=[1, np.inf, 1]))
     assert [len(merged.panel.values(index)) for index in range(3)] == [10, 9, 10]
 
 
 def test_rows_with_no_time_follow_the_stored_ones(pandas):
-    assert pandas.read([1.0, 2.0, 3.0]).merged([4.0, 5.0]).panel.values(0).tolist() == [1, 2, 3, 4, 5]
+    assert pandas.keep([1.0, 2.0, 3.0]).merged([4.0, 5.0]).panel.values(0).tolist() == [1, 2, 3, 4, 5]
 
 
 def test_a_merge_keeps_the_steps_and_a_start_that_is_still_ahead(pandas):
     table = days(30)
-    by_future = pandas.read(table[:10], table[10:13][["ds"]]).merged(table[10:15])
+    by_future = pandas.keep(table[:10], table[10:13][["ds"]]).merged(table[10:15])
     assert_stamps(pandas.keys(by_future), table.ds[15:18])
-    stored = pandas.read(table[:10], horizon=2, start="2024-01-13")
+    stored = pandas.keep(table[:10], horizon=2, start="2024-01-13")
     assert_stamps(pandas.keys(stored.merged(table[10:12])), table.ds[12:14])
     assert_stamps(pandas.keys(stored.merged(table[10:11])), table.ds[12:14])
     assert_stamps(pandas.keys(stored.merged(table[10:13])), table.ds[13:15])
 
 
 def test_a_launch_follows_the_panel_until_it_has_values(pandas):
-    stored = pandas.read(panel(a=days(5), b=days(1).assign(y=np.nan)), horizon=1, launches=True)
+    stored = pandas.keep(panel(a=days(5), b=days(1).assign(y=np.nan)), horizon=1, launches=True)
     later = stored.merged(panel(a=days(7)[5:]))
     assert (later.panel.launches().tolist(), len(set(later.panel.origins()))) == ([False, True], 1)
     assert later.merged(panel(b=days(7)[6:])).panel.values(1).tolist() == [days(7).y[6]]
@@ -198,16 +198,14 @@ def test_a_launch_follows_the_panel_until_it_has_values(pandas):
 
 def test_merged_readings_never_make_a_short_sum(pandas):
     hours = series(stamps("2024-01-01", 24 * 6, "h")).assign(y=1.0)
-    stored = pandas.read(hours[: 24 * 4], freq="1d", aggregate="sum")
+    stored = pandas.keep(hours[: 24 * 4], freq="1d", aggregate="sum")
     assert stored.merged(hours[24 * 4 :]).panel.values(0).tolist() == [24] * 6
     for rows in (2, 10):
         begun = stored.merged(hours[24 * 4 :][:rows])
         assert begun.panel.values(0).tolist() == [24] * 4
-        with pytest.raises(DataError, match=r"midst of the period 2024-01-05.*all rows of that period"):
-            begun.merged(hours[24 * 4 + rows :])
+        assert begun.merged(hours[24 * 4 + rows :]).panel.values(0).tolist() == [24] * 6
     assert begun.merged(hours[24 * 4 :]).panel.values(0).tolist() == [24] * 6
-    with pytest.warns(TercetWarning, match="only a part of the period 2024-01-02"):
-        assert stored.merged(hours[30:31]).panel.values(0).tolist() == [24] * 4
+    assert stored.merged(hours[30:31].assign(y=3.0)).panel.values(0).tolist() == [24, 26, 24, 24]
     assert stored.updated(hours[60:]).panel.values(0).tolist() == [24] * 6
 
 

@@ -13,7 +13,7 @@ from .samples import assert_stamps, days, noise, panel, series, stamps, weather_
 
 def test_a_known_predictor_that_is_absent_is_named(kind):
     data, future, _ = weather_driven()
-    for stored in (kind.read(data, known="temp", horizon=7), kind.read(data, future)):
+    for stored in (kind.keep(data, known="temp", horizon=7), kind.keep(data, future)):
         for lacking in (stored.updated, stored.merged):
             with pytest.raises(DataError, match="data has no column 'temp'"):
                 lacking(kind.of(data.drop(columns="temp")))
@@ -25,9 +25,9 @@ def test_a_known_predictor_that_is_absent_is_named(kind):
 def test_any_other_absent_predictor_is_told_of_and_holes_stay_blank(pandas):
     data, future, _ = weather_driven()
     with pytest.warns(TercetWarning, match="data lacks 'temp'"):
-        assert pandas.read(data[:190]).merged(data[190:].drop(columns="temp")).reaches().tolist() == [[-10]]
+        assert pandas.keep(data[:190]).merged(data[190:].drop(columns="temp")).reaches().tolist() == [[-10]]
     future.loc[2:4, "temp"] = np.nan
-    assert_array_equal(pandas.read(data, future).panel.values(0, 0)[200:], future.temp)
+    assert_array_equal(pandas.keep(data, future).panel.values(0, 0)[200:], future.temp)
 
 
 @pytest.mark.parametrize("code", [-999, -9999, -99.9, 999.9, 9999, 99999, -32768])
@@ -48,7 +48,7 @@ def test_a_sensor_that_was_down_for_most_of_its_history(pandas):
 
 def test_a_few_new_rows_are_judged_by_their_own_series_history(pandas):
     table = panel(large=days().assign(y=10_000 + 300 * noise(120)), small=days())
-    stored, rows = pandas.read(table[table.ds < "2024-04-29"]), table[table.ds == "2024-04-29"].assign(y=9999.0)
+    stored, rows = pandas.keep(table[table.ds < "2024-04-29"]), table[table.ds == "2024-04-29"].assign(y=9999.0)
     for later in (stored.merged, stored.updated):
         with pytest.warns(TercetWarning, match="9999 in column 'y' of series 'small' at 2024-04-29 lies"):
             assert [len(later(rows).panel.values(index)) for index in (0, 1)] == [120, 119]
@@ -91,7 +91,7 @@ def test_stray_night_hours_open_no_nights(pandas, strays):
 
 
 def test_a_stray_row_in_an_update_is_left_out(pandas):
-    stored = pandas.read(series(stamps("2024-01-01", 50, "B")))
+    stored = pandas.keep(series(stamps("2024-01-01", 50, "B")))
     with pytest.warns(TercetWarning, match="2024-03-09 is left out"):
         assert len(stored.merged(series(stamps("2024-03-09", 1, "D"))).panel.values(0)) == 50
 

@@ -53,10 +53,11 @@ def test_an_effect_keeps_its_name_in_explanations_and_through_updates_and_saves(
 
 
 def test_a_new_fit_of_a_stored_history_has_the_holidays_that_the_old_one_lacked():
-    stored = tercet.load(SAVED)._stored
+    zoo = tercet.load(SAVED)
+    stored = zoo._stored
     easter_monday = number("2023-04-10"), "Easter Monday"
     assert easter_monday not in stored.panel.calendar(1).holidays()
-    assert easter_monday in stored.with_current_holidays().panel.calendar(1).holidays()
+    assert easter_monday in zoo.update(zoo.history()[-1:])._stored.panel.calendar(1).holidays()
 
 
 def test_a_holiday_that_the_package_has_lost_is_told_of(monkeypatch):

@@ -72,7 +72,7 @@ batch = ingest(table, None, TableOptions(horizon=900_000), threads=1)
 calls = {
     "reading": lambda: ingest(table, None, TableOptions(horizon=1), threads=1),
     "rows": batch.forecast_rows,
-    "tail": lambda: batch.tail(10**9),
+    "tail": lambda: batch.panel.tail(10**9),
     "bytes": batch.panel.to_bytes,
     "cut": lambda: batch.cut(-10, 0, 900_000),
 }

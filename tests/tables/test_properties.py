@@ -154,10 +154,10 @@ def test_rows_merged_in_any_order_give_the_whole_table(ds, rng, kind):
     table = pd.concat(pd.DataFrame({"unique_id": name, "ds": ds, "y": rng.normal(size=60)}) for name in "abc")
     table["x"] = np.where(rng.random(180) < 0.2, np.nan, rng.normal(size=180))
     turns = np.where((np.arange(180) >= 60) & (np.arange(180) < 120), 0, rng.integers(1, 4, 180))
-    batch = kind.read(table[turns == 0], horizon=2)
+    batch = kind.keep(table[turns == 0], horizon=2)
     for turn in (1, 2, 3):
         batch = batch.merged(kind.of(shuffled(table[turns == turn])))
-    whole = kind.read(table, horizon=2)
+    whole = kind.keep(table, horizon=2)
     assert [batch.panel.values(index).tolist() for index in range(3)] == table.y.to_numpy().reshape(3, 60).tolist()
     assert contents(batch)[1:] == contents(whole)[1:]
     assert_array_equal(batch.panel.values(1, 0), whole.panel.values(1, 0))

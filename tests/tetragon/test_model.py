@@ -79,10 +79,9 @@ def test_a_saved_model_gives_the_same_results(wide, tmp_path):
             pd.testing.assert_frame_equal(result(copy), result(model), check_exact=True)
 
 
-def test_a_long_history_is_not_kept():
+def test_a_long_history_forecasts_as_in_one_call():
     values = np.random.default_rng(0).normal(size=200_000).cumsum()
     model = Tetragon().fit(values)
-    assert len(pickle.dumps(model)) < 50_000
     assert model.predict().equals(tercet.forecast(values, 10, model="tetragon"))
 
 
@@ -118,14 +117,11 @@ def test_progress_counts_series_and_can_stop_the_work():
     assert stopped.value.args[0] < 2000
 
 
-def test_update_keeps_the_blends_and_searches_new_series(long, tmp_path):
-    model = Tetragon(7).fit(long[:150])
-    settings, moved = model.best.settings, model.predict(long)
+def test_update_searches_all_series_again(long, tmp_path):
+    model, whole = Tetragon(7).fit(long[:150]), Tetragon(7).fit(long)
     model.update(long[150:]).save(tmp_path / "model")
-    updated = tercet.load(tmp_path / "model").predict()
-    pd.testing.assert_frame_equal(model.best.settings[: len(settings)], settings)
-    pd.testing.assert_frame_equal(updated.iloc[:, :3], moved.iloc[:, :3])
-    assert not np.allclose(updated["forecast-hi-80"][:7], moved["forecast-hi-80"][:7])
+    pd.testing.assert_frame_equal(model.best.settings, whole.best.settings)
+    pd.testing.assert_frame_equal(tercet.load(tmp_path / "model").predict(), whole.predict())
 
 
 def test_a_failed_update_changes_nothing(wide):

@@ -172,7 +172,7 @@ def test_effects_are_listed_in_a_planners_units_and_survive_saving(tmp_path):
     pd.testing.assert_frame_equal(tercet.load(tmp_path / "zoo").effects(), zoo.effects())
 
 
-def test_an_update_moves_the_sizes_of_the_same_effects():
+def test_an_update_moves_the_size_of_an_effect():
     rng = np.random.default_rng(0)
     promo = rng.random(407) < 0.2
     table = table_of(100 * np.where(np.arange(407) < 100, 1.5, 2.0) ** promo * rng.lognormal(0, 0.05, 407), promo=promo)
@@ -180,7 +180,7 @@ def test_an_update_moves_the_sizes_of_the_same_effects():
     before = zoo.effects().set_index("effect")["size"]
     zoo.update(table[100:400])
     after = zoo.effects().set_index("effect")["size"]
-    assert list(after.index) == list(before.index)
+    pd.testing.assert_frame_equal(zoo.effects(), tercet.Zoo(7, known=["promo"]).fit(table[:400]).effects())
     assert before["promo"] == pytest.approx(50, abs=8)
     assert after["promo"] > 75
 

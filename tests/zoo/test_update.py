@@ -17,10 +17,6 @@ def heated(rows, slope=5, seed=0):
     return frame(100 + slope * temp + rng.normal(0, 2, rows), temp=temp)
 
 
-def names(zoo):
-    return set(zip(*(zoo.terms()[name] for name in ("model", "term")), strict=True))
-
-
 @pytest.fixture(scope="module")
 def table():
     return load(300, ahead=0)
@@ -31,14 +27,12 @@ def zoo(table):
     return tercet.Zoo(24, holiday="holiday", known=["temperature", "holiday"]).fit(table[:-480])
 
 
-def test_an_update_keeps_the_terms_and_moves_the_origin_and_the_coefficients(zoo, table):
-    terms, coefficients = names(zoo), zoo.terms()["coefficient"].sum()
+def test_an_update_moves_the_origin_and_gives_the_terms_of_a_new_fit(zoo, table):
     assert zoo.update(table[-480:-24]) is zoo
     forecast = zoo.predict(future=table[-24:].drop(columns="y"))
     assert forecast["ds"].tolist() == table["ds"][-24:].tolist()
     assert np.abs(forecast["forecast"] / table["y"][-24:].to_numpy() - 1).mean() < 0.04
-    assert names(zoo) == terms
-    assert zoo.terms()["coefficient"].sum() != coefficients
+    pd.testing.assert_frame_equal(zoo.terms(), tercet.Zoo(**zoo.get_params()).fit(table[:-24]).terms())
 
 
 def test_updates_day_by_day_give_what_one_update_does():
@@ -76,9 +70,9 @@ def test_a_panel_keeps_its_other_series_and_takes_new_ones():
     panel = monthly_panel(12)
     is_new, is_last = panel["unique_id"] == "s003", panel["ds"] == panel["ds"].max()
     zoo = tercet.Zoo(3).fit(panel[~is_new & ~is_last])
-    before = zoo.predict().set_index("unique_id")
-    after = zoo.update(panel[is_new | (is_last & (panel["unique_id"] == "s000"))]).predict().set_index("unique_id")
-    pd.testing.assert_frame_equal(after.loc["s007"], before.loc["s007"])
+    is_given = is_new | (is_last & (panel["unique_id"] == "s000"))
+    after = zoo.update(panel[is_given]).predict().set_index("unique_id")
+    pd.testing.assert_frame_equal(after, tercet.Zoo(3).fit(panel[is_given | ~is_last]).predict().set_index("unique_id"))
     assert after.loc["s000", "ds"].min() == after.loc["s003", "ds"].min() > panel["ds"].max()
     assert after.loc["s003", "forecast"].mean() == pytest.approx(panel["y"][is_new].tail(12).mean(), rel=0.35)
 
@@ -97,15 +91,6 @@ def test_a_level_shift_since_the_fit_is_followed_through_many_updates(factor):
     for start in range(800, 1000, 20):
         forecast = zoo.update(table[start : start + 20]).predict()["forecast"]
         np.testing.assert_allclose(forecast, mean[start + 19], rtol=0.1)
-
-
-def test_the_file_stops_growing(table, tmp_path):
-    path, sizes = tmp_path / "zoo", []
-    tercet.Zoo(24).fit(table[["ds", "y"]][:-1440]).save(path)
-    for start in range(len(table) - 1440, len(table), 240):
-        tercet.load(path).update(table[["ds", "y"]][start : start + 240]).save(path)
-        sizes.append(path.stat().st_size)
-    assert max(sizes) < 1.01 * sizes[0]
 
 
 def test_a_failed_update_changes_nothing(zoo, table):

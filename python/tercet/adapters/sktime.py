@@ -1,6 +1,5 @@
 """The Zoo and Tetragon as sktime forecasters. They need the extra `sktime`."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -48,8 +47,7 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
     def _update(self, y: Any, X: Any = None, update_params: bool = True) -> Self:
         rows = self._rows.extended(y, X)
         if update_params and self.model_ is not None:
-            # Whoever holds the old model keeps it as it was.
-            self.model_ = copy.copy(self.model_).update(rows.history(self._origin))
+            self.model_ = self._fitted_model(rows, self._stamps_ahead(), knows_predictors=True)
         self._rows = rows
         return self
 
@@ -88,6 +86,12 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
     def _steps(self, stamps: Any) -> set[int]:
         positions = self.model_._stored.positions(pd.Series(stamps.insert(0, self._origin)))
         return set((positions[1:] - positions[0]).tolist())
+
+    def _stamps_ahead(self) -> Any:
+        """Those of the steps that the model was fitted for, from the cutoff as it now is."""
+        batch, steps = self.model_._stored, np.array(sorted(self._fitted_steps))
+        origin = batch.positions(pd.Series(self.cutoff[-1:]))[0]
+        return pd.Index(batch.time_column(np.zeros(len(steps)), origin + steps))
 
     def _new_model(self, rows: Indexed, knows_predictors: bool) -> Any:
         params = self.get_params(deep=False)

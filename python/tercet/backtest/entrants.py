@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,14 +27,6 @@ COMMON = (
 )
 
 
-@dataclass(frozen=True)
-class Upkeep:
-    """A model is fitted at the first of every `windows` cutoffs. At the others it is updated, or only predicts."""
-
-    windows: int
-    updates: bool
-
-
 class ModelEntrant:
     """A copy of one of tercet's models."""
 
@@ -44,16 +36,17 @@ class ModelEntrant:
         self.options = replace(self._model._table_options, **changes)
         self._fitted_on: Batch | None = None
 
-    def forecast(self, replay: Replay, origin: Origin, request: Request, upkeep: Upkeep, turn: int) -> Floats:
-        """The forecast at the `turn`-th cutoff, with a row for each of the request's columns."""
-        model, is_due = self._model, turn % upkeep.windows == 0
+    def forecast(self, replay: Replay, origin: Origin, request: Request, refit: int, turn: int) -> Floats:
+        """The forecast at the `turn`-th cutoff, with a row for each of the request's columns.
+
+        The model is fitted at the first of every `refit` cutoffs, and only predicts at the others.
+        """
+        model, is_due = self._model, turn % refit == 0
         batch = replay.cut(origin, None if is_due else self._fitted_on).batch
-        if upkeep.windows > 1 and is_due:
+        if refit > 1 and is_due:
             model._fit_batch(batch)
             self._fitted_on = batch
-        elif upkeep.updates and not is_due:
-            model._update_batch(batch)
-        forecast = model._forecast(batch, request, model._source if upkeep.windows == 1 else model._fitted_source)
+        forecast = model._forecast(batch, request, model._source if refit == 1 else model._fitted_source)
         warn_user(forecast.notices)
         return forecast.values
 
@@ -66,7 +59,7 @@ class FunctionEntrant:
         self._function = model
         self.options = TableOptions(**changes)
 
-    def forecast(self, replay: Replay, origin: Origin, request: Request, upkeep: Upkeep, turn: int) -> Floats:
+    def forecast(self, replay: Replay, origin: Origin, request: Request, refit: int, turn: int) -> Floats:
         """As `ModelEntrant.forecast`. Sums and periods follow from the function's points, and have no bands."""
         targets = Targets(replay.cut(origin), request)
         values = function.call(self.name, self._function, targets.series, request)

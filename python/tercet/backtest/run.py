@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tercet import options as checks
-from tercet.backtest.entrants import Entrant, Upkeep, dated, enter, read_for
+from tercet.backtest.entrants import Entrant, dated, enter, read_for
 from tercet.backtest.result import NAIVE, Backtest
 from tercet.backtest.schedule import MAX_WINDOWS, Origin, Schedule, Span
+from tercet.backtest.table import Table
 from tercet.backtest.targets import Points, Targets, Whole
 from tercet.backtest.windows import Replay, check_delays
 from tercet.decisions import Nodes, Request
@@ -62,8 +63,7 @@ def backtest(
         step: The steps or span between cutoffs; by default the horizon.
         cutoffs: The last known stamps, in place of `windows` and `step`.
         refit: True, the default, fits at every cutoff, False only at the first, and `n` at every n-th.
-        update: Whether a model is updated at the cutoffs between its fits. It is then fitted once, unless `refit` says
-            otherwise.
+        update: Whether a model is updated at the cutoffs between its fits. An update is a fit, so this fits at all.
         delay: For some predictors, the steps or span by which each arrives late.
         align: "panel" cuts all series at the same stamps. "series" counts back from each one's own end.
         season: The period of the naive forecast and of MASE; by default a day, else a week, else a year.
@@ -73,7 +73,7 @@ def backtest(
             read, such as `target`.
     """
     request = Request.of(level, quantiles, over, how, hierarchy)
-    delays, upkeep, progress = _delays(delay), _upkeep(refit, update), checks.flag("progress", progress)
+    delays, every, progress = _delays(delay), _fit_every(refit, update), checks.flag("progress", progress)
     windows = None if windows is None else checks.whole_number("windows", windows, high=MAX_WINDOWS, limit=True)
     step, by_series = checks.span("step", step), checks.choice("align", align, ("panel", "series")) == "series"
     if cutoffs is not None and (windows is not None or step is not None or by_series):
@@ -91,14 +91,15 @@ def backtest(
     schedule = _schedule(batch, entrants[0].options, offsets)
     origins = schedule.regular(windows, step) if cutoffs is None else schedule.explicit(batch, cutoffs)
     patience = _patience(schedule, origins[-1], request)
-    whole = Whole.of(batch, request, patience)
+    # A sum is scored where its silent series have ended. To wait for them as a forecast does would leave no score.
+    whole = Whole.of(batch, request, max(schedule.lead(origins[-1]), batch.layout.grid.season))
     schedule.check_size(origins, len(batch.panel) + (whole.tree.sums if whole.tree else 0))
     replays = {
-        each: Replay(batches[each.name], schedule, delays, offsets, patience, each.options.max_categories)
+        each: Replay(Table(batches[each.name], data), schedule, delays, offsets, patience, each.options.max_categories)
         for each in entrants
     }
     with progress_bar(len(origins), progress, "windows") as report:
-        scored = _replay(replays, origins, whole, request, upkeep, season, report)
+        scored = _replay(replays, origins, whole, request, every, season, report)
     _check_scored(scored.points, len(batch.panel), by_series or cutoffs is not None)
     columns = {each.name: each.name if isinstance(model, Mapping) else "forecast" for each in entrants}
     reach = [row for each, replay in replays.items() for row in replay.reach_rows(each.name, origins[-1])]
@@ -112,13 +113,13 @@ def _delays(delay: object) -> dict[str, Span]:
     return {column_name(name): checks.span("delay", span, low=0) or 0 for name, span in (delay or {}).items()}
 
 
-def _upkeep(refit: object, update: object) -> Upkeep:
-    updates = checks.flag("update", update)
-    if refit is None:
-        refit = not updates
-    if isinstance(refit, bool | np.bool_):
-        return Upkeep(1 if refit else MAX_WINDOWS, updates)
-    return Upkeep(checks.whole_number("refit", refit), updates)
+def _fit_every(refit: object, update: object) -> int:
+    """The cutoffs from one fit to the next."""
+    if refit is None or isinstance(refit, bool | np.bool_):
+        every = 1 if refit is None or refit else MAX_WINDOWS
+    else:
+        every = checks.whole_number("refit", refit)
+    return 1 if checks.flag("update", update) else every
 
 
 def _schedule(batch: Batch, options: TableOptions, offsets: Ints) -> Schedule:
@@ -131,9 +132,11 @@ def _schedule(batch: Batch, options: TableOptions, offsets: Ints) -> Schedule:
 
 
 def _patience(schedule: Schedule, origin: Origin, request: Request) -> int:
-    """How long a series may be silent and still be forecast. A hierarchy gives up sooner, as it does in a forecast."""
-    lead, season = schedule.lead(origin), schedule.grid.season
-    return _SILENT_HORIZONS * lead + _SILENT_SEASONS * season if request.hierarchy is None else max(lead, season)
+    """How long a series may be silent and still be forecast. A hierarchy waits as it does in a forecast."""
+    lead, grid = schedule.lead(origin), schedule.grid
+    if request.hierarchy is not None:
+        return max(lead, grid.longest_delay)
+    return _SILENT_HORIZONS * lead + _SILENT_SEASONS * grid.season
 
 
 def _replay(
@@ -141,14 +144,14 @@ def _replay(
     origins: Sequence[Origin],
     whole: Whole,
     request: Request,
-    upkeep: Upkeep,
+    refit: int,
     season: int,
     report: Progress,
 ) -> Scored:
     """All windows, sorted by series, cutoff and time."""
     first, parts = next(iter(replays.values())), []
     for turn, origin in enumerate(origins):
-        values = {each.name: each.forecast(replay, origin, request, upkeep, turn) for each, replay in replays.items()}
+        values = {each.name: each.forecast(replay, origin, request, refit, turn) for each, replay in replays.items()}
         points, values[NAIVE] = Targets(first.cut(origin), request).observe(whole, first.cutoffs(origin), season)
         parts.append(Scored(points, values).take(np.flatnonzero(~np.isnan(points.actual))))
         if report:

@@ -10,6 +10,7 @@ import numpy as np
 
 from tercet import _core
 from tercet.backtest.schedule import Origin, Schedule, Span
+from tercet.backtest.table import Table
 from tercet.errors import OptionError
 from tercet.options import listed
 from tercet.tables import Batch, Cut, Ints
@@ -29,12 +30,13 @@ class Replay:
     """One model's view of the table at any cutoff."""
 
     def __init__(
-        self, batch: Batch, schedule: Schedule, delay: Mapping[str, Span], offsets: Ints, patience: int, limit: int
+        self, table: Table, schedule: Schedule, delay: Mapping[str, Span], offsets: Ints, patience: int, limit: int
     ) -> None:
         """`offsets` move each series' cutoffs. By a cutoff, a series that has been silent for over `patience` steps
         has ended, and a column with over `limit` categories is left out.
         """
-        self.batch, self._schedule, self._delay, self._offsets = batch, schedule, delay, offsets
+        self.batch = batch = table.batch
+        self._table, self._schedule, self._delay, self._offsets = table, schedule, delay, offsets
         self._patience, self._limit = patience, limit
         self._latest: tuple[Origin, Cut] | None = None
         reach = batch.reaches()
@@ -68,7 +70,8 @@ class Replay:
 
     def _cut(self, origin: Origin) -> Cut:
         horizon = self._schedule.horizon
-        cut = self.batch.cut(self._own_cutoffs(origin), self.reach(origin), horizon, origin.gap)
+        batch = self._table.as_read_at(self.cutoffs(origin), self.reach(origin))
+        cut = batch.cut(self._own_cutoffs(batch, origin), self.reach(origin), horizon, origin.gap)
         options = replace(cut.batch.options, horizon=horizon, gap=origin.gap, start=None, max_categories=self._limit)
         batch = replace(cut.batch, options=options, layout=replace(cut.batch.layout, end=origin.cutoff))
         return cut._replace(batch=batch)
@@ -77,10 +80,10 @@ class Replay:
         """That of each series."""
         return origin.cutoff + self._offsets
 
-    def _own_cutoffs(self, origin: Origin) -> Ints:
+    def _own_cutoffs(self, batch: Batch, origin: Origin) -> Ints:
         """Each series' cutoff, or its end if it has long been silent: reaching the cutoff from there is costly."""
         last = self.cutoffs(origin)
-        then = self.batch.cut(last, 0, 1)
+        then = batch.cut(last, 0, 1)
         origins = then.batch.panel.origins()
         ended = last[then.kept] - origins > self._patience
         last[then.kept[ended]] = origins[ended]

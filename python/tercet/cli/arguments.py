@@ -83,7 +83,7 @@ WINDOWS: Flags = {
     "step": {"metavar": "SPAN", "help": "between cutoffs (default: the horizon)"},
     "cutoffs": _many("STAMP", "the last known stamps, in place of --windows and --step"),
     "refit": {"type": int, "metavar": "N", "help": "fit at every N-th cutoff (default: 1)"},
-    "update": {"action": "store_const", "const": True, "help": "between fits, update the model at each cutoff"},
+    "update": {"action": "store_const", "const": True, "help": "update the model at each cutoff, which is a fit"},
     "delay": {"type": _pair, "action": "append", "metavar": "COLUMN=SPAN", "help": "a predictor that arrives late"},
     "align": {"choices": ("panel", "series"), "help": "count back from the table's end, or from each series'"},
     "season": {"type": int, "metavar": "N", "help": "the steps of the naive forecast's season"},
@@ -117,6 +117,10 @@ _SHOW: Flags = {
     "by": _many("COLUMN", "give the scores of each value of these id or attribute columns"),
 }
 _ALARM: Flags = {"level": {"metavar": "PERCENT", "help": "how sure an alarm must be, such as 99.9 (default: 99)"}}
+_JOINING: Flags = {
+    "no_refit": {"action": "store_true", "help": "only store the rows, and keep the model as it was fitted"},
+    "replace": {"action": "store_true", "help": "the rows take the place of all stored ones in their steps"},
+}
 _SAVE_AS: Flags = {"output": {"metavar": "MODEL", "help": "the file to save the model in (default: the same one)"}}
 _SAVE: Flags = {"output": {"metavar": "MODEL", "required": True, "help": "the file to save the model in"}}
 _MODELS: Flags = {"model": _many("NAME", "zoo (the default), tetragon, or both"), **MODEL, **_SET}
@@ -136,7 +140,11 @@ _COMMANDS = {
     "forecast": Command("forecast a file", "FILE", _TO_FIT | {"result": _FORECAST}),
     "fit": Command("fit a model and save it", "FILE", _TO_FIT | {"result": _SAVE | _REPORT}),
     "predict": Command("forecast with a saved model", "MODEL [FILE]", {"model": _FUTURE | START, "result": _FORECAST}),
-    "update": Command("add new or corrected rows to a saved model", "MODEL FILE", {"result": _SAVE_AS}),
+    "update": Command(
+        "add new or corrected rows to a saved model, and fit it again",
+        "MODEL FILE",
+        {"rows": _JOINING, "result": _SAVE_AS},
+    ),
     "anomalies": Command(
         "find spikes, shifts, drifts and other faults", _EITHER, _TO_FIT | {"result": _ALARM | _OUTPUT}
     ),
@@ -227,6 +235,7 @@ def flag(option: str) -> str:
 def in_flags(message: str) -> str:
     """A message that names Python options, with their flags in their place."""
     message = message.replace("dayfirst=True", "--dayfirst").replace("dayfirst=False", "--no-dayfirst")
+    message = message.replace("replace=True", "--replace")
     names = "|".join([*READING, *COLUMNS, *MODEL, *WINDOWS, *DECISIONS, *_FUTURE, *_LEVEL])
     pattern = rf"(?<![\w'-])({names})=(?=(['\w-])?)"
     return re.sub(pattern, lambda found: flag(found[1]) + " " * bool(found[2]), message)

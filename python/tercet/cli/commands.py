@@ -52,7 +52,7 @@ def predict(given: Namespace) -> None:
 def update(given: Namespace) -> None:
     rows, target = inputs.table(given), as_path(given.output or given.saved)
     with locked(target):
-        model = tercet.load(given.saved).update(rows)
+        model = tercet.load(given.saved).update(rows, refit=not given.no_refit, replace=given.replace)
         model.save(target)
     _describe(model)
 

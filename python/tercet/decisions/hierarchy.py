@@ -138,12 +138,13 @@ class Branch:
         threads: int | None,
         progress: Progress,
     ) -> Self:
-        batch = in_window(batch, window)
+        late, batch = _late(batch, window), in_window(batch, window)
         summed = Summed.of(batch, request, threads)
         if not len(summed.current):
             return cls(summed, None, [])
         source = source_of(batch.select(summed.current.tolist()))
-        return cls(summed, *_core.base_forecasts(source, request, threads, progress))
+        bases, notices = _core.base_forecasts(source, request, threads, progress)
+        return cls(summed, bases, [*(late[index] for index in summed.current.tolist() if index in late), *notices])
 
 
 def reconciled(
@@ -165,6 +166,18 @@ def reconciled(
         nodes = Nodes.of(whole.select(everything.current.tolist()), tree)
     notices = [*_ended(everything), *(notice for branch in branches for notice in branch.notices), *notices]
     return Forecast(nodes, rows, values.reshape(request.width, -1), notices)
+
+
+def _late(batch: Batch, window: Window) -> dict[int, str]:
+    """A notice for each series that lags the others by over a horizon and a season, as it may have closed."""
+    panel, grid = batch.panel, batch.layout.grid
+    origins = panel.origins()
+    is_late = window.first - origins - panel.steps()[0] > max(window.end - window.first, grid.season)
+    return {
+        index: f"{panel.label(index)} has no values since {grid.position_text(origins[index])}, and is forecast as if "
+        "its rows were late: if it has closed, give it rows with 0, or pass missing_rows='zero'"
+        for index in np.flatnonzero(is_late).tolist()
+    }
 
 
 def _ended(summed: Summed) -> list[str]:

@@ -16,6 +16,7 @@ from tercet.plot import canvas
 from tercet.plot.colours import BLUE, INK, ORANGE
 from tercet.plot.rows import Key, Rows, series_name, sum_by_time
 from tercet.plot.series import OneSeries
+from tercet.snapshots import snapshot
 from tercet.tables import Floats, column_name, require_columns
 from tercet.zoo import Zoo
 
@@ -73,6 +74,7 @@ def forecast_keys(rows: Rows) -> list[str]:
 
 def zoo_panels(zoo: Zoo, ask: Callable[[Zoo], Any], history: Any, series: Any, target: Any) -> list[Panel]:
     """`ask` gives the table to draw, from a zoo of one series."""
+    zoo = snapshot(zoo)
     if series is None:
         chosen = [OneSeries.at(zoo, index) for index in range(min(len(zoo._stored.panel), DEFAULT_PANELS))]
     else:

@@ -10,6 +10,7 @@ import numpy as np
 from tercet.errors import OptionError
 from tercet.plot.colours import Palette
 from tercet.plot.rows import Key, Rows, series_name
+from tercet.snapshots import snapshot
 from tercet.zoo import Zoo
 
 
@@ -25,12 +26,14 @@ class OneSeries:
             raise OptionError(f"this plot takes a fitted Zoo, not {type(zoo).__name__}")
         if series is None:
             return cls.at(zoo, 0)
+        zoo = snapshot(zoo)
         batch = zoo._stored
         keys = Rows.of(batch.plain_table(batch.key_columns(np.arange(len(batch.panel))) or {"": [0]}))
         return cls.at(zoo, int(keys.one_series(batch.layout.key_names, series)[1].chosen[0]))
 
     @classmethod
     def at(cls, zoo: Zoo, index: int) -> Self:
+        zoo = snapshot(zoo)
         batch = zoo._stored
         keys = Rows.of(batch.plain_table(batch.key_columns([index]) or {"": [0]}))
         return cls(zoo._only(index), keys.one_series(batch.layout.key_names, None)[0])

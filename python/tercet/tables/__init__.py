@@ -5,13 +5,13 @@ batch = ingest(data, future, options)              # batch.panel goes to the cor
 table = batch.forecast_table(values, levels)       # in the user's kind of table
 
 newer = batch.updated(data, future)                # for predict(): stored rows go in front
-whole = batch.merged(rows)                         # for update(): all stored rows stay
-saved = batch.tail(500).to_json(), batch.tail(500).panel.to_bytes()
+longer = History.read(data, future, options).joined(rows).batch    # for update(): all rows stay
+saved = batch.to_json(), batch.panel.to_bytes()
 batch = Batch.from_json(saved[0], _core.Panel(saved[1]))
 
 Each module imports only from those before it: `cells`, `backends` (a kind of table each), `events`, `settings`,
 `layout`, `columns` (roles and values), `countries`, `known_holidays`, `calendars`, `reading`, `feeds`, `ingestion`,
-`batch`.
+`batch`, `history`.
 """
 
 from tercet.tables.backends import frame_class, make_table, open_table
@@ -24,6 +24,7 @@ from tercet.tables.columns.ids import Ids, read_ids
 from tercet.tables.columns.roles import find_ids, find_roles, require_columns
 from tercet.tables.columns.time_column import TIME_NAMES, holds_dates, is_period
 from tercet.tables.columns.values import NUMERIC, read_numbers, read_predictor
+from tercet.tables.history import History
 from tercet.tables.ingestion import Skipped, report_skipped, warn_of
 from tercet.tables.layout import Layout, Predictor, Roles
 from tercet.tables.settings import AGGREGATES, TableOptions
@@ -39,6 +40,7 @@ __all__ = [
     "Cut",
     "Floats",
     "Frame",
+    "History",
     "Ids",
     "Ints",
     "Layout",

@@ -13,7 +13,7 @@ from tercet.errors import DataError, FormatError, TercetError
 from tercet.tables import reading
 from tercet.tables.backends import frame_class
 from tercet.tables.backends.frame import Floats, Ints
-from tercet.tables.calendars import stored_holidays, with_calendars
+from tercet.tables.calendars import with_calendars
 from tercet.tables.cells import free_name
 from tercet.tables.columns.dates import write_time
 from tercet.tables.columns.ids import Ids, native_column
@@ -54,31 +54,14 @@ class Batch(Ingested):
         if changes.get("start") is not None:
             changes.setdefault("gap", None)
         options = replace(self.options, **changes) if changes else self.options
-        return _reported(Ingestion(options, threads, self.layout, self).read(data, future))
+        return reported(Ingestion(options, threads, self.layout, self).read(data, future))
 
-    def merged(self, rows: Any, threads: int | None = None) -> "Batch":
-        """All the stored series with `rows` added or corrected, and any new series joined, for `update`.
-
-        A blank never takes the place of a stored value. A `start` that the rows have reached is dropped.
-        """
-        if rows is None:
-            raise DataError("rows is None: pass a table")
-        start, options = self.options.start, self.options
-        if start is not None:
-            options = replace(options, start=None)
-        read = Ingestion(options, threads, self.layout, self, merge=True).read(rows, None)
-        if read.skipped:
-            report_skipped(
-                read.skipped, any_kept=True, what="series keep what they had, as their new rows are left out"
-            )
-        warn_of(read.notices, (), options)
-        batch = Batch(read.panel, read.layout, options, read.ids)
-        if self.skipped:
-            present = set(zip(*map(batch.attribute, batch.layout.key_names), strict=True))
-            batch = replace(batch, skipped=tuple(each for each in self.skipped if each.key not in present))
-        if start is not None and batch._is_ahead(start):
-            return replace(batch.updated(threads=threads, start=start, needs_horizon=False), options=self.options)
-        return batch
+    def starting_at(self, start: str | int | None, threads: int | None = None) -> "Batch":
+        """This batch, which was read with no `start`, with that one unless its rows have reached it."""
+        if start is None or not self._is_ahead(start):
+            return self
+        moved = self.updated(threads=threads, start=start, needs_horizon=False)
+        return replace(moved, options=replace(self.options, start=start), skipped=self.skipped)
 
     def _is_ahead(self, stamp: str | int) -> bool:
         (at,), wall = reading.read_stamps([str(stamp)], "start", self.layout.time_type, self.layout.grid.zone)
@@ -150,18 +133,6 @@ class Batch(Ingested):
         return replace(
             batch, panel=batch.panel.with_attributes(reading.attributes(layout, ids)), layout=layout, ids=ids
         )
-
-    def with_current_holidays(self) -> Self:
-        """For a fit, which learns its history anew: every day as the package now has it, under the stored names."""
-        stored = stored_holidays(self.panel, self.layout, self.options, self.ids)
-        if not stored:
-            return self
-        known = {code: each._replace(span=range(0)) for code, each in stored.items()}
-        return replace(self, panel=with_calendars(self.panel, self.layout, self.options, self.ids, known)[0])
-
-    def tail(self, rows: int) -> Self:
-        """Only the last `rows` positions up to each origin, and the predictors' values beyond."""
-        return replace(self, panel=self.panel.tail(rows))
 
     def select(self, series: Sequence[int]) -> Self:
         """The series with these rising indices."""
@@ -306,10 +277,11 @@ def ingest(
         raise DataError("data is None: pass a table")
     if layout is not None and partition:
         return Batch(**vars(Ingestion(options, threads, layout, end=layout.end, whole=whole).read(data, future)))
-    return _reported(Ingestion(options, threads, layout).read(data, future))
+    return reported(Ingestion(options, threads, layout).read(data, future))
 
 
-def _reported(read: Ingested) -> Batch:
+def reported(read: Ingested) -> Batch:
+    """The batch, once the user is told of all that reading found."""
     if read.skipped:
         report_skipped(read.skipped, len(read.panel) > 0)
     warn_of(read.notices, read.strangers, read.options)

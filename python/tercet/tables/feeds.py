@@ -31,7 +31,18 @@ def known_ahead(panel: _core.Panel, roles: Roles) -> set[str]:
     return {each.name for each, is_ahead in zip(roles.predictors, ahead, strict=True) if is_ahead}
 
 
-def check_data(data: Frame, future: Frame | None, roles: Roles, stored: _core.Panel) -> list[str]:
+def check_later(
+    data: Frame, future: Frame | None, roles: Roles, options: TableOptions, stored: _core.Panel
+) -> list[str]:
+    """Refuses newer data whose columns will not do, and tells of any that it lacks."""
+    check_types(data, "data", roles)
+    lacking = _check_predictors(data, future, roles, stored)
+    if lacking and (unknown := unknown_columns(data, roles, options)):
+        return [f"{lacking[0]}. It has columns that the fit lacked, and learnt nothing of: {listed(unknown)}"]
+    return lacking
+
+
+def _check_predictors(data: Frame, future: Frame | None, roles: Roles, stored: _core.Panel) -> list[str]:
     """Refuses newer data that lacks a known predictor, and tells of any other that it lacks."""
     absent = [each for each in roles.predictors if each.name not in data.places]
     if not absent:

@@ -51,17 +51,20 @@ class Ingestion:
 
     Attributes:
         layout: That of an earlier table, which this one is read like.
-        stored: An earlier table, whose rows go in front. With `merge` they all stay.
+        stored: An earlier table, whose rows go in front.
         end, whole: For a partition, what holds of the whole table's last rows.
+        known_until: For each id and column in turn, the last position that may tell a code from a true value.
+        data_read: `data` and its arrays, once it is read.
     """
 
     options: TableOptions
     threads: int | None
     layout: Layout | None = None
     stored: Ingested | None = None
-    merge: bool = False
     end: int | None = None
     whole: bytes | None = None
+    known_until: Sequence[int] = ()
+    data_read: tuple[Frame, reading.Arrays] = field(init=False)
     _notices: list[str] = field(default_factory=list)
 
     def read(self, data: Any, future: Any) -> Ingested:
@@ -81,7 +84,7 @@ class Ingestion:
         if self.stored is not None and future_frame is not None:
             feeds.check_future(future_frame, roles, self.stored.panel, built.panel)
         layout = self._layout(roles, past_frame, first if past is None else past.time, built)
-        skipped = tuple(Skipped(_key(layout, ids, *series), reason) for series, reason in built.skipped)
+        skipped = skipped_series(built, layout, ids)
         strangers = () if future_frame is None else self._strangers(future_frame, roles, ids)
         stored = self.stored
         known = {} if stored is None else stored_holidays(stored.panel, stored.layout, stored.options, stored.ids)
@@ -96,28 +99,17 @@ class Ingestion:
             return self.layout
         if data is None:
             raise DataError("data is None: pass a table")
-        ids = find_ids(data, self.options)
-        is_panel = bool(ids) and read_ids(data, ids)[0].count_named() > 1
-        variation = Variation.of(data, future, ids, self.options) if is_panel else None
-        return find_roles(data, self.options, variation=variation)
+        return roles_of(data, future, self.options)
 
     def _read_data(self, data: Frame | None, future: Frame | None, roles: Roles) -> tuple[reading.Arrays | None, Ids]:
         if data is None:
             return None, Ids(()) if self.stored is None else self.stored.ids
         check_unbroken(data, roles)
         past, ids = reading.read_data(data, roles, self.options)
+        self.data_read = data, past
         if self.stored is None:
             return past, ids
-        feeds.check_types(data, "data", roles)
-        lacking = feeds.check_data(data, future, roles, self.stored.panel)
-        if lacking and (unknown := feeds.unknown_columns(data, roles, self.options)):
-            lacking = [
-                f"{lacking[0]}. It has columns that the fit lacked, and learnt nothing of: {checks.listed(unknown)}"
-            ]
-        self._notices += lacking
-        if self.merge and past.ids is not None:
-            ids, places = self.stored.ids.joined(ids)
-            past.ids = places[past.ids]
+        self._notices += feeds.check_later(data, future, roles, self.options, self.stored.panel)
         return past, ids
 
     def _clock(self, past: reading.Arrays | None) -> tuple[TimeType, str | None]:
@@ -163,14 +155,13 @@ class Ingestion:
         settings.attributes = reading.attributes(roles, ids)
         settings.start = reading.read_start(self.options, first, zone)
         settings.labels = first.names_periods
-        settings.merge, settings.whole = self.merge, self.whole
-        settings.needs_steps &= not self.merge
+        settings.whole, settings.known_until = self.whole, self.known_until
         history = None if self.stored is None else self.stored.panel
         return _core.build_panel(settings, past, ahead, history, checks.threads(self.threads))
 
     def _layout(self, roles: Roles, data: Frame | None, time: TimeType, built: _core.Built) -> Layout:
-        """Results take the kind and the stamps of the latest data, but rows that are merged in change neither."""
-        if self.layout is not None and (data is None or self.merge):
+        """Results take the kind and the stamps of the latest data."""
+        if self.layout is not None and data is None:
             return replace(self.layout, end=built.end)
         described = {each.name: getattr(roles, each.name) for each in fields(Roles)}
         kind = "polars" if data is None else data.kind
@@ -183,6 +174,17 @@ class Ingestion:
         if strangers and self.stored is not None:
             strangers = sorted(set(strangers) & set(self.stored.ids.strangers(future, roles.ids)))
         return tuple(strangers)
+
+
+def roles_of(data: Frame, future: Frame | None, options: TableOptions) -> Roles:
+    """Those of a first table."""
+    ids = find_ids(data, options)
+    is_panel = bool(ids) and read_ids(data, ids)[0].count_named() > 1
+    return find_roles(data, options, variation=Variation.of(data, future, ids, options) if is_panel else None)
+
+
+def skipped_series(built: _core.Built, layout: Layout, ids: Ids) -> tuple[Skipped, ...]:
+    return tuple(Skipped(_key(layout, ids, *series), reason) for series, reason in built.skipped)
 
 
 def _key(layout: Layout, ids: Ids, id_: int, target: int) -> tuple[Any, ...]:

@@ -90,7 +90,9 @@ class Settings:
     skip: bool
     attributes: Sequence[Attribute] = ()
     start: tuple[int, bool] | None = None
-    merge: bool = False
+    future_is_old: bool = False
+    reported: Sequence[int | None] = ()
+    known_until: Sequence[int] = ()
     whole: bytes | None = None
 
 

@@ -12,7 +12,8 @@ from tercet.decisions import warn_user
 from tercet.errors import DataError, NotFittedError, OptionError
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
-from tercet.tables import Batch, TableOptions, ingest
+from tercet.snapshots import reads, writes
+from tercet.tables import Batch, History, TableOptions
 from tercet.tetragon import results
 from tercet.tetragon.dates import with_dates
 from tercet.tetragon.search import Search
@@ -134,18 +135,19 @@ class Tetragon(Forecaster):
         own = {"horizon": self._horizon, "ci": self._ci, "threads": self._threads, "progress": self._progress}
         return asdict(self._search) | table | own
 
+    @writes
     def fit(self, data: Any, dates: Any = None) -> Self:
         """Search the settings on each series of a wide table, a long panel, a Series or an array."""
         table = replace(self._table_options, horizon=self._table_options.horizon or DEFAULT_HORIZON)
         data, table = self._dated(data, table, dates)
-        batch = ingest(data, None, table, threads=self._threads)
-        with progress_bar(len(batch.panel), self._progress) as progress:
-            fit = self._search_batch(batch, progress)
+        history = History.read(data, None, table, self._threads)
+        with progress_bar(len(history.batch.panel), self._progress) as progress:
+            fit = self._search_batch(history.batch, progress)
         notices = fit.model.notices(fit.batch.panel)
         if notices and not fit.model.series()["windows"].any():
             raise DataError(f"there is too little data to validate on: {options.first_few(notices)}")
         warn_user(notices)
-        self._fit = fit
+        self._fit, self._history = fit, history
         return self
 
     def predict(self, data: Any = None, level: Any = (80,), *, dates: Any = None, **request: Any) -> Any:  # type: ignore[override]
@@ -183,16 +185,6 @@ class Tetragon(Forecaster):
         return f"Tetragon({', '.join(f'{name}={options.shown(value)}' for name, value in given.items())})"
 
     @property
-    def _stored(self) -> Batch:
-        return self._fitted.batch
-
-    @property
-    def _holds_whole_history(self) -> bool:
-        fit = self._fitted
-        panel = fit.batch.panel
-        return bool((panel.origins() - panel.starts() + 1 < fit.model.memory(panel)).all())
-
-    @property
     def _fitted(self) -> _Fit:
         if self._fit is None:
             raise NotFittedError("this Tetragon is not fitted yet: call fit(data) first")
@@ -214,26 +206,18 @@ class Tetragon(Forecaster):
     def _fitted_source(self, batch: Batch) -> _core.Source:
         return self._fitted.model.source(batch.panel)
 
-    def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
-        """As `fit`, but series that are too short never raise: this may be one part of a panel."""
+    def _learn(self, batch: Batch, progress: Progress) -> Batch:
+        """Unlike in `fit`, series that are too short never raise: this may be one part of a panel."""
         self._fit = self._search_batch(batch, progress)
-        warn_user(self._fit.model.notices(self._fit.batch.panel))
-        return self
+        warn_user(self._fit.model.notices(batch.panel))
+        return batch
 
-    def _update_batch(self, batch: Batch) -> Self:
-        fit = self._fitted
-        model = fit.model.updated(batch.panel, self._threads)
-        self._fit = self._kept(model, batch, fit.seconds)
-        return self
-
-    def _search_batch(self, batch: Batch, progress: Progress = None) -> _Fit:
+    def _search_batch(self, batch: Batch, progress: Progress) -> _Fit:
         start = perf_counter()
         model = _core.TetragonModel.fit(self._search, batch.panel, self._threads, progress)
-        return self._kept(model, batch, perf_counter() - start)
+        return _Fit(model, batch, perf_counter() - start, self._ci, self._threads)
 
-    def _kept(self, model: _core.TetragonModel, batch: Batch, seconds: float) -> _Fit:
-        return _Fit(model, batch.tail(model.memory(batch.panel)), seconds, self._ci, self._threads)
-
+    @reads
     def _state(self) -> tuple[dict[str, Any], bytes]:
         fit = self._fitted
         model = fit.model.to_bytes()
@@ -243,12 +227,18 @@ class Tetragon(Forecaster):
             "seconds": fit.seconds,
             "split": len(model),
         }
-        return header, model + fit.batch.panel.to_bytes()
+        return self._held.added_to(header, model + fit.batch.panel.to_bytes(), fit.batch)
 
     @classmethod
     def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
         self, split = cls(**header["params"] | (_VERSION_1_OPTIONS if version == 1 else {})), header["split"]
-        batch = Batch.from_json(header["batch"], _core.Panel(payload[split:], version))
-        model = _core.TetragonModel.from_bytes(payload[:split], version, batch.panel)
+        panel = _core.Panel(History.without(header, payload)[split:], version)
+        batch, model = (
+            Batch.from_json(header["batch"], panel),
+            _core.TetragonModel.from_bytes(payload[:split], version, panel),
+        )
         self._fit = _Fit(model, batch, options.number("seconds", header["seconds"], -1, 1e9), self._ci, self._threads)
+        # Older releases kept only the rows that forecasts read, and did not say whether there had been more.
+        is_full = bool((panel.origins() - panel.starts() + 1 >= model.memory(panel)).any())
+        self._history = History.restored({"has_lost_rows": is_full} | header, payload, version, batch)
         return self

@@ -6,13 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+
 from tercet import _core, options
 from tercet.chronoepilogi.narrowing import Narrowing
 from tercet.decisions import warn_user
 from tercet.errors import DataError, NotFittedError, OptionError, TercetWarning
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
-from tercet.tables import Batch, TableOptions, column_name, frame_class, ingest
+from tercet.snapshots import reads, snapshot, writes
+from tercet.tables import Batch, History, TableOptions, column_name, frame_class
 from tercet.zoo import summary
 from tercet.zoo.settings import Settings
 
@@ -29,7 +32,6 @@ class _Fit:
     core: _core.Zoo
     batch: Batch
     narrowing: Narrowing | None
-    has_lost_rows: bool = False
 
 
 class Zoo(Forecaster):
@@ -145,12 +147,14 @@ class Zoo(Forecaster):
         others = {"select": self._select, "threads": self._threads, "progress": self._progress}
         return self._table_options.params(_TABLE_OPTIONS) | asdict(self._settings) | others
 
+    @writes
     def fit(self, data: Any, future: Any = None) -> Self:
         """Build the models for the steps after each series' last observed target."""
-        batch = ingest(data, future, self._table_options, threads=self._threads)
-        with progress_bar(len(batch.panel), self._progress) as progress:
-            return self._fit_batch(batch, progress)
+        history = History.read(data, future, self._table_options, self._threads)
+        with progress_bar(len(history.batch.panel), self._progress) as progress:
+            return self._fit_history(history, progress)
 
+    @reads
     def explain(
         self, data: Any = None, future: Any = None, by: str = "term", *, start: Any = None, events: Any = None
     ) -> Any:
@@ -166,32 +170,39 @@ class Zoo(Forecaster):
         batch = self._stored.updated(data, future, self._threads, **{k: v for k, v in changes.items() if v is not None})
         return _table(batch, explain(self._narrowed(batch, self._fitted)[0].panel, self._threads), is_dated=True)
 
+    @reads
     def effects(self) -> Any:
         """A row for each effect of each series: its `size` in a `unit`, and a 95% interval from `lo` to `hi`."""
-        return _table(self._stored, self._fitted.core.effects(self._threads))
+        return _table(self._fitted.batch, self._fitted.core.effects(self._threads))
 
+    @reads
     def breaks(self) -> Any:
         """A row for each wild value, outage, closure, shock or level shift that the models look past."""
-        return _table(self._stored, self._fitted.core.breaks(self._threads), is_dated=True)
+        return _table(self._fitted.batch, self._fitted.core.breaks(self._threads), is_dated=True)
 
+    @reads
     def situations(self) -> Any:
         """A row for each model: what it serves, its kind and scale, and its mean absolute `error` on that scale."""
-        return _table(self._stored, self._fitted.core.situations(self._threads))
+        return _table(self._fitted.batch, self._fitted.core.situations(self._threads))
 
+    @reads
     def terms(self) -> Any:
         """A row for each term of each model, with its coefficient, normalised coefficient and share."""
-        return _table(self._stored, self._fitted.core.terms(self._threads))
+        return _table(self._fitted.batch, self._fitted.core.terms(self._threads))
 
+    @reads
     def importance(self, by: str = "column") -> Any:
         """The terms' shares, summed `by` "column", by "dictionary", or by column within each "situation"."""
         grouping = options.choice("by", by, ("column", "dictionary", "situation"))
-        return _table(self._stored, self._fitted.core.importance(grouping, self._threads))
+        return _table(self._fitted.batch, self._fitted.core.importance(grouping, self._threads))
 
+    @reads
     def fitted(self, data: Any = None) -> Any:
         """Each observed target beside what the models forecast for it from the rows before."""
         batch = self._past(data, "fitted")
         return _table(batch, self._fitted.core.fitted(batch.panel, self._threads), is_dated=True)
 
+    @reads
     def anomalies(self, data: Any = None, level: float = 99) -> Any:
         """The anomalous rows of `data`, or of the history, each judged from earlier rows alone.
 
@@ -208,26 +219,33 @@ class Zoo(Forecaster):
             firsts = [starts[key] for key in batch.panel.keys().tolist()]
         return _table(batch, self._fitted.core.anomalies(batch.panel, firsts, band, self._threads), is_dated=True)
 
+    @reads
     def response(self, column: Any) -> Any:
         """A predictor's fitted curve: the mean `effect` on the forecast of holding it at each `value`."""
         place = _predictor(self._stored, column_name(column))
-        return _table(self._stored, self._fitted.core.response(place, self._threads))
+        return _table(self._fitted.batch, self._fitted.core.response(place, self._threads))
 
     def history(self) -> Any:
         """The observed targets that the zoo holds, in long form."""
-        batch, observed = self._stored, self._fitted.core.observed(self._threads)
-        name = batch.layout.targets[0] if len(batch.layout.targets) == 1 else "y"
-        return batch.table(observed.series, observed.positions, {name: observed.columns["actual"]})
+        batch = self._stored
+        starts, counts = batch.panel.starts(), batch.panel.origins() + 1 - batch.panel.starts()
+        series = np.repeat(np.arange(len(counts)), counts)
+        positions = np.arange(len(series)) - (counts.cumsum() - counts - starts)[series]
+        values = _core.targets_at(batch.panel, series, positions)
+        name, seen = batch.layout.targets[0] if len(batch.layout.targets) == 1 else "y", ~np.isnan(values)
+        return batch.table(series[seen], positions[seen], {name: values[seen]})
 
+    @reads
     def skipped(self) -> Any:
         """The series that `on_error="skip"` left out of the fit, each with its `reason`."""
         return self._stored.skipped_table()
 
+    @reads
     def selected(self) -> Any:
         """A row for each past-only `column` that a series kept under `select=True`."""
         if self._fitted.narrowing is None:
             raise OptionError("this Zoo selected nothing: build it with select=True")
-        return self._fitted.narrowing.table(self._stored)
+        return self._fitted.narrowing.table(self._fitted.batch)
 
     def __repr__(self) -> str:
         return summary.as_text(*self._summary())
@@ -235,13 +253,16 @@ class Zoo(Forecaster):
     def _repr_html_(self) -> str:
         return summary.as_html(*self._summary())
 
+    @reads
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
         twin.__dict__ = {
-            name: value if name == "_fit" else copy.deepcopy(value, memo) for name, value in vars(self).items()
+            name: value if name in ("_fit", "_history") else copy.deepcopy(value, memo)
+            for name, value in vars(self).items()
         }
         return twin
 
+    @reads
     def __reduce_ex__(self, protocol: Any) -> Any:
         reduced = super().__reduce_ex__(protocol)
         # Ids of any type can be pickled, though a saved file cannot hold them.
@@ -249,17 +270,21 @@ class Zoo(Forecaster):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "skipped" in state:
-            self._fit = replace(self._fitted, batch=replace(self._stored, skipped=state["skipped"]))
+            batch = replace(self._stored, skipped=state["skipped"])
+            if self._fitted.batch is self._stored:
+                self._fit = replace(self._fitted, batch=batch)
+            self._history = replace(self._held, batch=batch)
         else:
             vars(self).update(state)
 
+    @reads
     def _summary(self) -> tuple[str, list[summary.Line]]:
         defaults = Zoo().get_params()
         given = [
             f"{name}={options.shown(value)}" for name, value in self.get_params().items() if value != defaults[name]
         ]
         title = f"Zoo({', '.join(given)})"
-        return title, [] if self._fit is None else summary.describe(self._stored, self._fit.core, self._threads)
+        return title, [] if self._fit is None else summary.describe(self._fit.batch, self._fit.core, self._threads)
 
     @property
     def _fitted(self) -> _Fit:
@@ -267,21 +292,17 @@ class Zoo(Forecaster):
             raise NotFittedError("this Zoo is not fitted yet: call fit(data) first")
         return self._fit
 
-    @property
-    def _stored(self) -> Batch:
-        return self._fitted.batch
-
-    @property
-    def _holds_whole_history(self) -> bool:
-        return not self._fitted.has_lost_rows and self._fitted.core.holds_whole_history()
-
+    @reads
     def _only(self, series: int) -> Self:
         """A zoo of one of the series, which forecasts it as this one does."""
-        fit, alone = self._fitted, copy.deepcopy(self)
+        fit, alone, batch = self._fitted, snapshot(self), self._stored.select([series])
+        # A series that has come since the fit has no models of its own yet, and any will do in their place.
+        place = int(np.argmax(fit.batch.panel.keys() == batch.panel.keys()[0]))
         narrowing = fit.narrowing
         if narrowing is not None:
-            narrowing = Narrowing(narrowing.keys[[series]], narrowing.candidates[[series]], narrowing.kept[[series]])
-        alone._fit = replace(fit, core=fit.core.only(series), batch=fit.batch.select([series]), narrowing=narrowing)
+            narrowing = Narrowing(narrowing.keys[[place]], narrowing.candidates[[place]], narrowing.kept[[place]])
+        alone._fit = _Fit(fit.core.only(place), fit.batch.select([place]), narrowing)
+        alone._history = History(batch, None, self._held.is_whole)
         return alone
 
     def _past(self, data: Any, method: str) -> Batch:
@@ -290,7 +311,7 @@ class Zoo(Forecaster):
             return self._narrowed(batch, self._fitted)[0]
         if not self._fitted.core.holds_whole_history():
             raise DataError(f"this zoo was saved with only the end of its history: call {method}(data)")
-        return self._stored
+        return self._narrowed(self._stored, self._fitted)[0]
 
     def _narrowed(self, batch: Batch, fit: _Fit | None = None) -> tuple[Batch, Narrowing | None]:
         """The batch without the predictors that `select=True` drops, and that choice. That of a `fit` stands."""
@@ -314,42 +335,30 @@ class Zoo(Forecaster):
     def _fitted_source(self, batch: Batch) -> _core.Source:
         return self._fitted.core.source(self._narrowed(batch, self._fitted)[0].panel)
 
-    def _fit_batch(self, batch: Batch, progress: Progress = None) -> Self:
+    def _learn(self, batch: Batch, progress: Progress) -> Batch:
         self._check_monotone(batch)
-        batch, narrowing = self._narrowed(batch.with_current_holidays())
+        batch, narrowing = self._narrowed(batch)
         self._fit = _Fit(_core.Zoo.fit(batch.panel, self._settings, self._threads, progress), batch, narrowing)
-        return self
+        return batch
 
-    def _update_batch(self, batch: Batch) -> Self:
-        fit = self._trimmed(replace(self._fitted, batch=batch))
-        batch, narrowing = self._narrowed(fit.batch, fit)
-        self._fit = replace(fit, core=fit.core.updated(batch.panel, self._threads), batch=batch, narrowing=narrowing)
-        return self
-
-    @staticmethod
-    def _trimmed(fit: _Fit) -> _Fit:
-        """Without the oldest rows, where it holds more than are worth keeping."""
-        panel, rows = fit.batch.panel, fit.core.rows_kept()
-        if (panel.origins() - panel.starts()).max() < rows:
-            return fit
-        return replace(fit, batch=fit.batch.tail(rows), has_lost_rows=True)
-
+    @reads
     def _state(self) -> tuple[dict[str, Any], bytes]:
-        fit = self._trimmed(self._fitted)
+        fit = self._fitted
         models = fit.core.to_bytes()
         header = {"params": self.get_params(), "batch": fit.batch.to_json(), "split": len(models)}
-        header["has_lost_rows"] = fit.has_lost_rows
         if fit.narrowing is not None:
             header["selection"] = fit.narrowing.to_text()
-        return header, models + fit.batch.panel.to_bytes()
+        return self._held.added_to(header, models + fit.batch.panel.to_bytes(), fit.batch)
 
     @classmethod
     def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
         self, split = cls(**header["params"]), header["split"]
-        batch = Batch.from_json(header["batch"], _core.Panel(payload[split:], version))
+        batch = Batch.from_json(header["batch"], _core.Panel(History.without(header, payload)[split:], version))
         narrowing = Narrowing.from_text(header["selection"], batch) if self._select else None
         core = _core.Zoo.from_bytes(payload[:split], version, batch.panel, self._settings)
-        self._fit = _Fit(core, batch, narrowing, bool(header.get("has_lost_rows")))
+        self._fit = _Fit(core, batch, narrowing)
+        history = History.restored(header, payload, version, batch)
+        self._history = replace(history, is_whole=history.is_whole and core.holds_whole_history())
         return self
 
 

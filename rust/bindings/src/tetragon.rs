@@ -155,10 +155,6 @@ impl TetragonModel {
         PySource(Box::new(Applied { tetragon: Tetragon::fitted(self.0.clone()), panel }))
     }
 
-    fn updated(&self, py: Python<'_>, panel: &PyPanel, threads: Option<usize>) -> PyResult<Self> {
-        call::run(py, threads, None, |job| self.0.updated(&panel.panel, job)).map(Self::new)
-    }
-
     fn explore(
         &self,
         py: Python<'_>,

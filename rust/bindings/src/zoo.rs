@@ -139,20 +139,12 @@ impl PyZoo {
         Ok(PyBytes::new(py, &v2::zoo::encode(&self.0.shared, &self.0.series).map_err(raise)?))
     }
 
-    fn updated(&self, py: Python<'_>, panel: &PyPanel, threads: Option<usize>) -> PyResult<Self> {
-        Ok(Self(Arc::new(run(py, threads, None, |job| self.0.updated(&panel.panel, job))?)))
-    }
-
     fn only(&self, index: usize) -> Self {
         Self(Arc::new(self.0.only(index)))
     }
 
     fn source(&self, panel: &PyPanel) -> PySource {
         PySource(Box::new(Predicting { zoo: self.0.clone(), panel: panel.panel.clone() }))
-    }
-
-    fn rows_kept(&self) -> usize {
-        self.0.rows_kept()
     }
 
     fn holds_whole_history(&self) -> bool {
@@ -165,10 +157,6 @@ impl PyZoo {
 
     fn profiles(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {
         report(py, threads, |_| Ok(self.0.profiles()))
-    }
-
-    fn observed(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {
-        report(py, threads, |_| Ok(self.0.observed()))
     }
 
     fn situations(&self, py: Python<'_>, threads: Option<usize>) -> PyResult<Report> {

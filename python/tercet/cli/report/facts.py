@@ -271,7 +271,7 @@ def _backtest(facts: Facts, options: dict[str, Any]) -> Any:
     if len(batch.panel) > _LARGE_PANEL:
         history = batch.layout.end - int(batch.panel.starts().min())
         windows = min(max(history // (2 * (gap + horizon)), 1), _FEW_WINDOWS)
-        schedule = {"windows": windows, "refit": False, "update": True}
+        schedule = {"windows": windows, "refit": False}
     data = batch if request.fitted_on is None else request.fitted_on
     return tercet.backtest(request.model, data, horizon=horizon, gap=gap, known=known, **schedule, **options)
 

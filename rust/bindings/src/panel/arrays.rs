@@ -19,6 +19,10 @@ pub struct Arrays<'py> {
 }
 
 impl Arrays<'_> {
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
     /// `width` is the number of columns that the schema has.
     pub fn as_rows(&self, width: usize) -> PyResult<Rows<'_>> {
         let ids = self.ids.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;

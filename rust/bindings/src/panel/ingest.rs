@@ -59,7 +59,9 @@ pub struct Settings<'py> {
     gap: Option<String>,
     /// The stamp, and whether it is on the local clock.
     start: Option<(i64, bool)>,
-    merge: bool,
+    future_is_old: bool,
+    reported: Vec<Option<i64>>,
+    known_until: Vec<i64>,
     needs_steps: bool,
     launches: bool,
     skip: bool,
@@ -182,7 +184,7 @@ pub fn request<'a>(
         future: future.map(|arrays| arrays.as_rows(schema.column_count())).transpose()?,
         schema,
         history: history.map(|stored| &stored.panel),
-        merge: settings.merge,
+        future_is_old: settings.future_is_old,
         aggregate: settings.aggregate.as_deref().map(Aggregate::parse).transpose().map_err(raise)?,
         missing_rows: settings.missing_rows(),
         end: settings.end,
@@ -191,6 +193,8 @@ pub fn request<'a>(
         needs_steps: settings.needs_steps,
         launches: settings.launches,
         skip: settings.skip,
+        reported: settings.reported,
+        known_until: settings.known_until,
         names: Arc::new(settings.names),
         id_candidates: settings.id_candidates,
     })

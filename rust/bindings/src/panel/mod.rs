@@ -3,6 +3,7 @@
 mod arrays;
 mod calendars;
 mod ingest;
+mod rows;
 mod survey;
 mod time;
 
@@ -255,6 +256,11 @@ impl PyPanel {
         Ok(self.panel.clone().with_calendars(calendars).into())
     }
 
+    /// Series with nothing to forecast look as far ahead as they did in an `earlier` panel.
+    fn with_steps_of(&self, earlier: &Self) -> PyResult<Self> {
+        Ok(self.panel.with_steps_of(&earlier.panel).map_err(raise)?.into())
+    }
+
     fn tail(&self, rows: usize) -> PyResult<Self> {
         Ok(self.panel.tail(rows).map_err(raise)?.into())
     }
@@ -295,6 +301,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_EVENT_DAYS", MAX_EVENT_DAYS)?;
     module.add_class::<calendars::PyCalendar>()?;
     module.add_class::<ingest::Built>()?;
+    rows::register(module)?;
     survey::register(module)?;
     module.add_class::<PyPanel>()?;
     module.add_class::<PyGrid>()?;

@@ -2,7 +2,7 @@
 
 use super::{Array, require};
 use crate::call::raise;
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use tercet_core::Error;
@@ -86,6 +86,30 @@ impl PyGrid {
         )?;
         let stamp = if wall { Clock::new(self.grid.zone()).instant(stamp) } else { stamp };
         Ok(self.grid.cursor().ceiling(stamp + 1) - 1)
+    }
+
+    /// The stamp of the position that each stamp counts for. One that has none stays as it is. All are in UTC.
+    fn snapped<'py>(&self, py: Python<'py>, stamps: PyReadonlyArray1<i64>) -> PyResult<Array<'py, i64>> {
+        let (stamps, mut cursor) = (stamps.as_slice()?, self.grid.cursor());
+        let range = if self.grid.has_calendar() { CALENDAR } else { NUMBERS };
+        require(stamps.iter().all(|stamp| range.contains(stamp)), "a stamp is out of range")?;
+        let snapped = |&stamp: &i64| cursor.position(stamp).map_or(stamp, |position| cursor.stamp(position));
+        Ok(PyArray1::from_iter(py, stamps.iter().map(snapped)))
+    }
+
+    /// A stamp in UTC, as messages print it.
+    fn stamp_text(&self, stamp: i64) -> PyResult<String> {
+        require(
+            if self.grid.has_calendar() { CALENDAR } else { NUMBERS }.contains(&stamp),
+            "a stamp is out of range",
+        )?;
+        Ok(self.grid.stamp_text(stamp))
+    }
+
+    /// The steps by which a series' rows may be late, before a hierarchy takes it to have ended.
+    #[getter]
+    fn longest_delay(&self) -> i64 {
+        tercet_core::panel::longest_delay(&self.grid)
     }
 
     /// How many steps the span given as `option` holds, from a position on.

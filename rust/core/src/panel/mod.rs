@@ -16,15 +16,15 @@ mod windows;
 
 pub use capacity::{Capacity, CapacitySource};
 pub use ingest::{
-    Aggregate, Built, Column, Coverage, MissingRows, NO_SERIES, Numbers, Request, Rows, Skipped, Spacing,
-    Stamps, Whole, build,
+    Aggregate, Built, Column, Coverage, Instants, MissingRows, NO_SERIES, Numbers, Request, Rows, Skipped,
+    Spacing, Stamps, Whole, build, instants, is_code, without_codes,
 };
 use schema::Role;
 pub use schema::{Kind, Predictor, Schema};
 pub use slice::Cut;
 pub use steps::{Horizon, Start, count_steps};
 pub use sums::bridged;
-pub use windows::Window;
+pub use windows::{Window, longest_delay};
 
 use crate::Result;
 use crate::calendar::{Calendar, Calendars};

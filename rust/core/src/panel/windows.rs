@@ -2,7 +2,9 @@
 
 use super::Panel;
 use super::limits::{MAX_STEPS, check_forecast_rows};
+use crate::time::Grid;
 use crate::{Error, Result};
+use std::collections::HashMap;
 
 /// A forecast's positions: from `first` to before `end`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +32,11 @@ impl Window {
     }
 }
 
+/// The steps by which a series' rows may be late: a season, or a month if that is longer.
+pub fn longest_delay(grid: &Grid) -> i64 {
+    (grid.season() as i64).max((grid.per_year().unwrap_or(0.0) / 12.0).ceil() as i64)
+}
+
 impl Panel {
     pub fn window(&self, index: usize) -> Window {
         let (entry, origin) = (&self.entries[index], self.origin(index));
@@ -44,16 +51,33 @@ impl Panel {
         windows.max().unwrap_or(Window { first: i64::MIN, end: i64::MIN, picks: None })
     }
 
-    /// Every series forecast in one window. One that lags it by more than its length and more than a season has
+    /// Every series forecast in one window. One that lags it by more than its length and more than `longest_delay` has
     /// ended, and gets no steps.
     pub fn in_window(&self, window: &Window) -> Result<Self> {
-        let patience = (window.end - window.first).max(self.schema.grid.season() as i64);
+        let patience = (window.end - window.first).max(longest_delay(&self.schema.grid));
         let none = Window::default();
         self.with_windows((0..self.len()).map(|index| {
             let own = self.window(index);
             let has_ended = window.first > own.first + patience && window.end > own.end + patience;
             if has_ended { &none } else { window }
         }))
+    }
+
+    /// The same series, of which those with nothing to forecast look as far ahead as they did in an `earlier` panel.
+    /// A new one looks as far as the first did.
+    pub fn with_steps_of(&self, earlier: &Self) -> Result<Self> {
+        let places: HashMap<u64, usize> =
+            (0..earlier.len()).map(|index| (earlier.key(index), index)).collect();
+        let window = |index: usize| {
+            if !self.steps(index).is_empty() || earlier.is_empty() {
+                return self.window(index);
+            }
+            let place = places.get(&self.key(index)).copied().unwrap_or(0);
+            let shift = self.entries[index].last_value - earlier.entries[place].last_value;
+            let Window { first, end, .. } = earlier.window(place);
+            Window { first: first + shift, end: end + shift, picks: None }
+        };
+        self.with_windows(&(0..self.len()).map(window).collect::<Vec<_>>())
     }
 
     /// The same series, each forecast in a window that is empty or follows its origin.

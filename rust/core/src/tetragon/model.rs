@@ -15,7 +15,6 @@ use crate::error::damaged;
 use crate::panel::Panel;
 use crate::threads::Job;
 use rayon::prelude::*;
-use std::collections::HashMap;
 
 /// The series whose scores for every setting are held at once.
 const CHUNK: usize = 256;
@@ -62,29 +61,6 @@ impl Model {
         }
         let Tetragon { options, settings, .. } = tetragon;
         Ok(Self { options, settings, scores: means.iter().map(MeanScores::get).collect(), series })
-    }
-
-    /// The same blends, with bands from a panel that has grown. A series that is new, or was too short, is searched.
-    pub fn updated(&self, panel: &Panel, job: &Job) -> Result<Self> {
-        let tetragon = Tetragon::with_settings(&self.options, self.settings.clone());
-        let complete = self.series.iter().filter(|fitted| fitted.blend.complete);
-        let known: HashMap<u64, &Fitted> = complete.map(|fitted| (fitted.key, fitted)).collect();
-        let update = |index: usize| {
-            let Some(&fitted) = known.get(&panel.key(index)) else {
-                return Ok(fit_series(&tetragon, panel, index, job)?.0);
-            };
-            let history = Target::new(&self.options, panel, index).now().history;
-            let blend = fitted.blend.refreshed(tetragon.sketcher(job), &self.options, &history)?;
-            job.advance(1);
-            Ok(Fitted { blend, ..*fitted })
-        };
-        let series = (0..panel.len()).into_par_iter().map(update).collect::<Result<_>>()?;
-        Ok(Self {
-            options: tetragon.options,
-            settings: tetragon.settings,
-            scores: self.scores.clone(),
-            series,
-        })
     }
 
     /// The rows of `summarise` for one series of the panel that was fitted.

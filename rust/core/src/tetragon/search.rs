@@ -49,16 +49,6 @@ impl Blend {
         })
     }
 
-    /// The same members, with a band from a history that has grown.
-    pub(super) fn refreshed(
-        &self,
-        sketcher: Forecaster,
-        options: &Options,
-        history: &History,
-    ) -> Result<Self> {
-        Ok(Self { band: calibrate(sketcher, options, history, &self.members)?, ..self.clone() })
-    }
-
     /// Whether a search among this many settings could have made it.
     pub fn is_sound(&self, settings: usize) -> bool {
         let total: f64 = self.members.iter().map(|member| member.weight).sum();

@@ -98,6 +98,11 @@ impl<'a> Cursor<'a> {
         self.grid.opening.as_ref().map_or(Some(index), |opening| opening.position(index).ok())
     }
 
+    /// The position of a stamp, or the next one where it has none.
+    pub fn position_or_next(&mut self, stamp: i64) -> i64 {
+        self.position(stamp).unwrap_or_else(|| self.ceiling(stamp))
+    }
+
     /// Whether a stamp keeps to the step, but falls in a time of the week that is closed.
     pub fn is_closed(&mut self, stamp: i64) -> bool {
         match (self.index_of(stamp), &self.grid.opening) {

@@ -126,11 +126,10 @@ impl Assembly<'_> {
         let span = self.target_span(unit, target_index)?;
         let origin = span.end - 1;
         let last_value = self.last_excluded(unit, target_index).map_or(origin, |last| last.max(origin));
-        let future = plan.future.map(|_| future);
+        let future = plan.future.filter(|_| !plan.request.future_is_old).map(|_| future);
         let edge =
             Edge { grid: plan.grid_of(unit), last_value, last_row: unit.last_row.max(last_value), future };
-        let Steps { range: steps, picks } =
-            self.steps(unit, target_index, &edge)?.counted_from(origin, &edge)?;
+        let Steps { range: steps, picks } = self.steps(&edge)?.counted_from(origin, &edge)?;
 
         let cells = |column: usize, end: i64| {
             let first = column * plan.positions + unit.first_cell;
@@ -204,19 +203,8 @@ impl Assembly<'_> {
     }
 
     /// The steps after `edge.last_value`.
-    fn steps(&self, unit: &Unit, target_index: usize, edge: &Edge) -> Result<Steps> {
+    fn steps(&self, edge: &Edge) -> Result<Steps> {
         let request = self.plan.request;
-        if let Some(stored) = request.history.filter(|_| request.merge && request.horizon.length.is_none()) {
-            // With no horizon and no new blank rows, an update forecasts as far as the model did.
-            let has_blank_rows = unit.data.span().is_some_and(|rows| rows.end - 1 > edge.last_value);
-            let index = self.plan.stored_index(unit, target_index).unwrap_or(0);
-            if !has_blank_rows && request.horizon.start.is_none() && index < stored.len() {
-                let excluded = (stored.entries[index].last_value - stored.origin(index)) as usize;
-                let steps = stored.steps(index);
-                let first = steps.start.saturating_sub(excluded).max(1);
-                return Ok(Steps { range: first..first + steps.len(), picks: None });
-            }
-        }
         let steps = request.horizon.steps(edge)?;
         if steps.range.is_empty() && request.needs_steps {
             return Err(nothing_to_forecast(

@@ -1,7 +1,6 @@
 //! What can be wrong with a table as a whole, though no one series shows it.
 
-use super::periods::distinct;
-use super::place::{ABSURD_YEARS, steps_in_a_year};
+use super::place::steps_in_a_year;
 use super::plan::Plan;
 use super::unit::Unit;
 use crate::panel::limits::{MAX_POSITIONS_PER_ROW, grid_fits};
@@ -9,7 +8,6 @@ use crate::time::Grid;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
-use std::ops::RangeInclusive;
 
 /// Enough of a table's ends to tell whether its last rows are strays.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -25,6 +23,8 @@ impl Ends {
     const LAST_ROWS: usize = 3;
     /// Fewer rows do not show what is usual.
     const FEWEST_ROWS: usize = 20;
+    /// A leap is far only if it is this many times the usual way from one row to the next.
+    const USUAL_GAPS: i64 = 8;
 
     pub fn of(plan: &Plan) -> Self {
         let last_rows = plan.units.iter().flat_map(|unit| unit.data.positions().rev().take(Self::LAST_ROWS));
@@ -50,80 +50,39 @@ impl Ends {
         }
     }
 
-    /// Where the other rows end, if the last few lie over a year and over the table's whole length beyond.
+    /// Where the other rows end, if the last few lie about a year or more beyond, as a mistyped year does.
     pub fn before_strays(&self, grid: &Grid) -> Option<i64> {
         let first = self.first?;
         if self.rows < Self::FEWEST_ROWS {
             return None;
         }
-        let is_far = |pair: &&[i64]| pair[0] - pair[1] > steps_in_a_year(grid).max(pair[1] - first);
+        let is_far = |pair: &&[i64]| {
+            let (leap, usual) = (pair[0] - pair[1], (pair[1] - first) / self.rows as i64 + 1);
+            leap >= steps_in_a_year(grid) * 9 / 10 && leap / Self::USUAL_GAPS >= usual
+        };
         self.latest.windows(2).rfind(is_far).map(|pair| pair[1])
     }
 }
 
-/// Zeros run to the panel's last row, and a model keeps the rows that it is updated with. So one mistyped
-/// year would do lasting harm.
+/// Forecasts follow the last row, and zeros run up to it. So one mistyped year would spoil them.
 pub(super) fn leave_out_far_rows(plan: &mut Plan) {
     let (Some(data), grid) = (plan.data, &plan.schema.grid) else { return };
-    let Some(sound) = sound_positions(plan) else { return };
+    let before_strays = match plan.request.whole {
+        Some(whole) => whole.before_strays,
+        None => Ends::of(plan).before_strays(grid),
+    };
+    let Some(end) = before_strays else { return };
     for unit in &mut plan.units {
-        let Some(row) = unit.data.positions().position(|position| !sound.contains(&position)) else {
-            continue;
-        };
-        let position = unit.data.position(row);
-        let (side, verb, bound) = if position < *sound.start() {
-            ("before", "start", sound.start())
-        } else {
-            ("beyond", "end", sound.end())
-        };
+        let Some(row) = unit.data.positions().position(|position| position > end) else { continue };
         let reason = format!(
-            "the stamp {} (row {}) lies far {side} the table's other rows, which {verb} at {}: correct it, or drop \
+            "the stamp {} (row {}) lies far beyond the table's other rows, which end at {}: correct it, or drop \
              the row",
-            grid.position_text(position),
+            grid.position_text(unit.data.position(row)),
             data.row(unit.data.places.start + row),
-            grid.position_text(*bound)
+            grid.position_text(end)
         );
         *unit = Unit::faulty(reason, unit.history.clone());
     }
-}
-
-fn sound_positions(plan: &Plan) -> Option<RangeInclusive<i64>> {
-    if plan.request.merge {
-        return span_of_merged_rows(plan);
-    }
-    if !plan.request.absent_rows_are_zeros() {
-        return None;
-    }
-    let end = match plan.request.whole {
-        Some(whole) => whole.before_strays?,
-        None => Ends::of(plan).before_strays(&plan.schema.grid)?,
-    };
-    Some(i64::MIN..=end)
-}
-
-/// The stored positions, and the new ones up to any leap of over a year and over the stored history's length.
-fn span_of_merged_rows(plan: &Plan) -> Option<RangeInclusive<i64>> {
-    let stored = plan.request.history?;
-    let mut start = stored.entries.iter().map(|entry| entry.start).min()?;
-    let mut end = stored.entries.iter().map(|entry| entry.last_row).max()?;
-    let longest_leap = steps_in_a_year(&plan.schema.grid).max(end - start);
-    let positions = plan.units.iter().flat_map(|unit| unit.data.positions());
-    let outside = distinct(positions.filter(|position| !(start..=end).contains(position)));
-    for &position in &outside {
-        if (end..=end.saturating_add(longest_leap)).contains(&position) {
-            end = position;
-        }
-    }
-    for &position in outside.iter().rev() {
-        if (start.saturating_sub(longest_leap)..=start).contains(&position) {
-            start = position;
-        }
-    }
-    // A model may hold only the end of its history, so a correction can lie years before that.
-    let earliest =
-        start.saturating_sub(steps_in_a_year(&plan.schema.grid).saturating_mul(ABSURD_YEARS as i64));
-    let is_absurd = outside.first().is_some_and(|&first| first < earliest);
-    Some(if is_absurd { start..=end } else { earliest..=end })
 }
 
 pub(super) fn check_size(plan: &Plan) -> Result<()> {

@@ -62,7 +62,7 @@ impl Coverage {
     pub fn settle(self, request: &Request) -> Result<(i64, Whole)> {
         self.sales.refuse_export(request)?;
         let grid = &request.schema.grid;
-        let before_strays = self.ends.before_strays(grid).filter(|_| request.absent_rows_are_zeros());
+        let before_strays = self.ends.before_strays(grid);
         let end = self.latest.iter().find(|end| before_strays.is_none_or(|sound| end.last_row <= sound));
         let partial = self.readings.map(|stamps| partial_periods(grid, &stamps));
         let whole = Whole { partial, before_strays, blank_ends: self.blank_ends, observed: end.is_some() };

@@ -49,7 +49,6 @@ pub(super) fn fill(plan: &Plan, job: &Job) -> Result<Filled> {
     for findings in all_findings? {
         faults.extend(findings.faults);
         notices.extend(findings.sentinels.into_iter().map(|found| found.notice()));
-        notices.extend(findings.kept_period);
     }
     Ok(Filled { values, faults, notices })
 }
@@ -75,8 +74,6 @@ impl FoundSentinel {
 struct Findings {
     faults: Vec<((usize, usize), String)>,
     sentinels: Vec<FoundSentinel>,
-    /// The first stored period that new rows cover only in part, in words.
-    kept_period: Option<String>,
 }
 
 /// The stored values of one id in one column.
@@ -127,7 +124,7 @@ impl<'a> Filler<'a> {
         if let Some(data) = self.plan.data
             && self.read(id, data, &unit.data, stored.values)?
         {
-            self.write_data(id, unit, data, kept, out)?;
+            self.write_data(unit, data, kept, out)?;
         }
         if let Some(future) = self.plan.future {
             self.write_future(id, unit, future, out).map_err(|reason| format!("in future, {reason}"))?;
@@ -155,18 +152,17 @@ impl<'a> Filler<'a> {
     /// Writes all that lies under the rows: blanks, zeros for absent rows, and the stored values that stay.
     /// Gives the positions of those.
     fn write_stored(&self, unit: &Unit, stored: &Stored, out: &mut [f64]) -> Range<i64> {
-        let (request, first_row) = (self.plan.request, unit.data.span().map(|rows| rows.start));
+        let first_row = unit.data.span().map(|rows| rows.start);
         let mut kept = stored.span.clone();
-        if let Some(first_row) = first_row.filter(|_| !request.keeps_all_history()) {
+        if let Some(first_row) = first_row {
             // A period that the rows cover in part is better known from the store.
             kept.end = kept.end.min(first_row + i64::from(unit.is_partial(first_row))).max(kept.start);
         }
         out.fill(f64::NAN);
         let cells = unit.offset(kept.start)..unit.offset(kept.end);
-        if self.is_target() && request.absent_rows_are_zeros() && self.plan.data.is_some() && !unit.is_launch
-        {
+        if self.is_target() {
             let first = first_row.into_iter().chain(Some(kept.end).filter(|_| !kept.is_empty())).min();
-            if let (Some(first), Some(end)) = (first, self.plan.end) {
+            if let (Some(first), Some(end)) = (first, unit.last_zero) {
                 out[unit.offset(first)..unit.offset(first.max(end + 1))].fill(0.0);
                 out[cells.clone()].fill(f64::NAN);
             }
@@ -188,9 +184,14 @@ impl<'a> Filler<'a> {
             }
         }
         let extremes = Extremes::of(&self.values);
+        let known =
+            match self.plan.request.known_until.get(id * self.plan.schema.column_count() + self.column) {
+                Some(&last) => placed.positions().take_while(|&position| position <= last).count(),
+                None => self.values.len(),
+            };
         let is_number = !matches!(self.role, Role::Predictor(Kind::Flag | Kind::Categorical(_)));
-        if is_number && extremes.may_hold_sentinels() {
-            self.blank_sentinels(id, &table.stamps[placed.places.clone()], earlier);
+        if is_number && (known < self.values.len() || extremes.may_hold_sentinels()) {
+            self.blank_sentinels(id, &table.stamps[placed.places.clone()], earlier, known);
         }
         let least = if let Role::Capacity = self.role { 0.0 } else { -MAX_MAGNITUDE };
         if (extremes.low < least || extremes.high > MAX_MAGNITUDE)
@@ -201,9 +202,10 @@ impl<'a> Filler<'a> {
         Ok(true)
     }
 
-    fn blank_sentinels(&mut self, id: usize, stamps: &[i64], earlier: &[f64]) {
+    /// Of the first `known` rows in hand.
+    fn blank_sentinels(&mut self, id: usize, stamps: &[i64], earlier: &[f64], known: usize) {
         let (schema, is_target) = (self.plan.schema, self.is_target());
-        for sentinel in blank_sentinels(&mut self.values, earlier, is_target) {
+        for sentinel in blank_sentinels(&mut self.values[..known], earlier, is_target) {
             if let Some(found) = self.findings.sentinels.iter_mut().find(|found| found.code == sentinel.code)
             {
                 found.count += sentinel.count;
@@ -219,14 +221,7 @@ impl<'a> Filler<'a> {
     }
 
     /// Writes the rows in hand. A blank among them leaves a `kept` value as it is, unless its row is excluded.
-    fn write_data(
-        &mut self,
-        id: usize,
-        unit: &Unit,
-        data: &Sorted,
-        kept: Range<i64>,
-        out: &mut [f64],
-    ) -> OrFault<()> {
+    fn write_data(&mut self, unit: &Unit, data: &Sorted, kept: Range<i64>, out: &mut [f64]) -> OrFault<()> {
         let Some(rows) = unit.data.span() else { return Ok(()) };
         let overlaps = rows.start < kept.end && !kept.is_empty();
         if unit.data.scattered().is_none() && unit.periods.is_none() && !overlaps {
@@ -246,7 +241,6 @@ impl<'a> Filler<'a> {
             let cell = &mut out[unit.offset(group.position)];
             let has_stored = kept.contains(&group.position) && !cell.is_nan();
             if unit.is_partial(group.position) && has_stored {
-                self.note_kept_period(id, group.position);
                 continue;
             }
             if unit.is_partial(group.position) && periods.is_some() {
@@ -267,18 +261,6 @@ impl<'a> Filler<'a> {
         Ok(())
     }
 
-    fn note_kept_period(&mut self, id: usize, position: i64) {
-        if !self.plan.request.merge || self.column > 0 || self.findings.kept_period.is_some() {
-            return;
-        }
-        self.findings.kept_period = Some(format!(
-            "the rows of {} cover only a part of the period {}, which keeps the value that it had: to correct a \
-             period, pass all its rows",
-            self.plan.schema.label(&self.plan.request.names[id], None),
-            self.plan.schema.grid.position_text(position)
-        ));
-    }
-
     /// `future` has the last word about the time to come. In the past it only fills blanks.
     fn write_future(&mut self, id: usize, unit: &Unit, future: &Sorted, out: &mut [f64]) -> OrFault<()> {
         if self.is_target() || !self.read(id, future, &unit.future, out)? {
@@ -288,7 +270,9 @@ impl<'a> Filler<'a> {
         for group in unit.future.groups().filter(|group| unit.span.contains(&group.position)) {
             let value = self.merged(future, &unit.future, &group)?;
             let cell = &mut out[unit.offset(group.position)];
-            if !value.is_nan() && (cell.is_nan() || group.position > present) {
+            if !value.is_nan()
+                && (cell.is_nan() || (group.position > present && !self.plan.request.future_is_old))
+            {
                 *cell = value;
             }
         }

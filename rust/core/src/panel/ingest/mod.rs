@@ -8,6 +8,7 @@ mod assemble;
 mod checks;
 mod coverage;
 mod fill;
+mod lines;
 mod periods;
 mod place;
 mod plan;
@@ -25,6 +26,8 @@ pub use assemble::{Built, Skipped};
 pub use coverage::Coverage;
 pub use request::{MissingRows, Request, Whole};
 pub use rows::{Column, NO_SERIES, Numbers, Rows, Stamps};
+pub use sentinels::{is_code, without_codes};
+pub use sorted::{Instants, instants};
 pub use spacing::Spacing;
 
 use super::Schema;
@@ -46,13 +49,6 @@ pub fn build(request: &Request, job: &Job) -> Result<Built> {
         None => None,
     };
     let mut built = build_on_grid(request, &schema, &tables, job)?;
-    if let (true, Some(data)) = (request.merge && !built.skipped.is_empty(), &mut tables.data) {
-        // Faulty rows must not cost a series the history that it has.
-        for skipped in &built.skipped {
-            data.forget(skipped.id);
-        }
-        built = Built { skipped: built.skipped, ..build_on_grid(request, &schema, &tables, job)? };
-    }
     built.notices.extend(strays.map(|strays| stray_notice(&strays, request, &schema)));
     Ok(built)
 }
@@ -107,23 +103,5 @@ mod tests {
         request.data.as_mut().unwrap().excluded = Some(&[false, false, true, true]);
         let panel = built(&request).panel;
         assert_eq!((panel.series(0).target, panel.steps(0)), (&[1.0, 2.0][..], 3..5));
-    }
-
-    #[test]
-    fn merged_rows_add_and_correct_and_a_blank_loses_nothing() {
-        let stored = Table::of(&[&[1.0, 2.0, 3.0], &[7.0]]).panel(1);
-        let rows = Table { stamps: vec![0, 1, 3], ..Table::of(&[&[BLANK, 5.0, 4.0]]) };
-        let request =
-            Request { history: Some(&stored), merge: true, names: stored.names.clone(), ..rows.request(1) };
-        let panel = built(&request).panel;
-        assert_eq!((panel.series(0).target, panel.series(1).target), (&[1.0, 5.0, 3.0, 4.0][..], &[7.0][..]));
-    }
-
-    #[test]
-    fn a_series_whose_new_rows_are_skipped_keeps_its_history() {
-        let stored = Table::of(&[&[1.0, 2.0]]).panel(1);
-        let rows = Table { stamps: vec![2], ..Table::of(&[&[f64::INFINITY]]) };
-        let built = built(&Request { history: Some(&stored), merge: true, skip: true, ..rows.request(1) });
-        assert_eq!((built.panel.series(0).target, built.skipped.len()), (&[1.0, 2.0][..], 1));
     }
 }

@@ -2,11 +2,14 @@
 //! would look like a sudden fall.
 
 use super::aggregate::Aggregate;
+use super::lines;
 use super::plan::Plan;
 use super::request::MissingRows;
 use super::unit::{Absent, Periods, Unit};
 use crate::panel::Readings;
 use crate::time::{DAY, Grid, SECOND, WEEK};
+use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// This many equal gaps in a row are a step of their own, and not absent readings.
@@ -14,35 +17,48 @@ const OWN_STEP_GAPS: usize = 4;
 
 /// Settles `Unit::periods`.
 pub(super) fn survey(plan: &mut Plan) {
-    let Some(data) = plan.data.filter(|_| plan.schema.grid.has_bins()) else { return };
-    let shared_partial = match plan.request.whole {
-        Some(whole) => whole.partial,
-        None => shared_readings(plan).map(|stamps| partial_periods(&plan.schema.grid, &stamps)),
-    };
-    for id in 0..plan.units.len() {
-        let (unit, run) = (&plan.units[id], data.run(id));
-        if unit.data.len() == 0 {
-            continue;
+    for (id, found) in all_periods(plan).into_iter().enumerate() {
+        match found {
+            Ok(periods) => plan.units[id].periods = periods,
+            Err(reason) => plan.units[id] = Unit::faulty(reason, plan.units[id].history.clone()),
         }
-        // Most series of a panel have the stamps of the one before, and then all is alike but for stored rows.
-        if id > 0
-            && plan.request.history.is_none()
-            && plan.units[id - 1].periods.is_some()
-            && data.run(id - 1) == run
-        {
-            plan.units[id].periods = plan.units[id - 1].periods.clone();
-            continue;
-        }
-        let stored = plan.stored_entries(unit).first().and_then(|entry| entry.readings);
-        if let Some(reason) = stored.and_then(|stored| continues_a_period(plan.grid_of(unit), stored, run[0]))
-        {
-            plan.units[id] = Unit::faulty(reason, unit.history.clone());
-            continue;
-        }
-        let mut periods = periods_of(plan, unit, run, stored);
-        periods.partial = shared_partial.unwrap_or(periods.partial);
-        plan.units[id].periods = Some(Arc::new(periods));
     }
+}
+
+/// Those of each id, or the reason why its rows cannot be used.
+fn all_periods(plan: &Plan) -> Vec<Result<Option<Arc<Periods>>, String>> {
+    let (request, grid) = (plan.request, &plan.schema.grid);
+    let Some(data) = plan.data.filter(|_| grid.has_bins()) else { return Vec::new() };
+    let (all_stamps, mut by_end) = (LazyCell::new(|| shared_readings(plan)), HashMap::new());
+    // The partial periods of the whole table, as far as an id has reported.
+    let mut of_table = |id: usize| match request.whole {
+        Some(whole) => whole.partial,
+        None => *by_end.entry(request.reported(id)).or_insert_with_key(|end| {
+            let stamps = all_stamps.as_ref()?;
+            let count = stamps.partition_point(|&stamp| end.is_none_or(|end| stamp <= end));
+            Some(partial_periods(grid, &stamps[..count]))
+        }),
+    };
+    let mut all: Vec<Result<Option<Arc<Periods>>, String>> = Vec::with_capacity(plan.units.len());
+    for (id, unit) in plan.units.iter().enumerate() {
+        let (run, stored) =
+            (data.run(id), plan.stored_entries(unit).first().and_then(|entry| entry.readings));
+        // Most series of a panel have the stamps of the one before, and then all is alike but for stored rows.
+        let is_alike = || {
+            request.history.is_none()
+                && data.run(id - 1) == run
+                && request.reported(id - 1) == request.reported(id)
+        };
+        all.push(match all.last() {
+            _ if unit.data.len() == 0 => Ok(None),
+            Some(Ok(Some(before))) if is_alike() => Ok(Some(before.clone())),
+            _ => match stored.and_then(|stored| continues_a_period(plan.grid_of(unit), stored, run[0])) {
+                Some(reason) => Err(reason),
+                None => Ok(Some(Arc::new(periods_of(plan, unit, run, stored, || of_table(id))))),
+            },
+        });
+    }
+    all
 }
 
 /// The readings that a stored period was made of are gone, so more cannot be added to it.
@@ -59,13 +75,20 @@ fn continues_a_period(grid: &Grid, stored: Readings, first: i64) -> Option<Strin
     ))
 }
 
-fn periods_of(plan: &Plan, unit: &Unit, run: &[i64], stored: Option<Readings>) -> Periods {
+fn periods_of(
+    plan: &Plan,
+    unit: &Unit,
+    run: &[i64],
+    stored: Option<Readings>,
+    partial_of_table: impl FnOnce() -> Option<[Option<i64>; 2]>,
+) -> Periods {
     let grid = plan.grid_of(unit);
     let groups: Vec<_> = unit.data.groups().collect();
     let (first, last) = (&groups[0], &groups[groups.len() - 1]);
     let mut periods = Periods::default();
     let mut per_period = stored.map_or(0, |stored| stored.per_period);
-    if let Some(even) = EvenReadings::of(grid, run) {
+    let even = EvenReadings::of(grid, run);
+    if let Some(even) = &even {
         periods.partial = even.partial_periods(grid);
         periods.weekly = even.grid.step_seconds().is_some_and(|step| step < (WEEK / SECOND) as f64);
         if plan.request.aggregate == Some(Aggregate::Sum) && even.positions.len() == run.len() {
@@ -80,25 +103,29 @@ fn periods_of(plan: &Plan, unit: &Unit, run: &[i64], stored: Option<Readings>) -
         periods.partial =
             [first, last].map(|group| Some(group.position).filter(|_| group.rows.len() < per_period));
     }
-    let last_period_from = run[last.rows.start];
-    let stored_from =
-        stored.filter(|_| plan.request.merge).map_or(i64::MIN, |stored| stored.last_period_from);
-    periods.readings = Some(Readings { last_period_from: last_period_from.max(stored_from), per_period });
+    // A series' own rows show how far the table goes only if they come at every step.
+    if (even.is_none() || plan.request.absent_rows_are_zeros())
+        && let Some([first, last]) = partial_of_table()
+    {
+        let own = if plan.request.absent_rows_are_zeros() { [None; 2] } else { periods.partial };
+        periods.partial = [own[0].or(first), own[1].or(last)];
+    }
+    periods.readings = Some(Readings { last_period_from: run[last.rows.start], per_period });
     periods
 }
 
-/// The first and the last period of a run of readings, each if they are evenly spaced and cover a part of it.
-pub(super) fn partial_periods(grid: &Grid, run: &[i64]) -> [Option<i64>; 2] {
-    EvenReadings::of(grid, run).map_or([None; 2], |even| even.partial_periods(grid))
+/// The first and the last period of some distinct stamps, each if they cover only a part of it.
+pub(super) fn partial_periods(grid: &Grid, stamps: &[i64]) -> [Option<i64>; 2] {
+    match EvenReadings::of(grid, stamps) {
+        Some(even) => even.partial_periods(grid),
+        None => lines::partial_periods(grid, stamps),
+    }
 }
 
-/// Where absent rows are zeros, a series' own rows do not show how far the readings go. All stamps do.
+/// The distinct stamps of all series, where they are summed over periods.
 pub(super) fn shared_readings(plan: &Plan) -> Option<Vec<i64>> {
-    let (data, request) = (plan.data?, plan.request);
-    if !request.absent_rows_are_zeros()
-        || !plan.schema.grid.has_bins()
-        || request.aggregate != Some(Aggregate::Sum)
-    {
+    let data = plan.data?;
+    if !plan.schema.grid.has_bins() || plan.request.aggregate != Some(Aggregate::Sum) {
         return None;
     }
     let is_new = |&id: &usize| id == 0 || data.run(id) != data.run(id - 1);

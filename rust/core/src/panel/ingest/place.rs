@@ -8,7 +8,7 @@ use std::sync::Arc;
 /// What counts as a year where there is no calendar.
 const STEPS_FOR_A_YEAR: i64 = 10_000;
 /// A leap of this many years is a mistyped century, even in a sparse table.
-pub(super) const ABSURD_YEARS: f64 = 50.0;
+const ABSURD_YEARS: f64 = 50.0;
 /// Fewer rows do not show how far apart a series' rows usually are.
 const TELLING_ROWS: usize = 20;
 /// This many rows in a row on a coarser step are no chance.

@@ -111,11 +111,6 @@ impl<'a> Plan<'a> {
         let Some(data) = self.data else { return Ok(unit) };
         data.check(id)?;
         let places = data.places(id);
-        if self.request.merge && matches!(data.rows.stamps, Stamps::InOrder) {
-            let next = stored.iter().map(|entry| entry.last_value + 1).max();
-            unit.data = Placed::consecutive(places, next.unwrap_or(0));
-            return Ok(unit);
-        }
         // Most series of a panel have the stamps of the one before.
         if let Some(last) = self.units.last()
             && last.fault.is_none()
@@ -158,7 +153,6 @@ impl<'a> Plan<'a> {
     fn extend(&self, id: usize, unit: &mut Unit) -> OrFault<()> {
         let keeps_all = self.request.keeps_all_history();
         let mut span = match (unit.data.span(), self.stored_span(unit)) {
-            (Some(rows), Some(stored)) if keeps_all => union(rows, stored),
             (Some(rows), Some(stored)) => rows.start.min(stored.start)..rows.end,
             (Some(rows), None) => rows,
             (None, Some(stored)) if keeps_all => stored,
@@ -168,8 +162,12 @@ impl<'a> Plan<'a> {
         let last_row = unit.data.span().map(|rows| rows.end - 1).max(stored_last_row.filter(|_| keeps_all));
         unit.last_row = last_row.unwrap_or(span.start);
         unit.is_launch = self.request.launches && !self.has_targets(unit);
-        let has_zeros = self.request.absent_rows_are_zeros() && self.data.is_some();
-        if let Some(end) = self.end.filter(|_| has_zeros || unit.is_launch) {
+        if self.request.absent_rows_are_zeros() && self.data.is_some() && !unit.is_launch {
+            let reported =
+                self.request.reported(id).map(|stamp| self.grid_of(unit).cursor().position_or_next(stamp));
+            unit.last_zero = self.end.map(|end| end.min(reported.unwrap_or(end)));
+        }
+        if let Some(end) = if unit.is_launch { self.end } else { unit.last_zero } {
             // A launch whose rows all lie ahead is forecast from the step before them.
             if unit.is_launch
                 && span.start > end

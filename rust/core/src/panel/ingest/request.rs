@@ -44,8 +44,13 @@ pub struct Request<'a> {
     pub future: Option<Rows<'a>>,
     /// A panel with the same schema, whose rows go in front of each series' first row in `data`.
     pub history: Option<&'a Panel>,
-    /// All of `history` stays, and `data` adds to it and corrects it.
-    pub merge: bool,
+    /// `future` is left from an earlier fit: it only fills blanks, and says nothing of the steps to forecast.
+    pub future_is_old: bool,
+    /// For each id, the stamp up to which it has reported, if that is before the table's end. Its absent rows are
+    /// zeros only so far. Empty if no id is late.
+    pub reported: Vec<Option<i64>>,
+    /// For each id and column in turn, the last position whose value may tell a code from a true value. Empty if all may.
+    pub known_until: Vec<i64>,
     pub aggregate: Option<Aggregate>,
     pub missing_rows: Option<MissingRows>,
     /// The last observed position of the whole table, where `data` is only a part of it.
@@ -79,7 +84,9 @@ impl<'a> Request<'a> {
             data,
             future: None,
             history: None,
-            merge: false,
+            future_is_old: false,
+            reported: Vec::new(),
+            known_until: Vec::new(),
             aggregate: None,
             missing_rows: None,
             end: None,
@@ -103,12 +110,16 @@ impl<'a> Request<'a> {
         })
     }
 
+    pub(super) fn reported(&self, id: usize) -> Option<i64> {
+        self.reported.get(id).copied().flatten()
+    }
+
     pub(super) fn absent_rows_are_zeros(&self) -> bool {
         self.missing_rows == Some(MissingRows::Zero)
     }
 
-    /// Whether stored values stay even where `data` has rows before them.
+    /// Whether no newer rows take the place of stored values.
     pub(super) fn keeps_all_history(&self) -> bool {
-        self.merge || self.data.is_none()
+        self.data.is_none()
     }
 }

@@ -52,7 +52,8 @@ impl Extremes {
     }
 }
 
-fn is_code(value: f64) -> bool {
+/// Whether a value is one that feeds write for a blank. The others of its series tell whether it is meant so.
+pub fn is_code(value: f64) -> bool {
     if !(value <= -99.0 || value >= LEAST_PLAIN_CODE) {
         return false;
     }
@@ -127,6 +128,13 @@ pub(super) fn blank_sentinels(values: &mut [f64], earlier: &[f64], is_target: bo
         }
     }
     found
+}
+
+/// One series' values in a column, with NaN for the codes that stand for blanks.
+pub fn without_codes(values: &[f64], is_target: bool) -> Vec<f64> {
+    let mut values = values.to_vec();
+    blank_sentinels(&mut values, &[], is_target);
+    values
 }
 
 #[cfg(test)]

@@ -64,7 +64,7 @@ impl<'a> Sorted<'a> {
     }
 
     /// Carries on as if the table had no rows for an id.
-    pub fn forget(&mut self, id: usize) {
+    fn forget(&mut self, id: usize) {
         let group = self.group_of(id);
         self.groups[group].end = self.groups[group].start;
         self.faults.remove(&group);
@@ -233,6 +233,25 @@ impl<'a> Sorted<'a> {
         }
         Ok(())
     }
+}
+
+/// The stamps of a table's rows as the grid counts them.
+pub struct Instants {
+    /// For each row in turn. It is `BLANK` for one with no time or no id, or whose id has a fault.
+    pub stamps: Vec<i64>,
+    /// The ids whose stamps cannot be used, each with the reason.
+    pub faults: BTreeMap<usize, String>,
+}
+
+/// Wall-clock stamps are read in `zone`, and rows with no time are counted from 0 in each of the `ids`.
+pub fn instants(rows: &Rows, ids: usize, targets: usize, zone: Option<&Zone>) -> Result<Instants> {
+    let sorted = Sorted::new(rows, ids, targets, zone)?;
+    let mut stamps = room_for(rows.len)?;
+    stamps.resize(rows.len, BLANK);
+    for place in sorted.groups.iter().cloned().flatten() {
+        stamps[sorted.row(place)] = sorted.stamps[place];
+    }
+    Ok(Instants { stamps, faults: sorted.faults })
 }
 
 /// The stamp of each row in `order`. One that is out of range stays so.

@@ -38,6 +38,8 @@ pub(super) struct Unit {
     /// Neither `data` nor the stored history has a target for it.
     pub is_launch: bool,
     pub last_row: i64,
+    /// The position up to which its absent rows are zeros, if they are.
+    pub last_zero: Option<i64>,
     /// The positions that it takes.
     pub span: Range<i64>,
     /// Where those start in each column of the buffer.

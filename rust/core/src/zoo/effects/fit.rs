@@ -1,7 +1,7 @@
 //! From a history to its effects.
 
 use super::columns::{Columns, EffectTerm, Pace, Part, Periods, Reading, Role};
-use super::regression::{Link, Posterior, Response};
+use super::regression::{Posterior, Response};
 use super::setting::{Setting, observed, training_rows};
 use super::study::Study;
 use super::{Effects, SharedEffects, Size, borrowed, scan};
@@ -35,53 +35,6 @@ impl Effects {
         effects.readings = readings.iter().filter(|reading| effects.uses(reading.index)).cloned().collect();
         effects.covers_calendar = periods.pace != Pace::Hours;
         effects
-    }
-
-    /// The same effects, with sizes from a history that has grown.
-    pub fn refit(&self, history: &History, shared: &SharedEffects, options: &Options) -> Self {
-        if self.terms.is_empty() {
-            return self.clone();
-        }
-        let guidance = shared.guidance(history);
-        let periods =
-            Periods::new(history, training_rows(history), self.stamps_start).with_season_of(history);
-        let readings: Vec<Reading> =
-            self.readings.iter().map(|reading| reading.widened(history, &periods.rows())).collect();
-        let setting =
-            Setting { source: Columns::new(history, &periods, &readings), guidance: &guidance, options };
-        let mut values = observed(history, &periods);
-        // A closure ends when the series sells on such a day.
-        let closures = self
-            .closures
-            .iter()
-            .filter(|term| scan::blank_if_closed(&setting.source, term, &mut values))
-            .cloned()
-            .collect();
-        let response = Response::new(values);
-        if self.link == Link::Multiply && !response.is_positive {
-            return Self { closures, ..self.clone() };
-        }
-        let mut study = Study::new(&setting, response, self.link);
-        let fitted = self.terms.iter().filter(|term| !term.is_borrowed()).cloned();
-        study.set_sized_terms(&setting, [EffectTerm::Drift].into_iter().chain(fitted).collect(), |term| {
-            self.coefficient(term)
-        });
-        if let Some(filter) = study.filter(&setting, true) {
-            study.improve(&setting, &filter);
-        }
-        let new = Self::of_study(&study, &setting, closures);
-        let size = |(term, old): (&EffectTerm, &Size)| {
-            new.terms.binary_search(term).map_or(*old, |at| new.sizes[at])
-        };
-        let sizes = self.terms.iter().zip(&self.sizes).map(size).collect();
-        Self {
-            sizes,
-            closures: new.closures,
-            level: new.level,
-            scatter: new.scatter,
-            readings,
-            ..self.clone()
-        }
     }
 
     fn of_study(study: &Study, setting: &Setting, closures: Vec<EffectTerm>) -> Self {

@@ -151,17 +151,6 @@ struct Candidate {
     least: f64,
 }
 
-/// Whether a closure still holds: the series has not sold on the latest such day.
-pub fn blank_if_closed(source: &Columns, term: &EffectTerm, values: &mut [f64]) -> bool {
-    let column = source.of(term, true);
-    let latest = column.iter().map(|entry| values[entry.period as usize]).rfind(|value| !value.is_nan());
-    let is_closed = latest.is_none_or(|value| value == 0.0);
-    if is_closed {
-        blank(values, &column);
-    }
-    is_closed
-}
-
 fn blank(values: &mut [f64], column: &[Entry]) {
     column.iter().for_each(|entry| values[entry.period as usize] = f64::NAN);
 }

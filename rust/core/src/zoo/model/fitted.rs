@@ -22,9 +22,6 @@ const SPARE_SETS: usize = 96;
 /// The model of calendar terms learns from three years of days, or from six seasons.
 const CALENDAR_ROWS: usize = 1100;
 
-/// Yearly effects need two years, and the slowest average this many seasons.
-const KEPT_YEARS: usize = 2;
-const KEPT_SEASONS: usize = 26;
 const STARVED: &str = "there is too little history for the usual models, so one of calendar terms alone was used. Pass more rows in data=";
 
 /// Nothing changes a zoo once it is made, but for its spare sets, which no result depends on.
@@ -80,19 +77,6 @@ impl Zoo {
             self.history.select(&[index]),
             vec![self.series[index].clone()],
         )
-    }
-
-    /// The rows before each origin that are worth keeping: as many as the fit had, and room for a short history to grow.
-    pub fn rows_kept(&self) -> usize {
-        let years = KEPT_YEARS * self.history.schema().grid.per_year().unwrap_or(0.0).ceil() as usize;
-        let kept = |(index, SeriesModel { profile, .. }): (usize, &SeriesModel)| {
-            let fitted = (profile.origin.saturating_sub(self.history.series(index).start) + 1)
-                .clamp(1, TRAINING_ROWS as i64);
-            let room =
-                years.max(KEPT_SEASONS * profile.seasons.longest().max(8) as usize).min(profile.memory());
-            profile.rows.max(fitted as usize).max(room)
-        };
-        self.series.iter().enumerate().map(kept).max().unwrap_or(1)
     }
 
     /// False for a zoo from format version 1 whose history was longer than its memory.

@@ -1,4 +1,4 @@
-//! The fitted result. In: a panel. Out: a `Zoo` that forecasts, and takes new rows.
+//! The fitted result. In: a panel. Out: a `Zoo` that forecasts.
 //!
 //! `Method::fit` in `method.rs` reads as the method does, and is the one place that turns a series into a fit.
 
@@ -9,7 +9,6 @@ mod method;
 mod set;
 mod shared;
 mod sources;
-mod update;
 
 pub use adjusted::{Adjusted, LevelMark, Repairs};
 pub use fitted::Zoo;

@@ -169,15 +169,4 @@ impl Zoo {
         };
         plan.availability.predictors.iter().enumerate().map(text).collect()
     }
-
-    /// The stored rows in which the target was observed.
-    pub fn observed(&self) -> Table {
-        self.describe(&[("actual", FLOATS)], |table, index, _| {
-            let series = self.history.series(index);
-            for (position, &value) in (series.start..).zip(series.target).filter(|(_, value)| !value.is_nan())
-            {
-                table.push(index, Some(position), [Float(value)]);
-            }
-        })
-    }
 }

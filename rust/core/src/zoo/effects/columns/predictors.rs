@@ -142,12 +142,6 @@ impl Reading {
         Some(Self { index: varied[0].index, role, ordinary, unit, range, knots: None })
     }
 
-    /// The same reading, with a range that takes in the rows since.
-    pub fn widened(&self, history: &History, rows: &Range<usize>) -> Self {
-        let [low, high] = range(training_values(history, self.index, rows)).map(|value| self.scaled(value));
-        Self { range: [self.range[0].min(low), self.range[1].max(high)], ..self.clone() }
-    }
-
     /// Its slope, or each category but the ordinary one.
     pub fn own_terms(&self, history: &History) -> Vec<EffectTerm> {
         let term = |part| EffectTerm::Predictor { index: self.index, part };

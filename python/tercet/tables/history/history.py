@@ -1,0 +1,224 @@
+"""A batch, with the rows that it was read from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from tercet import _core
+from tercet import options as checks
+from tercet.errors import DataError, FormatError
+from tercet.tables import feeds, reading
+from tercet.tables.backends import open_table
+from tercet.tables.backends.frame import BLANK, Frame
+from tercet.tables.batch import Batch, reported
+from tercet.tables.columns.ids import Ids
+from tercet.tables.columns.roles import require_columns
+from tercet.tables.columns.time_column import check_unbroken
+from tercet.tables.history import cells, recovery
+from tercet.tables.history.joining import join
+from tercet.tables.history.lateness import late_ids
+from tercet.tables.history.rereading import Rereading
+from tercet.tables.history.rows import Contents, Labels, Packed, PackedRows, Rows
+from tercet.tables.ingestion import Ingested, Ingestion, Skipped, report_skipped, warn_of
+from tercet.tables.settings import TableOptions
+
+
+@dataclass(frozen=True)
+class History:
+    """Nothing in it ever changes, so copies of a model can share it.
+
+    Attributes:
+        packed: None where only the batch is left, as in files of older releases. Its panel then stands for the rows.
+        is_whole: False if an older release has dropped the oldest rows.
+    """
+
+    batch: Batch
+    packed: Packed | None = None
+    is_whole: bool = True
+
+    @classmethod
+    def read(cls, data: Any, future: Any, options: TableOptions, threads: int | None = None) -> Self:
+        """As `ingest`."""
+        if data is None:
+            raise DataError("data is None: pass a table")
+        ingestion = Ingestion(options, threads)
+        batch = reported(ingestion.read(data, future))
+        (frame, arrays), layout = ingestion.data_read, batch.layout
+        labels = cells.first_labels(frame, layout)
+        rows, labels, _ = _rows(frame, arrays, len(batch.ids.names), cells.value_columns(layout), labels, batch)
+        ahead, labels = (rows.take(np.zeros(0, int)), labels) if future is None else recovery.rows_ahead(batch, labels)
+        return cls(batch, Packed.of(Contents(rows, ahead, labels, {})))
+
+    def joined(self, table: Any, threads: int | None = None, *, anew: bool = True, replaces: bool = False) -> Self:
+        """With the rows of a table added or corrected. A `start` that they have reached is dropped.
+
+        Args:
+            anew: Whether the whole is read as a first table is. Otherwise the grid and the columns' roles stay.
+            replaces: Whether the rows take the place of all stored ones in their steps.
+        """
+        batch, options = self.batch, replace(self.batch.options, start=None)
+        stored, new, ids, faults, notices = self._with_table(table)
+        # With on_error="skip", each round leaves out the rows that the one before found faulty.
+        while True:
+            self._refuse(ids, faults)
+            new = new.take(~np.isin(new.ids, list(faults))) if faults else new
+            given, kept, found = join(stored.rows, new, stored.labels, batch.layout, batch.options, replaces)
+            if not found:
+                # New rows go first, so that an error counts rows as their table does.
+                rows = kept.followed_by(given) if batch.layout.time is None else given.followed_by(kept)
+                late = self._late(stored, rows, new, ids)
+                rereading = Rereading(batch, options, stored._replace(rows=rows, late=late), ids, threads)
+                read = rereading.anew() if anew else rereading.as_before()
+                if not (found := self._spoilt(read, ids, new)):
+                    break
+            faults |= found
+
+        if faults:
+            refused = tuple(Skipped(_key(ids, id_), reason) for id_, reason in sorted(faults.items()))
+            report_skipped(refused, any_kept=True, what="series keep what they had, as their new rows are left out")
+        warn_of([*notices, *_late_notice(ids, late, batch), *read.notices], (), read.options)
+        places = read.ids.places_of(ids)
+        late = {place: stamp for id_, stamp in late.items() if (place := places[id_]) is not None}
+        contents = Contents(rows.renumbered(places).in_order(), stored.ahead.renumbered(places), stored.labels, late)
+        return type(self)(
+            Batch(**vars(read)).starting_at(batch.options.start, threads), Packed.of(contents), self.is_whole
+        )
+
+    def added_to(self, header: dict[str, Any], payload: bytes, fitted_on: Batch) -> tuple[dict[str, Any], bytes]:
+        """A model's saved state, which holds the batch that it was fitted on, with all else of this history."""
+        own: dict[str, Any] = {}
+        parts = [payload, b"", b"", b""]
+        if self.batch is not fitted_on:
+            own["batch"], parts[1] = self.batch.to_json(), self.batch.panel.to_bytes()
+        if (packed := self.packed) is not None:
+            own |= {"rows": packed.rows.outline, "ahead": packed.ahead.outline}
+            own |= {"labels": packed.labels, "late": packed.late}
+            parts[2:] = packed.rows.content, packed.ahead.content
+        own["ends"] = np.cumsum([len(part) for part in parts[:-1]]).tolist()
+        return header | {"history": own, "has_lost_rows": not self.is_whole}, b"".join(parts)
+
+    @staticmethod
+    def without(header: dict[str, Any], payload: bytes) -> bytes:
+        """The payload that `added_to` was given."""
+        return payload[: header["history"]["ends"][0]] if "history" in header else payload
+
+    @classmethod
+    def restored(cls, header: dict[str, Any], payload: bytes, version: int, fitted_on: Batch) -> Self:
+        """The inverse of `added_to`."""
+        own, is_whole = header.get("history"), not header.get("has_lost_rows")
+        if own is None:
+            return cls(fitted_on, None, is_whole)
+        first, second, third = own["ends"]
+        batch, packed = fitted_on, None
+        if "batch" in own:
+            batch = Batch.from_json(own["batch"], _core.Panel(payload[first:second], version))
+            if batch.panel.grid != fitted_on.panel.grid or batch.layout.predictors != fitted_on.layout.predictors:
+                raise FormatError("the saved history does not match its model: fit again")
+        if "rows" in own:
+            rows, ahead = PackedRows(own["rows"], payload[second:third]), PackedRows(own["ahead"], payload[third:])
+            packed = Packed(rows, ahead, own["labels"], own["late"])
+        return cls(batch, packed, is_whole)
+
+    def _contents(self) -> Contents:
+        batch = self.batch
+        if self.packed is not None:
+            return self.packed.unpacked(batch.ids, cells.value_columns(batch.layout))
+        rows, labels = recovery.past_rows(batch, recovery.labels_of(batch))
+        return Contents(rows, *recovery.rows_ahead(batch, labels), {})
+
+    def _with_table(self, table: Any) -> tuple[Contents, Rows, Ids, dict[int, str], list[str]]:
+        """The stored rows and those of a table, numbered by the ids of both; any faults by id; and notices."""
+        if table is None:
+            raise DataError("rows is None: pass a table")
+        batch, layout, frame = self.batch, self.batch.layout, open_table(table)
+        if frame.rows == 0:
+            raise DataError("data has no rows")
+        check_unbroken(frame, layout)
+        arrays, own = reading.read_data(frame, layout, batch.options)
+        notices = feeds.check_later(frame, None, layout, batch.options, batch.panel)
+        reading.check_clock(arrays, "data", layout.time_type, layout.grid.zone)
+        ids, places = batch.ids.joined(own)
+        if ids is not batch.ids and layout.country in layout.attributes:
+            require_columns(frame, [str(layout.country)], "the country of its new series", "data")
+
+        rows, ahead, labels, late = self._contents()
+        new, labels, faults = _rows(frame, arrays, len(own.names), list(rows.columns), labels, batch)
+        moved = ids.places_of(batch.ids)
+        late = {place: stamp for id_, stamp in late.items() if (place := moved[id_]) is not None}
+        stored = Contents(rows.renumbered(moved), ahead.renumbered(moved), labels, late)
+        new = new.renumbered(places.tolist())
+        if layout.time is None:
+            ends, valued = np.zeros(len(ids.names), np.int64), stored.rows.has_any(layout.targets)
+            np.maximum.at(ends, stored.rows.ids[valued], stored.rows.stamps[valued] + 1)
+            new = replace(new, stamps=new.stamps + ends[new.ids])
+        return stored, new, ids, {int(places[id_]): reason for id_, reason in faults.items()}, notices
+
+    def _refuse(self, ids: Ids, faults: Mapping[int, str]) -> None:
+        if faults and self.batch.options.on_error == "raise":
+            id_, reason = min(faults.items())
+            raise DataError(f"series {checks.listed(_key(ids, id_) or self.batch.layout.targets)}: {reason}")
+
+    def _late(self, stored: Contents, rows: Rows, new: Rows, ids: Ids) -> dict[int, int]:
+        layout = self.batch.layout
+        if self.batch.options.missing_rows != "zero":
+            return {}
+        before, rows, new = (each.take(each.has_any(layout.targets)) for each in (stored.rows, rows, new))
+        if not len(rows) or not len(before):
+            return {}
+        heard = np.full(len(ids.names), rows.stamps.min())
+        heard[before.ids] = before.stamps.max()
+        heard[list(stored.late)] = list(stored.late.values())
+        groupings: list[Any] = list(ids.values) if len(layout.ids) > 1 else []
+        for name in layout.attributes:
+            values, is_given = np.full(len(ids.names), np.nan), rows.has_any([name])
+            values[rows.ids[is_given]] = rows.columns[name][is_given]
+            groupings.append(values.tolist())
+        return late_ids(rows, new, heard, groupings, layout)
+
+    def _spoilt(self, read: Ingested, ids: Ids, new: Rows) -> dict[int, str]:
+        """The ids whose `new` rows made `on_error="skip"` leave out a stored series, or all of their own."""
+        if not read.skipped:
+            return {}
+        width, before, after = len(ids.values), _keys(self.batch), {key[: len(ids.values)] for key in _keys(read)}
+        given, found = {_key(ids, id_): id_ for id_ in np.unique(new.ids).tolist()}, {}
+        for key, reason in read.skipped:
+            if key[:width] in given and (key in before or key[:width] not in after):
+                found[given[key[:width]]] = reason
+        if not found and (lost := [each for each in read.skipped if each.key in before]):
+            raise DataError(f"with these rows, series {checks.listed(lost[0].key)} could not be used: {lost[0].reason}")
+        return found
+
+
+def _rows(
+    frame: Frame, arrays: reading.Arrays, ids: int, names: list[str], labels: Labels, batch: Batch
+) -> tuple[Rows, Labels, dict[int, str]]:
+    """A table's rows, without those that have no usable stamp; the labels with its own; and such faults by id."""
+    layout = batch.layout
+    stamps, faults = _core.instants(arrays, ids, len(layout.targets), layout.grid)
+    columns, labels = cells.read_columns(frame, names, labels, layout, batch.options.on_error == "skip")
+    of_row = np.zeros(frame.rows, np.uint32) if arrays.ids is None else arrays.ids
+    rows = Rows(of_row, stamps, np.zeros(frame.rows, bool), columns)
+    return rows if (stamps != BLANK).all() else rows.take(stamps != BLANK), labels, faults
+
+
+def _key(ids: Ids, id_: int) -> tuple[Any, ...]:
+    return tuple(column[id_] for column in ids.values)
+
+
+def _keys(read: Ingested) -> set[tuple[Any, ...]]:
+    """Those of a panel's series, as `Skipped` has them."""
+    layout, identities = read.layout, zip(*(each.tolist() for each in read.panel.identities()), strict=True)
+    return {(*_key(read.ids, id_), layout.targets[target])[: len(layout.key_names)] for id_, target in identities}
+
+
+def _late_notice(ids: Ids, late: Mapping[int, int], batch: Batch) -> list[str]:
+    if not late:
+        return []
+    id_, stamp = min(late.items())
+    return [
+        f"{len(late):,} series, such as ({checks.listed(_key(ids, id_))}) since {batch.layout.grid.stamp_text(stamp)}, "
+        "have never been without rows for so long, so they count as late and get no zeros: if one has sold nothing, "
+        "give it a row with 0"
+    ]
