@@ -76,7 +76,7 @@ class Forecaster(Saveable):
         """
         request = Request.of(level, quantiles, over, how, hierarchy)
         changes = {name: value for name, value in (("start", start), ("events", events)) if value is not None}
-        batch = self._stored.updated(data, future, self._threads, **changes)
+        batch = self._held.updated(data, future, self._threads, **changes)
         if not self._held.is_whole and batch.panel.starts().min() >= self._stored.panel.starts().min():
             require_observed_part(batch, request)
         with progress_bar(len(batch.panel), self._progress) as progress:
@@ -91,7 +91,7 @@ class Forecaster(Saveable):
         """
         paths = options.whole_number("n", n, high=MAX_PATHS, limit=True)
         seed = options.whole_number("seed", seed, 0, 2**64 - 1)
-        batch = self._stored.updated(data, future, self._threads)
+        batch = self._held.updated(data, future, self._threads)
         with progress_bar(len(batch.panel), self._progress) as progress:
             return sample_table(self._fitted_source, batch, paths, seed, self._threads, progress)
 

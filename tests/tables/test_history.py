@@ -92,6 +92,17 @@ def test_the_rest_of_a_period_completes_it(pandas):
     assert_allclose(merged.panel.values(0), table[table.unique_id == 0].resample("MS", on="ds").y.sum())
 
 
+@pytest.mark.parametrize("missing_rows", [None, "zero"])
+@pytest.mark.parametrize(("last", "first_forecast"), [("2023-12-10", "2023-12-01"), ("2024-01-01", "2024-01-01")])
+def test_predict_judges_the_latest_lines_by_the_stored_ones(missing_rows, last, first_forecast):
+    table = orders("2022-01-01", last, 8000)
+    is_new = table.ds >= "2023-12-01"
+    zoo = tercet.Zoo(1, freq="MS", aggregate="sum", missing_rows=missing_rows).fit(table[~is_new])
+    forecast = zoo.predict(table[is_new])
+    assert set(forecast.ds) == {pd.Timestamp(first_forecast)}
+    assert_allclose(forecast.forecast, table.y.sum() / 4 / 24, rtol=0.25)
+
+
 def export():
     """Three stores sell a fast item each day, and five slow ones now and then."""
     rng, keys = np.random.default_rng(0), {"store": range(3), "item": range(6), "ds": stamps("2024-01-01", 100, "D")}

@@ -42,19 +42,26 @@ class Batch(Ingested):
     Series are numbered as in `panel`: by id, and then by target.
     """
 
-    def updated(self, data: Any = None, future: Any = None, threads: int | None = None, **changes: Any) -> "Batch":
+    def updated(
+        self,
+        data: Any = None,
+        future: Any = None,
+        threads: int | None = None,
+        stamps: Sequence[int] = (),
+        **changes: Any,
+    ) -> "Batch":
         """This batch brought up to date, for `predict(data, future)`. `changes` replace options, such as `horizon`.
 
         `data` may be the whole history again or only the latest rows: stored rows older than a series'
         first new row are put in front. Series may be new, and those absent from `data` are dropped.
-        With no `data`, the stored series are joined with `future`.
+        With no `data`, the stored series are joined with `future`. `stamps` are `Ingestion.stored_stamps`.
         """
         if data is None and future is None and not changes:
             return self
         if changes.get("start") is not None:
             changes.setdefault("gap", None)
         options = replace(self.options, **changes) if changes else self.options
-        return reported(Ingestion(options, threads, self.layout, self).read(data, future))
+        return reported(Ingestion(options, threads, self.layout, self, stamps).read(data, future))
 
     def starting_at(self, start: str | int | None, threads: int | None = None) -> "Batch":
         """This batch, which was read with no `start`, with that one unless its rows have reached it."""

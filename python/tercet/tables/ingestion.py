@@ -52,6 +52,7 @@ class Ingestion:
     Attributes:
         layout: That of an earlier table, which this one is read like.
         stored: An earlier table, whose rows go in front.
+        stored_stamps: The distinct stamps of the rows that its periods were summed from.
         end, whole: For a partition, what holds of the whole table's last rows.
         known_until: For each id and column in turn, the last position that may tell a code from a true value.
         data_read: `data` and its arrays, once it is read.
@@ -61,6 +62,7 @@ class Ingestion:
     threads: int | None
     layout: Layout | None = None
     stored: Ingested | None = None
+    stored_stamps: Sequence[int] = ()
     end: int | None = None
     whole: bytes | None = None
     known_until: Sequence[int] = ()
@@ -156,6 +158,7 @@ class Ingestion:
         settings.start = reading.read_start(self.options, first, zone)
         settings.labels = first.names_periods
         settings.whole, settings.known_until = self.whole, self.known_until
+        settings.stored_stamps = self.stored_stamps
         history = None if self.stored is None else self.stored.panel
         return _core.build_panel(settings, past, ahead, history, checks.threads(self.threads))
 

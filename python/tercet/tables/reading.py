@@ -90,6 +90,7 @@ class Settings:
     skip: bool
     attributes: Sequence[Attribute] = ()
     start: tuple[int, bool] | None = None
+    stored_stamps: Sequence[int] = ()
     future_is_old: bool = False
     reported: Sequence[int | None] = ()
     known_until: Sequence[int] = ()

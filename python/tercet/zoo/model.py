@@ -167,7 +167,7 @@ class Zoo(Forecaster):
         explain = (
             core.explain_by_term if options.choice("by", by, ("term", "column")) == "term" else core.explain_by_column
         )
-        batch = self._stored.updated(data, future, self._threads, **{k: v for k, v in changes.items() if v is not None})
+        batch = self._held.updated(data, future, self._threads, **{k: v for k, v in changes.items() if v is not None})
         return _table(batch, explain(self._narrowed(batch, self._fitted)[0].panel, self._threads), is_dated=True)
 
     @reads
@@ -307,7 +307,7 @@ class Zoo(Forecaster):
 
     def _past(self, data: Any, method: str) -> Batch:
         if data is not None:
-            batch = self._stored.updated(data, None, self._threads, needs_horizon=False, start=None)
+            batch = self._held.updated(data, None, self._threads, needs_horizon=False, start=None)
             return self._narrowed(batch, self._fitted)[0]
         if not self._fitted.core.holds_whole_history():
             raise DataError(f"this zoo was saved with only the end of its history: call {method}(data)")

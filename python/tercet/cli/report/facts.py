@@ -227,7 +227,7 @@ class Facts:
 def gather(request: Request) -> Facts:
     newer = request.newer
     starts = {name: value for name, value in newer.items() if name == "start"}
-    batch = request.model._stored.updated(newer.get("data"), newer.get("future"), **starts)
+    batch = request.model._held.updated(newer.get("data"), newer.get("future"), None, **starts)
     keys: list[Key] = [()]
     if batch.layout.key_names:
         columns = Rows.of(batch.plain_table(batch.key_columns(np.arange(len(batch.panel)))))

@@ -51,6 +51,14 @@ class History:
         ahead, labels = (rows.take(np.zeros(0, int)), labels) if future is None else recovery.rows_ahead(batch, labels)
         return cls(batch, Packed.of(Contents(rows, ahead, labels, {})))
 
+    def updated(self, data: Any, future: Any, threads: int | None, **changes: Any) -> Batch:
+        """As `Batch.updated`. A few order lines cannot show whether they cover their period, but the stored ones do."""
+        options, stamps = self.batch.options, []
+        if data is not None and self.packed is not None and options.aggregate == "sum" and options.freq is not None:
+            rows = self._contents().rows
+            stamps = np.unique(rows.stamps[~rows.is_merged]).tolist()
+        return self.batch.updated(data, future, threads, stamps, **changes)
+
     def joined(self, table: Any, threads: int | None = None, *, anew: bool = True, replaces: bool = False) -> Self:
         """With the rows of a table added or corrected. A `start` that they have reached is dropped.
 

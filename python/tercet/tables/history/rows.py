@@ -13,6 +13,9 @@ from tercet.tables.backends.frame import Ints
 from tercet.tables.columns.ids import Ids
 from tercet.tables.history import packing
 
+# No table has a stamp beyond this.
+_FARTHEST = 2**61
+
 Mask = NDArray[np.bool_]
 # For each column of categories or flags, the values that its numbers stand for.
 Labels = dict[str, list[Any]]
@@ -127,7 +130,7 @@ class Packed:
 
 def _is_sound(contents: Contents, ids: Ids) -> bool:
     for rows in contents.rows, contents.ahead:
-        if not ((rows.stamps > -(2**62)) & (rows.stamps < 2**62)).all():
+        if not ((rows.stamps >= -_FARTHEST) & (rows.stamps <= _FARTHEST)).all():
             return False
         for name, labels in contents.labels.items():
             codes = rows.columns[name]

@@ -59,6 +59,7 @@ pub struct Settings<'py> {
     gap: Option<String>,
     /// The stamp, and whether it is on the local clock.
     start: Option<(i64, bool)>,
+    stored_stamps: Vec<i64>,
     future_is_old: bool,
     reported: Vec<Option<i64>>,
     known_until: Vec<i64>,
@@ -193,6 +194,7 @@ pub fn request<'a>(
         needs_steps: settings.needs_steps,
         launches: settings.launches,
         skip: settings.skip,
+        stored_stamps: settings.stored_stamps,
         reported: settings.reported,
         known_until: settings.known_until,
         names: Arc::new(settings.names),

@@ -36,7 +36,13 @@ fn all_periods(plan: &Plan) -> Vec<Result<Option<Arc<Periods>>, String>> {
         None => *by_end.entry(request.reported(id)).or_insert_with_key(|end| {
             let stamps = all_stamps.as_ref()?;
             let count = stamps.partition_point(|&stamp| end.is_none_or(|end| stamp <= end));
-            Some(partial_periods(grid, &stamps[..count]))
+            let (stamps, stored) = (&stamps[..count], &request.stored_stamps);
+            let earlier = &stored[..stored.partition_point(|stamp| Some(stamp) < stamps.first())];
+            let [first, last] = partial_periods(grid, stamps);
+            Some([
+                first,
+                if earlier.is_empty() { last } else { partial_periods(grid, &[earlier, stamps].concat())[1] },
+            ])
         }),
     };
     let mut all: Vec<Result<Option<Arc<Periods>>, String>> = Vec::with_capacity(plan.units.len());

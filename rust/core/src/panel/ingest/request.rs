@@ -44,6 +44,8 @@ pub struct Request<'a> {
     pub future: Option<Rows<'a>>,
     /// A panel with the same schema, whose rows go in front of each series' first row in `data`.
     pub history: Option<&'a Panel>,
+    /// The distinct stamps of the rows that `history` was summed from, rising. They show how a whole period looks.
+    pub stored_stamps: Vec<i64>,
     /// `future` is left from an earlier fit: it only fills blanks, and says nothing of the steps to forecast.
     pub future_is_old: bool,
     /// For each id, the stamp up to which it has reported, if that is before the table's end. Its absent rows are
@@ -84,6 +86,7 @@ impl<'a> Request<'a> {
             data,
             future: None,
             history: None,
+            stored_stamps: Vec::new(),
             future_is_old: false,
             reported: Vec::new(),
             known_until: Vec::new(),
