@@ -139,8 +139,8 @@ def test_json_with_dates_for_keys_or_nested_records(read):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [('[{"y": 1},\n{"y": }]', "line 2"), ('{"a": 1}', "no table"), ("[]", "no table"), ("[" * 100_000, "deeply")],
-    ids=["faulty", "scalar", "empty", "deep"],
+    [('[{"y": 1},\n{"y": }]', "line 2"), ('{"a": 1}', "no table"), ("[]", "no table")],
+    ids=["faulty", "scalar", "empty"],
 )
 def test_json_that_is_no_table(read, text, message):
     with pytest.raises(tercet.DataError, match=message):

@@ -25,7 +25,7 @@ def read(
 
     The content tells the kind of file. Titles, empty rows and totals are dropped, numbers, flags and dates get their
     types, and times across the columns become a long table. The options are for a file that is ambiguous, and the
-    error then names the one to pass. `sheet` names a workbook's sheet, or a file in a zip archive.
+    error then names the one to pass. `sheet` names a workbook's sheet, a file in a zip archive or a key in JSON.
     """
     # `import tercet` does not load polars.
     from tercet.io import formats
@@ -40,3 +40,5 @@ def read(
         return formats.read(source, sheet, separator, encoding, Spelling(decimal, dayfirst))
     except (DataError, LimitError) as error:
         raise type(error)(f"in '{source}', {error}") from error.__cause__
+    except MemoryError:
+        raise LimitError(f"in '{source}', the table does not fit in memory: split the file") from None

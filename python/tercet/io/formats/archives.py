@@ -1,7 +1,6 @@
 """Compressed files and zip archives."""
 
 import bz2
-import gzip
 import io
 import lzma
 import re
@@ -11,43 +10,45 @@ from collections.abc import Callable
 from typing import Any
 
 from tercet.errors import DataError, LimitError, OptionError
-from tercet.io.limits import unpacked_limit
+from tercet.io.formats import workbook_size
+from tercet.io.limits import Room
 from tercet.options import listed
 
 ZIP = b"PK\x03\x04"
-_STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh\d1AY&SY": bz2.open,
-    rb"\xfd7zXZ\0": lzma.open,
+_STREAMS: dict[bytes, Callable[[], Any]] = {
+    rb"\x1f\x8b": lambda: zlib.decompressobj(16 + zlib.MAX_WBITS),
+    rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.BZ2Decompressor,
+    rb"\xfd7zXZ\0": lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ),
 }
+_PADDING = re.compile(rb"\0*")
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml", "xl/workbook.xml"}
 # What systems and publishers pack beside the table.
 _NO_TABLE = re.compile(r"(?i)^__MACOSX/|(^|/)(\.|readme|licen[cs]e|citation)|meta_?data|/$|\.(pdf|md|html?|docx?|xml)$")
 # A download may be a zip of a gzip. Deeper layers only serve to fill the memory.
 _MAX_LAYERS = 3
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 16
 # zipfile raises RuntimeError for a password, and for a method of compression that it lacks.
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
-def unpack(content: bytes, sheet: str | None) -> tuple[bytes, str | None]:
+def unpack(content: bytes, sheet: str | None, room: Room) -> tuple[bytes, str | None]:
     """The innermost file, and `sheet` unless it served to choose that file from an archive."""
-    limit = unpacked_limit(content)
     for _ in range(_MAX_LAYERS + 1):
-        opener = next((opener for start, opener in _STREAMS.items() if re.match(start, content)), None)
-        if opener is None and not content.startswith(ZIP):
+        codec = next((codec for start, codec in _STREAMS.items() if re.match(start, content)), None)
+        if codec is None and not content.startswith(ZIP):
             return content, sheet
         try:
-            if opener is not None:
-                content = _read_up_to(opener(io.BytesIO(content)), limit)
+            if codec is not None:
+                content = _streams(content, codec, room)
                 continue
             archive = zipfile.ZipFile(io.BytesIO(content))
+            if min((part.header_offset for part in archive.infolist()), default=0):
+                raise DataError("several zip archives are joined end to end: read each on its own")
             if _WORKBOOK_PARTS.intersection(archive.namelist()):
-                _check_size(sum(part.file_size for part in archive.infolist()), limit)
+                workbook_size.check_zipped(archive, room)
                 return content, sheet
             name = _table_in(archive.namelist(), sheet)
-            _check_size(archive.getinfo(name).file_size, limit)
-            content, sheet = _read_up_to(archive.open(name), limit), None if name == sheet else sheet
+            content, sheet = _member(archive, name, room), None if name == sheet else sheet
         except (DataError, LimitError, OptionError):
             raise
         except _DAMAGE as error:
@@ -55,7 +56,32 @@ def unpack(content: bytes, sheet: str | None) -> tuple[bytes, str | None]:
     raise LimitError(f"the table is packed more than {_MAX_LAYERS} times over: unpack it first")
 
 
+def _streams(packed: bytes, codec: Callable[[], Any], room: Room) -> bytes:
+    """All the streams of a file. `bz2.open` and `lzma.open` stop in silence at a later one that they cannot read."""
+    content, place = io.BytesIO(), 0
+    while place < len(packed):
+        stream = codec()
+        while not stream.eof:
+            if not (block := packed[place : place + _BLOCK_BYTES]):
+                raise EOFError("its end is missing")
+            place += len(block)
+            content.write(stream.decompress(block, room.unpacked + 1 - content.tell()))
+            room.check_unpacked(content.tell())
+        place -= len(stream.unused_data)
+        place = padding.end() if (padding := _PADDING.match(packed, place)) else place
+    return content.getvalue()
+
+
+def _member(archive: zipfile.ZipFile, name: str, room: Room) -> bytes:
+    size = archive.getinfo(name).file_size
+    room.check_unpacked(size)
+    with archive.open(name) as member:
+        return member.read(size + 1)
+
+
 def _table_in(names: list[str], chosen: str | None) -> str:
+    if names.count(chosen or "") > 1:
+        raise DataError(f"the archive holds several files named {chosen!r}: give each its own name")
     if chosen in names:
         return chosen
     tables = [name for name in names if not _NO_TABLE.search(name)] or names
@@ -64,20 +90,3 @@ def _table_in(names: list[str], chosen: str | None) -> str:
     if chosen is not None:
         raise OptionError(f"the archive has no file {chosen!r}: choose from {listed(tables)}")
     raise DataError(f"the archive holds {len(tables)} files ({listed(tables)}): choose one with sheet=")
-
-
-def _read_up_to(stream: Any, limit: int) -> bytes:
-    content = io.BytesIO()
-    with stream:
-        while block := stream.read(_BLOCK_BYTES):
-            _check_size(content.tell() + len(block), limit)
-            content.write(block)
-    return content.getvalue()
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise LimitError(
-            f"the content unpacks to over {limit >> 20:,} MiB, which is the limit for a file of this size: "
-            "unpack it first, or save it as CSV"
-        )

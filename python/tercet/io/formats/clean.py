@@ -17,6 +17,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?(
 # polars reads a short year too, as one of the first century.
 _FIRST_YEAR = 1000
 _HAS_CODE = "has code"
+_ROW_BYTES, _PLAIN_BYTES, _TEXT_BYTES = 32, 12, 56
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,11 @@ def _stamp_type(texts: pl.Series) -> PlainType | None:
         return PlainType(pl.Date, "%Y-%m-%d")
     pattern = f"%Y-%m-%d{separator}%H:%M" + (":%S" if seconds else "") + (f".%{len(fraction) - 1}f" if fraction else "")
     return PlainType(pl.Datetime("us", "UTC" if utc else None), pattern + (utc or ""))
+
+
+def row_bytes(width: int, types: dict[str, PlainType]) -> int:
+    """What a row takes until the table is whole, beside its text."""
+    return _ROW_BYTES + len(types) * _PLAIN_BYTES + (width - len(types)) * _TEXT_BYTES
 
 
 def scan(

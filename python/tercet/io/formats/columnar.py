@@ -4,17 +4,19 @@ import base64
 import io
 import json
 import re
+import struct
 from typing import Any
 
 import polars as pl
 
-from tercet.errors import DataError
+from tercet.errors import DataError, LimitError
+from tercet.io.formats import footers
+from tercet.io.limits import Room
 from tercet.tables import PANDAS_INDEX
 from tercet.tables.backends.polars_frame import period_column
 from tercet.tables.columns.zones import at_offset
 
-_PARQUET, _ARROW = b"PAR1", b"ARROW1"
-SIGNATURES = (_PARQUET, _ARROW)
+SIGNATURES = (footers.PARQUET, footers.ARROW)
 
 # Arrow's schema holds a zone as its length and its text. polars panics on an offset that is not of whole hours.
 _ODD_OFFSET = re.compile(rb"\x06\0\0\0([-+]\d\d:(?!00)\d\d)\0")
@@ -25,19 +27,22 @@ _PANDAS_NOTES = b'{"index_columns"'
 _PERIODS = re.compile(r"period\[(.+)\]")
 
 
-def read(content: bytes) -> pl.DataFrame:
-    is_parquet = content.startswith(_PARQUET)
+def read(content: bytes, room: Room) -> pl.DataFrame:
+    is_parquet = content.startswith(footers.PARQUET)
     try:
         content, offset = _plain_parquet(content) if is_parquet else _plain_arrow(content)
-        table = pl.read_parquet(content) if is_parquet else pl.read_ipc(content)
+        table = _parquet(content, room) if is_parquet else _arrow(content, room)
         table = _as_pandas_had_it(table, _pandas_notes(_footer(content)))
-    except DataError:
+    except (DataError, LimitError):
         raise
     except (
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
         OSError,
         LookupError,
+        RecursionError,
+        struct.error,
+        AttributeError,
         TypeError,
         ValueError,
     ) as error:
@@ -51,10 +56,27 @@ def read(content: bytes) -> pl.DataFrame:
     return table.with_columns(at_offset(column, offset) for column in moved)
 
 
+def _parquet(content: bytes, room: Room) -> pl.DataFrame:
+    scan = pl.scan_parquet(content)
+    _check(content, footers.PARQUET, footers.of_parquet(content, scan.collect_schema()), room)
+    return scan.collect()
+
+
+def _arrow(content: bytes, room: Room) -> pl.DataFrame:
+    schema = pl.Schema(pl.read_ipc_schema(io.BytesIO(content)))
+    _check(content, footers.ARROW, footers.of_arrow(content, schema), room)
+    return pl.read_ipc(content)
+
+
+def _check(content: bytes, signature: bytes, claim: footers.Claim, room: Room) -> None:
+    room.check(claim.kept + claim.passing, f"{claim.values:,} values")
+    # The last footer would be taken for that of the first file's values.
+    if content.find(2 * signature, claim.end) >= 0:
+        raise DataError("several files are joined end to end: read each on its own")
+
+
 def _footer(content: bytes) -> bytes:
-    """Both formats end in their schema, its length and their signature."""
-    end = len(content) - len(_PARQUET if content.startswith(_PARQUET) else _ARROW)
-    return content[-(len(content) - end + 4 + int.from_bytes(content[end - 4 : end], "little")) :]
+    return content[footers.footer_start(content) :]
 
 
 def _plain_schema(schema: bytes) -> tuple[bytes, str | None]:

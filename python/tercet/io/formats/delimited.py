@@ -2,23 +2,26 @@
 
 import csv
 import io
+import mmap
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from tercet.errors import DataError, LimitError
 from tercet.io import layout
 from tercet.io.formats import clean
 from tercet.io.layout import Grid, Spelling
-from tercet.io.limits import MAX_EMPTY_CELLS
-from tercet.limits import MAX_COLUMNS
+from tercet.io.limits import CELL_BYTES, COLUMN_BYTES, MAX_LINE_BYTES, Room, check_columns, most_empty_cells
 
 _SEPARATORS = ["\t", ";", "|", ","]  # The comma comes last, since it may also be a decimal mark.
-_QUOTED = re.compile(r'(?<![^\t;|,\n])"(?:[^"]|"")*"(?![^\t;|,\n])')
+_QUOTED = re.compile(r'(?<![^\t;|,\n])"(?:[^"]++|"")*+"(?![^\t;|,\n])')
 _SNIFFED_LINES = 100
 # Up to this width, even a file of empty lines makes few cells for each of its bytes.
 _NARROW = 32
@@ -26,6 +29,10 @@ _NARROW = 32
 _SAMPLE_BYTES = 1 << 16
 # One line of a wide table can fill the sample.
 _FURTHER_LINES = 5
+_LINE_END = re.compile(rb"\r\n?|\n")
+_TEXT_COPIES, _LONG_CELL_COPIES = 4, 10
+_BLOCK_BYTES = 1 << 18
+_BATCH_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -47,23 +54,33 @@ class _Start:
         return cls(sample, separator, _width(lines, separator), spelling)
 
 
-def read(text: bytes, separator: str | None, spelling: Spelling) -> pl.DataFrame:
+def read(text: bytes, separator: str | None, spelling: Spelling, room: Room) -> pl.DataFrame:
+    _check_line_lengths(text)
     start = _Start.of(text, separator, spelling)
-    if len(start.sample) < len(text):
-        _check_empty_cells(text, start.separator, start.width)
-        if (table := _read_if_clean(text, start)) is not None:
-            return table
-    return layout.table_in(_split(text, start.separator, start.width), start.spelling)
+    lines = max(_count(text, "\n"), _count(text, "\r") if b"\r" in text else 0) + 1
+    _check_empty_cells(text, lines, start)
+    room = room.after(start.width * COLUMN_BYTES, f"{start.width:,} columns")
+    if len(start.sample) < len(text) and (table := _read_if_clean(text, start, room)) is not None:
+        return table
+    needed = lines * start.width * CELL_BYTES + len(text) * _TEXT_COPIES
+    room.check(needed, f"{lines:,} lines of {start.width:,} fields")
+    return layout.table_in(_split(text, start.separator, start.width), start.spelling, room)
 
 
-def read_in_place(path: Path, first_lines: bytes, separator: str | None, spelling: Spelling) -> pl.DataFrame | None:
+def read_in_place(
+    path: Path, first_lines: bytes, separator: str | None, spelling: Spelling, room: Room
+) -> pl.DataFrame | None:
     """A clean file, without the copy of it that would take as long as all threads take to parse it."""
     start = _Start.of(first_lines, separator, spelling)
     is_whole_sample = len(start.sample) < len(first_lines)
-    return _read_if_clean(path, start) if is_whole_sample and start.width <= _NARROW else None
+    if not is_whole_sample or start.width > _NARROW:
+        return None
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        _check_line_lengths(text)
+    return _read_if_clean(path, start, room)
 
 
-def _read_if_clean(source: bytes | Path, start: _Start) -> pl.DataFrame | None:
+def _read_if_clean(source: bytes | Path, start: _Start, room: Room) -> pl.DataFrame | None:
     """A fault in the sample is left for the reading of the whole text to name: the sample may end within quotes."""
     try:
         first_rows = _split(start.sample, start.separator, start.width)
@@ -74,17 +91,27 @@ def _read_if_clean(source: bytes | Path, start: _Start) -> pl.DataFrame | None:
     if not types:
         return None
     skipped = first_rows.lines[header.first_row] - 1
-    # A title with a line break in it would put the count of lines out.
-    if any(line.count(b'"') % 2 or b"\r" in line[:-1] for line in start.sample.split(b"\n", skipped + 1)[:-1]):
+    # A title with a line break in it, or lines that end in a lone return, would put the count of lines out.
+    top = start.sample.split(b"\n", skipped + 1)[: skipped + 1]
+    if any(line.count(b'"') % 2 or b"\r" in line[:-1] for line in top):
         return None
+    size = len(source) if isinstance(source, bytes) else source.stat().st_size
+    row_bytes = clean.row_bytes(start.width, types)
+    # Lines need no counting if there is room even for one in each byte.
+    if size * (row_bytes + 1) > room.memory:
+        lines = _count(source, "\n")
+        room.check(
+            size + lines * row_bytes + _quoted_bytes(source) * _LONG_CELL_COPIES,
+            f"{lines:,} lines of {start.width:,} fields",
+        )
     rows = clean.scan(source, start.separator, skipped, first_rows.cells.columns, types)
-    return None if rows is None else layout.table_under(header, rows, start.spelling)
+    return None if rows is None else layout.table_under(header, rows, start.spelling, room)
 
 
 def _sample(text: bytes) -> bytes:
     end = _SAMPLE_BYTES
     for _ in range(_FURTHER_LINES):
-        line_end = re.compile(rb"\r\n?|\n").search(text, end)
+        line_end = _LINE_END.search(text, end)
         if line_end is None:
             return text
         end = line_end.end()
@@ -114,18 +141,44 @@ def _width(lines: list[str], separator: str) -> int:
     try:
         width = max(map(len, csv.reader(lines, delimiter=separator)), default=0)
     except csv.Error as error:
-        raise DataError(f"the text is not a table: {error}") from error
-    if width > MAX_COLUMNS:
-        raise LimitError(f"a row has {width:,} fields, and the limit is {MAX_COLUMNS:,}")
+        raise LimitError(f"a cell is too long, or its quote is not closed ({error})") from error
+    check_columns(width)
     return max(width, 1)
 
 
-def _check_empty_cells(text: bytes, separator: str, width: int) -> None:
-    if width * len(text) <= MAX_EMPTY_CELLS or width <= _NARROW:
+def _count(source: bytes | Path, mark: str) -> int:
+    return int(_block_counts(source, mark).sum())
+
+
+def _block_counts(source: bytes | Path, mark: str) -> npt.NDArray[np.int64]:
+    """Several times as fast as `bytes.count`."""
+    codes = np.frombuffer(source, np.uint8) if isinstance(source, bytes) else np.memmap(source, mode="r")
+    blocks = (codes[start : start + _BLOCK_BYTES] for start in range(0, len(codes), _BLOCK_BYTES))
+    return np.array([np.count_nonzero(block == ord(mark)) for block in blocks], np.int64)
+
+
+def _quoted_bytes(source: bytes | Path) -> int:
+    """Those in very long quotes, or after one that is left open."""
+    quotes = _block_counts(source, '"')
+    return _BLOCK_BYTES * int(np.count_nonzero((quotes == 0) & (quotes.cumsum() % 2 == 1)))
+
+
+def _check_line_lengths(text: bytes | mmap.mmap) -> None:
+    start = 0
+    while (end := start + MAX_LINE_BYTES) < len(text):
+        start = text.rfind(b"\n", start, end) + 1 or text.rfind(b"\r", start, end) + 1
+        if not start:
+            raise LimitError(
+                f"a line is longer than {MAX_LINE_BYTES >> 20} MiB, which is the limit: write a long table"
+            )
+
+
+def _check_empty_cells(text: bytes, lines: int, start: _Start) -> None:
+    if start.width <= _NARROW:
         return
-    rows = max(text.count(b"\n"), text.count(b"\r"))
-    if rows * (width - 1) - text.count(separator.encode()) > MAX_EMPTY_CELLS:
-        raise LimitError(f"short rows leave out over {MAX_EMPTY_CELLS:,} cells, which is the limit: write a long table")
+    filled = _count(text, start.separator) + lines
+    if lines * start.width - filled > (limit := most_empty_cells(filled)):
+        raise LimitError(f"short rows leave out over {limit:,} cells, which is the limit: write a long table")
 
 
 def _split(text: bytes, separator: str, width: int) -> Grid:
@@ -138,25 +191,25 @@ def _split(text: bytes, separator: str, width: int) -> Grid:
         ruler = separator.join(names).encode()
         return Grid.of(pl.read_csv(b"\n".join([ruler, text]), separator=separator, infer_schema=False))
     except pl.exceptions.PolarsError:
-        rows = _split_leniently(text.decode(), separator, width)
-        return Grid.of(pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row"))
+        rows, schema = _split_leniently(text, separator, width), dict.fromkeys(names, pl.String)
+        # Python's lists take many times what polars does.
+        batches = iter(lambda: list(islice(rows, _BATCH_CELLS // width)), [])
+        return Grid.of(pl.concat(pl.DataFrame(batch, schema, orient="row") for batch in batches))
 
 
-def _split_leniently(text: str, separator: str, width: int) -> list[list[str]]:
+def _split_leniently(text: bytes, separator: str, width: int) -> Iterator[list[str]]:
     """Slower than polars, but it takes a quote within a field for an inch mark, and it names a faulty line."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-    rows: list[list[str]] = []
-    line = 1
+    reader = csv.reader(io.TextIOWrapper(io.BytesIO(text), "utf-8"), delimiter=separator, strict=True)
+    line, follows_gap = 1, False
     try:
         for row in reader:
             if any(row[width:]):
-                if not any(rows[-1] if rows else "-") and layout.is_header(row):
+                if follows_gap and layout.is_header(row):
                     raise layout.second_table(line, row)
                 raise DataError(
                     f"line {line} has {len(row)} fields, not {width}: put values that hold {separator!r} in quotes"
                 )
-            rows.append(row[:width] + [""] * (width - len(row)))
-            line = reader.line_num + 1
+            yield row[:width] + [""] * (width - len(row))
+            line, follows_gap = reader.line_num + 1, not any(row)
     except csv.Error as error:
         raise DataError(f"a quote on line {line} is not closed at the end of its field: close or remove it") from error
-    return rows

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from tercet.errors import DataError, LimitError
+from tercet.errors import DataError
 from tercet.io import layout
-from tercet.io.limits import MAX_EMPTY_CELLS
+from tercet.io.limits import CELL_BYTES, COLUMN_BYTES, Room
 
 START = re.compile(rb"(?:#[^\r\n]*+|\s)*+@(relation|attribute)\s")
 
@@ -27,6 +27,9 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _MONTHS = {"mo": 1, "q": 3, "y": 12}
 _LAST_YEAR = 9998
 _KINDS = ("string", "numeric", "date")
+# What Python takes for a line, and what an attribute takes beside each value.
+_LINE_BYTES, _ATTRIBUTE_BYTES = 500, 8
+_TEXT_COPIES = 6
 
 
 @dataclass
@@ -36,14 +39,18 @@ class _Header:
     frequency: str | None = None
 
 
-def read(text: bytes) -> pl.DataFrame:
+def read(text: bytes, room: Room) -> pl.DataFrame:
     """A long table: `unique_id`, `ds`, `y` and any other attributes. Without dates, `ds` counts from 1."""
+    count, breaks = text.count(b",") + text.count(b":"), max(text.count(b"\n"), text.count(b"\r"))
+    taken = count * CELL_BYTES + breaks * _LINE_BYTES + len(text) * _TEXT_COPIES
+    room = room.after(taken, f"{count:,} values on {breaks + 1:,} lines")
     numbered = enumerate((line.decode().strip() for line in text.splitlines()), 1)
     lines = [(number, line) for number, line in numbered if line and not line.startswith("#")]
     start = next((place + 1 for place, (_, line) in enumerate(lines) if line.lower() == "@data"), len(lines))
     if start == len(lines):
         raise DataError("there are no rows of data after a line @data")
     header = _header(lines[: start - 1])
+    room.check(len(header.attributes) * (COLUMN_BYTES + count * _ATTRIBUTE_BYTES), "the values' attributes")
     numbers = [number for number, _ in lines[start:]]
     *fields, values = _fields(lines[start:], len(header.attributes))
     attributes = [
@@ -51,8 +58,6 @@ def read(text: bytes) -> pl.DataFrame:
         for (name, kind), cells in zip(header.attributes.items(), fields, strict=True)
     ]
     rows = _values(values, numbers)
-    if len(rows) * len(attributes) > MAX_EMPTY_CELLS + len(text):
-        raise LimitError(f"the attributes would fill over {MAX_EMPTY_CELLS:,} cells, which is the limit: remove some")
     starts = next((column for column in attributes if column.dtype == pl.Datetime), None)
     times = rows["step"] + 1
     if starts is not None and header.frequency is not None:

@@ -9,9 +9,10 @@ import polars as pl
 from tercet import _core
 from tercet.errors import DataError, OptionError
 from tercet.io import layout
+from tercet.io.formats import workbook_size
 from tercet.io.formats.archives import ZIP
 from tercet.io.layout import Grid, Spelling
-from tercet.io.limits import MAX_EMPTY_CELLS, unpacked_limit
+from tercet.io.limits import CELL_BYTES, Room, most_empty_cells
 from tercet.options import listed
 
 SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
@@ -20,6 +21,7 @@ _FRONT_MATTER = re.compile(
     r"(?i)\W*(table of |workbook )?(contents?|cover|notes|read ?me|about|info(rmation)?|meta ?data|instructions"
     r"|inhalt|sommaire|[ií]ndice)([ _]?(sheet|page))?\W*"
 )
+_TEXT_COPIES = 8
 _JUDGED_ROWS = 100
 _FEWEST_ROWS = 3
 # Filling down `=A2+1/24` drifts by 2 ms in 10,000 rows.
@@ -27,13 +29,17 @@ _DRIFT = datetime.timedelta(milliseconds=5)
 _DRIFT_ROWS = 10_000
 
 
-def read(content: bytes, name: str | None, spelling: Spelling) -> pl.DataFrame:
-    book = _core.Workbook(content, unpacked_limit(content), MAX_EMPTY_CELLS)
+def read(content: bytes, name: str | None, spelling: Spelling, room: Room) -> pl.DataFrame:
+    if not content.startswith(ZIP):
+        workbook_size.check_xls(content, room)
+    # A filled cell takes more than a byte of the file.
+    empty_cells = min(most_empty_cells(len(content)), room.memory // (2 * CELL_BYTES))
+    book = _core.Workbook(content, min(room.unpacked, room.memory // _TEXT_COPIES), empty_cells)
     names = [each for each, _ in book.sheets]
     if name is not None and name not in names:
         raise OptionError(f"there is no sheet {name!r}: choose from {listed(names, 30)}")
     grid = _data_sheet(book) if name is None else _sheet(book, name)
-    table = layout.table_in(grid, replace(spelling, exact_numbers=True))
+    table = layout.table_in(grid, replace(spelling, exact_numbers=True), room)
     return table.with_columns(_without_drift(column) for column in table.iter_columns() if column.dtype == pl.Datetime)
 
 

@@ -1,11 +1,12 @@
 """A grid of cells goes in, and a typed table comes out.
 
 `extent` finds the header and the rows, `values` and `blanks` type the numbers, `times` and `split_time` the dates,
-`across` finds times across the columns and `long` turns them into rows. `table` runs these in order.
+`across` finds times across the columns and `long` turns them into rows. `totals` tells a row of totals from a
+series, and `table` runs these in order.
 """
 
 from tercet.io.layout.extent import find_header, header_of, second_table
-from tercet.io.layout.grid import Grid, Spelling, is_figure, is_header
+from tercet.io.layout.grid import Grid, Spelling, is_date, is_figure, is_header
 from tercet.io.layout.long import long_table, with_series_names
 from tercet.io.layout.table import table_in, table_under
 from tercet.io.layout.times import days_if_midnights
@@ -19,6 +20,7 @@ __all__ = [
     "find_header",
     "header_of",
     "is_code",
+    "is_date",
     "is_figure",
     "is_header",
     "long_table",

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tercet.errors import DataError
+from tercet.io.layout import totals
 from tercet.io.layout.across import Across, times_across
 from tercet.io.layout.grid import DATE, NUMBER, Grid, Row, filled, is_figure, is_header, mostly
 from tercet.options import shown
 
 _EDGE_ROWS = 100
 _TIME_NAME = re.compile(r"(?i)dat[eu]|time|day|week|month|quarter|year|period|^ds$")
-_TOTAL = re.compile(r"(?i)\W*(grand total|totals?|totaal|totale|sum|summe|gesamt|average|mean)\b")
+# As in `103.4 p`, which has a letter of status.
+_VALUE = re.compile(r"\W*\d[\d\W]*( [a-z]{1,3})?")
 # A header is followed by rows of data, where a note is followed by other notes.
 _FEWEST_ROWS = 2
 
@@ -77,7 +79,8 @@ def header_of(names: Row, rows: Grid) -> Header:
 
 
 def _are_units(row: Row, across: Across) -> bool:
-    return is_header([row[place] for place in across.times])
+    cells = [row[place] for place in across.times]
+    return is_header(cells) and not any(map(_VALUE.fullmatch, cells))
 
 
 def _titles(rows: list[Row]) -> list[str]:
@@ -152,13 +155,24 @@ def _without_footer(header: Header, rows: Grid) -> Grid:
     if header.anchor is None and header.across is None:
         return rows
     tail, end = rows[-_EDGE_ROWS:].rows(), len(rows)
-    while len(tail) > 1 and not (header.anchor and header.anchor.marks(tail[-1])) and _is_footer(tail[-1]):
-        tail, end = tail[:-1], end - 1
+    while len(tail) > 1 and _is_footer(header, tail.pop(), rows[: end - 1]):
+        end -= 1
     return rows[:end]
 
 
-def _is_footer(row: Row) -> bool:
-    return any(map(_TOTAL.match, row)) or not any(map(is_figure, row))
+def _is_footer(header: Header, row: Row, above: Grid) -> bool:
+    """Notes, and totals that have no time. Where times run across, `totals` tells totals from series."""
+    if header.anchor and header.anchor.marks(row):
+        return False
+    if not any(is_figure(cell) or _VALUE.fullmatch(cell) for cell in row):
+        return True
+    labels = [place for place, cell in enumerate(row) if totals.LABEL.match(cell)]
+    if header.across:
+        has_values = any(row[place] for place in header.across.times)
+        return header.across.partner in labels or (bool(labels) and not has_values)
+    # The name of a series comes in other rows too.
+    time = header.anchor.place if header.anchor else None
+    return any(place == time or row[place] not in above.cells.to_series(place).cast(pl.String) for place in labels)
 
 
 def _check_neighbours(header: Header, rows: Grid) -> None:
@@ -170,4 +184,4 @@ def _check_neighbours(header: Header, rows: Grid) -> None:
             raise DataError(f"there are two tables side by side, parted by column {gap + 1}. Save each in its own file")
     for name, count in Counter(" ".join(name.split()) for name in header.names if name).items():
         if count > 1:
-            raise DataError(f"{count} columns are named '{name}': give each its own name")
+            raise DataError(f"{count} columns are named '{name[:80]}': give each its own name")

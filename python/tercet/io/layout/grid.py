@@ -7,6 +7,7 @@ from typing import Self
 import polars as pl
 
 from tercet.io.layout.blanks import is_blank_word
+from tercet.io.limits import check_cells
 
 MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 NUMBER = re.compile(r"\W*+\d[\d\W]*+([eE][-+]?\d+)?")
@@ -57,6 +58,7 @@ class Grid:
         if lines is None:
             lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
         texts = [column for column in cells.iter_columns() if column.dtype == pl.String]
+        check_cells(texts)
         # In a tall table, a look at each column costs less than a copy of it.
         if cells.height > GLANCE_ROWS * cells.width:
             texts = list(filter(_is_padded, texts))
@@ -99,6 +101,10 @@ def _is_padded(texts: pl.Series) -> bool:
 def is_figure(cell: str) -> bool:
     """Whether a cell looks like a number or a date."""
     return bool(NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
+
+
+def is_date(cell: str) -> bool:
+    return bool(DATE.fullmatch(cell))
 
 
 def is_header(row: Row) -> bool:

@@ -3,32 +3,39 @@
 import polars as pl
 
 from tercet.errors import DataError
-from tercet.io.layout import blanks, extent
+from tercet.io.layout import blanks, extent, totals
 from tercet.io.layout.across import Across
 from tercet.io.layout.extent import Header
 from tercet.io.layout.grid import GLANCE_ROWS, Grid, Spelling
 from tercet.io.layout.long import lengthen
 from tercet.io.layout.times import with_dates
 from tercet.io.layout.values import ID_NAME, Typing
+from tercet.io.limits import CELL_BYTES, Room
+
+# For a cell that the file does not spell: a label beside each value of its row, or a blank for an empty line.
+_ADDED_BYTES = 12
 
 
-def table_in(grid: Grid, spelling: Spelling) -> pl.DataFrame:
+def table_in(grid: Grid, spelling: Spelling, room: Room) -> pl.DataFrame:
     """The table among the titles and notes of `grid`."""
     header = extent.find_header(grid)
-    return table_under(header, grid[header.first_row :], spelling)
+    return table_under(header, grid[header.first_row :], spelling, room)
 
 
-def table_under(header: Header, rows: Grid, spelling: Spelling) -> pl.DataFrame:
+def table_under(header: Header, rows: Grid, spelling: Spelling, room: Room) -> pl.DataFrame:
     """`rows` are all that follow the header. Some of their columns may be typed already."""
     body = extent.body_of(header, rows)
     columns = _named_columns(header, body, spelling)
     blank = blanks.stated_blank(header.titles)
     if header.across is not None:
+        values, labels = len(body) * len(header.across.times), len(columns) - len(header.across.times)
+        room.check(values * max(CELL_BYTES, labels * _ADDED_BYTES), f"{values:,} values with their labels")
         return _long(header.across, columns, body.lines, spelling, blank)
     texts = list(columns.values())
     typing = Typing(texts, body.lines, spelling, blank)
     typed = _with_ids(list(map(typing.typed, texts)), texts, spelling)
     if len(typed) == 1 and typed[0].dtype.is_numeric():
+        room.check(body.lines[-1] * _ADDED_BYTES, f"{body.lines[-1]:,} rows")
         return _with_blanks(typed[0], body.lines).to_frame()
     return with_dates(pl.DataFrame(typed), spelling.dayfirst)
 
@@ -68,6 +75,10 @@ def _long(
     cells = pl.concat([columns[place].alias("y") for place in across.times])
     values = Typing([cells], pl.concat([lines] * len(across.times)), spelling, blank).measurements(cells)
     others = {place: column for place, column in columns.items() if place not in across.times}
+    if dropped := totals.total_rows(list(others.values()), values, len(lines)):
+        kept = ~pl.int_range(len(lines), eager=True).is_in(dropped)
+        values, lines = values.filter(pl.concat([kept] * len(across.times))), lines.filter(kept)
+        others = {place: column.filter(kept) for place, column in others.items()}
     partner = None if across.partner is None else others.pop(across.partner)
     typing = Typing([cells, *others.values()], lines, spelling)
     first, last = min(across.times), max(across.times)

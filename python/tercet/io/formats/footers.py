@@ -1,0 +1,171 @@
+"""What the footer of a Parquet or Arrow file says of its size, which polars does not tell before it reads all."""
+
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+PARQUET, ARROW = b"PAR1", b"ARROW1"
+
+# polars holds each text, and each place in a list, in so many bytes.
+_VIEW_BYTES = 16
+# By Parquet's number for each physical type. The last two are text, and bytes of a fixed length.
+_VALUE_BYTES = (1, 4, 8, 12, 4, 8, _VIEW_BYTES, _VIEW_BYTES)
+_TEXT = 6
+# polars holds these in fewer bytes than Parquet's types have.
+_NARROW_BYTES: dict[Any, int] = {pl.Int8: 1, pl.UInt8: 1, pl.Int16: 2, pl.UInt16: 2, pl.Categorical: 4, pl.Enum: 4}
+# What polars adds to each value of Arrow's buffers.
+_ADDED_BYTES: dict[Any, int] = {pl.String: _VIEW_BYTES, pl.Binary: _VIEW_BYTES, pl.Categorical: 4, pl.Enum: 4}
+# Rows share the texts of a dictionary, but making categories goes through each row's. So a part of that counts.
+_SHARED_TEXT = 16
+
+
+@dataclass
+class Claim:
+    """What a file holds once it is unpacked."""
+
+    values: int = 0
+    kept: int = 0
+    """The bytes of the table."""
+    passing: int = 0
+    """The most bytes that one piece takes beside those, while it is unpacked."""
+    end: int = 0
+    """Where the last of the values lies in the file."""
+
+
+def footer_start(content: bytes) -> int:
+    """Both formats end in their footer, its length and their signature."""
+    signature = PARQUET if content.startswith(PARQUET) else ARROW
+    end = len(content) - len(signature) - 4
+    start = end - int.from_bytes(content[end : end + 4], "little")
+    if start < len(signature) or not content.endswith(signature):
+        raise ValueError("its end is missing")
+    return start
+
+
+def of_parquet(content: bytes, schema: pl.Schema) -> Claim:
+    """Fields go by their numbers in parquet.thrift."""
+    footer, _ = _thrift_struct(content, footer_start(content))
+    leaves = [element for element in footer[2] if 1 in element]
+    narrow = {name.encode(): _NARROW_BYTES.get(dtype.base_type()) for name, dtype in schema.items()}
+    claim = Claim()
+    for group in footer[4]:
+        for leaf, chunk in zip(leaves, group[1], strict=True):
+            details = chunk[3]
+            path, values, unpacked = details[3], max(details[5], group[3], 0), max(details[6], 0)
+            width = narrow.get(path[0]) or max(_VALUE_BYTES[leaf[1]], leaf.get(2, 0))
+            width += _VIEW_BYTES // 2 * (len(path) - 1)
+            if leaf[1] == _TEXT and details.get(11):
+                page, _ = _thrift_struct(content, details[11])
+                width += max(page[2], 0) // max(page.get(7, {}).get(1, values), 1) // _SHARED_TEXT
+            claim.values += values
+            claim.kept += values * width + (unpacked if leaf[1] == _TEXT else 0)
+            claim.passing = max(claim.passing, 2 * unpacked, values * width)
+            claim.end = max(claim.end, (details.get(11) or details[9]) + details[7])
+    return claim
+
+
+def _thrift_struct(content: bytes, at: int) -> tuple[dict[int, Any], int]:
+    """A struct in Thrift's compact protocol, and where it ends."""
+    fields, number = {}, 0
+    while head := content[at]:
+        at += 1
+        if head >> 4:
+            number += head >> 4
+        else:
+            number, at = _thrift_value(content, at, 4)
+        # A flag's value is in its head.
+        if head & 15 > 2:
+            fields[number], at = _thrift_value(content, at, head & 15)
+    return fields, at + 1
+
+
+def _thrift_value(content: bytes, at: int, kind: int) -> tuple[Any, int]:
+    """Whole numbers, bytes, lists and structs. All else is passed over."""
+    if 4 <= kind <= 6:
+        zigzag, at = _varint(content, at)
+        return (zigzag >> 1) ^ -(zigzag & 1), at
+    if kind == 8:
+        length, at = _varint(content, at)
+        return content[at : at + length], at + length
+    if kind == 12:
+        return _thrift_struct(content, at)
+    if kind in (9, 10):
+        head, items = content[at], []
+        count, at = _varint(content, at + 1) if head >> 4 == 15 else (head >> 4, at + 1)
+        if count > len(content) - at:
+            raise ValueError("a list in its footer runs past the end")
+        for _ in range(count):
+            item, at = _thrift_value(content, at, head & 15)
+            items.append(item)
+        return items, at
+    return None, at + {1: 1, 2: 1, 3: 1, 7: 8}[kind]
+
+
+def _varint(content: bytes, at: int) -> tuple[int, int]:
+    if content[at] < 128:
+        return content[at], at + 1
+    value = 0
+    for place in range(10):
+        value |= (content[at + place] & 127) << 7 * place
+        if content[at + place] < 128:
+            return value, at + place + 1
+    raise ValueError("a number in its footer has no end")
+
+
+def of_arrow(content: bytes, schema: pl.Schema) -> Claim:
+    """Fields go by their places in File.fbs and Message.fbs."""
+    footer = _Flat(content, footer_start(content))
+    claim = Claim()
+    row_bytes = sum(_ADDED_BYTES.get(dtype.base_type(), 0) for dtype in schema.values())
+    dictionaries, batches = footer.structs(2, "<qi4xq"), footer.structs(3, "<qi4xq")
+    for place, (start, header_size, body_size) in enumerate(dictionaries + batches):
+        # Since Arrow 0.15, a marker comes before a message's length.
+        batch = _Flat(content, start + (8 if content.startswith(b"\xff" * 4, start) else 4)).table(2)
+        if place < len(dictionaries):
+            batch = batch.table(1)
+        lengths, body = [length for length, _ in batch.structs(1, "<QQ")], start + header_size
+        sizes = [
+            max(size, struct.unpack_from("<q", content, body + offset)[0]) if size and batch.field(3) else size
+            for offset, size in batch.structs(2, "<QQ")
+        ]
+        rows = max(batch.number(0), 0)
+        nested = max(sum(lengths) - rows * len(schema), 0)
+        # A column of nulls has no buffer, and takes a bit for each.
+        size = sum(sizes) + rows * row_bytes + nested * _VIEW_BYTES + sum(lengths) // 8
+        claim.values += sum(lengths)
+        claim.kept += size
+        claim.passing = max(claim.passing, sum(sizes) if batch.field(3) else 0)
+        claim.end = max(claim.end, body + body_size)
+    return claim
+
+
+class _Flat:
+    """The FlatBuffers table that the offset at `pointer` leads to."""
+
+    def __init__(self, content: bytes, pointer: int) -> None:
+        self._content = content
+        self._start = pointer + self._number("<I", pointer)
+
+    def _number(self, layout: str, at: int) -> int:
+        return int(struct.unpack_from(layout, self._content, at)[0])
+
+    def field(self, place: int) -> int:
+        """Where a field lies, or 0 if it is absent."""
+        slots, slot = self._start - self._number("<i", self._start), 4 + 2 * place
+        offset = self._number("<H", slots + slot) if slot < self._number("<H", slots) else 0
+        return offset and self._start + offset
+
+    def number(self, place: int) -> int:
+        return self.field(place) and self._number("<q", self.field(place))
+
+    def table(self, place: int) -> "_Flat":
+        return _Flat(self._content, self.field(place))
+
+    def structs(self, place: int, layout: str) -> list[tuple[int, ...]]:
+        if not (pointer := self.field(place)):
+            return []
+        start = pointer + self._number("<I", pointer) + 4
+        end = start + self._number("<I", start - 4) * struct.calcsize(layout)
+        return list(struct.iter_unpack(layout, self._content[start:end]))
