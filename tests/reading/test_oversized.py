@@ -104,6 +104,21 @@ def test_columns_are_measured_by_their_footer(read, shape, write):
         read(written(write, COLUMNS[shape], 40))
 
 
+@pytest.mark.usefixtures("small_room")
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("cell", [lambda text: text, lambda text: [text]], ids=["plain", "nested"])
+def test_text_that_repeats_its_prefixes_is_measured(read, version, cell):
+    def packed(cells):
+        options = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY", "data_page_version": version}
+        pq.write_table(pa.table({"y": cells}), file := io.BytesIO(), **options)
+        return file.getvalue()
+
+    names = [cell(f"store {at:05}") if at % 7 else None for at in range(500)]
+    assert read(packed(names))["y"].to_list() == names
+    with pytest.raises(tercet.LimitError, match="1,000 values would take"):
+        read(packed([cell("a" * 10_000)] * 1000))
+
+
 def test_a_footer_counts_every_value():
     schema = pl.Schema({"y": pl.List(pl.Int64)})
     lists = pa.array([[1, 2, 3], [4]])

@@ -92,7 +92,14 @@ OTHER = [["date", "y"], *([day, 0] for day in DAYS)]
 )
 def test_front_matter_and_hidden_sheets_are_passed_over(read, name, rows):
     content = book({name: rows, "Data": ROWS, "B": OTHER, "C": OTHER}, hidden=["Hidden"])
-    assert read(content)["y"][0] == 1.125
+    with pytest.warns(tercet.TercetWarning, match="only sheet 'Data' is read, though 'B' holds data too.*'C'.*sheet="):
+        assert read(content)["y"][0] == 1.125
+    assert read(content, sheet="B")["y"][0] == 0
+
+
+def test_later_sheets_without_data_need_no_warning(read):
+    sheets = {"Data": ROWS, "Sheet2": [], "Sheet3": [["Ask Ann"]], "Notes": OTHER, "Hidden": OTHER}
+    assert read(book(sheets, hidden=["Hidden"]))["y"][0] == 1.125
 
 
 def test_a_hidden_sheet_can_be_named(read):

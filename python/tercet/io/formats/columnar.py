@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from tercet.errors import DataError, LimitError
-from tercet.io.formats import footers
+from tercet.io.formats import footers, prefixes
 from tercet.io.limits import Room
 from tercet.tables import PANDAS_INDEX
 from tercet.tables.backends.polars_frame import period_column
@@ -58,7 +58,13 @@ def read(content: bytes, room: Room) -> pl.DataFrame:
 
 def _parquet(content: bytes, room: Room) -> pl.DataFrame:
     scan = pl.scan_parquet(content)
-    _check(content, footers.PARQUET, footers.of_parquet(content, scan.collect_schema()), room)
+    claim = footers.of_parquet(content, scan.collect_schema())
+    _check(content, footers.PARQUET, claim, room)
+    for leaf, details in claim.prefixed:
+        # polars makes a page's texts in a buffer that grows, and copies them from there.
+        size = prefixes.total_bytes(content, leaf, details)
+        claim.kept, claim.passing = claim.kept + size, max(claim.passing, 2 * size)
+        room.check(claim.kept + claim.passing, f"{claim.values:,} values")
     return scan.collect()
 
 

@@ -1,10 +1,12 @@
 """What the footer of a Parquet or Arrow file says of its size, which polars does not tell before it reads all."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
+
+from tercet.io.formats import thrift
 
 PARQUET, ARROW = b"PAR1", b"ARROW1"
 
@@ -13,6 +15,7 @@ _VIEW_BYTES = 16
 # By Parquet's number for each physical type. The last two are text, and bytes of a fixed length.
 _VALUE_BYTES = (1, 4, 8, 12, 4, 8, _VIEW_BYTES, _VIEW_BYTES)
 _TEXT = 6
+DELTA_BYTE_ARRAY = 7
 # polars holds these in fewer bytes than Parquet's types have.
 _NARROW_BYTES: dict[Any, int] = {pl.Int8: 1, pl.UInt8: 1, pl.Int16: 2, pl.UInt16: 2, pl.Categorical: 4, pl.Enum: 4}
 # What polars adds to each value of Arrow's buffers.
@@ -32,6 +35,8 @@ class Claim:
     """The most bytes that one piece takes beside those, while it is unpacked."""
     end: int = 0
     """Where the last of the values lies in the file."""
+    prefixed: list[tuple[dict[int, Any], dict[int, Any]]] = field(default_factory=list)
+    """The column and the details of each chunk whose texts repeat the starts of others, which `kept` leaves out."""
 
 
 def footer_start(content: bytes) -> int:
@@ -46,7 +51,7 @@ def footer_start(content: bytes) -> int:
 
 def of_parquet(content: bytes, schema: pl.Schema) -> Claim:
     """Fields go by their numbers in parquet.thrift."""
-    footer, _ = _thrift_struct(content, footer_start(content))
+    footer, _ = thrift.read_struct(content, footer_start(content))
     leaves = [element for element in footer[2] if 1 in element]
     narrow = {name.encode(): _NARROW_BYTES.get(dtype.base_type()) for name, dtype in schema.items()}
     claim = Claim()
@@ -57,61 +62,15 @@ def of_parquet(content: bytes, schema: pl.Schema) -> Claim:
             width = narrow.get(path[0]) or max(_VALUE_BYTES[leaf[1]], leaf.get(2, 0))
             width += _VIEW_BYTES // 2 * (len(path) - 1)
             if leaf[1] == _TEXT and details.get(11):
-                page, _ = _thrift_struct(content, details[11])
+                page, _ = thrift.read_struct(content, details[11])
                 width += max(page[2], 0) // max(page.get(7, {}).get(1, values), 1) // _SHARED_TEXT
+            if leaf[1] == _TEXT and DELTA_BYTE_ARRAY in details[2]:
+                claim.prefixed.append((leaf, details))
             claim.values += values
             claim.kept += values * width + (unpacked if leaf[1] == _TEXT else 0)
             claim.passing = max(claim.passing, 2 * unpacked, values * width)
             claim.end = max(claim.end, (details.get(11) or details[9]) + details[7])
     return claim
-
-
-def _thrift_struct(content: bytes, at: int) -> tuple[dict[int, Any], int]:
-    """A struct in Thrift's compact protocol, and where it ends."""
-    fields, number = {}, 0
-    while head := content[at]:
-        at += 1
-        if head >> 4:
-            number += head >> 4
-        else:
-            number, at = _thrift_value(content, at, 4)
-        # A flag's value is in its head.
-        if head & 15 > 2:
-            fields[number], at = _thrift_value(content, at, head & 15)
-    return fields, at + 1
-
-
-def _thrift_value(content: bytes, at: int, kind: int) -> tuple[Any, int]:
-    """Whole numbers, bytes, lists and structs. All else is passed over."""
-    if 4 <= kind <= 6:
-        zigzag, at = _varint(content, at)
-        return (zigzag >> 1) ^ -(zigzag & 1), at
-    if kind == 8:
-        length, at = _varint(content, at)
-        return content[at : at + length], at + length
-    if kind == 12:
-        return _thrift_struct(content, at)
-    if kind in (9, 10):
-        head, items = content[at], []
-        count, at = _varint(content, at + 1) if head >> 4 == 15 else (head >> 4, at + 1)
-        if count > len(content) - at:
-            raise ValueError("a list in its footer runs past the end")
-        for _ in range(count):
-            item, at = _thrift_value(content, at, head & 15)
-            items.append(item)
-        return items, at
-    return None, at + {1: 1, 2: 1, 3: 1, 7: 8}[kind]
-
-
-def _varint(content: bytes, at: int) -> tuple[int, int]:
-    if content[at] < 128:
-        return content[at], at + 1
-    value = 0
-    for place in range(10):
-        value |= (content[at + place] & 127) << 7 * place
-        if content[at + place] < 128:
-            return value, at + place + 1
-    raise ValueError("a number in its footer has no end")
 
 
 def of_arrow(content: bytes, schema: pl.Schema) -> Claim:

@@ -2,12 +2,13 @@
 
 import datetime
 import re
+import warnings
 from dataclasses import replace
 
 import polars as pl
 
 from tercet import _core
-from tercet.errors import DataError, OptionError
+from tercet.errors import DataError, LimitError, OptionError, TercetWarning
 from tercet.io import layout
 from tercet.io.formats import workbook_size
 from tercet.io.formats.archives import ZIP
@@ -54,9 +55,13 @@ def _data_sheet(book: _core.Workbook) -> Grid:
     names = {name for name, _ in book.sheets}
     visible = [name for name, is_visible in book.sheets if is_visible]
     fallback = None
-    for name in sorted(visible, key=lambda name: bool(_FRONT_MATTER.fullmatch(name))):
+    rest = iter(sorted(visible, key=lambda name: bool(_FRONT_MATTER.fullmatch(name))))
+    for name in rest:
         grid = _sheet(book, name)
         if _holds_data(grid, names - {name}):
+            if other := next((each for each in rest if _may_hold_data(book, each, names - {each})), None):
+                message = f"only sheet {name!r} is read, though {other!r} holds data too: choose one of"
+                warnings.warn(f"{message} {listed(visible, 30)} with sheet=", TercetWarning, stacklevel=2)
             return grid
         if fallback is None and len(grid):
             fallback = grid
@@ -66,6 +71,14 @@ def _data_sheet(book: _core.Workbook) -> Grid:
             "there are no rows of data" + (f" but on hidden sheets: pass sheet={hidden[0]!r}" if hidden else "")
         )
     return fallback
+
+
+def _may_hold_data(book: _core.Workbook, name: str, other_sheets: set[str]) -> bool:
+    """A sheet that cannot be read must not cost the one that can."""
+    try:
+        return not _FRONT_MATTER.fullmatch(name) and _holds_data(_sheet(book, name), other_sheets)
+    except (DataError, LimitError):
+        return True
 
 
 def _holds_data(grid: Grid, other_sheets: set[str]) -> bool:
