@@ -102,6 +102,20 @@ def test_reports_after_stored_rows_name_the_right_series():
     same(longer._only(2).predict(), longer.predict()[6:].reset_index(drop=True))
 
 
+@pytest.mark.parametrize("select", [False, True])
+@pytest.mark.parametrize("refit", [False, True])
+def test_a_predictor_that_future_gave_stays_known_ahead(select, refit):
+    table = shops().eval("y = y + 5 * temp")
+    first, second, third = (table[table.ds.between(DAYS[a], DAYS[z])] for a, z in [(0, 54), (55, 60), (61, 66)])
+    before, after = (table[table.ds.isin(DAYS[day : day + 3])][["unique_id", "ds", "temp"]] for day in (55, 67))
+    model = reloaded(Zoo(select=select).fit(first, before).update(second, refit=refit)).update(third)
+    whole = Zoo(select=select).fit(table[table.ds <= DAYS[66]], after)
+    same(model.predict(future=after), whole.predict())
+    same(model.effects(), whole.effects())
+    with pytest.warns(tercet.TercetWarning, match="'temp'.*does without"):
+        model.predict()
+
+
 @pytest.mark.parametrize("new_model", [Zoo, Tetragon])
 def test_no_row_is_dropped_from_a_long_history(new_model):
     table = pl.DataFrame({"ds": np.arange(12_000), "y": np.random.default_rng(0).normal(size=12_000)})

@@ -1,5 +1,6 @@
 """Files that earlier releases saved. Those of a released version are never written again."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,10 @@ def test_an_update_keeps_every_value_of_a_file(path):
     last = before.table([0], before.panel.origins()[:1], {name: [np.nan] for name in before.layout.targets})
     others = [name for name in before.layout.columns if name not in last.columns]
     after = model.update(last.with_columns(pl.lit(None).alias(name) for name in others))._stored
-    assert (after.layout.predictors, len(after.panel)) == (before.layout.predictors, len(before.panel))
+    ahead = (before.reaches() >= before.panel.steps()[1][:, None] - 1).any(axis=0)
+    pairs = zip(before.layout.predictors, ahead, strict=True)
+    expected = tuple(replace(each, known=each.known or is_ahead) for each, is_ahead in pairs)
+    assert (after.layout.predictors, len(after.panel)) == (expected, len(before.panel))
     for series in range(len(before.panel)):
         for column in (None, *range(len(before.layout.predictors))):
             if column is None or before.layout.predictors[column].name != before.layout.holiday:

@@ -122,6 +122,22 @@ def test_items_that_sold_nothing_get_their_zeros_day_by_day(pandas):
     assert contents(stored) == contents(pandas.read(table, **ZEROS))
 
 
+@pytest.mark.parametrize("options", [{}, {"aggregate": "sum"}])
+@pytest.mark.parametrize("columns", [{}, {"price": lambda rows: 1.0 + rows.index % 3}])
+def test_slow_items_get_their_zeros_where_only_the_panel_was_saved(pandas, options, columns):
+    table = export().assign(**columns)
+    history = History(pandas.read(table[table.ds < "2024-04-01"], **ZEROS, **options))
+    for _, day in table[table.ds >= "2024-04-01"].groupby("ds"):
+        history = history.joined(day)
+    assert contents(history.batch) == contents(pandas.read(table, **ZEROS, **options))
+
+
+def test_a_saved_panel_keeps_the_zeros_at_its_ends(pandas):
+    table = days(6).assign(y=[0, 0, 3, 0, 0, 0])
+    history = History(pandas.read(table, missing_rows="zero")).joined(table[2:3].assign(y=4))
+    assert history.batch.panel.values(0).tolist() == [0, 0, 4, 0, 0, 0]
+
+
 @pytest.mark.parametrize("new_days", [1, 10])
 def test_a_store_that_has_not_reported_gets_no_zeros(pandas, new_days):
     table = export()
@@ -151,8 +167,35 @@ def test_a_mistyped_year_is_refused(pandas, freq, count, rows, years):
     message = rf"{wrong.ds.iloc[0].year}-.*correct it"
     with pytest.raises(DataError, match=message):
         pandas.keep(table).merged(wrong)
-    with pytest.raises(DataError, match=message):
+    # To a fit it could be a closure, unless that is several times as long as the table.
+    is_absurd = years == 20 and freq != "MS"
+    with pytest.raises(DataError, match=message) if is_absurd else pytest.warns(TercetWarning, match=message):
         pandas.read(pd.concat([table, wrong[:1]]))
+
+
+@pytest.mark.parametrize("year", [2042, 2204, 1924, 224])
+def test_a_mistyped_year_among_year_numbers_is_refused(pandas, year):
+    table = pd.DataFrame({"ds": range(1990, 2025), "y": noise(35)})
+    stored = pandas.keep(table[:-1])
+    with pytest.raises(DataError, match=rf"{year} lies far.*1990 to 2023"):
+        stored.merged(table[-1:].assign(ds=year))
+    assert lengths(stored.merged(table[-1:].assign(ds=2026))) == [37]
+
+
+@pytest.mark.parametrize("options", [{}, {"missing_rows": "zero"}, {"aggregate": "sum", "freq": "1d"}])
+def test_a_fit_takes_the_first_rows_after_a_pause(pandas, options):
+    table = series(stamps("2020-01-01", 1500, "D"))
+    with pytest.warns(TercetWarning, match="2023-07-24.*end at 2022-06-18"):
+        assert lengths(pandas.read(pd.concat([table[:900], table[1300:1302]]), **options)) == [1302]
+    decembers = table[table.ds.dt.month == 12]
+    assert lengths(pandas.read(decembers[:94], **options)) == [3 * 365 + 1]
+
+
+def test_months_of_rows_beyond_a_pause_are_no_strays(pandas):
+    table = series(stamps("2020-01-01", 1500, "D"))
+    earlier, stored, later = table[:100], table[500:900], table[1300:1360]
+    merged = pandas.keep(stored).merged(later).merged(earlier)
+    assert contents(merged) == contents(pandas.read(pd.concat([earlier, stored, later])))
 
 
 def test_a_mistyped_year_costs_only_its_own_series_new_rows(pandas):

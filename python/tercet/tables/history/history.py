@@ -66,8 +66,8 @@ class History:
             anew: Whether the whole is read as a first table is. Otherwise the grid and the columns' roles stay.
             replaces: Whether the rows take the place of all stored ones in their steps.
         """
-        batch, options = self.batch, replace(self.batch.options, start=None)
         stored, new, ids, faults, notices = self._with_table(table)
+        batch, options = self.batch, replace(self.batch.options, start=None, known=self._known(stored.ahead))
         # With on_error="skip", each round leaves out the rows that the one before found faulty.
         while True:
             self._refuse(ids, faults)
@@ -162,6 +162,14 @@ class History:
             np.maximum.at(ends, stored.rows.ids[valued], stored.rows.stamps[valued] + 1)
             new = replace(new, stamps=new.stamps + ends[new.ids])
         return stored, new, ids, {int(places[id_]): reason for id_, reason in faults.items()}, notices
+
+    def _known(self, ahead: Rows) -> tuple[str, ...]:
+        """`known=`, and what `future` gave for a whole horizon. That stays known ahead when the rows overtake it."""
+        batch, known = self.batch, self.batch.options.known
+        is_whole = batch.reaches() >= batch.panel.steps()[1][:, None] - 1
+        whole = {each.name for place, each in enumerate(batch.layout.predictors) if is_whole[:, place].any()}
+        names = whole.intersection(feeds.known_ahead(batch.panel, batch.layout)).difference(known)
+        return (*known, *sorted(name for name in names if ahead.has_any([name]).any()))
 
     def _refuse(self, ids: Ids, faults: Mapping[int, str]) -> None:
         if faults and self.batch.options.on_error == "raise":

@@ -13,8 +13,10 @@ from tercet.tables.settings import TableOptions
 
 # A row whose year is mistyped lies this many microseconds from the others, or more.
 _NEARLY_A_YEAR = 0.9 * 365 * 86_400e6
-# Among quarters or years, a leap of fewer steps is a plain gap.
-_FAR_STEPS = 8
+# Rows are strays if the leap to them is this many times the time that they cover.
+_FAR = 8
+# Whole numbers that all lie between these are taken for years.
+_YEARS = 1700, 2200
 _REPLACE = "and pass replace=True"
 
 
@@ -74,19 +76,26 @@ def _faults(new: Rows, is_faulty: Mask, finding: str, grid: _core.Grid) -> dict[
 
 
 def _far_rows(stored: Rows, new: Rows, grid: _core.Grid) -> dict[int, str]:
-    """New rows beyond a leap of about a year, unless the stored ones have such gaps. A fit finds only a few."""
-    if grid.step_seconds is None:
-        return {}
+    """A short stretch of new rows beyond a leap of about a year, unless the stored ones have such gaps."""
     known = np.unique(stored.stamps)
-    leap = max(_NEARLY_A_YEAR, _FAR_STEPS * grid.step_seconds * 1e6, 1.5 * np.diff(known).max(initial=0))
+    if grid.step_seconds is not None:
+        year, step = _NEARLY_A_YEAR, grid.step_seconds * 1e6
+    elif _YEARS[0] <= known[0] and known[-1] <= _YEARS[1]:
+        year, step = 1, 1
+    else:
+        return {}
     stamps = np.union1d(known, new.stamps)
-    stretches = np.cumsum(np.diff(stamps, prepend=stamps[0]) >= leap)
-    near = stamps[stretches == stretches[np.searchsorted(stamps, known[0])]]
+    # A leap is longer than any that the stored rows have, so one stretch holds them all.
+    is_leap = np.diff(stamps) >= max(year, _FAR * step, 1.5 * np.diff(known).max(initial=0))
+    firsts, lasts = stamps[np.r_[True, is_leap]], stamps[np.r_[is_leap, True]]
+    own, leaps = np.searchsorted(lasts, known[0]), firsts[1:] - lasts[:-1]
+    is_far = np.insert(leaps, own, 0) >= _FAR * (lasts - firsts + step)
     finding = (
-        f"lies far from the others, which run from {grid.stamp_text(near[0])} to {grid.stamp_text(near[-1])}: "
-        "correct its stamp or, if that is right, add rows with a blank target for the time between"
+        f"lies far from the others, which run from {grid.stamp_text(firsts[own])} to "
+        f"{grid.stamp_text(lasts[own])}: correct its stamp or, if that is right, add rows with a blank target for "
+        "the time between"
     )
-    return _faults(new, (new.stamps < near[0]) | (new.stamps > near[-1]), finding, grid)
+    return _faults(new, is_far[np.searchsorted(lasts, new.stamps)], finding, grid)
 
 
 def _corrected(stored: Rows, new: Rows, old_keys: Ints, new_keys: Ints, labels: Labels, layout: Layout) -> Rows:

@@ -9,8 +9,8 @@ from tercet import _core
 from tercet.tables.backends.frame import Floats, Ints
 from tercet.tables.batch import Batch
 from tercet.tables.history.cells import placed, value_columns
-from tercet.tables.history.rows import Labels, Rows
-from tercet.tables.layout import Predictor
+from tercet.tables.history.rows import Labels, Mask, Rows
+from tercet.tables.layout import Layout, Predictor
 
 
 def labels_of(batch: Batch) -> Labels:
@@ -21,12 +21,14 @@ def labels_of(batch: Batch) -> Labels:
 
 
 def past_rows(batch: Batch, labels: Labels) -> tuple[Rows, Labels]:
-    """A row for each step of each id, up to its last value."""
+    """A row for each step of each id, up to its last value, but for the zeros that stand for absent rows."""
     first, origin = (
         _of_each_id(batch, batch.panel.starts(), np.minimum),
         _of_each_id(batch, batch.panel.origins(), np.maximum),
     )
     rows, labels = _rows(batch, first, origin + 1, labels)
+    if batch.options.missing_rows == "zero":
+        rows = rows.take(~_were_absent(rows, batch.layout))
     if batch.options.aggregate is None:
         return rows, labels
     return Rows(rows.ids, rows.stamps, rows.has_any(batch.layout.targets), rows.columns), labels
@@ -38,8 +40,21 @@ def rows_ahead(batch: Batch, labels: Labels) -> tuple[Rows, Labels]:
     reach = np.maximum(batch.reaches().max(axis=1, initial=0), panel.steps()[1] - 1)
     first, last = (_of_each_id(batch, panel.origins() + steps, np.maximum) for steps in (1, reach))
     rows, labels = _rows(batch, first, last + 1, labels)
-    names = [each.name for each in batch.layout.predictors] + [name for name in [batch.layout.capacity] if name]
-    return rows.take(rows.has_any([*names, *batch.layout.targets])), labels
+    return rows.take(rows.has_any([*_given_ahead(batch.layout), *batch.layout.targets])), labels
+
+
+def _given_ahead(layout: Layout) -> list[str]:
+    return [each.name for each in layout.predictors] + [name for name in [layout.capacity] if name]
+
+
+def _were_absent(rows: Rows, layout: Layout) -> Mask:
+    """Zeros that reading gives again. As rows, they would hide how long a series has been silent before."""
+    is_zero: Mask = np.all([rows.columns[name] == 0 for name in layout.targets], axis=0)
+    is_zero &= ~rows.has_any(_given_ahead(layout))
+    # Zeros run from each id's first row to the table's last.
+    is_zero[np.unique(rows.ids, return_index=True)[1]] = False
+    is_last = rows.stamps == rows.stamps.max()
+    return is_zero & ~is_last if is_zero[is_last].all() else is_zero
 
 
 def _coded(batch: Batch, predictor: Predictor) -> list[Any]:

@@ -2,6 +2,7 @@
 
 use super::place::steps_in_a_year;
 use super::plan::Plan;
+use super::request::{Leap, Request};
 use super::unit::Unit;
 use crate::panel::limits::{MAX_POSITIONS_PER_ROW, grid_fits};
 use crate::time::Grid;
@@ -16,6 +17,8 @@ pub(super) struct Ends {
     /// The positions of the last rows, falling.
     latest: Vec<i64>,
     rows: usize,
+    /// The most steps between two rows of a series, but for those that may be strays.
+    longest_pause: i64,
 }
 
 impl Ends {
@@ -23,15 +26,18 @@ impl Ends {
     const LAST_ROWS: usize = 3;
     /// Fewer rows do not show what is usual.
     const FEWEST_ROWS: usize = 20;
-    /// A leap is far only if it is this many times the usual way from one row to the next.
-    const USUAL_GAPS: i64 = 8;
+    /// Among quarters or years, a leap of fewer steps is a plain gap.
+    const FEWEST_STEPS: i64 = 8;
 
     pub fn of(plan: &Plan) -> Self {
         let last_rows = plan.units.iter().flat_map(|unit| unit.data.positions().rev().take(Self::LAST_ROWS));
+        let scattered = plan.units.iter().filter_map(|unit| unit.data.scattered());
+        let pauses = scattered.flat_map(|positions| positions.windows(2).rev().skip(Self::LAST_ROWS - 1));
         Self {
             first: plan.units.iter().filter_map(|unit| unit.data.span()).map(|span| span.start).min(),
             latest: Self::greatest(last_rows.collect()),
             rows: plan.data.map_or(0, |data| data.rows.len),
+            longest_pause: pauses.map(|pair| pair[1] - pair[0]).max().unwrap_or(0),
         }
     }
 
@@ -47,42 +53,44 @@ impl Ends {
             first: self.first.into_iter().chain(other.first).min(),
             latest: Self::greatest([self.latest, other.latest].concat()),
             rows: self.rows + other.rows,
+            longest_pause: self.longest_pause.max(other.longest_pause),
         }
     }
 
-    /// Where the other rows end, if the last few lie about a year or more beyond, as a mistyped year does.
-    pub fn before_strays(&self, grid: &Grid) -> Option<i64> {
-        let first = self.first?;
-        if self.rows < Self::FEWEST_ROWS {
-            return None;
-        }
-        let is_far = |pair: &&[i64]| {
-            let (leap, usual) = (pair[0] - pair[1], (pair[1] - first) / self.rows as i64 + 1);
-            leap >= steps_in_a_year(grid) * 9 / 10 && leap / Self::USUAL_GAPS >= usual
-        };
-        self.latest.windows(2).rfind(is_far).map(|pair| pair[1])
+    /// A leap of about a year or more to the last few rows. A mistyped year makes one, but so does a closure.
+    pub fn leap(&self, request: &Request, grid: &Grid) -> Option<Leap> {
+        let first = self.first.filter(|_| self.rows >= Self::FEWEST_ROWS)?;
+        let year = steps_in_a_year(grid);
+        let unusual = (year * 9 / 10).max(Self::FEWEST_STEPS).max(self.longest_pause.saturating_mul(3) / 2);
+        self.latest.windows(2).rev().find_map(|pair| {
+            let (from, steps) = (pair[1], pair[0] - pair[1]);
+            let is_refused = request.absent_rows_are_zeros() && steps > year.max(from - first);
+            (is_refused || steps >= unusual).then_some(Leap { from, is_refused })
+        })
     }
 }
 
-/// Forecasts follow the last row, and zeros run up to it. So one mistyped year would spoil them.
-pub(super) fn leave_out_far_rows(plan: &mut Plan) {
-    let (Some(data), grid) = (plan.data, &plan.schema.grid) else { return };
-    let before_strays = match plan.request.whole {
-        Some(whole) => whole.before_strays,
-        None => Ends::of(plan).before_strays(grid),
-    };
-    let Some(end) = before_strays else { return };
-    for unit in &mut plan.units {
-        let Some(row) = unit.data.positions().position(|position| position > end) else { continue };
-        let reason = format!(
-            "the stamp {} (row {}) lies far beyond the table's other rows, which end at {}: correct it, or drop \
-             the row",
-            grid.position_text(unit.data.position(row)),
+/// Forecasts follow the last row, and zeros run up to it. So rows beyond a leap are refused, or get a notice.
+pub(super) fn check_far_rows(plan: &mut Plan) -> Vec<String> {
+    let (request, schema, mut notices) = (plan.request, plan.schema, Vec::new());
+    let leap = request.whole.map_or_else(|| Ends::of(plan).leap(request, &schema.grid), |whole| whole.leap);
+    let (Some(data), Some(leap)) = (plan.data, leap) else { return notices };
+    for (id, unit) in plan.units.iter_mut().enumerate() {
+        let Some(row) = unit.data.positions().position(|position| position > leap.from) else { continue };
+        let finding = format!(
+            "the stamp {} (row {}) lies far beyond the table's other rows, which end at {}",
+            schema.grid.position_text(unit.data.position(row)),
             data.row(unit.data.places.start + row),
-            grid.position_text(end)
+            schema.grid.position_text(leap.from)
         );
-        *unit = Unit::faulty(reason, unit.history.clone());
+        if leap.is_refused {
+            *unit = Unit::faulty(format!("{finding}: correct it, or drop the row"), unit.history.clone());
+        } else {
+            let label = schema.label(&request.names[id], None);
+            notices.push(format!("{label}: {finding}: correct it if its year is mistyped"));
+        }
     }
+    notices
 }
 
 pub(super) fn check_size(plan: &Plan) -> Result<()> {

@@ -62,10 +62,11 @@ impl Coverage {
     pub fn settle(self, request: &Request) -> Result<(i64, Whole)> {
         self.sales.refuse_export(request)?;
         let grid = &request.schema.grid;
-        let before_strays = self.ends.before_strays(grid);
-        let end = self.latest.iter().find(|end| before_strays.is_none_or(|sound| end.last_row <= sound));
+        let leap = self.ends.leap(request, grid);
+        let refused = leap.filter(|leap| leap.is_refused);
+        let end = self.latest.iter().find(|end| refused.is_none_or(|leap| end.last_row <= leap.from));
         let partial = self.readings.map(|stamps| partial_periods(grid, &stamps));
-        let whole = Whole { partial, before_strays, blank_ends: self.blank_ends, observed: end.is_some() };
+        let whole = Whole { partial, leap, blank_ends: self.blank_ends, observed: end.is_some() };
         Ok((end.map_or(0, |end| end.observed), whole))
     }
 }

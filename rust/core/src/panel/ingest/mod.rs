@@ -55,7 +55,7 @@ pub fn build(request: &Request, job: &Job) -> Result<Built> {
 
 fn build_on_grid(request: &Request, schema: &Schema, tables: &Tables, job: &Job) -> Result<Built> {
     let mut plan = Plan::new(request, schema, tables, job)?;
-    checks::leave_out_far_rows(&mut plan);
+    let far_rows = checks::check_far_rows(&mut plan);
     plan.find_end();
     if request.clues.is_some() {
         sales::Evidence::of(&plan).refuse_export(request)?;
@@ -64,7 +64,9 @@ fn build_on_grid(request: &Request, schema: &Schema, tables: &Tables, job: &Job)
     plan.lay_out();
     checks::check_size(&plan)?;
     let filled = fill::fill(&plan, job)?;
-    assemble::assemble(plan, filled)
+    let mut built = assemble::assemble(plan, filled)?;
+    built.notices.extend(far_rows);
+    Ok(built)
 }
 
 fn stray_notice(strays: &Strays, request: &Request, schema: &Schema) -> String {

@@ -16,13 +16,21 @@ pub enum MissingRows {
     Unknown,
 }
 
+/// The way to a few rows that lie far beyond the rest of a table.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Leap {
+    /// Where the rest ends.
+    pub from: i64,
+    /// Whether it would add more zeros than the rest has steps.
+    pub is_refused: bool,
+}
+
 /// What a part of a table cannot tell from its own rows.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Whole {
     /// The first and the last period, each if the readings of all series cover only a part of it.
     pub(super) partial: Option<[Option<i64>; 2]>,
-    /// Where the table's rows end, if a few strays lie far beyond.
-    pub(super) before_strays: Option<i64>,
+    pub(super) leap: Option<Leap>,
     /// Whether any series ends in rows with no target.
     pub(super) blank_ends: bool,
     /// Whether any series has a target at all.
