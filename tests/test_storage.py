@@ -44,7 +44,7 @@ def test_an_unfitted_model_pickles_but_is_not_saved(tmp_path):
         (lambda content: content + b"\0", "damaged"),
         (lambda content: content[:-9] + bytes([content[-9] ^ 1]) + content[-8:], "checksum"),
         (lambda content: pickle.dumps({"a": 1}), "not a tercet model"),
-        (lambda content: content[:8] + struct.pack("<I", 3) + content[12:], "version 3.*upgrade"),
+        (lambda content: content[:8] + struct.pack("<I", 99) + content[12:], "version 99.*upgrade"),
         (lambda content: content[:16] + struct.pack("<Q", 1 << 31) + content[24:], "truncated"),
         (lambda content: b"".join(storage.pack({"model": "load"}, b"")), "kind of model"),
         (lambda content: b"".join(storage.pack({"model": "Zoo", "state": []}, b"")), "damaged"),

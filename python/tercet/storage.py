@@ -16,7 +16,7 @@ from tercet.errors import FormatError, LimitError, NotFittedError, OptionError
 from tercet.io import PathLike, as_path, reading, replacing
 
 MAGIC = b"\x89TERCET\n"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 4 << 30
 MODELS = ("Zoo", "Tetragon")
 

@@ -61,7 +61,8 @@ def test_an_update_keeps_every_value_of_a_file(path):
     others = [name for name in before.layout.columns if name not in last.columns]
     after = model.update(last.with_columns(pl.lit(None).alias(name) for name in others))._stored
     ahead = (before.reaches() >= before.panel.steps()[1][:, None] - 1).any(axis=0)
-    pairs = zip(before.layout.predictors, ahead, strict=True)
+    # Older files do not say whether a column's future came in blank rows or in `future`.
+    pairs = zip(before.layout.predictors, ahead & (path.parent.name < "v3"), strict=True)
     expected = tuple(replace(each, known=each.known or is_ahead) for each, is_ahead in pairs)
     assert (after.layout.predictors, len(after.panel)) == (expected, len(before.panel))
     for series in range(len(before.panel)):

@@ -201,3 +201,31 @@ def test_a_panel_of_a_few_signed_hours_can_be_saved(tmp_path):
     zoo = tercet.Zoo(4).fit(table)
     zoo.save(tmp_path / "zoo")
     pd.testing.assert_frame_equal(tercet.load(tmp_path / "zoo").predict(), zoo.predict())
+
+
+@pytest.mark.parametrize("series", [1, 6])
+@pytest.mark.parametrize("days_held", [1, 3])
+@pytest.mark.parametrize(("factor", "offset"), [(1.8, 32), (1, 273.15)])
+def test_heating_is_forecast_as_well_in_any_unit_of_temperature(series, days_held, factor, offset):
+    rng, days = np.random.default_rng(0), np.arange(900)
+    celsius = 11 - 9 * np.cos(2 * np.pi * days / 365.25 + 3) + rng.normal(0, 3, (series, 900))
+    celsius = celsius[:, days // days_held * days_held]
+    mean = 100 + 8 * np.maximum(0, 15 - celsius)
+    y = np.where(days < 872, mean + rng.normal(0, 3, mean.shape), np.nan)
+
+    def error(temperatures):
+        tables = (table_of(y[at], temperature=temperatures[at]).assign(unique_id=at) for at in range(series))
+        return np.abs(tercet.forecast(pd.concat(tables))["forecast"] - mean[:, 872:].ravel()).mean()
+
+    assert error(factor * celsius + offset) < error(celsius) + 0.5
+
+
+def test_a_lift_in_units_of_spread_is_no_lift_for_an_amount():
+    """Balances around 0 rise by many times their spread. A young item in the same table was never promoted."""
+    rng = np.random.default_rng(0)
+    promo = (rng.random(104) < 0.1) | (np.arange(104) == 103)
+    tables = [table_of(rng.normal(size=104) + 20 * promo, promo=promo).assign(unique_id=at) for at in range(8)]
+    young = table_of(rng.normal(100, 3, 104), promo=np.arange(104) == 103)[-12:].assign(unique_id=8)
+    table = pd.concat([*tables, young])
+    table.loc[table["ds"] == table["ds"].max(), "y"] = np.nan
+    assert tercet.forecast(table)["forecast"].iloc[-1] == pytest.approx(100, rel=0.1)

@@ -45,7 +45,7 @@ def test_contributions_add_up_to_the_forecast(seed, rows, scale, bounds, point):
 
 def test_a_scale_and_a_bound_are_rows_of_their_own():
     zoo = tercet.Zoo(3, scale="log", bounds=(0, 50)).fit(monthly_panel())
-    assert set(zoo.situations()["kind"]) == {"pooled"}
+    assert zoo.situations()["kind"].mode()[0] == "filters"
     assert set(zoo.explain().query("dictionary == 'adjustment'")["term"]) == {"Scale(log)", "Bound"}
 
 

@@ -129,9 +129,9 @@ def test_bounds():
 
 def test_pooling_helps_short_series_and_can_be_turned_off():
     rng = np.random.default_rng(0)
-    # Every series swings back after two steps, which no smoother in the prior knows.
-    y = 100 + np.array([wander(rng, 17, -0.85).repeat(2)[:34] for _ in range(300)])
-    table = pd.DataFrame({"unique_id": np.arange(300).repeat(34), "ds": np.tile(np.arange(34), 300), "y": y.ravel()})
+    # Every series keeps its pace, which a few rows of one cannot vouch for.
+    y = 100 + np.array([wander(rng, 14, 0.98).cumsum() for _ in range(300)])
+    table = pd.DataFrame({"unique_id": np.arange(300).repeat(14), "ds": np.tile(np.arange(14), 300), "y": y.ravel()})
     history, actual = holdout(table, 2)
     errors = {
         pool: np.abs(tercet.forecast(history, 2, pool=pool)["forecast"] - actual).mean() for pool in (True, False)

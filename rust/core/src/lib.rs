@@ -17,6 +17,7 @@ mod elementary;
 pub mod error;
 
 pub mod features;
+pub mod filters;
 pub mod naive;
 
 mod named;

@@ -1,6 +1,7 @@
 //! How terms print, and which dictionary and column each belongs to.
 
 use super::{Centred, Factor, Lag, Shape, Smooth, Term, Variable};
+use crate::filters::Component;
 use crate::panel::{Kind, Predictor};
 use crate::stats::tidy;
 use serde::{Deserialize, Serialize};
@@ -90,6 +91,8 @@ impl Term {
             (_, _, Smooth::Surprise { .. } | Smooth::LikeDaysSurprise { .. } | Smooth::Swing { .. }) => {
                 Dictionary::Ema
             }
+            (_, _, Smooth::Filtered(Component::Trend)) => Dictionary::Trend,
+            (_, _, Smooth::Filtered(_)) => Dictionary::Ema,
             (_, _, Smooth::Season { .. } | Smooth::Level { .. } | Smooth::Slope { .. }) => Dictionary::Ema,
         }
     }
@@ -153,10 +156,12 @@ impl Names<'_> {
     fn factor(&self, factor: &Factor) -> String {
         let source = factor.signal.source;
         let value = self.signal(factor);
+        // The target's knots are quantiles. Those of other columns were rounded when they were chosen.
+        let shown = |knot: f64| if source == Variable::Target { tidy(knot, knot.abs() / 1e7) } else { knot };
         match factor.shape {
             Shape::Linear => value,
-            Shape::Above(knot) => format!("max(0, {value} {})", minus(knot)),
-            Shape::Below(knot) => format!("max(0, {} - {value})", number(knot, EXACT_DIGITS)),
+            Shape::Above(knot) => format!("max(0, {value} {})", minus(shown(knot))),
+            Shape::Below(knot) => format!("max(0, {} - {value})", number(shown(knot), EXACT_DIGITS)),
             Shape::Equals(level) => format!("{value} = {}", self.level(source, level)),
             Shape::AtMost(level) => format!("{value} ≤ {}", self.level(source, level)),
             Shape::Sin(period) => format!("Sin({})", length(period, source)),
@@ -181,6 +186,9 @@ impl Names<'_> {
         let [period, seasons, window] = factor.signal.smooth.sizes();
         match factor.signal.smooth {
             Smooth::Raw => format!("{column}({time})"),
+            Smooth::Filtered(Component::Level) => format!("Level({column})"),
+            Smooth::Filtered(Component::Trend) => format!("Trend({column}, h)"),
+            Smooth::Filtered(Component::Season) => format!("Season({column})"),
             Smooth::Sma(_) => format!("SMA_{column}({time}, w={window})"),
             Smooth::Ema(_) => format!("EMA_{column}({time}, w={window})"),
             Smooth::SeasonalEma { .. } => format!("SeasonalEMA_{column}({time}, w={seasons}×{period})"),

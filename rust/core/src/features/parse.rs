@@ -36,6 +36,15 @@ impl TermParser {
         if text.starts_with("Fourier(") {
             return Err(bad_term(text, "is a fitted sum of harmonics: ask for its Sin and Cos terms"));
         }
+        if text.starts_with("Level(")
+            || text.starts_with("Season(")
+            || (text.starts_with("Trend(") && text.ends_with(", h)"))
+        {
+            return Err(bad_term(
+                text,
+                "is a fitted blend of filters: take its values from the model's explain()",
+            ));
+        }
         match text.split_once(" × ") {
             Some((left, right)) => Ok(Term::Product(Box::new([self.side(left)?, self.side(right)?]))),
             None => Ok(Term::Single(self.factor(text)?)),

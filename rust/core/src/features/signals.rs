@@ -2,6 +2,7 @@
 
 use super::{Frame, Lag, Signal, Smooth, Variable};
 use crate::buffer::Buffer;
+use crate::filters::{Blend, Component, Course, States};
 use crate::simd::vectorised;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -27,6 +28,7 @@ pub struct Signals<'a> {
     stride: usize,
     /// The whole strides that hold the timeline.
     turns: usize,
+    filters: Option<States>,
     computed: Mutex<FxHashMap<Key, Arc<OnceLock<Buffer<f64>>>>>,
 }
 
@@ -34,22 +36,35 @@ impl<'a> Signals<'a> {
     pub fn new(frame: Frame<'a>, stride: usize) -> Self {
         let turns = frame.timeline.moments.len().div_ceil(stride);
         let computed = Mutex::new(FxHashMap::with_capacity_and_hasher(64, Default::default()));
-        Self { frame, stride, turns, computed }
+        Self { frame, stride, turns, filters: None, computed }
     }
 
     pub fn stride(&self) -> usize {
         self.stride
     }
 
+    /// The target, of which `observed` has NaN in the rows that are not to be learnt from.
+    pub fn course<'c>(&'c self, observed: &'c [f64]) -> Course<'c> {
+        Course { observed, filled: &self.frame.target, clock: &self.frame.timeline.clock }
+    }
+
+    /// Gives `Smooth::Filtered` its values, which are missing until then.
+    pub fn run_filters(&mut self, blend: &Blend, observed: &[f64]) {
+        self.filters = Some(States::new(blend, self.course(observed)));
+    }
+
     /// Shares the signals that do not come from the target.
     pub fn with_target(&self, target: Vec<f64>) -> Self {
         let mut shared = self.computed.lock().unwrap_or_else(PoisonError::into_inner).clone();
         shared.retain(|key, _| key.signal.source != Variable::Target);
-        Self { frame: Frame { target, ..self.frame }, computed: Mutex::new(shared), ..*self }
+        Self { frame: Frame { target, ..self.frame }, filters: None, computed: Mutex::new(shared), ..*self }
     }
 
     /// Writes the signal's value at this lag for each row of the runs.
     pub(super) fn read(&self, signal: Signal, lag: Lag, runs: &[Run], out: &mut [f64]) {
+        if let Smooth::Filtered(component) = signal.smooth {
+            return self.read_filtered(component, runs, out);
+        }
         let key = Key { signal, of_days_off: false };
         self.read_stored(key, lag, runs, out);
         if !matches!(signal.smooth, Smooth::LikeDays { .. }) {
@@ -63,6 +78,14 @@ impl<'a> Signals<'a> {
             for (row, (out, of_days_off)) in rows.zip(&mut pairs) {
                 *out = if timeline.is_day_off(row) { *of_days_off } else { *out };
             }
+        }
+    }
+
+    fn read_filtered(&self, component: Component, runs: &[Run], mut out: &mut [f64]) {
+        let Some(filters) = &self.filters else { return out.fill(f64::NAN) };
+        for run in runs {
+            let out = out.split_off_mut(..run.count).expect("a place per row");
+            filters.fill(component, run.row, self.stride, run.step, out);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Running summaries of a column. Each value depends on that row and earlier ones alone.
 
+use crate::filters::Component;
 use serde::{Deserialize, Serialize};
 
 /// Windows count steps, but for `seasons`, which counts whole periods.
@@ -56,6 +57,8 @@ pub enum Smooth {
         seasons: u32,
         window: u32,
     },
+    /// A part of the forecast of a model's blend of filters. It depends on the step, so `Signals` has it.
+    Filtered(Component),
 }
 
 /// A median sorts its values, at a cost that grows with the square of their number.
@@ -73,13 +76,14 @@ impl Smooth {
                 | Self::Level { .. }
                 | Self::Median { .. }
                 | Self::LikeDays { .. }
+                | Self::Filtered(Component::Level)
         )
     }
 
     /// The period (1 if it has none) and the two windows.
     pub fn sizes(self) -> [u32; 3] {
         match self {
-            Self::Raw => [1, 1, 1],
+            Self::Raw | Self::Filtered(_) => [1, 1, 1],
             Self::Sma(window) | Self::Ema(window) => [1, 1, window],
             Self::SeasonalEma { period, seasons }
             | Self::Season { period, seasons }
@@ -104,7 +108,7 @@ impl Smooth {
         let [period, seasons, window] = self.sizes().map(|size| size as usize);
         out.copy_from_slice(values);
         match self {
-            Self::Raw | Self::LikeDays { .. } | Self::LikeDaysSurprise { .. } => {}
+            Self::Raw | Self::LikeDays { .. } | Self::LikeDaysSurprise { .. } | Self::Filtered(_) => {}
             Self::Median { .. } => median(values, period, seasons, out),
             Self::Sma(_) => sma(values, window, out),
             Self::Ema(_) => ema(out, window),

@@ -98,6 +98,8 @@ pub enum Term {
 
 impl Factor {
     pub const fn new(source: Variable, smooth: Smooth, lag: Lag) -> Self {
+        // One term has one form, so that no model holds it twice.
+        let smooth = if matches!(smooth, Smooth::Sma(1) | Smooth::Ema(1)) { Smooth::Raw } else { smooth };
         Self { signal: Signal { source, smooth }, lag, shape: Shape::Linear }
     }
 

@@ -14,6 +14,8 @@ pub struct Timeline {
     pub holidays: Vec<bool>,
     /// Saturdays and Sundays, unless the series' country has others.
     pub weekends: Vec<bool>,
+    /// Each row's count of steps on the local clock, from the first row.
+    pub(super) clock: Vec<u32>,
     pub(super) steps_per_day: usize,
     clock_changes: Vec<ClockChange>,
     /// The lags that follow the local clock: those of about a day or more.
@@ -34,7 +36,8 @@ impl Timeline {
         let clock_changes = if day < 24 { Vec::new() } else { clock_changes(&moments, day) };
         let local_lags = day - day / 8..LONGEST_LOCAL_LAG_DAYS * day;
         let weekends = moments.iter().map(|moment| moment.weekday >= 5).collect();
-        Self { start, moments, holidays, weekends, steps_per_day, clock_changes, local_lags }
+        let clock = local_clock(moments.len(), &clock_changes);
+        Self { start, moments, holidays, weekends, clock, steps_per_day, clock_changes, local_lags }
     }
 
     #[inline(always)]
@@ -46,6 +49,15 @@ impl Timeline {
     pub(super) fn clock_changes(&self, lag: i64) -> &[ClockChange] {
         if self.local_lags.contains(&lag) { &self.clock_changes } else { &[] }
     }
+}
+
+fn local_clock(rows: usize, changes: &[ClockChange]) -> Vec<u32> {
+    let (mut clock, mut skipped) = (Vec::with_capacity(rows), 0);
+    for (end, more) in changes.iter().map(|change| (change.row, change.skipped)).chain([(rows as i64, 0)]) {
+        clock.extend((clock.len() as i64..end).map(|row| (row + skipped).max(0) as u32));
+        skipped += more;
+    }
+    clock
 }
 
 fn clock_changes(moments: &[Moment], day: i64) -> Vec<ClockChange> {

@@ -134,38 +134,6 @@ pub fn transpose<S: Simd>(lines: &[Line], spacing: usize, out: &mut [Line; LANES
     }
 }
 
-/// The weighted sum of the sizes, or the squares, by which a combination of four columns of whole lines misses a target.
-pub fn weighted_miss(parts: &[(f32, &[f32]); 4], target: &[f32], weights: &[f32], squared: bool) -> f32 {
-    let mut total = ZERO;
-    let out = &mut total;
-    on_lines!(|simd: S,
-               parts: &'a [(f32, &'a [f32]); 4],
-               target: &'a [f32],
-               weights: &'a [f32],
-               squared: bool,
-               out: &'a mut Line| {
-        let mut total = ZERO;
-        for (at, weights) in weights.as_chunks::<LANES>().0.iter().enumerate() {
-            let mut sum = Line(target.as_chunks::<LANES>().0[at]);
-            for (factor, column) in parts {
-                sum = add_scaled(simd, &sum, -*factor, &Line(column.as_chunks::<LANES>().0[at]));
-            }
-            let size = match squared {
-                true => product(simd, &sum, &sum),
-                false => zip::<S>(
-                    &sum,
-                    &sum,
-                    #[inline(always)]
-                    |sum, _| simd.abs_f32s(sum),
-                ),
-            };
-            total = add_scaled(simd, &total, 1.0, &product(simd, &size, &Line(*weights)));
-        }
-        *out = total;
-    });
-    total.0.iter().sum()
-}
-
 /// Runs a block on the active SIMD path, with that path's token and type under the given names.
 macro_rules! on_lines {
     (|$simd:ident: $kind:ident, $($name:ident: $type:ty),*| $body:block) => {{

@@ -66,6 +66,9 @@ type TermRecord = [i32; 4];
 struct ReadingRecord {
     predictor: usize,
     role: RoleRecord,
+    /// Version 2 lacks it.
+    #[serde(default)]
+    is_like_price: bool,
     ordinary: f64,
     unit: f64,
     range: [f64; 2],
@@ -266,20 +269,20 @@ fn is_moderate(value: f64) -> bool {
 }
 
 impl From<&Reading> for ReadingRecord {
-    fn from(&Reading { index, role, ordinary, unit, range, knots }: &Reading) -> Self {
+    fn from(&Reading { index, role, is_like_price, ordinary, unit, range, knots }: &Reading) -> Self {
         let role = match role {
             Role::Flag => RoleRecord::Flag,
             Role::Category => RoleRecord::Category,
             Role::Price => RoleRecord::Price,
             Role::Number => RoleRecord::Number,
         };
-        Self { predictor: index, role, ordinary, unit, range, knots }
+        Self { predictor: index, role, is_like_price, ordinary, unit, range, knots }
     }
 }
 
 fn read_readings(records: Vec<ReadingRecord>, schema: &Schema) -> Result<Vec<Reading>> {
     check(records.is_sorted_by(|one, next| one.predictor < next.predictor))?;
-    let read = |ReadingRecord { predictor, role, ordinary, unit, range, knots }| {
+    let read = |ReadingRecord { predictor, role, is_like_price, ordinary, unit, range, knots }| {
         let role = match role {
             RoleRecord::Flag => Role::Flag,
             RoleRecord::Category => Role::Category,
@@ -293,7 +296,8 @@ fn read_readings(records: Vec<ReadingRecord>, schema: &Schema) -> Result<Vec<Rea
         let is_sound =
             is_moderate(ordinary) && is_moderate(unit) && unit > 0.0 && are_small && range[0] <= range[1];
         check(is_sound && schema.predictors.get(predictor).is_some_and(is_of_kind))?;
-        Ok(Reading { index: predictor, role, ordinary, unit, range, knots })
+        let is_like_price = is_like_price || role == Role::Price;
+        Ok(Reading { index: predictor, role, is_like_price, ordinary, unit, range, knots })
     };
     records.into_iter().map(read).collect()
 }

@@ -1,4 +1,4 @@
-//! Format version 2: records with named fields, in MessagePack.
+//! Format versions 2 and 3: records with named fields, in MessagePack. Version 3 has more of them.
 
 pub mod effects;
 pub mod panel;

@@ -27,8 +27,7 @@ const OVERLAP_COST: f64 = 2.3;
 /// up to the most.
 const SELECTION_COST: f64 = 1.5;
 const MOST_SELECTION: f64 = 0.17;
-/// The weights of a blend of smoothers were chosen on the same rows, and are as free as this many terms.
-const BLEND_TERMS: f64 = 0.5;
+
 /// The steps at which errors were measured stand for those up to this many times as far.
 const SHOWN_STEPS: f64 = 1.5;
 
@@ -290,8 +289,7 @@ fn caution(draft: &Draft, persistence: f64) -> f64 {
     let rows = (mean(&draft.actual).1 as f64 / draft.repeats as f64).max(4.0);
     let chosen = match draft.kind {
         Kind::Searched | Kind::Calendar => draft.sum.parts.len() as f64,
-        Kind::WithPrior | Kind::Pooled => BLEND_TERMS,
-        Kind::Constant | Kind::Simple => 0.0,
+        Kind::Filters | Kind::Constant | Kind::Simple => 0.0,
     };
     1.0 + OVERLAP_COST * (persistence - 1.0) / rows + (SELECTION_COST * chosen / rows).min(MOST_SELECTION)
 }

@@ -5,18 +5,18 @@ use super::columns::{EffectTerm, Pace, Periods};
 use super::regression::{Belief, Estimate, Evidence, Link, Posterior, solve};
 use super::setting::Setting;
 use super::study::Study;
-use crate::stats::mean;
+use crate::stats::{mean, range, standard_deviation};
 use crate::zoo::series::History;
 
 /// The latest seasons that show a series' own seasonal pattern.
 const PATTERN_SEASONS: usize = 12;
-/// An hour in which a series is 0 counts as this share of its mean.
+/// An hour in which like series are 0 gets this share of the mean.
 const LEAST_HOUR: f64 = 0.01;
 
 /// With this many days, a sub-daily series shows its own daily pattern.
 const OWN_DAYS: f64 = 3.0;
-/// Days may all have the same mean, which leaves the hours no unit. This keeps their sizes finite.
-const MOST_UNITS: f64 = 1e6;
+/// How surely a series follows like ones, before its own rows say.
+const AGREEMENT_PRECISION: f64 = 4.0;
 
 /// Each weekday's or month's mean distance from its season's mean, in the latest seasons.
 pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(EffectTerm, Estimate)> {
@@ -49,27 +49,43 @@ pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(EffectTerm, Es
     places.map(|(place, distances)| (EffectTerm::Place(place), estimate(distances))).collect()
 }
 
-/// Each hour's effect in the latest weeks of sub-daily data.
-pub fn hour_estimates(link: Link, history: &History) -> Vec<(EffectTerm, Estimate)> {
+/// The share by which each hour exceeds the mean, in the latest weeks of sub-daily data. Only amounts have one.
+pub fn hour_estimates(history: &History) -> Vec<(EffectTerm, Estimate)> {
     let from =
         history.rows().saturating_sub(7 * PATTERN_SEASONS * history.schema.grid.per_day().unwrap_or(1));
-    let mut by_hour: [Vec<f64>; 24] = Default::default();
-    for (&value, moment) in history.observed.iter().zip(&history.timeline.moments).skip(from) {
-        by_hour[moment.second as usize / 3600].push(value);
+    let (latest, mut by_hour) = (&history.observed[from..], <[Vec<f64>; 24]>::default());
+    let centre = mean(latest).0;
+    if range(latest)[0] < 0.0 || centre == 0.0 {
+        return Vec::new();
     }
-    let centre = mean(&history.observed[from..]).0;
-    let estimate = |(hour, (own, count)): (u8, (f64, usize))| {
-        let value = match link {
-            Link::Multiply => (own / centre).max(LEAST_HOUR).ln(),
-            Link::Add { unit } => ((own - centre) / unit).clamp(-MOST_UNITS, MOST_UNITS),
-        };
-        (EffectTerm::Hour(hour), Estimate { value, precision: count as f64 })
+    for (&value, moment) in latest.iter().zip(&history.timeline.moments[from..]) {
+        by_hour[moment.second as usize / 3600].push(value / centre);
+    }
+    let changes: Vec<f64> = latest.windows(2).map(|pair| (pair[1] - pair[0]) / centre).collect();
+    let variance = (0.5 * standard_deviation(&changes).powi(2)).max(LEAST_HOUR.powi(2));
+    let estimate = |(hour, (ratio, count)): (u8, (f64, usize))| {
+        (EffectTerm::Hour(hour), Estimate { value: ratio - 1.0, precision: count as f64 / variance })
     };
     (0..)
         .zip(by_hour.iter().map(|values| mean(values)))
         .filter(|(_, (_, count))| *count > 0)
         .map(estimate)
         .collect()
+}
+
+/// How far a series' own hours follow the pattern of like series, from 0 to 1. With no rows, that is 1.
+fn agreement(setting: &Setting) -> f64 {
+    let own = hour_estimates(setting.source.history);
+    let pair =
+        |(term, estimate): &(EffectTerm, Estimate)| Some((setting.guidance.belief(term)?.mean, *estimate));
+    let pairs: Vec<(f64, Estimate)> = own.iter().filter_map(pair).collect();
+    let centre = pairs.iter().map(|(like, _)| like).sum::<f64>() / pairs.len().max(1) as f64;
+    let (mut products, mut squares) = (AGREEMENT_PRECISION, AGREEMENT_PRECISION);
+    for (like, own) in pairs {
+        products += own.precision * (like - centre) * own.value;
+        squares += own.precision * (like - centre).powi(2);
+    }
+    (products / squares).clamp(0.0, 1.0)
 }
 
 /// The weekly or monthly pattern of like series, as far as the series' own rows do not show one.
@@ -106,18 +122,21 @@ pub fn season(study: &Study, setting: &Setting) -> Vec<(EffectTerm, Size)> {
 }
 
 /// The daily pattern of like series, which fades as a sub-daily series gets days of its own.
-pub fn hours(setting: &Setting) -> Vec<(EffectTerm, Size)> {
+pub fn hours(link: Link, setting: &Setting) -> Vec<(EffectTerm, Size)> {
     let history = setting.source.history;
     let days = history.observed_rows() as f64 / history.schema.grid.per_day().unwrap_or(1) as f64;
-    let share = (OWN_DAYS - days).min(1.0);
+    if days >= OWN_DAYS || link != Link::Multiply || range(&history.observed)[0] < 0.0 {
+        return Vec::new();
+    }
+    let share = (OWN_DAYS - days).min(1.0) * agreement(setting);
     let hours = setting
         .guidance
         .beliefs
         .iter()
         .filter(|(term, _)| matches!(term, EffectTerm::Hour(_)) && share > 0.0 && setting.allows(term));
     let size = |belief: &Belief| {
-        let variance = share * share * (belief.spread + belief.doubt);
-        Size::new(Posterior { value: share * belief.mean, variance, own_share: 0.0 }, 24_f32.sqrt().recip())
+        let (ratio, variance) = ((1.0 + share * belief.mean).max(LEAST_HOUR), share * share * belief.doubt);
+        Size::new(Posterior { value: ratio.ln(), variance, own_share: 0.0 }, 24_f32.sqrt().recip())
     };
     hours.map(|(term, belief)| ((*term).clone(), size(belief))).collect()
 }

@@ -52,7 +52,7 @@ impl Effects {
         let mut sized: Vec<(EffectTerm, Size)> =
             fitted.map(|(at, (term, size))| (term.clone(), Size::new(*size, variation(at)))).collect();
         sized.extend(borrowed::season(study, setting));
-        sized.extend(borrowed::hours(setting));
+        sized.extend(borrowed::hours(study.link, setting));
         sized.retain(|(_, size)| size.coefficient.is_finite() && size.standard_error.is_finite());
         sized.sort_by(|one, other| one.0.cmp(&other.0));
         let (terms, mut sizes): (Vec<EffectTerm>, Vec<Size>) = sized.into_iter().unzip();
@@ -131,7 +131,7 @@ fn is_covered(reading: &Reading, study: &Study, setting: &Setting) -> bool {
     let is_shared = !setting.guidance.beliefs.is_empty();
     match reading.role {
         _ if periods.len() < SEARCHED_PERIODS => true,
-        Role::Price => true,
+        Role::Price => reading.knots.is_none() || !study.bends_more(reading.index),
         Role::Flag | Role::Category => is_shared && !study.has_more(reading.index, periods),
         Role::Number => false,
     }

@@ -3,7 +3,7 @@
 use super::columns::{Columns, EffectTerm, Entry, Pace, Role};
 
 /// The standard errors by which a recurring day must stand out. About a thousand are tried.
-const STANDS_OUT: f64 = 4.3;
+pub const STANDS_OUT: f64 = 4.3;
 /// No one year counts for more standard errors than this, so that it takes two that agree.
 pub const MOST_OF_A_YEAR: f64 = 3.5;
 /// A day is tried if it has errors of this many standard deviations in two years.

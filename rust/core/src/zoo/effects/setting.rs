@@ -18,7 +18,7 @@ pub struct Guidance<'a> {
     pub closures: &'a [EffectTerm],
     /// Whether effects multiply in nearly all of its series.
     pub multiplies: bool,
-    /// The unit of effects in a panel with negative values, for a series with too few rows to have its own.
+    /// The unit of effects in a panel with negative values, for a series with no values of its own.
     pub unit: Option<f64>,
     /// Whether a weekly stamp is the first day of its week.
     pub stamps_start: bool,

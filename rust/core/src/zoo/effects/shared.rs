@@ -4,13 +4,13 @@
 use super::borrowed;
 use super::columns::{Columns, EffectTerm, Pace, Periods, Reading};
 use super::layers::{self, Learned};
-use super::regression::{Belief, Estimate, Evidence, Link, Response};
+use super::regression::{Belief, Estimate, Evidence, Link, Response, are_amounts};
 use super::scan;
 use super::setting::{Guidance, Setting, observed, start_preference, training_rows};
 use super::study::Study;
 use crate::Result;
 use crate::panel::Panel;
-use crate::stats::{mean, standard_deviation};
+use crate::stats::{mean, range, standard_deviation};
 use crate::threads::Job;
 use crate::zoo::options::Options;
 use crate::zoo::series::{History, TRAINING_ROWS};
@@ -40,7 +40,7 @@ pub struct SharedEffects {
     pub(crate) learned: Learned,
     /// `EffectTerm::Level` counts from its `level`, in units of its `between`.
     pub(crate) typical: Option<Launch>,
-    /// The unit of effects that add, for a series with too few rows to have its own.
+    /// The unit of effects that add, for a series with no values of its own.
     pub(crate) unit: f64,
 }
 
@@ -75,12 +75,17 @@ impl SharedEffects {
         let grid = &panel.schema().grid;
         let pace = Pace::of(grid);
         let most = MOST_MEMBERS[usize::from(pace != Pace::Hours) + usize::from(!pace.is_daily())];
-        let series: Vec<_> = sample
+        let mut series: Vec<_> = sample
             .iter()
             .map(|&index| panel.series(index))
-            .filter(|series| !series.is_launch())
+            // A series that never moved has no evidence of anything.
+            .filter(|series| matches!(range(series.target), [low, high] if low < high))
             .take(most)
             .collect();
+        // Shares of a level and shares of a spread cannot be compared, so the commoner kind of series decides.
+        let amounts = series.iter().filter(|series| are_amounts(series.target)).count();
+        let is_of_amounts = 2 * amounts >= series.len();
+        series.retain(|series| are_amounts(series.target) == is_of_amounts);
         if series.is_empty() {
             return Ok(Self::default());
         }
@@ -107,7 +112,7 @@ impl SharedEffects {
         for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
             let mut estimates = borrowed::season_estimates(&member.study, &member.periods);
             if pace == Pace::Hours {
-                estimates.extend(borrowed::hour_estimates(member.study.link, member.history));
+                estimates.extend(borrowed::hour_estimates(member.history));
             }
             estimates.extend(
                 (!level.is_nan())
@@ -131,12 +136,19 @@ impl SharedEffects {
     }
 
     pub(super) fn guidance(&self, history: &History) -> Guidance<'_> {
+        let is_blank = history.observed_rows() == 0;
+        let is_alike = |typical: Launch| is_blank || typical.is_positive == are_amounts(&history.observed);
+        let beliefs = if self.typical.is_none_or(is_alike) {
+            self.learned.beliefs(history.attributes)
+        } else {
+            Vec::new()
+        };
         Guidance {
-            beliefs: self.learned.terms.iter().zip(self.learned.beliefs(history.attributes)).collect(),
+            beliefs: self.learned.terms.iter().zip(beliefs).collect(),
             readings: &self.readings,
             closures: &self.closures,
             multiplies: self.multiplies,
-            unit: self.typical.filter(|typical| !typical.is_positive).map(|_| self.unit),
+            unit: self.typical.filter(|typical| !typical.is_positive && is_blank).map(|_| self.unit),
             stamps_start: self.stamps_start.unwrap_or_else(|| stamps_start(std::slice::from_ref(history))),
         }
     }

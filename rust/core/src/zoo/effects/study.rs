@@ -1,6 +1,6 @@
 //! The regression of one series on its effects. Each pass filters what the effects so far leave, and improves them.
 
-use super::columns::{EffectKind, EffectTerm, Pace, Periods};
+use super::columns::{EffectKind, EffectTerm, Pace, Part, Periods};
 use super::regression::{
     CoefficientPrior, Design, Evidence, Filter, Link, NO_NOISE, Posterior, Response, Smoothing,
     VARIANCE_INFLATION, free_share, link, solve,
@@ -120,6 +120,20 @@ impl Study {
         (0..self.sizes.len())
             .filter(is_own)
             .any(|at| scan::has_more(self.design.column(at), &self.scores, &periods.places))
+    }
+
+    /// Whether the errors lean in some part of a predictor's range, so that it bends where its terms do not.
+    pub fn bends_more(&self, index: usize) -> bool {
+        const PARTS: usize = 8;
+        let Ok(slope) = self.design.terms.binary_search(&EffectTerm::Predictor { index, part: Part::Slope })
+        else {
+            return false;
+        };
+        let mut entries = self.design.column(slope).to_vec();
+        entries.sort_unstable_by(|one, other| one.value.total_cmp(&other.value));
+        entries.iter_mut().for_each(|entry| entry.value = 1.0);
+        let leans = |part| scan::lean(part, &self.scores, scan::MOST_OF_A_YEAR) > scan::STANDS_OUT;
+        !self.scores.is_empty() && entries.chunks(entries.len().div_ceil(PARTS).max(1)).any(leans)
     }
 
     /// Predictors come first and alone, as they can dwarf the noise that all else is judged against.

@@ -5,6 +5,7 @@ use super::predictors::PredictorTerms;
 use super::screening::{Screened, Screening};
 use super::target::{essential_target, target_factors};
 use crate::features::{Factor, Lag, Shape, Smooth, Term, Variable};
+
 use crate::panel::Kind;
 use crate::stats::spacing;
 use crate::zoo::options::Options;
@@ -12,7 +13,7 @@ use crate::zoo::series::{History, Profile};
 use crate::zoo::situations::{Availability, Situation};
 
 /// Knots are quantiles of about so many values.
-const SAMPLED_VALUES: usize = 300;
+pub(super) const SAMPLED_VALUES: usize = 300;
 
 /// Where several candidates are equally good the first wins, so plain ones come first.
 pub struct Expansion<'a> {
@@ -21,6 +22,8 @@ pub struct Expansion<'a> {
     pub options: &'a Options,
     pub availability: &'a Availability,
     pub screening: &'a Screening,
+    /// Whether the filters have been run.
+    pub has_filters: bool,
 }
 
 impl Expansion<'_> {
@@ -33,8 +36,9 @@ impl Expansion<'_> {
         }
         factors.extend(flags(history, profile));
         factors.extend(trend(history, profile, options));
-        factors.extend(target_factors(history, profile));
+        factors.extend(target_factors(history, profile, self.has_filters));
         factors.extend(self.found_lags());
+
         self.usable(factors.into_iter().map(Term::Single).chain(waves(history, profile, options)), block)
     }
 

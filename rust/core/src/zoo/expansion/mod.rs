@@ -6,10 +6,9 @@ mod predictors;
 mod products;
 mod scan;
 mod screening;
-mod smoothers;
+
 mod target;
 
 pub use candidates::Expansion;
 pub use products::products;
 pub use screening::{Screening, screen};
-pub use smoothers::{Smoother, Smoothers, correcting_factors};

@@ -10,7 +10,7 @@ const FINE: [f64; 11] = [0.01, 0.05, 0.15, 0.27, 0.39, 0.5, 0.61, 0.73, 0.85, 0.
 const COARSE: [f64; 6] = [0.02, 0.15, 0.4, 0.6, 0.85, 0.98];
 const ROUGH: [f64; 2] = [0.3, 0.7];
 /// A knot needs so many rows of the history on each side.
-const LEAST_ROWS: f64 = 30.0;
+pub(super) const ROWS_BESIDE_A_KNOT: f64 = 30.0;
 /// With more categories, a column gets no flags at the target's seasonal lag.
 const FEW_CATEGORIES: usize = 8;
 
@@ -120,7 +120,7 @@ impl PredictorTerms<'_> {
             return Vec::new();
         }
         let rows = (self.rows * above.len()) as f64 / self.sample.len() as f64;
-        let levels = levels.iter().filter(|level| level.min(1.0 - **level) * rows >= LEAST_ROWS);
+        let levels = levels.iter().filter(|level| level.min(1.0 - **level) * rows >= ROWS_BESIDE_A_KNOT);
         let spread = deviation(&self.sample);
         let mut knots: Vec<f64> =
             levels.map(|level| tidy(above[(level * above.len() as f64) as usize], spread)).collect();

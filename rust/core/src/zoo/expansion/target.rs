@@ -1,12 +1,17 @@
 //! Candidates from the target's own past.
 
-use super::smoothers::smoother_factors;
-use crate::features::{Factor, Lag, Smooth};
-use crate::stats::Seasons;
+use super::candidates::SAMPLED_VALUES;
+use super::predictors::ROWS_BESIDE_A_KNOT;
+use crate::features::{Factor, Lag, Shape, Smooth};
+use crate::filters::Component;
+use crate::stats::{Seasons, sample};
 use crate::zoo::series::{History, Profile};
 
 /// Windows are shares and multiples of the season, or of so many steps if it is shorter.
 pub(super) const LEAST_SPAN: u32 = 8;
+
+/// The share of the values that lie beyond each knot.
+const OUTER_SHARE: f64 = 0.2;
 
 fn raw(lag: Lag) -> Factor {
     Factor::target(Smooth::Raw, lag)
@@ -22,14 +27,24 @@ fn in_season(period: u32, smooth: Smooth) -> Factor {
     Factor::target(smooth, Lag::seasonal(period, 0))
 }
 
-pub(super) fn target_factors(history: &History, profile: &Profile) -> Vec<Factor> {
+pub(super) fn target_factors(history: &History, profile: &Profile, has_filters: bool) -> Vec<Factor> {
     let (grid, seasons) = (&history.schema.grid, profile.seasons);
-    let mut factors = if profile.is_short() { short_target(seasons) } else { long_target(seasons) };
+    let mut factors = lags_and_averages(seasons);
     if grid.per_day() == Some(seasons.main as usize) && seasons.main > 1 {
         factors.extend(within_days(seasons.main));
     }
-    // A lag may leave a third of the rows without a value at most.
-    factors.retain(|factor| 3 * factor.lag.at(1) < history.rows() as i64);
+    // Each time of day has its own way with a level, which one blend for the whole day cannot know.
+    if has_filters && profile.daily_cycle {
+        factors.extend([Component::Level, Component::Trend].map(|part| latest(Smooth::Filtered(part))));
+    }
+    factors.extend(hinges(history, profile));
+    // A term may lack a third of the rows at most. Averages that are still filling up are all but the same column.
+    let reach = |factor: &Factor| match factor.signal.smooth {
+        Smooth::Sma(window) => factor.lag.at(1) + i64::from(window) - 1,
+        Smooth::Ema(window) => factor.lag.at(1) + i64::from(window / 2),
+        _ => factor.lag.at(1),
+    };
+    factors.retain(|factor| 3 * reach(factor) < history.rows() as i64);
     let year = grid.per_week().filter(|_| grid.per_day() == Some(1)).map(|week| 52 * week);
     if let Some(year) = year.filter(|year| 2 * history.rows() > 5 * year) {
         let (year, week) = (year as u32, seasons.longest());
@@ -38,6 +53,24 @@ pub(super) fn target_factors(history: &History, profile: &Profile) -> Vec<Factor
         factors.push(Factor::target(Smooth::Sma(week), Lag::recent(year as i32)));
     }
     factors
+}
+
+/// The latest value, and that of the season before, may act otherwise where they are low or high.
+fn hinges(history: &History, profile: &Profile) -> Vec<Factor> {
+    let mut values = profile.scale.forward_all(&sample(&history.filled, SAMPLED_VALUES));
+    if (history.rows() as f64) * OUTER_SHARE < ROWS_BESIDE_A_KNOT {
+        return Vec::new();
+    }
+    values.sort_unstable_by(f64::total_cmp);
+    // Knots are not rounded, or the model would depend on the target's unit.
+    let knot = |share: f64| values[(share * values.len() as f64) as usize];
+    let shapes = [Shape::Below(knot(OUTER_SHARE)), Shape::Above(knot(1.0 - OUTER_SHARE))];
+    let seasonal = (profile.seasons.main > 1).then(|| Lag::seasonal(profile.seasons.main, 0));
+    [Lag::ORIGIN]
+        .into_iter()
+        .chain(seasonal)
+        .flat_map(|lag| shapes.map(|shape| raw(lag).shaped(shape)))
+        .collect()
 }
 
 /// For data with several steps a day.
@@ -63,7 +96,7 @@ fn within_days(day: u32) -> Vec<Factor> {
     factors
 }
 
-fn long_target(Seasons { main, long }: Seasons) -> Vec<Factor> {
+fn lags_and_averages(Seasons { main, long }: Seasons) -> Vec<Factor> {
     let span = main.max(LEAST_SPAN);
     let spaced = (4..=span as i32).rev().step_by((span as usize).div_ceil(12));
     let mut factors: Vec<_> = (0..4).chain(spaced).map(|back| raw(Lag::recent(back))).collect();
@@ -96,22 +129,6 @@ fn long_target(Seasons { main, long }: Seasons) -> Vec<Factor> {
 /// A mean over a quarter of the span. Read an eighth of the span ahead, it is centred.
 pub(super) fn around(span: u32) -> Smooth {
     Smooth::Sma(2 * (span / 8) + 1)
-}
-
-/// Beside a baseline: its own smoothers, and a few lags.
-fn short_target(seasons: Seasons) -> Vec<Factor> {
-    let Seasons { main, long } = seasons;
-    let mut factors: Vec<_> = (0..4).map(|back| raw(Lag::recent(back))).collect();
-    factors.extend(smoother_factors(seasons));
-    factors.extend([main, 2 * main.max(2), 4 * main.max(2)].map(|window| latest(Smooth::Sma(window))));
-    for period in [main, long.unwrap_or(1)].into_iter().filter(|period| *period > 1) {
-        let turns = if long.is_some_and(|long| long != period) { 7 } else { 3 };
-        factors.extend((1..turns).map(|turn| raw(Lag::seasonal(period, (turn * period) as i32))));
-        factors.extend([-1, 1].map(|shift| raw(Lag::seasonal(period, shift))));
-        factors.push(Factor::target(Smooth::Sma(3), Lag::seasonal(period, -1)));
-        factors.push(Factor::target(Smooth::Sma(main), Lag::recent(period as i32)));
-    }
-    factors
 }
 
 /// The few that carry most of a forecast, on which scales are compared.

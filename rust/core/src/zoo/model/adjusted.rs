@@ -10,6 +10,8 @@ use std::ops::Range;
 
 /// From this many rows on, a series no longer leans on like ones for its level.
 const ROWS_TO_STAND_ALONE: f64 = 30.0;
+/// In standard deviations of the levels of like series.
+const UNLIKE: f64 = 2.0;
 
 #[derive(Clone)]
 pub struct Adjusted<'a> {
@@ -22,6 +24,8 @@ pub struct Adjusted<'a> {
     pub level: Affine,
     /// The standard error of that level: as a share of it, and in its units.
     level_errors: [f64; 2],
+    /// Those that the scan went by.
+    pub seasons: Option<Seasons>,
     pub breaks: Vec<Break>,
     pub doubt: Option<Return>,
 }
@@ -77,6 +81,7 @@ impl<'a> Adjusted<'a> {
             effects: rows,
             level: Affine::IDENTITY,
             level_errors: [0.0; 2],
+            seasons: None,
             breaks: Vec::new(),
             doubt: None,
         }
@@ -88,7 +93,7 @@ impl<'a> Adjusted<'a> {
             return self;
         }
         let cleaned = scan(&self.history.observed, seasons, &self.history.schema.grid);
-        (self.breaks, self.doubt) = (cleaned.breaks, cleaned.doubt);
+        (self.seasons, self.breaks, self.doubt) = (Some(seasons), cleaned.breaks, cleaned.doubt);
         self.history.filled = cleaned.filled.into();
         self.history.observed = cleaned.observed.into();
         self.skip(self.history.observed.iter().position(|value| !value.is_nan()).unwrap_or(0));
@@ -138,14 +143,24 @@ impl<'a> Adjusted<'a> {
     /// The level of a series with few rows is drawn towards that of like series, as far as its rows leave it in doubt.
     pub fn leaning_on(mut self, launch: Launch) -> Self {
         let rows = mean(&self.history.recorded).1 as f64;
-        let (between, within) = (launch.between.powi(2), launch.within.powi(2));
-        let doubt = if rows == 0.0 { 1.0 } else { within / (within + rows * between).max(f64::MIN_POSITIVE) };
-        let weight = doubt * (1.0 - rows / ROWS_TO_STAND_ALONE).max(0.0);
         let own = self.level.apply(mean(&self.history.observed).0);
-        let lean = if launch.is_positive && own > 0.0 && launch.level > 0.0 {
-            Affine { factor: (launch.level / own).powf(weight), offset: 0.0 }
+        let distance = (launch.level / own).ln();
+        // Only a ratio has no unit, so a series that has values takes nothing where there is none.
+        if rows > 0.0 && !(launch.is_positive && distance.is_finite()) {
+            return self;
+        }
+        let (between, within) = (launch.between.powi(2), launch.within.powi(2));
+        let mut weight = 1.0;
+        if rows > 0.0 {
+            // A series that lies further from the others than they do from each other is not like them.
+            let unlike = (distance.powi(2) - UNLIKE.powi(2) * (between + within / rows)).max(0.0);
+            let doubt = within / (within + rows * (between + unlike)).max(f64::MIN_POSITIVE);
+            weight = doubt * (1.0 - rows / ROWS_TO_STAND_ALONE).max(0.0);
+        }
+        let lean = if launch.is_positive && distance.is_finite() {
+            Affine { factor: (weight * distance).exp(), offset: 0.0 }
         } else {
-            Affine { factor: 1.0, offset: weight * (launch.level - own) }
+            Affine { factor: 1.0, offset: launch.level - own }
         };
         self.level = self.level.then(lean);
         let error = (weight * (between + within)).sqrt();

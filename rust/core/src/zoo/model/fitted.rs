@@ -60,10 +60,7 @@ impl Zoo {
                 && !series.sets.is_empty()
                 && series.sets.iter().all(|set| set.is_sound(schema))
         };
-        if self.series.len() != self.history.len()
-            || !self.shared.pool.is_sound()
-            || !self.series.iter().all(is_sound)
-        {
+        if self.series.len() != self.history.len() || !self.series.iter().all(is_sound) {
             return Err(damaged("its models do not fit its history"));
         }
         Ok(self)

@@ -33,7 +33,11 @@ impl<'a> Forecaster<'a> {
         adjusted: &'a Adjusted<'a>,
         stride: usize,
     ) -> Self {
-        let signals = adjusted.history.signals(model.profile.target(&adjusted.history), stride);
+        let (history, scale) = (&adjusted.history, model.profile.scale);
+        let mut signals = history.signals(model.profile.target(history), stride);
+        if let Some(blend) = &set.blend {
+            signals.run_filters(blend, &history.scaled(scale));
+        }
         Self { model, set, options, adjusted, signals }
     }
 
@@ -148,6 +152,7 @@ impl<'a> Forecaster<'a> {
         ForecastBounds {
             extremes: [low.min(profile.range[0]), high.max(profile.range[1])],
             rows: profile.rows,
+
             support: if self.options.bounds.is_some() { OPEN } else { [floor, ceiling] },
             bounds: self.options.bounds.unwrap_or(OPEN),
             two_values: support.two_values,

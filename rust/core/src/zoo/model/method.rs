@@ -11,7 +11,7 @@ use crate::threads::Job;
 use crate::zoo::effects::Effects;
 use crate::zoo::options::Options;
 use crate::zoo::reduction::Kind;
-use crate::zoo::search::{self, Known};
+use crate::zoo::search::{self, Scaling};
 use crate::zoo::series::{History, OffTimes, Profile, Support, TRAINING_ROWS};
 use crate::zoo::situations::{Availability, Plan};
 use crate::{Error, Result};
@@ -21,6 +21,8 @@ use std::sync::Arc;
 
 /// The models of a series with fewer rows than this are built anew once it has half as many again.
 const SETTLED_ROWS: usize = 100;
+/// Fewer like series than this are no panel.
+const PANEL_VOTERS: f64 = 4.0;
 
 /// All that is learnt of one series.
 #[derive(Debug, Clone)]
@@ -63,7 +65,7 @@ pub struct Method<'a> {
 
 impl Method<'_> {
     /// With `trusts_known`, the columns in `known=` count as reaching the horizon's end, as they will at `predict`.
-    /// A `study` spares the stages that the series went through while its panel's pool was learnt.
+    /// A `study` spares the stages that the series went through as it voted.
     pub fn fit<'p>(
         &self,
         panel: &'p Panel,
@@ -76,13 +78,20 @@ impl Method<'_> {
         let support = Support::of(&history.recorded);
         let effects = study.map_or_else(|| self.effects(&history), |study| study.effects.clone());
         let whole = self.adjust(history, &effects, support, None)?;
-        let (profile, known) = self.profile(&whole.history, study);
+        let (profile, scaling) = self.profile(&whole.history, study);
         let level = LevelMark::new(&whole.history, profile.memory());
-        let latest = self
-            .latest_rows(panel, series, &profile, &effects, support)?
-            .map(|latest| latest.at_level_of(&level));
+        // A forecast reads what `predict` would: the latest rows, scanned by the seasons that remain without the breaks.
+        let is_as_predicted = series.target.len() <= profile.memory()
+            && whole.seasons.is_none_or(|seasons| seasons == profile.seasons);
+        let latest = if is_as_predicted {
+            None
+        } else {
+            let history = History::new(panel, series, profile.memory(), series.steps.end);
+            Some(self.adjust(history, &effects, support, Some(profile.seasons))?.at_level_of(&level))
+        };
         let plan = plan(&latest.as_ref().unwrap_or(&whole).history, &profile, series, trusts_known);
-        let mut searched = search::fit(&whole.history, profile, known, &plan, options, &shared.pool, job)?;
+        let vote = shared.vote(&profile);
+        let mut searched = search::fit(&whole.history, profile, scaling, &plan, options, vote, job)?;
         let set = Arc::new(ModelSet::calibrate(&whole.history, &mut searched, plan, options, purpose));
 
         let profile = Profile { observed_rows: mean(&whole.history.recorded).1, ..searched.profile };
@@ -100,23 +109,26 @@ impl Method<'_> {
         Ok(ReadySeries { model: Cow::Owned(model), set, first_number: 0, adjusted, notices: Vec::new() })
     }
 
-    /// The series' profile, and what else its study has settled.
-    fn profile(&self, history: &History, study: Option<&Precomputed>) -> (Profile, Known) {
-        let with_pool =
-            |profile: Profile| Profile { has_pool: self.shared.pool.serves(profile.seasons), ..profile };
-        if let Some((profile, prior)) = study.and_then(|study| study.baseline.clone())
+    /// The series' profile, and whether its study has settled its scale.
+    fn profile(&self, history: &History, study: Option<&Precomputed>) -> (Profile, Scaling) {
+        let with_pool = |profile: Profile| Profile {
+            has_pool: self.shared.vote(&profile).voters >= PANEL_VOTERS,
+            ..profile
+        };
+        if let Some(profile) = study.and_then(|study| study.profile.clone())
             && let profile = with_pool(profile)
             && profile.is_short()
         {
-            return (profile, Known::ScaleAndPrior(prior));
+            return (profile, Scaling::Settled);
         }
-        (with_pool(Profile::of(history, self.options)), Known::Nothing)
+        (with_pool(Profile::of(history, self.options)), Scaling::ToBeChosen)
     }
 
     /// Another set for a series that has its effects and its scale, for a plan that its fit did not have.
     pub fn fit_plan(&self, history: &History, profile: Profile, plan: Plan) -> Result<ModelSet> {
         let Self { options, shared, purpose, job } = *self;
-        let mut searched = search::fit(history, profile, Known::Scale, &plan, options, &shared.pool, job)?;
+        let vote = shared.vote(&profile);
+        let mut searched = search::fit(history, profile, Scaling::Settled, &plan, options, vote, job)?;
         Ok(ModelSet::calibrate(history, &mut searched, plan, options, purpose))
     }
 
@@ -178,22 +190,6 @@ impl Method<'_> {
             Some(launch) => adjusted.leaning_on(launch),
             None => adjusted,
         }
-    }
-
-    /// The rows that a forecast reads, where those are not all of them.
-    fn latest_rows<'p>(
-        &self,
-        panel: &'p Panel,
-        series: &Series<'p>,
-        profile: &Profile,
-        effects: &Effects,
-        support: Support,
-    ) -> Result<Option<Adjusted<'p>>> {
-        if series.target.len() <= profile.memory() {
-            return Ok(None);
-        }
-        let history = History::new(panel, series, profile.memory(), series.steps.end);
-        self.adjust(history, effects, support, Some(profile.seasons)).map(Some)
     }
 }
 

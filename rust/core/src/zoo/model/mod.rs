@@ -15,5 +15,5 @@ pub use fitted::Zoo;
 pub use forecaster::Forecaster;
 pub use method::{FoundBreak, Method, ReadySeries, SeriesModel};
 pub use set::{Model, ModelSet};
-pub use shared::{SAMPLED_SERIES, Shared};
+pub use shared::{Family, SAMPLED_SERIES, Shared};
 pub use sources::{Fitting, Predicting};

@@ -1,6 +1,7 @@
 //! The models of one plan, with their bands.
 
 use crate::features::{Run, Signals, Sum, Term};
+use crate::filters::Blend;
 use crate::panel::{Schema, limits::MAX_STEPS};
 use crate::regression::products::add_scaled;
 use crate::stats::{mean, spacing, standard_deviation};
@@ -18,8 +19,7 @@ pub struct Model {
     pub situation: Situation,
     pub kind: Kind,
     pub sum: Sum,
-    /// What updates have added to each coefficient since the search, or nothing.
-    pub revisions: Vec<f64>,
+
     /// The rows that it was searched on, and the target's standard deviation over them.
     pub rows: u32,
     pub standard_deviation: f64,
@@ -30,6 +30,8 @@ pub struct Model {
 pub struct ModelSet {
     pub plan: Plan,
     pub models: Vec<Model>,
+    /// What the filters' terms of those models read.
+    pub blend: Option<Blend>,
     pub noise: Arc<Noise>,
     /// What a forecast of the mean must add for the rare spikes that the bands leave out.
     pub spikes: f64,
@@ -53,7 +55,7 @@ impl ModelSet {
         options: &Options,
         purpose: Purpose,
     ) -> Self {
-        let Searched { profile, inputs, drafts } = searched;
+        let Searched { profile, inputs, blend, drafts } = searched;
         leave_out(&OffTimes::of(history, profile.seasons), drafts, inputs.signals.stride());
         let signals = &inputs.signals;
         let gauges = if options.target_offsets && profile.count_unit.is_none() {
@@ -81,7 +83,7 @@ impl ModelSet {
         if purpose == Purpose::Kept {
             models.iter_mut().zip(&*drafts).for_each(|(model, draft)| model.measure(draft, signals));
         }
-        Self { plan, models, noise: Arc::new(noise), spikes, since_search: None }
+        Self { plan, models, blend: blend.take(), noise: Arc::new(noise), spikes, since_search: None }
     }
 
     /// Which model forecasts each row at its step, if the set has one for all of them.
@@ -128,12 +130,11 @@ impl ModelSet {
     /// Whether a set from a saved file can be used safely.
     pub fn is_sound(&self, schema: &Schema) -> bool {
         let (availability, predictors) = (&self.plan.availability, schema.predictors.len());
-        let is_sound = |Model { situation, sum, revisions, .. }: &Model| {
+        let is_sound = |Model { situation, sum, .. }: &Model| {
             (1..=situation.last).contains(&situation.first)
                 && situation.last as usize <= MAX_STEPS
                 && situation.slot.is_none_or(|slot| Some(slot as usize) < schema.grid.per_day())
                 && !sum.parts.is_empty()
-                && (revisions.is_empty() || revisions.len() == sum.parts.len())
         };
         availability.predictors.len() == predictors
             && availability.holiday == schema.holiday
@@ -146,15 +147,7 @@ impl Model {
     fn new(draft: &Draft, errors: Errors) -> Self {
         let Draft { situation, kind, .. } = *draft;
         let rows = mean(if kind == Kind::Constant { &draft.held_out } else { &draft.actual }).1 as u32;
-        Self {
-            situation,
-            kind,
-            sum: draft.sum.clone(),
-            revisions: Vec::new(),
-            rows,
-            standard_deviation: 0.0,
-            errors,
-        }
+        Self { situation, kind, sum: draft.sum.clone(), rows, standard_deviation: 0.0, errors }
     }
 
     /// Finds how much each term varies, and how much smaller errors are on the rows that the model has seen.

@@ -2,38 +2,51 @@
 
 use super::method::{Method, plan};
 use super::set::Purpose;
+use crate::filters::Vote;
 use crate::panel::Panel;
+use crate::stats::Seasons;
 use crate::threads::Job;
-use crate::zoo::baseline::{POOLED_SERIES, Pool, PooledRows, Prior};
 use crate::zoo::effects::{Effects, SharedEffects};
 use crate::zoo::options::Options;
-use crate::zoo::search::{self, SeriesWithPrior};
+use crate::zoo::search;
 use crate::zoo::series::{History, Profile, SHORT_ROWS, Support, TRAINING_ROWS};
-use crate::zoo::situations::{FOLDS, RowFinder};
 use crate::{Error, Result};
 use rayon::prelude::*;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// What is shared is learnt from this many series at most: those whose ids hash lowest, so a cluster can choose them too.
 pub const SAMPLED_SERIES: usize = 1000;
-/// A series with fewer rows has too few errors to teach the pool anything.
-const LEAST_ROWS: usize = 12;
+/// More series than this would not change a vote.
+const VOTERS: usize = 200;
 
 #[derive(Debug, Clone, Default)]
 pub struct Shared {
     pub effects: SharedEffects,
-    pub pool: Pool,
+    pub votes: BTreeMap<Family, Vote>,
 }
 
-/// What was found about a series while the pool was learnt, which its own fit need not repeat.
+/// Series whose filters are judged alike, and so vote together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Family {
+    pub seasons: Seasons,
+    pub is_intermittent: bool,
+}
+
+/// What was found about a series while it voted, which its own fit need not repeat.
 pub struct Precomputed {
     pub effects: Effects,
-    /// Its profile, with the scale, and its prior. A series with predictors left may do better on another scale.
-    pub baseline: Option<(Profile, Prior)>,
+    /// With its scale. A series with predictors left may do better on another.
+    pub profile: Option<Profile>,
 }
 
 /// By the series' index.
 pub type PrecomputedByIndex = HashMap<usize, Precomputed>;
+
+impl Family {
+    pub fn of(profile: &Profile) -> Self {
+        Self { seasons: profile.seasons, is_intermittent: profile.count_unit.is_some() }
+    }
+}
 
 impl Shared {
     pub fn learn(panel: &Panel, options: &Options, job: &Job) -> Result<(Self, PrecomputedByIndex)> {
@@ -42,9 +55,31 @@ impl Shared {
         if options.effects || sample.iter().any(|&index| panel.series(index).is_launch()) {
             shared.effects = SharedEffects::learn(panel, &sample, options, job)?;
         }
+
+        // A long series has rows enough of its own.
+        let is_short = |index: &usize| {
+            let series = panel.series(*index);
+            series.target.len() <= SHORT_ROWS && !series.is_launch()
+        };
+        let voters: Vec<usize> = sample.into_iter().filter(is_short).take(VOTERS).collect();
         let method = Method { options, shared: &shared, purpose: Purpose::ForecastOnly, job };
-        let (pool, studies) = learn_pool(method, panel, &sample)?;
-        Ok((Self { pool, ..shared }, studies))
+        let ask = |&index: &usize| ballot(method, panel, index).map_err(|error| naming(error, panel, index));
+        let ballots = voters.par_iter().map(ask).collect::<Result<Vec<_>>>()?;
+
+        let mut precomputed = PrecomputedByIndex::new();
+        for (index, (found, vote)) in voters.into_iter().zip(ballots) {
+            if let Some((family, vote)) = vote {
+                shared.votes.entry(family).or_default().add(&vote);
+            }
+            precomputed.insert(index, found);
+        }
+        Ok((shared, precomputed))
+    }
+
+    /// What like series say of the filters.
+    pub fn vote(&self, profile: &Profile) -> &Vote {
+        static NONE: Vote = Vote { seasons: Vec::new(), filters: Vec::new(), voters: 0.0 };
+        self.votes.get(&Family::of(profile)).unwrap_or(&NONE)
     }
 }
 
@@ -54,41 +89,8 @@ fn lowest_keys(panel: &Panel) -> Vec<usize> {
     keyed.into_iter().take(SAMPLED_SERIES).map(|(_, index)| index).collect()
 }
 
-fn learn_pool(method: Method, panel: &Panel, sample: &[usize]) -> Result<(Pool, PrecomputedByIndex)> {
-    // A fixed number of tasks, summed in order, so that no result depends on the threads.
-    const TASKS: usize = 2 * FOLDS;
-    let is_short = |index: &&usize| {
-        let series = panel.series(**index);
-        series.target.len() <= SHORT_ROWS && !series.is_launch()
-    };
-    let sample: Vec<usize> = sample.iter().filter(is_short).take(POOLED_SERIES).copied().collect();
-    let last_step = sample.iter().map(|&index| panel.steps(index).end as u32 - 1).max().unwrap_or(1);
-    let task = |(task, members): (usize, &[usize])| {
-        let (mut rows, mut studies) = (PooledRows::new(last_step, sample.len()), PrecomputedByIndex::new());
-        for &index in members {
-            let found = study(method, panel, index, &mut rows, task % FOLDS);
-            studies.insert(index, found.map_err(|error| naming(error, panel, index))?);
-        }
-        Ok((rows, studies))
-    };
-    let parts = sample.par_chunks(sample.len().div_ceil(TASKS).max(1)).enumerate().map(task);
-    let (mut all_rows, mut all_studies) =
-        (PooledRows::new(last_step, sample.len()), PrecomputedByIndex::new());
-    for (rows, studies) in parts.collect::<Result<Vec<_>>>()? {
-        all_rows.add(rows);
-        all_studies.extend(studies);
-    }
-    Ok((all_rows.fit(), all_studies))
-}
-
-/// Takes a series as far as its prior, and adds its rows to a fold of the pool.
-fn study(
-    method: Method,
-    panel: &Panel,
-    index: usize,
-    rows: &mut PooledRows,
-    fold: usize,
-) -> Result<Precomputed> {
+/// Takes a series as far as its filters.
+fn ballot(method: Method, panel: &Panel, index: usize) -> Result<(Precomputed, Option<(Family, Vote)>)> {
     method.job.check()?;
     let series = panel.series(index);
     let history = History::new(panel, &series, TRAINING_ROWS, series.steps.end);
@@ -99,20 +101,14 @@ fn study(
     let has_no_predictors = (0..history.predictors.len()).all(is_plain);
     history.predictors.fill(Default::default());
 
-    let profile = Profile { has_pool: rows.is_of_many_series(), ..Profile::of(&history, method.options) };
+    let profile = Profile { has_pool: true, ..Profile::of(&history, method.options) };
     if !profile.is_short() {
-        return Ok(Precomputed { effects, baseline: None });
+        return Ok((Precomputed { effects, profile: None }, None));
     }
     let plan = plan(&history, &profile, &series, false);
-    let Some(SeriesWithPrior { profile, inputs, prior }) =
-        search::weigh(&history, profile, plan, method.options, method.job)?
-    else {
-        return Ok(Precomputed { effects, baseline: None });
-    };
-    if !prior.is_exact(inputs.unit) && history.rows() >= LEAST_ROWS {
-        rows.add_series(fold, &profile, &prior, &RowFinder::new(&history, &profile), inputs);
-    }
-    Ok(Precomputed { effects, baseline: has_no_predictors.then_some((profile, prior)) })
+    let (profile, vote) = search::vote(&history, profile, &plan, method.options, method.job)?;
+    let vote = Some((Family::of(&profile), vote));
+    Ok((Precomputed { effects, profile: has_no_predictors.then_some(profile) }, vote))
 }
 
 /// Says which series an error in the data is about.

@@ -7,8 +7,8 @@ use crate::regression::weights::{effective_rows, sum_of_products};
 use crate::zoo::situations::{FOLDS, Neighbour, Neighbourhoods};
 use rayon::prelude::*;
 
-/// How far the right share may lie from the expected one: its prior standard deviation.
-const SHARE_DEVIATION: f32 = 0.12;
+/// How far the right share may lie from the expected one: its prior standard deviation, where that is a half.
+const SHARE_DEVIATION: f32 = 0.3;
 
 /// One situation's model in the design's units.
 pub struct DenseModel {
@@ -101,7 +101,9 @@ impl Comparison {
             return expected;
         }
         let unexplained = self.error_squares - self.error_times_gap.powi(2) / self.gap_squares;
-        let stiffness = unexplained.max(0.0) / rows.max(1.0) as f32 / SHARE_DEVIATION.powi(2);
+        // A share that is expected near an end lies nearer to it.
+        let variance = (SHARE_DEVIATION * 4.0 * expected * (1.0 - expected)).powi(2);
+        let stiffness = unexplained.max(0.0) / rows.max(1.0) as f32 / variance.max(f32::EPSILON);
         ((self.error_times_gap + stiffness * expected) / (self.gap_squares + stiffness)).clamp(0.0, 1.0)
     }
 }
@@ -111,6 +113,7 @@ impl Comparison {
 pub fn blend(
     models: &mut [DenseModel],
     others: &[DenseModel],
+    problems: &[Problem],
     pilots: &[Pilot],
     neighbourhoods: &Neighbourhoods,
     expected: impl Fn(f64) -> f32,
@@ -119,8 +122,15 @@ pub fn blend(
         Comparison::of(model, other, &pilot.weights)
     };
     let comparisons: Vec<Comparison> = models.par_iter().zip(others).zip(pilots).map(compare).collect();
+    // A pilot that was fitted to few rows hides how their errors persist.
+    let independent_rows = |((other, problem), pilot): ((&DenseModel, &Problem), &Pilot)| {
+        let pulls: Vec<f32> =
+            other.errors.iter().zip(&pilot.weights).map(|(error, weight)| error * weight).collect();
+        effective_rows(&pilot.weights) / problem.rows.redundancy(&pulls).max(pilot.redundancy)
+    };
+    let independent_rows: Vec<f64> = others.iter().zip(problems).zip(pilots).map(independent_rows).collect();
     let share = |members: &Vec<Neighbour>| {
-        let rows = shared_rows(members, |place| pilots[place].independent_rows);
+        let rows = shared_rows(members, |place| independent_rows[place]);
         [Comparison::over(members, &comparisons).share(expected(rows), rows)]
     };
     let shares: Vec<[f32; 1]> = neighbourhoods.members.iter().map(share).collect();

@@ -4,11 +4,12 @@ use super::blend::{DenseModel, blend};
 use super::draft::{Draft, Kind};
 use super::ensemble::distil;
 use super::limits::limit;
-use super::paths::WeighedBlock;
+use super::paths::{Start, WeighedBlock};
 use super::pilot::{Pilot, PilotSetup, gain_of_day_types};
 use super::problem::{BASE, Problem, opening};
 use crate::Result;
 use crate::features::{Dictionary, Factor, Sum, Term, Variable};
+use crate::panel;
 use crate::regression::gram::Gram;
 use crate::threads::Job;
 use crate::zoo::options::Options;
@@ -24,7 +25,7 @@ const PILOT_WIDTH: usize = 32;
 /// Days off get models of their own where the criterion gains more than this per row.
 const DAY_TYPE_GAIN: f64 = 0.05;
 /// The independent rows at which a series' own search counts as much as its baseline.
-const BASELINE_ROWS: f64 = 300.0;
+const BASELINE_ROWS: f64 = 120.0;
 /// A distilled model may add this share to the squared error.
 const TOLERANCE: f32 = 0.002;
 
@@ -39,18 +40,12 @@ pub struct Reduction<'a> {
     pub job: &'a Job,
 }
 
-/// The prior or the pooled model of a short series.
-pub struct Baseline {
-    pub kind: Kind,
-    pub sum: Sum,
-}
-
 /// A situation that needs a search.
 pub struct Task {
     pub situation: Situation,
     pub most_rows: usize,
     /// All tasks of a block have one, or none has.
-    pub baseline: Option<Baseline>,
+    pub baseline: Option<Sum>,
 }
 
 impl Reduction<'_> {
@@ -110,6 +105,16 @@ impl Reduction<'_> {
         )
     }
 
+    fn marks_occasions(&self, term: &Term) -> bool {
+        let Term::Single(factor) = term else { return false };
+        match factor.signal.source {
+            Variable::Predictor(index) => {
+                self.history.schema.predictors[index as usize].kind != panel::Kind::Numeric
+            }
+            source => matches!(source, Variable::Holiday | Variable::YearEnd),
+        }
+    }
+
     fn days_off(&self, problem: &Problem) -> Vec<bool> {
         problem.rows.iter().map(|(row, _)| self.history.timeline.is_day_off(row)).collect()
     }
@@ -153,7 +158,8 @@ impl Reduction<'_> {
             pilots,
             grams,
             opening: &opening(self.inputs, terms),
-            is_short: self.profile.is_short(),
+            occasions: &terms.iter().map(|term| self.marks_occasions(term)).collect::<Vec<_>>(),
+
             max_terms: self.options.max_terms,
         };
         let narrow = self.neighbourhoods(tasks, NARROW_HOURS);
@@ -161,15 +167,22 @@ impl Reduction<'_> {
 
         // Each situation is the mean of two paths a fold: in its two neighbourhoods, or with one, on two sets of terms.
         let has_two = narrow.members.len() > wide.members.len();
-        let paths = block.paths(&wide, if has_two { 1 } else { 2 });
+        let paths = block.paths(&wide, if has_two { 1 } else { 2 }, Start::Anchor);
         let mut models = block.models(&wide, &paths);
         if has_two {
-            let own = block.models(&narrow, &block.paths(&narrow, 1));
-            blend(&mut models, &own, pilots, &narrow, |_| 0.5);
+            let own = block.models(&narrow, &block.paths(&narrow, 1, Start::Anchor));
+            blend(&mut models, &own, block.problems, pilots, &narrow, |_| 0.5);
         }
         if tasks[0].baseline.is_some() {
-            let baselines: Vec<DenseModel> = block.problems.iter().map(DenseModel::of_baseline).collect();
-            blend(&mut models, &baselines, pilots, &narrow, |rows| (rows / (rows + BASELINE_ROWS)) as f32);
+            // A baseline that knew of no occasion would water their effects down.
+            let baselines: Vec<DenseModel> = if block.occasions.contains(&true) {
+                block.models(&wide, &block.paths(&wide, 1, Start::Baseline))
+            } else {
+                block.problems.iter().map(DenseModel::of_baseline).collect()
+            };
+            blend(&mut models, &baselines, block.problems, pilots, &narrow, |rows| {
+                (rows / (rows + BASELINE_ROWS)) as f32
+            });
         }
         self.job.check()?;
 
@@ -188,13 +201,13 @@ impl Reduction<'_> {
         // The intercept and the anchor are terms too, and the baseline is several.
         let reserved =
             1 + usize::from(self.inputs.anchor.is_some()) + task.base().map_or(0, |base| base.parts.len());
-        let most_terms = self.options.max_terms.saturating_sub(reserved) + usize::from(task.base().is_some());
+        let most_terms = self.options.max_terms.saturating_sub(reserved);
         let mut many = model.coefficients.clone();
-        // A baseline that is the anchor itself has a column of zeros, which no path could choose.
-        let idle_base = if problem.allows(BASE) { 0.0 } else { std::mem::take(&mut many[BASE]) };
+        // The baseline is no candidate: it keeps the share that it was blended in with.
+        let base_share = std::mem::take(&mut many[BASE]);
         let path = distil(gram, &many, block.opening(place), most_terms, TOLERANCE);
         let mut few = path.coefficients();
-        few[BASE] += idle_base;
+        few[BASE] = base_share;
         let mut sum = problem.sum(self.inputs, block.terms, task.base(), &few, model.intercept);
         let own_squares = |(&column, share): (&usize, f32)| {
             (column, f64::from(share * block.squares(place, column)) / block.pilots[place].redundancy)
@@ -220,7 +233,7 @@ impl Reduction<'_> {
         }
         Draft {
             situation: Situation { day_type, ..task.situation },
-            kind: task.baseline.as_ref().map_or(Kind::Searched, |baseline| baseline.kind),
+            kind: Kind::Searched,
             sum,
             runs: problem.rows.runs.clone(),
             actual,
@@ -233,6 +246,6 @@ impl Reduction<'_> {
 
 impl Task {
     fn base(&self) -> Option<&Sum> {
-        self.baseline.as_ref().map(|baseline| &baseline.sum)
+        self.baseline.as_ref()
     }
 }

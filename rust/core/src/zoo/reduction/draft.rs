@@ -13,10 +13,8 @@ pub enum Kind {
     /// There were too few rows to search.
     Simple,
     Searched,
-    /// Searched, and blended with the prior.
-    WithPrior,
-    /// Searched, and blended with the panel's pooled model.
-    Pooled,
+    /// The filters alone.
+    Filters,
     /// Of calendar terms alone.
     Calendar,
 }
@@ -27,8 +25,7 @@ impl Kind {
             Self::Constant => "constant",
             Self::Simple => "simple",
             Self::Searched => "searched",
-            Self::WithPrior => "prior",
-            Self::Pooled => "pooled",
+            Self::Filters => "filters",
             Self::Calendar => "calendar",
         }
     }

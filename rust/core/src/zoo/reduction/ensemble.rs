@@ -1,6 +1,6 @@
 //! Many forward paths, each blind to one fold and to some candidates, and their distilled mean.
 
-use super::problem::{BASE, TARGET};
+use super::problem::TARGET;
 use crate::regression::gram::{Gram, add_scaled};
 use crate::regression::path::{Goal, Path, Products, Stop};
 use crate::zoo::situations::FOLDS;
@@ -97,7 +97,7 @@ impl FoldGrams {
         for _ in 1..options.paths_per_fold {
             let mut visible: Vec<bool> =
                 usable.iter().map(|&usable| usable & (random.next_u32().is_multiple_of(2))).collect();
-            options.opening.iter().chain([&BASE]).for_each(|&column| visible[column] = usable[column]);
+            options.opening.iter().for_each(|&column| visible[column] = usable[column]);
             walk(path, &visible);
             // A path that missed a term with no stand-in would only water that term down.
             if path.left > left * (1.0 + slack) {

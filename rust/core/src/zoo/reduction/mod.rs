@@ -14,8 +14,7 @@ mod pilot;
 mod problem;
 mod scouting;
 
-pub use block::{Baseline, Reduction, Task};
+pub use block::{Reduction, Task};
 pub use draft::{Draft, Kind};
-pub use ensemble::{FoldGrams, PathOptions, distil};
+
 pub use pilot::quick_fit;
-pub use problem::{BASE, FIRST_TERM, Problem, TARGET};

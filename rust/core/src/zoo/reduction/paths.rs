@@ -4,7 +4,7 @@ use super::blend::DenseModel;
 use super::block::Task;
 use super::ensemble::{Averages, FoldGrams, PathOptions};
 use super::pilot::{Pilot, allowed_by_all, shared_rows};
-use super::problem::{Problem, TARGET};
+use super::problem::{BASE, FIRST_TERM, Problem, TARGET};
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use crate::regression::weights::effective_rows;
@@ -30,9 +30,18 @@ pub struct WeighedBlock<'a> {
     pub pilots: &'a [Pilot],
     pub grams: Vec<[Gram; FOLDS]>,
     pub opening: &'a [usize],
-    /// A short series has too few rows to be searched boldly.
-    pub is_short: bool,
+    /// Whether each term marks occasions, such as holidays and promotions, which no filter can follow.
+    pub occasions: &'a [bool],
+
     pub max_terms: usize,
+}
+
+/// What paths add their terms to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    Anchor,
+    /// The filters' forecast, to which they add only `WeighedBlock::occasions`.
+    Baseline,
 }
 
 /// The mean of the paths in one neighbourhood, and the products that they ran on.
@@ -42,14 +51,25 @@ pub struct SharedPaths {
 }
 
 impl WeighedBlock<'_> {
-    pub fn paths(&self, neighbourhoods: &Neighbourhoods, paths_per_fold: usize) -> Vec<SharedPaths> {
+    pub fn paths(
+        &self,
+        neighbourhoods: &Neighbourhoods,
+        paths_per_fold: usize,
+        start: Start,
+    ) -> Vec<SharedPaths> {
         let pilots = self.pilots;
         let sure_terms =
             pilots.iter().map(|pilot| pilot.sure_terms as f64).sum::<f64>() / pilots.len() as f64;
-        let richness =
-            if self.is_short { 0.0 } else { ((sure_terms - 1.0) / (MANY_SURE_TERMS - 1.0)).clamp(0.0, 1.0) };
+        let richness = ((sure_terms - 1.0) / (MANY_SURE_TERMS - 1.0)).clamp(0.0, 1.0);
         let fit = |members: &Vec<Neighbour>| {
-            let grams = self.shared_grams(members);
+            let grams = self.shared_grams(members, start);
+            let mut allowed = allowed_by_all(members, self.problems, grams.whole.width());
+            if start == Start::Baseline {
+                allowed[FIRST_TERM..]
+                    .iter_mut()
+                    .zip(self.occasions)
+                    .for_each(|(allowed, is_occasion)| *allowed &= is_occasion);
+            }
             let centre = members
                 .iter()
                 .max_by(|one, other| one.weight.total_cmp(&other.weight))
@@ -61,12 +81,20 @@ impl WeighedBlock<'_> {
                 most_terms: self.max_terms.max(PATH_TERMS),
                 penalty: 1.0 - (1.0 - LEAST_PENALTY) * richness,
                 rows,
-                allowed: &allowed_by_all(members, self.problems, grams.whole.width()),
-                opening: self.opening(centre),
+                allowed: &allowed,
+                opening: if start == Start::Baseline { &[] } else { self.opening(centre) },
                 ridge: (doubt / (1.0 + rows / RIDGE_ROWS).powi(2)) as f32,
                 seed: u64::from(self.tasks[centre].situation.first),
             };
-            SharedPaths { averages: grams.average_paths(&options), gram: grams.whole }
+            let mut averages = grams.average_paths(&options);
+            if start == Start::Baseline {
+                averages
+                    .folds
+                    .iter_mut()
+                    .chain([&mut averages.mean])
+                    .for_each(|coefficients| coefficients[BASE] = 1.0);
+            }
+            SharedPaths { averages, gram: grams.whole }
         };
         neighbourhoods.members.par_iter().map(fit).collect()
     }
@@ -86,7 +114,7 @@ impl WeighedBlock<'_> {
     }
 
     /// Each member counts as in a sum of absolute errors, where squares would let the noisiest decide.
-    fn shared_grams(&self, members: &[Neighbour]) -> FoldGrams {
+    fn shared_grams(&self, members: &[Neighbour], start: Start) -> FoldGrams {
         let variance = |member: &Neighbour| self.pilots[member.place].variance.max(f32::MIN_POSITIVE);
         let largest = members.iter().map(variance).fold(0.0, f32::max);
         // A member that is fitted exactly would silence the others.
@@ -94,7 +122,12 @@ impl WeighedBlock<'_> {
         let weight =
             |member: &Neighbour| member.weight * (largest / variance(member)).sqrt().min(MOST_WEIGHT);
         let sum = |fold: usize| {
-            Gram::sum(members.iter().map(|member| (weight(member), &self.grams[member.place][fold])))
+            let mut gram =
+                Gram::sum(members.iter().map(|member| (weight(member), &self.grams[member.place][fold])));
+            if start == Start::Baseline {
+                gram.subtract_column(TARGET, BASE);
+            }
+            gram
         };
         FoldGrams::new(std::array::from_fn(sum))
     }

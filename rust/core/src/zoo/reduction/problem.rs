@@ -11,7 +11,7 @@ use crate::zoo::series::Inputs;
 use crate::zoo::situations::{FOLDS, Rows};
 use std::ops::Range;
 
-/// The design's columns: the target, the baseline's forecast, then the candidates.
+/// The design's columns: the target, the baseline's forecast, then the candidates. No path chooses the baseline.
 pub const TARGET: usize = 0;
 pub const BASE: usize = 1;
 pub const FIRST_TERM: usize = 2;
@@ -65,7 +65,7 @@ impl Problem {
         };
         writer.write(&actual, true, inputs.unit, false);
         match base {
-            Some(base) => writer.write(&base.evaluate(signals, &rows.runs), true, inputs.unit, true),
+            Some(base) => writer.write(&base.evaluate(signals, &rows.runs), true, inputs.unit, false),
             None => writer.write(&anchor, true, inputs.unit, false),
         }
         for term in terms {

@@ -67,8 +67,8 @@ impl Reduction<'_> {
             self.job.check()?;
             let task = &tasks[((scout as f32 + along) * tasks.len() as f32) as usize / count];
             let problem = self.problem(task, task.most_rows.min(rows), &terms);
-            // A baseline leaves little to find.
-            let steps = SCOUT_STEPS / if task.baseline.is_some() { 2 } else { 1 };
+            // A short series has little to find.
+            let steps = SCOUT_STEPS / if self.profile.is_short() { 2 } else { 1 };
             Ok(Scout::walk(problem, &opening, self.profile.count_unit.is_none(), steps))
         };
         for scout in (0..count).into_par_iter().map(walk).collect::<Result<Vec<_>>>()? {

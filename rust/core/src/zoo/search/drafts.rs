@@ -2,10 +2,11 @@
 
 use super::{Scaled, Search};
 use crate::Result;
-use crate::zoo::baseline::{Pool, Prior};
+
+use crate::filters::Weighed;
 use crate::zoo::expansion::{Expansion, Screening, screen};
-use crate::zoo::reduction::{Baseline, Draft, Kind, Reduction, Task};
-use crate::zoo::series::Profile;
+use crate::zoo::reduction::{Draft, Reduction, Task};
+use crate::zoo::series::{Profile, baseline};
 use crate::zoo::situations::Situation;
 use rayon::prelude::*;
 
@@ -17,23 +18,23 @@ const MOST_DAYS: usize = 730;
 const SEARCHED_ROWS: usize = 200;
 
 impl Search<'_, '_> {
-    pub(super) fn drafts(&self, series: &Scaled, prior: Option<&Prior>, pool: &Pool) -> Result<Vec<Draft>> {
+    /// `filters` is `None` where the options forbid them.
+    pub(super) fn drafts(&self, series: &Scaled, filters: Option<&Weighed>) -> Result<Vec<Draft>> {
         let (mut drafts, mut blocks) = (Vec::new(), Vec::new());
+        let filters_suffice = filters.is_some_and(|filters| !self.search_pays(&series.profile, filters));
         for block in &self.plan.blocks {
             let mut tasks = Vec::new();
             for &situation in block {
-                let baseline = prior.map(|prior| self.baseline(series, prior, pool, &situation));
-                match prior.zip(baseline) {
-                    Some((prior, baseline)) if !self.search_pays(series, prior, baseline.kind) => {
-                        drafts.push(self.baseline_alone(series, situation, baseline));
-                    }
-                    both => match self.constant_or_simple(series, situation) {
-                        Some(draft) => drafts.push(draft),
-                        None => {
-                            let baseline = both.map(|(_, baseline)| baseline);
-                            tasks.push(Task { situation, most_rows: most_rows(&series.profile), baseline });
-                        }
-                    },
+                if filters_suffice {
+                    drafts.push(self.filters_alone(series, situation));
+                } else if let Some(draft) = self.constant_or_simple(series, situation) {
+                    drafts.push(draft);
+                } else {
+                    tasks.push(Task {
+                        situation,
+                        most_rows: most_rows(&series.profile),
+                        baseline: filters.map(|_| baseline()),
+                    });
                 }
             }
             if !tasks.is_empty() {
@@ -53,7 +54,8 @@ impl Search<'_, '_> {
             Some(screening) => screening,
             None => &screen(history, profile, plan, options, job)?,
         };
-        let expansion = self.expansion(profile, screening);
+        let expansion =
+            Expansion { has_filters: blocks[0][0].baseline.is_some(), ..self.expansion(profile, screening) };
         let reduction =
             Reduction { history, profile, options, availability: &plan.availability, inputs, finder, job };
         let fit = |tasks: &Vec<Task>| {
@@ -67,37 +69,29 @@ impl Search<'_, '_> {
 
     pub(super) fn expansion<'e>(&'e self, profile: &'e Profile, screening: &'e Screening) -> Expansion<'e> {
         let Self { history, plan, options, .. } = self;
-        Expansion { history, profile, options, availability: &plan.availability, screening }
-    }
-
-    /// The pooled model, or else the prior.
-    fn baseline(
-        &self,
-        Scaled { profile, inputs }: &Scaled,
-        prior: &Prior,
-        pool: &Pool,
-        situation: &Situation,
-    ) -> Baseline {
-        let pooled = inputs.anchor.as_ref().and_then(|anchor| pool.base(profile, prior, anchor, situation));
-        match pooled.filter(|sum| sum.terms().all(|term| self.options.allows(term, situation.last))) {
-            Some(sum) => Baseline { kind: Kind::Pooled, sum },
-            None => Baseline { kind: Kind::WithPrior, sum: prior.sum(situation.last).clone() },
+        Expansion {
+            history,
+            profile,
+            options,
+            availability: &plan.availability,
+            screening,
+            has_filters: false,
         }
     }
 
-    /// Whether a short series' own rows could show more than its baseline knows.
-    fn search_pays(&self, Scaled { profile, inputs }: &Scaled, prior: &Prior, baseline: Kind) -> bool {
-        if profile.range[0] == profile.range[1] {
+    /// Whether a series' own rows could show more than the filters know.
+    fn search_pays(&self, profile: &Profile, filters: &Weighed) -> bool {
+        if profile.range[0] == profile.range[1] || !profile.is_short() {
             return true;
         }
-        if prior.is_exact(inputs.unit) {
+        if filters.is_exact {
             return false;
         }
-        // The prior knows no year beside a shorter season.
+        // The filters know no year beside a shorter season.
         let history = self.history;
         let has_years = history.spans_years()
             && history.schema.grid.per_year() > Some(2.0 * f64::from(profile.seasons.longest()));
-        let is_lone = baseline != Kind::Pooled && profile.rows >= SEARCHED_ROWS;
+        let is_lone = !profile.has_pool && profile.rows >= SEARCHED_ROWS;
         // Once effects have taken the calendar out, a series' own past shows a search nothing new.
         let has_more = !history.is_calendar_adjusted && (has_years || history.has_holidays() || is_lone);
         self.has_predictors() || !profile.periods.is_empty() || has_more

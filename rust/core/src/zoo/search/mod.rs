@@ -1,43 +1,35 @@
-//! The search for a series' models. In: a history and a plan. Out: a scale, and a `Draft` for each situation.
+//! The search for a series' models. In: a history and a plan. Out: a scale, a blend of filters, and a `Draft` for each
+//! situation.
 
 mod drafts;
 mod trial;
 mod unsearched;
 
 use crate::Result;
+use crate::filters::{Blend, Judging, Vote, Weighed};
 use crate::threads::Job;
-use crate::zoo::baseline::{Pool, Prior};
-use crate::zoo::expansion::{Screening, Smoothers, screen};
+use crate::zoo::expansion::{Screening, screen};
 use crate::zoo::options::Options;
 use crate::zoo::reduction::Draft;
-use crate::zoo::series::{History, Inputs, Profile, Scale};
+use crate::zoo::series::{History, Inputs, Profile, Scale, baseline};
 use crate::zoo::situations::{Plan, RowFinder};
 
 /// With fewer observed rows than this, a situation gets a simple model.
 const LEAST_ROWS: usize = 5;
-/// The terms that the prior and the pool may need. With fewer allowed, a series does without them.
-const BASELINE_TERMS: usize = 34;
 
-/// What is settled before a search starts.
-pub enum Known {
-    Nothing,
-    /// The profile has it.
-    Scale,
-    ScaleAndPrior(Prior),
+/// Whether the profile has its scale already.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scaling {
+    Settled,
+    ToBeChosen,
 }
 
 pub struct Searched<'a> {
     /// With the scale of the drafts.
     pub profile: Profile,
     pub inputs: Inputs<'a>,
+    pub blend: Option<Blend>,
     pub drafts: Vec<Draft>,
-}
-
-/// A short series on its own scale, with its prior: what the pool learns from.
-pub struct SeriesWithPrior<'a> {
-    pub profile: Profile,
-    pub inputs: Inputs<'a>,
-    pub prior: Prior,
 }
 
 /// A series on one scale.
@@ -60,36 +52,42 @@ struct Search<'a, 'p> {
 pub fn fit<'a>(
     history: &'a History<'a>,
     profile: Profile,
-    known: Known,
+    scaling: Scaling,
     plan: &Plan,
     options: &'a Options,
-    pool: &Pool,
+    panel: &Vote,
     job: &'a Job,
 ) -> Result<Searched<'a>> {
     let search = Search::new(history, &profile, plan, options, job)?;
-    let series = match known {
-        Known::Nothing => search.on_best_scale(profile)?,
-        Known::Scale | Known::ScaleAndPrior(_) => search.on_own_scale(profile),
+    let mut series = match scaling {
+        Scaling::ToBeChosen => search.on_best_scale(profile)?,
+        Scaling::Settled => search.on_own_scale(profile),
     };
-    let prior = match known {
-        Known::ScaleAndPrior(prior) => Some(prior),
-        Known::Nothing | Known::Scale => search.prior(&series),
-    };
-    let drafts = search.drafts(&series, prior.as_ref(), pool)?;
-    Ok(Searched { profile: series.profile, inputs: series.inputs, drafts })
+    let weighed = search.weigh(&series, panel);
+    if let Some(Weighed { blend, .. }) = &weighed {
+        series.inputs.signals.run_filters(blend, &series.inputs.actual);
+    }
+    let drafts = search.drafts(&series, weighed.as_ref())?;
+    Ok(Searched {
+        profile: series.profile,
+        inputs: series.inputs,
+        blend: weighed.map(|weighed| weighed.blend),
+        drafts,
+    })
 }
 
-pub fn weigh<'a>(
-    history: &'a History<'a>,
+/// A series' profile on its best scale, and what its own rows say of the filters.
+pub fn vote(
+    history: &History,
     profile: Profile,
-    plan: Plan,
-    options: &'a Options,
-    job: &'a Job,
-) -> Result<Option<SeriesWithPrior<'a>>> {
-    let search = Search::new(history, &profile, &plan, options, job)?;
+    plan: &Plan,
+    options: &Options,
+    job: &Job,
+) -> Result<(Profile, Vote)> {
+    let search = Search::new(history, &profile, plan, options, job)?;
     let series = search.on_best_scale(profile)?;
-    let prior = search.prior(&series);
-    Ok(prior.map(|prior| SeriesWithPrior { profile: series.profile, inputs: series.inputs, prior }))
+    let vote = search.weigh(&series, &Vote::default()).map(|weighed| weighed.vote).unwrap_or_default();
+    Ok((series.profile, vote))
 }
 
 impl<'a, 'p> Search<'a, 'p> {
@@ -122,17 +120,29 @@ impl<'a, 'p> Search<'a, 'p> {
         Scaled { profile, inputs }
     }
 
-    /// That of a short series whose options allow all of its terms.
-    fn prior(&self, Scaled { profile, inputs }: &Scaled) -> Option<Prior> {
-        let has_room = self.options.max_terms >= BASELINE_TERMS && inputs.anchor.is_some();
-        if !profile.is_short() || profile.observed_rows <= LEAST_ROWS || !has_room {
+    /// `None` where the options forbid the filters' terms.
+    fn weigh(&self, series: &Scaled, panel: &Vote) -> Option<Weighed> {
+        let Scaled { profile, inputs } = series;
+        let horizon = self.plan.steps().1;
+        let is_allowed =
+            inputs.anchor.is_some() && baseline().terms().all(|term| self.options.allows(term, horizon));
+        if !is_allowed || profile.observed_rows <= LEAST_ROWS {
             return None;
         }
-        let (members, last_step) =
-            (Smoothers::new(profile.seasons, profile.steady_trend, profile.rows), self.plan.steps().1);
-        if !members.terms().iter().all(|term| self.options.allows(term, last_step)) {
-            return None;
-        }
-        Some(members.weigh(inputs, profile.seasons, last_step, profile.count_unit.is_some()))
+        Some(Blend::weigh(&self.judging(series), profile.rows, panel))
+    }
+
+    fn judging<'s>(&self, Scaled { profile, inputs }: &'s Scaled) -> Judging<'s> {
+        let per_hour = self.history.schema.grid.step_seconds().map(|seconds| 3600.0 / seconds);
+        let hour =
+            per_hour.filter(|rows| *rows > 1.0 && rows.fract() == 0.0 && 2.0 * rows <= profile.rows as f64);
+        let course = inputs.signals.course(&inputs.actual);
+        Judging::new(
+            course,
+            profile.seasons,
+            hour.map(|rows| rows as u32),
+            self.plan.steps().1 as usize,
+            profile.count_unit.is_some(),
+        )
     }
 }

@@ -5,7 +5,8 @@
 //! data moves it only a little.
 
 use super::{Scaled, Search};
-use crate::features::{Factor, Lag, Run, Shape, Smooth, Sum, Term};
+use crate::elementary::ln;
+use crate::features::Term;
 use crate::stats::{mean, range};
 use crate::zoo::options::ScaleKind;
 use crate::zoo::reduction::quick_fit;
@@ -65,10 +66,12 @@ impl<'a> Search<'a, '_> {
         let try_bend = |bend: f64| {
             let other = (bend > 0.0).then(|| self.on_scale(linear, bent(bend)));
             let series = other.as_ref().unwrap_or(linear);
-            let forecasts = match &trials {
-                Some(trials) => trials.iter().flat_map(|trial| self.by_regression(series, trial)).collect(),
-                None => self.by_smoothing(series),
+            let Some(trials) = &trials else {
+                let log_slope = |row: usize| ln(series.profile.scale.slope(self.history.observed[row]));
+                return self.judging(series).least_loss(log_slope);
             };
+            let forecasts: Vec<Forecast> =
+                trials.iter().flat_map(|trial| self.by_regression(series, trial)).collect();
             (self.loss(series, &forecasts), forecasts.len())
         };
         let tried: Vec<(f64, usize)> = match trials {
@@ -82,7 +85,7 @@ impl<'a> Search<'a, '_> {
         bent(trust * mean_bend([tried[0].0 - margin, tried[1].0, tried[2].0], luck))
     }
 
-    /// A few situations across the plan. `None` for a short series with no predictors, which smoothing suits.
+    /// A few situations across the plan. `None` for a short series with no predictors, whose filters judge the scales.
     fn trials(&self, profile: &Profile) -> Option<Vec<Trial>> {
         let screening = self.screening.as_ref().filter(|_| !profile.is_short() || self.has_predictors())?;
         let all: Vec<&Situation> = self.plan.blocks.iter().flatten().collect();
@@ -104,28 +107,6 @@ impl<'a> Search<'a, '_> {
         places.into_iter().zip(quick_fit(&series.inputs, rows, &trial.terms)).collect()
     }
 
-    /// Forecasts by a level, a seasonal index and a drift, a third of a season or a sixth of the horizon ahead.
-    fn by_smoothing(&self, Scaled { profile, inputs }: &Scaled) -> Vec<Forecast> {
-        let (rows, period) = (profile.rows, profile.seasons.main);
-        let step = (period.max(4) / 3).max(self.plan.steps().1 / 6).clamp(1, rows as u32 / 6);
-        let slope = Factor::target(Smooth::Slope { period, span: 10 * period.max(4) }, Lag::ORIGIN);
-        let mut sum =
-            Sum::of(slope.shaped(Shape::Carried(1.0)).into(), if profile.steady_trend { 1.0 } else { 0.5 });
-        let (seasons, window) = (24, 2);
-        if period > 1 {
-            let index = Factor::target(
-                Smooth::Season { period, seasons },
-                Lag::seasonal(period, -(period as i32 / 2)),
-            );
-            sum.add(index.into(), 1.0, 0.0);
-            sum.add(Factor::target(Smooth::Level { period, seasons, window }, Lag::ORIGIN).into(), 1.0, 0.0);
-        } else {
-            sum.add(Factor::target(Smooth::Ema(window), Lag::ORIGIN).into(), 1.0, 0.0);
-        }
-        let row = ((2 * period + step) as usize).min(rows / 2).max(rows.saturating_sub(TRIED_ROWS));
-        (row..rows).zip(sum.evaluate(&inputs.signals, &[Run { row, count: rows - row, step }])).collect()
-    }
-
     /// The logarithm of the absolute error in the target's units, in which later rows count more, and some of
     /// Laplace's negative log-likelihood of errors that are of one size on the scale.
     fn loss(&self, Scaled { profile, inputs }: &Scaled, forecasts: &[Forecast]) -> f64 {
@@ -137,7 +118,7 @@ impl<'a> Search<'a, '_> {
                 ((self.history.observed[row] - unscaled).abs(), profile.scale.slope(unscaled));
             error += row as f64 * miss;
             scaled_errors.push(miss * slope);
-            log_slopes.push(crate::elementary::ln(slope));
+            log_slopes.push(ln(slope));
         }
         let floor = 1e-9 * (high - low);
         let likelihood = (mean(&scaled_errors).0 / mean(&log_slopes).0.exp() + floor).ln();

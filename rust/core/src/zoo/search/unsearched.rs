@@ -3,21 +3,17 @@
 use super::{LEAST_ROWS, Scaled, Search};
 use crate::features::{Factor, Lag, Run, Smooth, Sum, Term};
 use crate::stats::mean;
-use crate::zoo::reduction::{Baseline, Draft, Kind};
+use crate::zoo::reduction::{Draft, Kind};
+use crate::zoo::series::baseline;
 use crate::zoo::situations::Situation;
 
 /// A baseline's errors are measured in about so many rows.
 const JUDGED_ROWS: usize = 300;
 
 impl Search<'_, '_> {
-    /// The prior's members have no fitted coefficients, and the pool's owe little to any one series,
-    /// so their past errors count as held out.
-    pub(super) fn baseline_alone(
-        &self,
-        series: &Scaled,
-        situation: Situation,
-        Baseline { kind, sum }: Baseline,
-    ) -> Draft {
+    /// The filters have no fitted coefficients, so their past errors count as held out.
+    pub(super) fn filters_alone(&self, series: &Scaled, situation: Situation) -> Draft {
+        let (kind, sum) = (Kind::Filters, baseline());
         let rows = self.finder.sample(&situation, JUDGED_ROWS);
         let (actual, held_out) =
             (rows.pick(&series.inputs.actual), sum.evaluate(&series.inputs.signals, &rows.runs));

@@ -3,7 +3,8 @@
 use super::history::History;
 use super::profile::Profile;
 use super::scale::Scale;
-use crate::features::{Factor, Lag, Shape, Signals, Smooth, Term, Variable};
+use crate::features::{Factor, Lag, Shape, Signals, Smooth, Sum, Term, Variable};
+use crate::filters::Component;
 use crate::stats::{Seasons, deviation, sample};
 use crate::zoo::options::Options;
 use std::sync::OnceLock;
@@ -12,8 +13,17 @@ use std::sync::OnceLock;
 const TERMS_WITHOUT_ANCHOR: usize = 4;
 
 /// The level that targets and terms are measured from, so that a model follows a level it never saw.
-pub fn anchor(seasons: Seasons) -> Term {
+fn anchor(seasons: Seasons) -> Term {
     Factor::target(Smooth::Sma(seasons.main), Lag::ORIGIN).into()
+}
+
+/// The filters' forecast, which every search starts from.
+pub fn baseline() -> Sum {
+    let mut sum = Sum::default();
+    for component in [Component::Level, Component::Trend, Component::Season] {
+        sum.add(Factor::target(Smooth::Filtered(component), Lag::ORIGIN).into(), 1.0, 0.0);
+    }
+    sum
 }
 
 /// What the problems of one series share.

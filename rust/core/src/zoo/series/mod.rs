@@ -13,7 +13,7 @@ mod support;
 pub use bridging::{carried_on, repeat_last_season};
 pub use cycles::{MONTH_END, unusual_dates};
 pub use history::{History, TRAINING_ROWS, names, short_hole};
-pub use inputs::{Inputs, anchor};
+pub use inputs::{Inputs, baseline};
 pub use intermittence::MOST_UNITS;
 pub use off_times::OffTimes;
 pub use profile::{Profile, SHORT_ROWS};

@@ -10,9 +10,9 @@ use crate::time::Grid;
 use crate::zoo::options::Options;
 use serde::{Deserialize, Serialize};
 
-/// A series of up to this many rows, with no daily cycle, leans on the prior and the pool.
+/// A series of up to this many rows, with no daily cycle, is searched only if it has more than the filters know.
 pub const SHORT_ROWS: usize = 3000;
-/// Only counts, of which each says little, series of few seasons, and those with a pool are short for that long.
+/// Only counts, of which each says little, series of few seasons, and those of a panel are short for that long.
 const SHORT_CONTINUOUS_ROWS: usize = 1200;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub struct Profile {
     pub scale: Scale,
     /// For intermittent demand, the size of one unit. Its models are of the mean.
     pub count_unit: Option<f64>,
-    /// Whether its panel has a pool for series of its seasons, which spares it a search.
+    /// Whether like series of its panel have voted on the filters, which spares it a search.
     pub has_pool: bool,
     /// The rows of the fit, and how many of them were observed.
     pub rows: usize,

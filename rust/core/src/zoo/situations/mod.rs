@@ -8,5 +8,5 @@ mod rows;
 
 pub use availability::{Availability, Reach};
 pub use neighbours::{Neighbour, Neighbourhoods};
-pub use plan::{DayType, Plan, Situation, step_range_starts};
+pub use plan::{DayType, Plan, Situation};
 pub use rows::{FOLDS, RowFinder, Rows};

@@ -112,7 +112,7 @@ fn by_time_of_day(history: &History, profile: &Profile, steps: Range<u32>) -> Ve
 
 /// The first step of each range of steps that share a model, before `end`. Ranges double in width, so that
 /// cost grows with the logarithm of the horizon, and they end where a season does.
-pub fn step_range_starts(season: u32, daily_cycle: bool, end: u32) -> Vec<u32> {
+fn step_range_starts(season: u32, daily_cycle: bool, end: u32) -> Vec<u32> {
     let doubling =
         |from: u32| successors(Some(from), |last| last.checked_mul(2)).take_while(|last| *last < end);
     let mut lasts = vec![0];

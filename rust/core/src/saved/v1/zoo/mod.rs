@@ -8,7 +8,7 @@ use crate::Result;
 use crate::error::damaged;
 use crate::panel::{Panel, Series};
 use crate::stats::Seasons;
-use crate::zoo::baseline::{self, Pool};
+
 use crate::zoo::effects::Effects;
 use crate::zoo::model::{self, Adjusted, LevelMark, Repairs, SeriesModel, Shared};
 use crate::zoo::series::{self, History, Scale, Support};
@@ -20,7 +20,8 @@ use std::sync::Arc;
 struct Zoo {
     /// The header holds them too, and is where they are read from.
     _options: Options,
-    pool: Vec<(Family, Vec<Correction>)>,
+    /// It served only series that the model did not have.
+    _pool: Vec<(Family, Vec<Correction>)>,
     series: Vec<SeriesZoo>,
 }
 
@@ -40,18 +41,18 @@ struct Options {
 
 #[derive(Deserialize)]
 struct Family {
-    main_season: u32,
-    long_season: Option<u32>,
-    counts: bool,
-    temper: u8,
+    _main_season: u32,
+    _long_season: Option<u32>,
+    _counts: bool,
+    _temper: u8,
 }
 
 #[derive(Deserialize)]
 struct Correction {
-    last_step: u32,
-    prior_change: f64,
-    terms: terms::Sum,
-    drift: f64,
+    _last_step: u32,
+    _prior_change: f64,
+    _terms: terms::Sum,
+    _drift: f64,
 }
 
 #[derive(Deserialize)]
@@ -98,21 +99,9 @@ pub fn decode(bytes: &[u8], history: &Panel, options: crate::zoo::Options) -> Re
         .into_iter()
         .enumerate()
         .map(|(index, series)| series.migrate(history, &history.series(index)));
-    let shared =
-        Shared { pool: Pool { families: zoo.pool.into_iter().map(family).collect() }, ..Shared::default() };
-    model::Zoo::new(options, Arc::new(shared), history.clone(), series.collect::<Result<_>>()?).validated()
-}
 
-fn family((family, corrections): (Family, Vec<Correction>)) -> (baseline::Family, Vec<baseline::Correction>) {
-    let correction = |Correction { last_step, prior_change, terms, drift }| baseline::Correction {
-        last_step,
-        prior_change,
-        terms: terms.migrate(),
-        drift,
-    };
-    let seasons = Seasons { main: family.main_season, long: family.long_season };
-    let family = baseline::Family { seasons, is_intermittent: family.counts, growth_class: family.temper };
-    (family, corrections.into_iter().map(correction).collect())
+    model::Zoo::new(options, Arc::new(Shared::default()), history.clone(), series.collect::<Result<_>>()?)
+        .validated()
 }
 
 impl SeriesZoo {

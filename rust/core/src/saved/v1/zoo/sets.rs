@@ -49,7 +49,6 @@ struct Situation {
 }
 
 #[derive(Deserialize)]
-#[serde(remote = "Kind")]
 enum KindRecord {
     Constant,
     Simple,
@@ -62,8 +61,7 @@ enum KindRecord {
 #[derive(Deserialize)]
 struct Model {
     situation: Situation,
-    #[serde(with = "KindRecord")]
-    kind: Kind,
+    kind: KindRecord,
     sum: Sum,
     rows: u32,
     deviation: f64,
@@ -102,6 +100,7 @@ impl ModelSet {
         model::ModelSet {
             plan: self.plan.migrate(),
             models: self.models.into_iter().map(Model::migrate).collect(),
+            blend: None,
             noise: Arc::new(self.noise.migrate()),
             spikes: self.spikes,
             since_search: None,
@@ -140,9 +139,15 @@ impl Model {
         let Errors { size, centre, width, step, usual_score, optimism } = self.errors;
         model::Model {
             situation: self.situation.migrate(),
-            kind: self.kind,
+            kind: match self.kind {
+                KindRecord::Constant => Kind::Constant,
+                KindRecord::Simple => Kind::Simple,
+                KindRecord::Searched => Kind::Searched,
+                KindRecord::WithPrior | KindRecord::Pooled => Kind::Filters,
+                KindRecord::Calendar => Kind::Calendar,
+            },
             sum: self.sum.migrate(),
-            revisions: Vec::new(),
+
             rows: self.rows,
             standard_deviation: self.deviation,
             errors: bands::Errors { size, centre, width, step, usual_score, optimism },

@@ -1,5 +1,6 @@
 //! The models of one plan, with their bands.
 
+use super::filters::Blend;
 use super::terms::{Sum, TermList, term_at};
 use crate::Result;
 use crate::features::Term;
@@ -15,6 +16,8 @@ use std::sync::Arc;
 pub struct ModelSet {
     plan: Plan,
     models: Vec<Model>,
+    #[serde(default)]
+    blend: Option<Blend>,
     noise: Noise,
     spikes: f64,
     since_search: Option<RecentErrors>,
@@ -57,8 +60,9 @@ enum KindRecord {
     Constant,
     Simple,
     Searched,
-    WithPrior,
-    Pooled,
+    /// Version 2 had two blends of smoothers in their place.
+    #[serde(alias = "WithPrior", alias = "Pooled")]
+    Filters,
     Calendar,
 }
 
@@ -68,7 +72,7 @@ struct Model {
     #[serde(with = "KindRecord")]
     kind: Kind,
     sum: Sum,
-    revisions: Vec<f64>,
+
     rows: u32,
     standard_deviation: f64,
     #[serde(with = "ErrorsRecord")]
@@ -116,6 +120,7 @@ impl ModelSet {
         Self {
             plan: Plan::of(&set.plan),
             models: set.models.iter().map(|model| Model::of(model, list)).collect(),
+            blend: set.blend.as_ref().map(Blend::of),
             noise: Noise::of(&set.noise, list),
             spikes: set.spikes,
             since_search: set.since_search.map(RecentErrors::of),
@@ -126,6 +131,7 @@ impl ModelSet {
         Ok(model::ModelSet {
             plan: self.plan.restore(),
             models: self.models.into_iter().map(|model| model.restore(terms)).collect::<Result<_>>()?,
+            blend: self.blend.map(Blend::restore).transpose()?,
             noise: Arc::new(self.noise.restore(terms)?),
             spikes: self.spikes,
             since_search: self.since_search.map(RecentErrors::restore),
@@ -176,16 +182,15 @@ impl Model {
     fn of(model: &model::Model, list: &mut TermList) -> Self {
         let model::Model { kind, rows, standard_deviation, errors, .. } = *model;
         let (situation, sum) = (Situation::of(model.situation), Sum::of(&model.sum, list));
-        Self { situation, kind, sum, revisions: model.revisions.clone(), rows, standard_deviation, errors }
+        Self { situation, kind, sum, rows, standard_deviation, errors }
     }
 
     fn restore(self, terms: &[Term]) -> Result<model::Model> {
-        let Self { situation, kind, sum, revisions, rows, standard_deviation, errors } = self;
+        let Self { situation, kind, sum, rows, standard_deviation, errors } = self;
         Ok(model::Model {
             situation: situation.restore(),
             kind,
             sum: sum.restore(terms)?,
-            revisions,
             rows,
             standard_deviation,
             errors,

@@ -5,6 +5,7 @@
 use crate::Result;
 use crate::error::damaged;
 use crate::features::{self, Lag, Part, Shape, Signal, Smooth, Variable};
+use crate::filters::Component;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +39,15 @@ enum SmoothRecord {
     Median { period: u32, seasons: u32 },
     LikeDays { period: u32, seasons: u32 },
     LikeDaysSurprise { period: u32, seasons: u32, window: u32 },
+    Filtered(#[serde(with = "ComponentRecord")] Component),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Component")]
+enum ComponentRecord {
+    Level,
+    Trend,
+    Season,
 }
 
 #[derive(Serialize, Deserialize)]

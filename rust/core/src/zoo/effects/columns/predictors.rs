@@ -26,7 +26,7 @@ const REACH: f64 = 0.5;
 pub enum Role {
     Flag,
     Category,
-    /// Acts by its relative change, so its coefficient is an elasticity.
+    /// Acts by its relative change, so its coefficient is an elasticity. Only that depends on where its zero lies.
     Price,
     Number,
 }
@@ -36,6 +36,8 @@ pub struct Reading {
     /// Among the schema's predictors.
     pub index: usize,
     pub role: Role,
+    /// Whether it is reported as an elasticity, whatever its role.
+    pub is_like_price: bool,
     /// The value that has no effect.
     pub ordinary: f64,
     /// The change that a coefficient is given for. For a price, its ordinary value.
@@ -85,7 +87,10 @@ impl Reading {
             sorted.push(*values.iter().find(|value| !value.is_nan())?);
         }
         sorted.sort_unstable_by(f64::total_cmp);
-        let role = like.map_or_else(|| role_of(history, index, rows, [low, high]), |like| like.role);
+        let (role, is_like_price) = match like {
+            Some(like) => (like.role, like.is_like_price),
+            None => role_of(history, index, rows, [low, high]),
+        };
         let ordinary = match (role, like) {
             (Role::Flag | Role::Category, Some(like)) => like.ordinary,
             (Role::Category, None) => sorted.chunk_by(PartialEq::eq).max_by_key(|same| same.len())?[0],
@@ -109,9 +114,10 @@ impl Reading {
         if range[1] - range[0] > 1e12 {
             return None;
         }
-        let bends = role == Role::Number && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
+        let bends = matches!(role, Role::Number | Role::Price)
+            && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
         let knots = bends.then(|| [1, 3].map(|quarters| scaled(sorted[sorted.len() * quarters / 4])));
-        Some(Self { index, role, ordinary, unit, range, knots })
+        Some(Self { index, role, is_like_price, ordinary, unit, range, knots })
     }
 
     /// What the series of a panel agree on, from their own readings of one predictor.
@@ -120,26 +126,29 @@ impl Reading {
             readings.iter().copied().filter(|own| own.range[0] < own.range[1]).collect();
         let share =
             |role: Role| varied.iter().filter(|own| own.role == role).count() as f64 / varied.len() as f64;
-        let role = match varied.first()?.role {
-            role @ (Role::Flag | Role::Category) if share(role) == 1.0 => role,
-            _ if share(Role::Price) > 0.5 => Role::Price,
-            _ => Role::Number,
-        };
         let average = |each: &dyn Fn(&Reading) -> f64| {
             varied.iter().map(|own| each(own)).sum::<f64>() / varied.len() as f64
         };
-        let unit =
-            if role == Role::Number { average(&|own| own.unit * (own.range[1] - own.range[0])) } else { 1.0 };
+        let is_like_price = average(&|own| f64::from(own.is_like_price)) > 0.5;
+        let width = average(&|own| own.unit * (own.range[1] - own.range[0]));
+        // Cheap and dear items can be compared only by their relative changes. A temperature is much alike in all series.
+        let [cheapest, dearest] = range(&varied.iter().map(|own| own.ordinary).collect::<Vec<_>>());
+        let role = match varied.first()?.role {
+            role @ (Role::Flag | Role::Category) if share(role) == 1.0 => role,
+            _ if share(Role::Price) > 0.5 || (is_like_price && dearest - cheapest > width) => Role::Price,
+            _ => Role::Number,
+        };
+        let unit = if role == Role::Number { width } else { 1.0 };
         let end = |own: &Reading, side: usize| match role {
-            Role::Price if own.role != Role::Price => 0.0,
-            Role::Price => own.range[side],
+            Role::Price if !own.is_like_price => 0.0,
+            Role::Price => own.range[side] * own.unit / own.ordinary,
             _ => own.range[side] * own.unit / unit,
         };
         let mut ordinaries: Vec<f64> = readings.iter().map(|own| own.ordinary).collect();
         ordinaries.sort_unstable_by(f64::total_cmp);
         let ordinary = ordinaries.chunk_by(PartialEq::eq).max_by_key(|same| same.len())?[0];
         let range = [0, 1].map(|side| average(&|own| end(own, side)));
-        Some(Self { index: varied[0].index, role, ordinary, unit, range, knots: None })
+        Some(Self { index: varied[0].index, role, is_like_price, ordinary, unit, range, knots: None })
     }
 
     /// Its slope, or each category but the ordinary one.
@@ -261,22 +270,23 @@ fn holds_for_days(history: &History, index: usize) -> bool {
     f64::from(count) < (1.0 - STICKY_SHARE) * days as f64
 }
 
-/// A price is positive and of one order of size, and it either holds for a while or moves against the target.
-fn role_of(history: &History, index: usize, rows: &Range<usize>, [low, high]: [f64; 2]) -> Role {
+/// Also whether it is like a price: positive, of one order of size, and either holding for a while or moving against
+/// the target. So is a temperature in kelvins, so only one that holds, as set values do, is read as a price.
+fn role_of(history: &History, index: usize, rows: &Range<usize>, [low, high]: [f64; 2]) -> (Role, bool) {
     let values = training_values(history, index, rows);
     let is_sticky = || {
         values.windows(2).filter(|pair| pair[0] == pair[1]).count() as f64
             >= STICKY_SHARE * mean(values).1 as f64
     };
     match history.schema.predictors[index].kind {
-        Kind::Categorical(_) => Role::Category,
-        Kind::Flag => Role::Flag,
+        Kind::Categorical(_) => (Role::Category, false),
+        Kind::Flag => (Role::Flag, false),
         Kind::Numeric if values.iter().all(|value| value.is_nan() || *value == 0.0 || *value == 1.0) => {
-            Role::Flag
+            (Role::Flag, false)
         }
-        Kind::Numeric if low <= 0.0 || high > PRICE_RATIO * low => Role::Number,
-        Kind::Numeric if is_sticky() || correlation(history, index, rows) < 0.0 => Role::Price,
-        Kind::Numeric => Role::Number,
+        Kind::Numeric if low <= 0.0 || high > PRICE_RATIO * low => (Role::Number, false),
+        Kind::Numeric if is_sticky() => (Role::Price, true),
+        Kind::Numeric => (Role::Number, correlation(history, index, rows) < 0.0),
     }
 }
 

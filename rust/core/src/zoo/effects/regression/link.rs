@@ -2,18 +2,16 @@
 
 use super::noise::Filter;
 use super::response::{Link, Response};
-use crate::stats::mean;
+
 use crate::zoo::options::ScaleKind;
 
 /// Effects add if that raises the log likelihood by this much. Most things that people count multiply.
 const ADDING_MARGIN: f64 = 4.0;
-/// With fewer periods, a series' own spread is no unit for the effects of like series.
-const OWN_UNIT_PERIODS: usize = 10;
 
 /// The link that the options, the values or the panel leave no choice about. `shared_unit` is that of a panel with
 /// negative values.
 pub fn forced(response: &Response, scale: Option<ScaleKind>, shared_unit: Option<f64>) -> Option<Link> {
-    if let Some(unit) = shared_unit.filter(|_| mean(&response.values).1 < OWN_UNIT_PERIODS) {
+    if let Some(unit) = shared_unit {
         return Some(Link::Add { unit });
     }
     if !response.is_positive || response.can_add() && scale == Some(ScaleKind::Linear) {

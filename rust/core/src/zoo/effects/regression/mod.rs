@@ -16,7 +16,7 @@ mod solver;
 pub use design::Design;
 pub use evidence::{Estimate, Evidence};
 pub use noise::{Filter, NO_NOISE, Smoothing};
-pub use response::{Link, Response};
+pub use response::{Link, Response, are_amounts};
 pub use shrinkage::{
     Belief, CoefficientPrior, GroupVariance, Posterior, SWEEPS, VARIANCE_INFLATION, free_share, grouped,
     own_share,

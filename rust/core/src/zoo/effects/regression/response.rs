@@ -40,6 +40,12 @@ pub struct Response {
     logarithms: Vec<f64>,
 }
 
+/// Whether values are amounts, whose effects are shares of their level. Those of other series are shares of their spread.
+pub fn are_amounts(values: &[f64]) -> bool {
+    let count = |is_counted: fn(&&f64) -> bool| values.iter().filter(is_counted).count() as f64;
+    count(|value| **value < 0.0) <= STRAY_SHARE * count(|value| **value > 0.0)
+}
+
 impl Response {
     pub fn new(mut values: Vec<f64>) -> Self {
         let count = |values: &[f64], is_counted: fn(f64) -> bool| {
@@ -47,7 +53,7 @@ impl Response {
         };
         let negatives = count(&values, |value| value < 0.0);
         let positives = count(&values, |value| value > 0.0);
-        if negatives > STRAY_SHARE * positives {
+        if !are_amounts(&values) {
             return Self {
                 mean: mean(&values).0,
                 values,

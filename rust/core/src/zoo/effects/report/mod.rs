@@ -2,7 +2,7 @@
 
 mod names;
 
-use super::columns::{Columns, EffectKind, EffectTerm, Periods, Reading, Role};
+use super::columns::{Columns, EffectKind, EffectTerm, Periods, Reading};
 use super::{Effects, Link, MOST_LOG_FACTOR, Size};
 use crate::features::Dictionary;
 use crate::panel::Schema;
@@ -98,9 +98,12 @@ impl Effects {
         let term = &self.terms[terms.start];
         let (coefficient, error) = self.size(terms.clone());
         let per = self.value_unit(term);
-        let is_price = self.reading_of(term).is_some_and(|reading| reading.role == Role::Price);
+        let price =
+            self.reading_of(term).filter(|reading| reading.is_like_price).map(|reading| reading.ordinary);
         let (unit, shown): (_, &dyn Fn(f64) -> f64) = match self.link {
-            Link::Multiply if is_price => (EffectUnit::Elasticity, &|size| size),
+            Link::Multiply if price.is_some() => {
+                (EffectUnit::Elasticity, &|size| size * (price.unwrap_or(per) / per))
+            }
             Link::Multiply => {
                 (EffectUnit::Percent, &|size: f64| 100.0 * (size / per).min(MOST_LOG_FACTOR).exp_m1())
             }
