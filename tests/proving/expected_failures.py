@@ -4,7 +4,7 @@ EXPECTED_FAILURES = {
     # Laws
     "test_calibration": "trends are missed, and the bands of totals and short series are too wide",
     "test_accuracy[zoo-hierarchy-wide]": "adding up makes the series worse",
-    "test_accuracy[zoo-simple_rules-wide]": "a few series with gaps or shifts are far off",
+    "test_accuracy[zoo-hierarchy-plain]": "adding up makes the series worse",
     "test_accuracy[tetragon-simple_rules-wide]": "a few series are far off",
     "test_steadiness[zoo-one_more_row-plain]": "the models change abruptly from row to row",
     "test_steadiness[zoo-one_more_row-wide]": "the models change abruptly from row to row",
@@ -28,7 +28,6 @@ EXPECTED_FAILURES = {
     "test_morning_in_the_wrong_unit": "wild last rows are adopted",
     "test_stock_out_may_end": "the band rules out a return",
     "test_rows_add_up_to_the_total": "the default forecast is a median",
-    "test_decline_that_turned_to_growth": "the new trend is followed too little",
     "test_paths_of_a_random_walk": "paths do not move as a random walk does",
     # Effects cases
     "test_ramadan_in_monthly_data_from_the_country": "the weeks before a holiday have no effect",

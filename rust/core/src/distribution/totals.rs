@@ -8,8 +8,8 @@ use crate::panel::limits::zeros;
 use crate::threads::Job;
 use std::ops::Range;
 
-/// Each path is used with its mirror image. This many pairs put the edges of an 80% band within about 4% of its width.
-const PAIRS: usize = 512;
+/// Each path is used with its mirror image. This many pairs put the edges of an 80% band within about 3% of its width.
+const PAIRS: usize = 1024;
 /// A quantile far out gets enough pairs for about this many to lie beyond it.
 const PAIRS_BEYOND: f64 = 20.0;
 

@@ -41,7 +41,7 @@ const MOTIONS: [(Motion, usize, f64); WIDTH] = [
     (Motion::Momentum(0.08), 3, 0.0),
     (Motion::Momentum(0.5), 0, 0.5),
     (Motion::Momentum(0.5), 1, 0.5),
-    (Motion::Momentum(0.2), 2, 0.5),
+    (Motion::Momentum(0.3), 2, 0.0),
     (Motion::Momentum(0.25), 3, 0.0),
     (Motion::Reversion(0.25), 0, 0.5),
     (Motion::Reversion(0.0), 1, 0.0),

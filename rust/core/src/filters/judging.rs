@@ -28,6 +28,7 @@ pub type ByStep = [f64; STEPS];
 pub struct Judging<'a> {
     course: Course<'a>,
     pub seasons: Vec<Season>,
+    pub horizon: usize,
     pub steps: [usize; STEPS],
     pub drift_rows: usize,
     /// The rows of the series that lie before `course`.
@@ -83,6 +84,7 @@ impl<'a> Judging<'a> {
             course,
             skipped,
             seasons: Season::candidates(seasons, hour),
+            horizon,
             steps,
             drift_rows: judged.min(DRIFT_SEASONS * longest.max(4)),
             first,

@@ -15,8 +15,8 @@ const DISTANT: ByStep = [0.6, 0.2, 0.2];
 const SHARPNESS: f64 = 1.1;
 /// A candidate with less of the greatest weight is left out.
 const LEAST_WEIGHT: f64 = 0.03;
-/// In a history of this many rows, a full drift starts with 1/e of the weight of a flat forecast.
-const ROWS_FOR_A_TREND: f64 = 15.0;
+/// In a history of this many rows more than the horizon, a full drift starts with 1/e of the weight of a flat forecast.
+const ROWS_FOR_A_TREND: f64 = 10.0;
 /// What counts against momentum and against reversion before any row does. The bank has many filters of each.
 const MOMENTUM_COST: f64 = 0.4;
 const REVERSION_COST: f64 = 0.7;
@@ -89,21 +89,24 @@ impl Judged {
 
 impl Season {
     /// What counts against it in a history of `rows`, before their errors do. No season at all starts with as much
-    /// weight as half of the `candidates`.
+    /// weight as half of the `candidates`, and one more.
     fn cost(&self, rows: usize, candidates: usize) -> f64 {
         if self.0.is_empty() {
-            return -ln(0.5 * candidates as f64);
+            return -ln(1.0 + 0.5 * candidates as f64);
         }
         YOUNG_SEASON_COST * (3.0 - rows as f64 / self.longest_period() as f64).max(0.0).powi(3)
     }
 }
 
 impl Filter {
-    /// What counts against it in a history of `rows`, before their errors do. A few rows cannot vouch for a trend.
-    fn cost(&self, rows: usize) -> f64 {
+    /// What counts against it in a history of `rows`, before their errors do. A few rows cannot vouch for a trend,
+    /// least of all over a long `horizon`.
+    fn cost(&self, rows: usize, horizon: usize) -> f64 {
         let (momentum, reversion) = ((-self.fading_gain).max(0.0).sqrt(), self.fading_gain.max(0.0));
         let trend = self.drift_share + 0.5 * momentum;
-        trend * ROWS_FOR_A_TREND / rows as f64 + MOMENTUM_COST * momentum + REVERSION_COST * reversion
+        trend * (ROWS_FOR_A_TREND + horizon as f64) / rows as f64
+            + MOMENTUM_COST * momentum
+            + REVERSION_COST * reversion
     }
 }
 
@@ -123,7 +126,7 @@ impl Blend {
 
         let of_filters = judging.of_filters(&shapes);
         let prior = |(at, filter): (usize, &Filter)| {
-            filter.cost(rows) + cost_in_panel(&panel.filters, panel.voters, at)
+            filter.cost(rows, judging.horizon) + cost_in_panel(&panel.filters, panel.voters, at)
         };
         let priors: Vec<f64> = BANK.iter().enumerate().map(prior).collect();
         let [near, distant] = [NEAR, DISTANT].map(|shares| {

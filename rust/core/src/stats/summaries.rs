@@ -54,7 +54,7 @@ pub fn deviation(values: &[f64]) -> f64 {
 }
 
 #[inline(always)]
-fn deviation_from(values: &[f64], centre: f64) -> f64 {
+pub fn deviation_from(values: &[f64], centre: f64) -> f64 {
     let (sum, count) = sum_present(values, |value| (value - centre).abs());
     sum / count.max(1.0)
 }

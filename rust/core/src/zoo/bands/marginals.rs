@@ -59,6 +59,8 @@ pub struct Forecasts {
     pub scale: Scale,
     /// What a mean must add for the rare spikes that the bands leave out.
     pub spikes: f64,
+    /// How far a mean may lie from the median.
+    pub mean_reach: f64,
     pub limits: ForecastBounds,
     pub doubt: Option<Return>,
     /// Whether the point forecast is the mean, and not the median.
@@ -109,9 +111,7 @@ impl Forecasts {
     pub fn unbounded_point(&self, at: usize) -> f64 {
         let step = &self.steps[at];
         let share = match &*self.noise {
-            Noise::Continuous(spread) if self.is_mean => {
-                average(|slice| self.continuous(spread, at, slice) + self.spikes)
-            }
+            Noise::Continuous(spread) if self.is_mean => self.continuous_mean(spread, at, |share| share),
             Noise::Counts(_) if !self.is_mean => return self.point(at),
             _ => self.centre(at),
         };
@@ -129,6 +129,13 @@ impl Forecasts {
             return 0.0;
         }
         ((actual - band[1]) / room.max(rounding)).clamp(-1e9, 1e9)
+    }
+
+    fn continuous_mean(&self, spread: &Spread, at: usize, hold: impl Fn(f64) -> f64) -> f64 {
+        let (factor, centre) = (self.steps[at].restore.factor, self.centre(at));
+        let mean = average(|slice| hold(self.continuous(spread, at, slice) + self.spikes * factor));
+        let reach = self.mean_reach * factor.max(f64::MIN_POSITIVE);
+        mean.max(hold(centre - reach)).min(hold(centre + reach))
     }
 
     fn continuous(&self, spread: &Spread, at: usize, probability: Probability) -> f64 {
@@ -197,8 +204,7 @@ impl Marginals for Forecasts {
             _ if step.is_off => hold(0.0),
             (_, Some([low, high])) => hold(self.centre(at).max(low).min(high)),
             (Noise::Continuous(spread), _) if !step.is_constant || step.relative_error > 0.0 => {
-                let spikes = self.spikes * step.restore.factor;
-                average(|slice| hold(self.continuous(spread, at, slice) + spikes))
+                self.continuous_mean(spread, at, hold)
             }
             _ => hold(self.centre(at)),
         }

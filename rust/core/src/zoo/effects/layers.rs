@@ -96,6 +96,7 @@ struct Remainder {
 #[derive(Clone, Copy, Default)]
 struct Cell {
     weights: f64,
+    squared_weights: f64,
     remainders: f64,
     /// Of each weight times the standard error, and of the squares of those.
     errors: f64,
@@ -236,7 +237,10 @@ impl Fit<'_> {
             let deviations = &mut layer.deviations[term * layer.cells..][..layer.cells];
             let (mut steps, mut doubt) = (vec![0.0; layer.cells], 0.0);
             for (cell, sums) in cells.iter().enumerate().filter(|(_, sums)| sums.weights > 0.0) {
-                let estimate = sums.estimate(deviations[cell], self.correlation);
+                let mut estimate = sums.estimate(deviations[cell], self.correlation);
+                if layer.attribute.is_some() {
+                    estimate = sums.as_far_as_repeated(estimate);
+                }
                 let variance = spread.admit(estimate, share);
                 let weight = own_share(estimate, variance);
                 steps[cell] = weight * estimate.value - deviations[cell];
@@ -308,9 +312,17 @@ impl Cell {
     fn add(&mut self, remainder: &Remainder) {
         let error = remainder.weight / remainder.estimate.precision.sqrt();
         self.weights += remainder.weight;
+        self.squared_weights += remainder.weight * remainder.weight;
         self.remainders += remainder.weight * remainder.estimate.value;
         self.errors += error;
         self.squared_errors += error * error;
+    }
+
+    /// What one member alone shows is its own, however large, and says little of its group.
+    fn as_far_as_repeated(&self, Estimate { value, precision }: Estimate) -> Estimate {
+        let members = self.weights * self.weights / self.squared_weights;
+        let loneliness = (LEAST_MEMBERS as f64 - members).max(0.0);
+        Estimate { value, precision: (precision.recip() + (2.0 * loneliness * value).powi(2)).recip() }
     }
 
     /// Of the cell's deviation, which is now `deviation`. The noise that its members share does not average out.

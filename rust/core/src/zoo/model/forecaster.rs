@@ -79,6 +79,7 @@ impl<'a> Forecaster<'a> {
             noise: set.noise.clone(),
             scale: profile.scale,
             spikes: set.spikes,
+            mean_reach: set.mean_reach,
             doubt: adjusted.doubt,
             is_mean: self.options.point == Point::Mean
                 || (self.options.point == Point::Auto && profile.count_unit.is_some()),

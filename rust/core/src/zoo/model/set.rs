@@ -4,7 +4,7 @@ use crate::features::{Run, Signals, Sum, Term};
 use crate::filters::Blend;
 use crate::panel::{Schema, limits::MAX_STEPS};
 use crate::regression::products::add_scaled;
-use crate::stats::{mean, spacing, standard_deviation};
+use crate::stats::{deviation_from, mean, median, sample, spacing, standard_deviation};
 use crate::zoo::bands::{Dispersion, Errors, Gauges, Noise, RecentErrors, Spread, slices, tame_mean};
 use crate::zoo::options::{Options, Point};
 use crate::zoo::reduction::{Draft, Kind};
@@ -35,6 +35,8 @@ pub struct ModelSet {
     pub noise: Arc<Noise>,
     /// What a forecast of the mean must add for the rare spikes that the bands leave out.
     pub spikes: f64,
+    /// How far a mean may lie from the median, in the target's units.
+    pub mean_reach: f64,
     /// How the errors in rows that updates brought compare with the bands.
     pub since_search: Option<RecentErrors>,
 }
@@ -83,7 +85,15 @@ impl ModelSet {
         if purpose == Purpose::Kept {
             models.iter_mut().zip(&*drafts).for_each(|(model, draft)| model.measure(draft, signals));
         }
-        Self { plan, models, blend: blend.take(), noise: Arc::new(noise), spikes, since_search: None }
+        Self {
+            plan,
+            models,
+            blend: blend.take(),
+            noise: Arc::new(noise),
+            spikes,
+            mean_reach: mean_reach(history),
+            since_search: None,
+        }
     }
 
     /// Which model forecasts each row at its step, if the set has one for all of them.
@@ -166,6 +176,16 @@ impl Model {
             self.errors.optimism *= (tame_mean(&seen) / tame_mean(&unseen)).clamp(0.5, 1.0);
         }
     }
+}
+
+/// No distribution's mean lies further from its median than its values do on average. Far tails, which a bent scale
+/// stretches and few errors vouch for, would take a forecast's mean much further than the history's values lie.
+fn mean_reach(history: &History) -> f64 {
+    /// In so few rows one step or spike passes for a skew, and it counts half.
+    const ROWS_FOR_A_SKEW: f64 = 80.0;
+    let middle = median(&mut sample(&history.observed, 200)).unwrap_or(0.0);
+    let rows = history.observed_rows() as f64;
+    deviation_from(&history.observed, middle) * rows / (rows + ROWS_FOR_A_SKEW)
 }
 
 /// Times at which a series is always 0 are forecast without error, and would narrow the bands of all others.

@@ -103,6 +103,7 @@ impl ModelSet {
             blend: None,
             noise: Arc::new(self.noise.migrate()),
             spikes: self.spikes,
+            mean_reach: f64::INFINITY,
             since_search: None,
         }
     }

@@ -20,6 +20,9 @@ pub struct ModelSet {
     blend: Option<Blend>,
     noise: Noise,
     spikes: f64,
+    /// Version 2 knew no such limit.
+    #[serde(default)]
+    mean_reach: Option<f64>,
     since_search: Option<RecentErrors>,
 }
 
@@ -123,6 +126,7 @@ impl ModelSet {
             blend: set.blend.as_ref().map(Blend::of),
             noise: Noise::of(&set.noise, list),
             spikes: set.spikes,
+            mean_reach: Some(set.mean_reach),
             since_search: set.since_search.map(RecentErrors::of),
         }
     }
@@ -134,6 +138,7 @@ impl ModelSet {
             blend: self.blend.map(Blend::restore).transpose()?,
             noise: Arc::new(self.noise.restore(terms)?),
             spikes: self.spikes,
+            mean_reach: self.mean_reach.unwrap_or(f64::INFINITY),
             since_search: self.since_search.map(RecentErrors::restore),
         })
     }
