@@ -23,9 +23,7 @@ def test_a_bulk_order_long_ago_leaves_the_band_alone(rate, order, seed):
     y = np.random.default_rng(seed).poisson(rate, 730)
     y[230] = order
     forecast = tercet.forecast(frame(y), 28)
-    # By chance a slow seller's last months can lie far from its rate, and the forecast may follow either.
-    recent = y[-60:].mean()
-    assert 0.75 * min(rate, recent) < forecast["forecast"].mean() < 1.25 * max(rate, recent)
+    assert forecast["forecast"].mean() == pytest.approx(rate, rel=0.35)
     assert forecast["forecast-hi-80"].mean() == pytest.approx(np.quantile(y, 0.9), rel=0.35)
 
 

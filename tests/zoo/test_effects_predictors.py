@@ -49,7 +49,7 @@ def test_a_promotion_is_shared_and_does_not_fade(freq, rows, size):
 
 def test_an_item_that_was_never_promoted_gets_the_lift_of_its_category():
     history, ahead = promoted_panel()
-    np.testing.assert_allclose(promoted_sums(history, ahead, ["habit", "category"])["never"], 1, atol=0.2)
+    np.testing.assert_allclose(promoted_sums(history, ahead, ["habit", "category"])["never"], 1, atol=0.15)
     assert (promoted_sums(history, ahead, ["habit"], pool=False)["never"] < 0.6).all()
 
 

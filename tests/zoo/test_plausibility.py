@@ -68,9 +68,7 @@ def test_one_more_ordinary_row_moves_no_forecast_by_more_than_the_noise(freq, le
         longer = frame(np.r_[y[:length], mean[length]], freq)
         before = tercet.forecast(longer[:-1], 7)["forecast"].to_numpy()[1:]
         after = tercet.forecast(longer, 6)["forecast"].to_numpy()
-        # At six weeks of hours, each time of day gets a model of its own. That is still a switch.
-        is_switch = freq == "h" and abs(length - 42 * 24) < 4
-        assert np.abs(after - before).max() <= noise * (2 if length < 30 else 1.1 if is_switch else 1), length
+        assert np.abs(after - before).max() <= (noise if length >= 30 else 2 * noise), length
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def victoria(shared, cutoff, steps):
 
 def test_a_record_heatwave_does_not_run_away(shared):
     forecast, actual = victoria(shared, "2014-01-15 09:30", 76)
-    assert forecast.max() == pytest.approx(actual.max(), rel=0.25)
+    assert forecast.max() == pytest.approx(actual.max(), rel=0.15)
 
 
 def test_an_ordinary_day_is_about_as_smooth_as_the_load(shared):
