@@ -125,7 +125,6 @@ fn episodes(values: &[f64], cycles: &Cycles) -> Vec<Episode> {
         rest.to_mut()[run.rows.clone()].fill(f64::NAN);
     }
     episodes.extend(departures::find(&rest, cycles));
-
     belief::keep_surest(&mut episodes, values.len());
     belief::discount_common(&mut episodes, values.len(), cycles);
     episodes.sort_by_key(|episode| episode.rows.start);

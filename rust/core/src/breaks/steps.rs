@@ -15,9 +15,6 @@ const NOISE_QUANTILE: f64 = 0.7;
 /// Where that quantile lies for normal steps, in their standard deviations. A step near the usual ones has a
 /// surprise of 0, so this is less than for plain normal values.
 const NORMAL_QUANTILE: f64 = 0.85;
-/// The same for a series whose large steps are common, as in waves of an epidemic: they are its noise, and no breaks.
-const TAIL_QUANTILE: f64 = 0.97;
-const NORMAL_TAIL: f64 = 2.0;
 const SAMPLED_ROWS: usize = 500;
 
 /// The square root evens out the noise of counts, and half of that of sizes, and it is safe at 0.
@@ -131,10 +128,7 @@ impl Steps {
             return f64::INFINITY;
         }
         let rank = (NOISE_QUANTILE * sample.len() as f64) as usize;
-        let middle = f64::from_bits(*sample.select_nth_unstable(rank).1) / NORMAL_QUANTILE;
-        // One break disturbs twice its width of steps, and must not pass for a heavy tail.
-        let rank = ((TAIL_QUANTILE * sample.len() as f64) as usize).saturating_sub(2 * self.width + 2);
-        middle.max(f64::from_bits(*sample.select_nth_unstable(rank).1) / NORMAL_TAIL)
+        f64::from_bits(*sample.select_nth_unstable(rank).1) / NORMAL_QUANTILE
     }
 
     /// Whether no surprise is over `fence` times the noise. Counting is much faster than finding the noise.

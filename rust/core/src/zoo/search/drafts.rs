@@ -2,7 +2,6 @@
 
 use super::{Scaled, Search};
 use crate::Result;
-
 use crate::filters::Weighed;
 use crate::zoo::expansion::{Expansion, Screening, screen};
 use crate::zoo::reduction::{Draft, Reduction, Task};
