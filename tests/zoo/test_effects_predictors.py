@@ -229,3 +229,10 @@ def test_a_lift_in_units_of_spread_is_no_lift_for_an_amount():
     table = pd.concat([*tables, young])
     table.loc[table["ds"] == table["ds"].max(), "y"] = np.nan
     assert tercet.forecast(table)["forecast"].iloc[-1] == pytest.approx(100, rel=0.1)
+
+
+def test_like_series_lend_no_hours_before_they_have_seen_a_whole_day():
+    rng = np.random.default_rng(0)
+    mean = np.where((np.arange(60) >= 24) & (np.arange(60) < 40), 200, 100)
+    table = pd.concat(table_of(rng.normal(mean, 2), "15min").assign(unique_id=at) for at in range(8))
+    np.testing.assert_allclose(tercet.forecast(table, 32)["forecast"], 100, rtol=0.1)

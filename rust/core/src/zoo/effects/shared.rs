@@ -111,7 +111,8 @@ impl SharedEffects {
         let (typical, levels) = levels(&members);
         for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
             let mut estimates = borrowed::season_estimates(&member.study, &member.periods);
-            if pace == Pace::Hours {
+            // A part of a day has no daily mean to measure its hours from.
+            if pace == Pace::Hours && Some(member.history.observed_rows()) >= grid.per_day() {
                 estimates.extend(borrowed::hour_estimates(member.history));
             }
             estimates.extend(
