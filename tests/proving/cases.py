@@ -20,7 +20,7 @@ def days(count, start="2021-01-04"):
 
 
 def week(ds):
-    return np.array([1.0, 0.95, 0.95, 1.0, 1.15, 1.3, 0.8])[ds.dayofweek]
+    return np.array([1.0, 0.95, 0.95, 1.0, 1.15, 1.3, 0.8])[ds.day_of_week]
 
 
 def noisy(mean, share, rng):

@@ -49,7 +49,7 @@ def test_shutdown_has_no_weekly_pattern(rng):
             [days(21, start) for start in ["2020-07-13", "2021-07-26", "2022-07-11", "2023-07-31", "2024-07-22"]]
         )
     )
-    mean = np.where(ds.isin(shut), 200, np.where(ds.dayofweek < 5, 1000, 350))
+    mean = np.where(ds.isin(shut), 200, np.where(ds.day_of_week < 5, 1000, 350))
     near(
         forecast(ds, noisy(mean, 0.04, rng), 62, events=pd.DataFrame({"name": "Shutdown", "ds": shut})).f,
         mean[-62:],
@@ -103,11 +103,11 @@ def test_closed_store_in_a_hierarchy(rng):
     """One of six stores has sold nothing for ten days, and another never opens on Sundays."""
     ds = days(514)
     mean = np.outer([300, 100, 100, 100, 100, 100], week(ds))
-    mean[0, 490:], mean[1, ds.dayofweek == 6] = 0, 0
+    mean[0, 490:], mean[1, ds.day_of_week == 6] = 0, 0
     table = panel(ds[:500], rng.poisson(mean[:, :500]))
     out, plain = tercet.forecast(table, 14, hierarchy=[]), tercet.forecast(table, 14, point="mean")
     under(out.forecast[out.unique_id == 0].mean(), plain.forecast[plain.unique_id == 0].mean() + 3)
-    under(out.forecast[(out.unique_id == 1) & (out.ds.dt.dayofweek == 6)], 1)
+    under(out.forecast[(out.unique_id == 1) & (out.ds.dt.day_of_week == 6)], 1)
     near(out.forecast[out.unique_id > 1], mean[2:, 500:].ravel(), 0.1)
 
 

@@ -25,7 +25,7 @@ def test_year_ahead_has_no_cliff(rng):
     mean = (
         (100 + 25 * np.cos(2 * np.pi * np.arange(len(ds)) / 8766))
         * (1 + 0.1 * np.sin(2 * np.pi * ds.hour.values / 24))
-        * (1 - 0.08 * (ds.dayofweek > 4))
+        * (1 - 0.08 * (ds.day_of_week > 4))
     )
     out = forecast(ds, mean + 4 * wandering(rng, len(ds), 0.995), 8760).f.to_numpy()
     under(pd.Series(out.reshape(-1, 24).mean(axis=1)).diff(7).abs().max(), 9)
@@ -52,7 +52,7 @@ def test_long_paths_look_like_the_history(rng):
 def test_closed_weekends_in_quarter_hours(rng):
     """A call centre's nights and weekends are exactly 0."""
     ds = pd.date_range("2024-01-01", periods=96 * 7 * 21, freq="15min")
-    is_open = (ds.dayofweek < 5) & (ds.hour >= 7) & (ds.hour < 21)
+    is_open = (ds.day_of_week < 5) & (ds.hour >= 7) & (ds.hour < 21)
     mean = is_open * 700 * np.exp(-(((ds.hour.values - 13) / 6) ** 2)) * np.repeat(rng.lognormal(0, 0.08, 147), 96)
     under(forecast(ds, rng.poisson(mean), 96 * 7).hi[~is_open[-96 * 7 :]], 0)
 
