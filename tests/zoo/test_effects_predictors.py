@@ -236,3 +236,8 @@ def test_like_series_lend_no_hours_before_they_have_seen_a_whole_day():
     mean = np.where((np.arange(60) >= 24) & (np.arange(60) < 40), 200, 100)
     table = pd.concat(table_of(rng.normal(mean, 2), "15min").assign(unique_id=at) for at in range(8))
     np.testing.assert_allclose(tercet.forecast(table, 32)["forecast"], 100, rtol=0.1)
+
+
+def test_a_launch_among_constant_series_gets_their_level():
+    table = pd.concat(table_of(np.full(40, y)).assign(unique_id=at) for at, y in enumerate([5, 5, np.nan]))
+    np.testing.assert_allclose(tercet.forecast(table, 1)["forecast"], 5)

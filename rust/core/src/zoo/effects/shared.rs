@@ -75,11 +75,13 @@ impl SharedEffects {
         let grid = &panel.schema().grid;
         let pace = Pace::of(grid);
         let most = MOST_MEMBERS[usize::from(pace != Pace::Hours) + usize::from(!pace.is_daily())];
+        // A series that never moved has no evidence of effects. Where none has, a launch still needs their level.
+        let has_moved = |target: &[f64]| matches!(range(target), [low, high] if low < high);
+        let are_all_still = !sample.iter().any(|&index| has_moved(panel.series(index).target));
         let mut series: Vec<_> = sample
             .iter()
             .map(|&index| panel.series(index))
-            // A series that never moved has no evidence of anything.
-            .filter(|series| matches!(range(series.target), [low, high] if low < high))
+            .filter(|series| has_moved(series.target) || (are_all_still && !series.is_launch()))
             .take(most)
             .collect();
         // Shares of a level and shares of a spread cannot be compared, so the commoner kind of series decides.
