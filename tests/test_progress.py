@@ -13,6 +13,8 @@ CALLS = {
     "Zoo.fit": lambda table, **options: tercet.Zoo(6, **options).fit(table),
     "Tetragon.fit": lambda table, **options: tercet.Tetragon(6, **options).fit(table),
 }
+# The work must outlast the first look at its progress.
+SERIES = {name: 1000 if "Tetragon" in name else 20_000 for name in CALLS}
 
 
 class Terminal(io.StringIO):
@@ -42,11 +44,11 @@ def three_steps():
 
 @pytest.mark.parametrize("name", CALLS)
 def test_long_work_shows_a_bar_on_a_terminal(shown, name):
-    assert "/1000 [" in shown(lambda: CALLS[name](panel(1000), threads=1))
+    assert f"/{SERIES[name]} [" in shown(lambda: CALLS[name](panel(SERIES[name]), threads=1))
 
 
 def test_progress_false_hides_it(shown):
-    assert shown(lambda: CALLS["forecast"](panel(1000), threads=1, progress=False)) == ""
+    assert shown(lambda: CALLS["forecast"](panel(SERIES["forecast"]), threads=1, progress=False)) == ""
 
 
 def test_short_work_and_logs_get_no_bar(shown):

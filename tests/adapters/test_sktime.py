@@ -39,7 +39,8 @@ def test_a_panel_gets_tercets_own_forecasts_and_quantiles(forecaster, model):
     np.testing.assert_array_equal(fitted.predict()["y"], expected["forecast"])
     assert fitted.predict().index.equals(expected.index)
     quantiles = fitted.predict_quantiles(alpha=[0.1, 0.5, 0.9])
-    np.testing.assert_allclose(quantiles, expected[["forecast-lo-80", "forecast", "forecast-hi-80"]], rtol=1e-12)
+    own = tercet.forecast(table, 3, model=model, level=[], quantiles=[0.1, 0.5, 0.9])
+    np.testing.assert_allclose(quantiles, own.filter(like="-q-"), rtol=1e-12)
 
 
 @forecasters

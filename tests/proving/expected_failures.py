@@ -2,8 +2,6 @@
 
 EXPECTED_FAILURES = {
     # Laws
-    "test_calibration": "trends are missed, and the bands of totals and short series are too wide",
-    "test_accuracy[zoo-hierarchy-wide]": "adding up makes the series worse",
     "test_accuracy[zoo-hierarchy-plain]": "adding up makes the series worse",
     "test_accuracy[tetragon-simple_rules-wide]": "a few series are far off",
     "test_steadiness[zoo-one_more_row-plain]": "the models change abruptly from row to row",
@@ -18,24 +16,12 @@ EXPECTED_FAILURES = {
     "test_steadiness[tetragon-one_more_row-lengths]": "other sequences and settings are chosen",
     "test_steadiness[tetragon-target_unit-plain]": "a few series depend on their unit",
     "test_steadiness[tetragon-target_unit-wide]": "a few series depend on their unit",
-    # Method cases
-    "test_disk_that_fills": "a trend levels off",
-    "test_year_ahead_has_no_cliff": "the forecast jumps where the model changes",
-    "test_long_paths_look_like_the_history": "long paths do not move as the history does",
-    "test_closed_weekends_in_quarter_hours": "closed hours get a band",
-    "test_december_seen_three_times": "a recurring month is missed",
-    "test_old_bulk_order_and_safety_stock": "one old order inflates the total",
-    "test_morning_in_the_wrong_unit": "wild last rows are adopted",
-    "test_stock_out_may_end": "the band rules out a return",
-    "test_rows_add_up_to_the_total": "the default forecast is a median",
-    "test_paths_of_a_random_walk": "paths do not move as a random walk does",
     # Effects cases
     "test_ramadan_in_monthly_data_from_the_country": "the weeks before a holiday have no effect",
     "test_diwali_builds_up_for_three_weeks": "a long window has no shape",
     "test_chinese_new_year_in_monthly_data": "the weeks around a holiday have no effect",
     "test_shutdown_has_no_weekly_pattern": "an event keeps the weekly pattern",
     "test_advertising_that_acts_weeks_later": "effects end after one step",
-    "test_november_and_december_seen_twice": "a season that was seen twice is missed",
     "test_order_every_fourth_week": "a rhythm of orders is missed",
     "test_closed_store_in_a_hierarchy": "adding up reopens closed stores",
     "test_one_promoted_item_in_a_hierarchy": "adding up spreads one item's lift",

@@ -13,6 +13,13 @@ from tercet.storage import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent
 FILES = sorted(FOLDER.glob("v*/*.tercet"))
+# Its fourth last value is 60 times the others. 0.1.0 let a part of that into its lags, its bands and so its mean.
+ENDS_ON_A_BREAK = "v1/zoo_log"
+BAND = ["forecast-lo-80", "forecast-hi-80"]
+
+
+def band_width(table):
+    return (table[BAND[1]] - table[BAND[0]]).mean()
 
 
 def named(path):
@@ -32,7 +39,15 @@ def test_a_file_forecasts_as_it_did_and_so_does_its_next_save(path, tmp_path):
     model = tercet.load(path)
     model.save(tmp_path / "again")
     for each in (model, tercet.load(tmp_path / "again")):
-        assert_frame_equal(as_written(each.predict()), pl.read_csv(path.with_suffix(".csv")))
+        made, expected = as_written(each.predict()), pl.read_csv(path.with_suffix(".csv"))
+        if path.parent.name == f"v{FORMAT_VERSION}":
+            assert_frame_equal(made, expected)
+        # An older file's breaks and bands are made anew.
+        if named(path) == ENDS_ON_A_BREAK:
+            assert made["forecast"].is_between(0.9 * expected[BAND[0]], expected["forecast"]).all()
+            continue
+        assert_frame_equal(made.drop(BAND), expected.drop(BAND), rel_tol=0.01)
+        assert band_width(made) == pytest.approx(band_width(expected), rel=0.3)
 
 
 @pytest.mark.parametrize("path", [path for path in FILES if path.stem.startswith("zoo")], ids=named)

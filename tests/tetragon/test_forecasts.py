@@ -184,7 +184,8 @@ def test_the_elapsed_clock_follows_the_sun():
 def test_breaks_can_be_left_in():
     values = 100 + noise(200)
     values[-1] = 500
-    assert forecast(values)[1].max() < 105 < 150 < forecast(values, breaks=False)[1].max()
+    with pytest.warns(tercet.TercetWarning, match="its last row was set aside"):
+        assert forecast(values)[1].max() < 105 < 150 < forecast(values, breaks=False)[1].max()
 
 
 def test_a_capacity_scales_the_forecast_and_bounds_it(wide):

@@ -11,6 +11,7 @@ import pytest
 import tercet
 from tercet import Tetragon, _core
 from tercet.decisions import Request
+from tercet.storage import FORMAT_VERSION
 from tercet.tables import ingest
 
 
@@ -91,7 +92,8 @@ def test_a_damaged_model_is_refused_or_still_forecasts(wide):
     for place in range(header["split"]):
         for byte in (0, 0x7F, 0xFF):
             try:
-                model = Tetragon._from_state(header, payload[:place] + bytes([byte]) + payload[place + 1 :], 2)
+                damaged = payload[:place] + bytes([byte]) + payload[place + 1 :]
+                model = Tetragon._from_state(header, damaged, FORMAT_VERSION)
             except tercet.FormatError:
                 refused += 1
             else:
@@ -100,7 +102,7 @@ def test_a_damaged_model_is_refused_or_still_forecasts(wide):
     assert refused > 100
     other = ingest(wide, None, Tetragon(7)._table_options).panel
     with pytest.raises(tercet.FormatError, match="do not match"):
-        _core.TetragonModel.from_bytes(payload[: header["split"]], 2, other)
+        _core.TetragonModel.from_bytes(payload[: header["split"]], FORMAT_VERSION, other)
 
 
 def test_progress_counts_series_and_can_stop_the_work():

@@ -67,6 +67,7 @@ def test_a_shock_does_not_return(model, freq, rows, shock, ahead):
 @MODELS
 @pytest.mark.parametrize("wild", [1e4, 0, -999.5])
 @pytest.mark.parametrize(("freq", "rows", "back"), [("h", 1200, 20), ("D", 400, 1), ("D", 80, 5), ("MS", 72, 1)])
+@pytest.mark.filterwarnings("ignore:.* set aside")
 def test_a_wild_value_is_set_aside(model, wild, freq, rows, back):
     ds, mean = seasonal(freq, rows)
     y = noisy(mean)

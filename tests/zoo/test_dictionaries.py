@@ -40,6 +40,9 @@ PLANTED = [
     ("polynomial", r"\(temp\(t\) - [\d.]+\) × PublicHoliday\(t\)", (X - 15) * OFF, 1),
     ("polynomial", r"\(?(temp|wind)\(t\).* × \(?(temp|wind)\(t\)", (X - 15) * Z, 1),
 ]
+# The filters follow a week and a line by themselves, and would share them with the planted term.
+KNOWN_TO_FILTERS = {"weekday", "weekrest", "public_holiday", "trend"}
+WITHOUT_FILTERS = [name for name in tercet._core.DICTIONARIES if name != "exponential_moving_average"]
 
 
 def searching(**options):
@@ -53,7 +56,8 @@ def planted(signal):
 
 @pytest.mark.parametrize(("dictionary", "pattern", "signal", "coefficient"), PLANTED, ids=[each[1] for each in PLANTED])
 def test_a_planted_term_leads_the_model(dictionary, pattern, signal, coefficient):
-    terms = searching(horizon=1, holiday="holiday").fit(planted(signal)).terms()
+    allowed = WITHOUT_FILTERS if dictionary in KNOWN_TO_FILTERS else None
+    terms = searching(horizon=1, holiday="holiday", transformations=allowed).fit(planted(signal)).terms()
     leader = terms.iloc[0]
     assert re.match(pattern, leader["term"]), terms.head()
     assert leader["dictionary"] == dictionary
@@ -95,6 +99,7 @@ def test_the_printed_terms_give_the_forecast():
         searching(horizon=1, holiday="holiday", scale="linear", transformations=PRINTED_WHOLE)
         .fit(table)
         .explain(by="term")
+        .query("dictionary != 'adjustment'")
     )
     matrix = tercet.kernels.feature_matrix(table, rows["term"].tolist(), time=table["ds"], holiday=HOLIDAY)
     # The target's centre in a product prints rounded, to a hundredth of its range or less.

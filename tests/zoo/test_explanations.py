@@ -46,7 +46,7 @@ def test_contributions_add_up_to_the_forecast(seed, rows, scale, bounds, point):
 def test_a_scale_and_a_bound_are_rows_of_their_own():
     zoo = tercet.Zoo(3, scale="log", bounds=(0, 50)).fit(monthly_panel())
     assert zoo.situations()["kind"].mode()[0] == "filters"
-    assert set(zoo.explain().query("dictionary == 'adjustment'")["term"]) == {"Scale(log)", "Bound"}
+    assert set(zoo.explain().query("dictionary == 'adjustment'")["term"]) == {"Scale(log)", "Mean", "Bound"}
 
 
 def test_shares_sum_to_one(zoo):
@@ -67,9 +67,7 @@ def test_normalised_coefficients_are_in_standard_deviations():
 def test_the_response_curve_has_the_planted_shape():
     x = np.random.default_rng(0).uniform(-2, 2, 3000)
     curve = tercet.Zoo().fit(frame(10 + np.abs(x), ahead=1, x=x)).response("x")
-    # Knots lie at quantiles, so the curve rounds off a corner between them.
-    is_corner = curve["value"].abs() < 0.05
-    assert ((curve["effect"] - (curve["value"].abs() - 1)).abs() < np.where(is_corner, 0.15, 0.1)).all()
+    np.testing.assert_allclose(curve["effect"], curve["value"].abs() - 1, atol=0.1)
 
 
 def test_fitted_values_track_the_history(zoo):
@@ -139,7 +137,7 @@ def test_a_loaded_zoo_needs_only_the_latest_rows_and_says_when_there_are_too_few
     pd.testing.assert_frame_equal(loaded.predict(*latest), zoo.predict(*latest), check_exact=True)
     with pytest.warns(tercet.TercetWarning, match="calendar terms alone"):
         rows = loaded.explain(table[:3])
-    assert set(rows["column"]) <= {"(calendar)", "(intercept)", "(scale)"}
+    assert set(rows["column"]) <= {"(calendar)", "(intercept)", "(scale)", "(mean)"}
 
 
 def by_column(zoo, *arguments):

@@ -21,7 +21,7 @@ def test_their_forecast_is_a_level_a_trend_and_a_season():
     y = level + season + np.random.default_rng(0).normal(0, 1, 108)
     rows = tercet.Zoo(12, scale="linear", effects=False).fit(frame(y[:96], "MS")).explain()
     parts = rows.pivot(index="ds", columns="term", values="contribution")
-    assert set(parts) == FILTERS | {"Intercept"}
+    assert set(parts) == FILTERS | {"Intercept", "Mean"}
     np.testing.assert_allclose(parts.sum(axis=1), (level + season)[96:], atol=3)
     np.testing.assert_allclose(parts["Level(y)"], level[95], rtol=0.01)
     np.testing.assert_allclose(parts["Trend(y, h)"], level[96:] - level[95], atol=3)

@@ -110,7 +110,8 @@ def test_a_rare_peak_that_recurs_is_no_glitch(freq, rows, period):
 def test_one_wild_last_value_is_no_new_level():
     y = 100 + 5 * np.random.default_rng(0).normal(size=400)
     y[-1] = -8765.4
-    np.testing.assert_allclose(tercet.forecast(y, 3)["forecast"], 100, atol=5)
+    with pytest.warns(tercet.TercetWarning, match=r"its last row was set aside \(wild value\)"):
+        np.testing.assert_allclose(tercet.forecast(y, 3)["forecast"], 100, atol=5)
 
 
 def test_a_wild_future_value_cannot_run_away():
@@ -163,8 +164,8 @@ def test_intermittent_demand_gets_whole_medians_and_an_unbiased_mean():
 
 def test_the_mean_of_skewed_data_lies_above_its_median():
     table = frame(np.random.default_rng(0).lognormal(0, 0.8, 4000))
-    assert tercet.forecast(table, 5)["forecast"].mean() == pytest.approx(1, abs=0.15)
-    assert tercet.forecast(table, 5, point="mean")["forecast"].mean() == pytest.approx(np.exp(0.32), abs=0.15)
+    assert tercet.forecast(table, 5, point="median")["forecast"].mean() == pytest.approx(1, abs=0.15)
+    assert tercet.forecast(table, 5)["forecast"].mean() == pytest.approx(np.exp(0.32), abs=0.15)
 
 
 @pytest.mark.parametrize(

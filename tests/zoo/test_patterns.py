@@ -78,6 +78,7 @@ def hourly(days):
 
 @pytest.mark.parametrize("days", [60, 366])
 @pytest.mark.parametrize("outage", [slice(-192, -168), slice(-192, -186), slice(-25, -24)])
+@pytest.mark.filterwarnings("ignore:.* set aside")
 def test_an_outage_is_not_replayed(days, outage):
     truth, y = hourly(days)
     y[outage] = 0
@@ -105,9 +106,14 @@ def test_a_predictor_that_matters_is_extrapolated_in_part_and_the_band_holds_the
 
 @pytest.mark.parametrize(("idle", "selling"), [(200, 30), (600, 100), (2000, 100)])
 def test_zeros_before_a_launch_leave_the_band_alone(idle, selling):
-    table = tercet.forecast(frame(np.r_[np.zeros(idle), np.random.default_rng(0).poisson(30, selling)]), 7)
-    assert table["forecast"].between(21, 36).all()
-    assert (table["forecast-hi-80"] - table["forecast-lo-80"]).between(9, 28).all()
+    sales = np.random.default_rng(0).poisson(30, (20, selling))
+    tables = [tercet.forecast(frame(np.r_[np.zeros(idle), each]), 7) for each in sales]
+    means = [table["forecast"].mean() for table in tables]
+    assert 21 < min(means) <= max(means) < 36
+    assert np.mean(means) == pytest.approx(30, abs=1)
+    widths = [table["forecast-hi-80"] - table["forecast-lo-80"] for table in tables]
+    assert 9 < np.quantile(widths, 0.05) < np.quantile(widths, 0.95) < 28
+    assert np.mean(widths) == pytest.approx(2 * 1.28 * 30**0.5, rel=0.25)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

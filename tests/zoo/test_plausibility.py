@@ -28,6 +28,7 @@ def history(rng, freq, rows, faults):
     return y
 
 
+@pytest.mark.filterwarnings("ignore:.* set aside")
 @settings(max_examples=300)
 @given(
     seed=st.integers(0, 9999),

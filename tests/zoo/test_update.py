@@ -51,10 +51,13 @@ def test_a_relation_that_changes_is_followed():
 
 
 def test_bands_follow_the_errors_of_new_rows():
-    rng = np.random.default_rng(0)
-    table = frame(100 + np.r_[np.ones(600), np.full(80, 4)] * rng.normal(size=680))
-    forecast = tercet.Zoo(1).fit(table[:600]).update(table[600:]).predict()
-    assert (forecast["forecast-hi-80"] - forecast["forecast-lo-80"]).item() == pytest.approx(8 * 1.28, rel=0.3)
+    def width(seed):
+        noise = np.random.default_rng(seed).normal(size=680)
+        table = frame(100 + np.r_[np.ones(600), np.full(80, 4)] * noise)
+        forecast = tercet.Zoo(1).fit(table[:600]).update(table[600:]).predict()
+        return (forecast["forecast-hi-80"] - forecast["forecast-lo-80"]).item()
+
+    assert np.mean([width(seed) for seed in range(20)]) == pytest.approx(8 * 1.28, rel=0.15)
 
 
 def test_a_corrected_row_takes_the_place_of_the_old_one():

@@ -135,7 +135,9 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
         for position in batch.positions(pd.Series(stamps)):
             with suppress(DataError):
                 earlier = batch.cut(position - 1, 0, 1).batch
-                tables.append(model._forecast(earlier, Request(), model._fitted_source).table(Request()))
+                forecast = model._forecast(earlier, Request(), model._fitted_source)
+                # What was set aside at an earlier origin is no news.
+                tables.append(forecast.table(Request(), lambda notices: None))
         return pd.concat(tables) if tables else None
 
 

@@ -58,7 +58,7 @@ class Zoo(Forecaster):
         bounds: (low, high), with None for an open side. By default the history's floor and ceiling are kept.
         scale: "linear", "sqrt", "log" or "asinh". "auto" chooses per series.
         pool: Whether the series of a panel learn from each other.
-        point: "median", or "mean" for forecasts that will be added up. "auto" is the mean of intermittent demand alone.
+        point: "mean", which adds up, or "median". "auto" is the mean of a target that is never negative.
         select: Whether each series first narrows its past-only predictors to those that matter, by ChronoEpilogi.
         categorical, freq, tz, aggregate, missing_rows, dayfirst, on_error: See docs/input.md.
         threads: None means every core.

@@ -1,5 +1,6 @@
 //! `tercet._core`: arrays in, arrays out. Each module registers its own names.
 
+mod allocator;
 mod backtest;
 
 mod call;

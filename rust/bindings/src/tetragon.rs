@@ -10,7 +10,7 @@ use std::sync::Arc;
 use tercet_core::distance::Metric;
 use tercet_core::distribution::{Distribution, Source};
 use tercet_core::panel::Panel;
-use tercet_core::saved::{v1, v2};
+use tercet_core::saved::{v1, v2, v3};
 use tercet_core::tetragon::{
     self, Benchmark, Clock, Distr, Expansion, Fitted, Form, Model, Options, Scale, Setting, Tetragon,
 };
@@ -143,12 +143,16 @@ impl TetragonModel {
 
     #[staticmethod]
     fn from_bytes(bytes: &[u8], version: u32, panel: &PyPanel) -> PyResult<Self> {
-        let decode = if version == 1 { v1::tetragon::decode } else { v2::tetragon::decode };
+        let decode = match version {
+            1 => v1::tetragon::decode,
+            2 => v2::tetragon::decode,
+            _ => v3::tetragon::decode,
+        };
         decode(bytes, &panel.panel).map(Self::new).map_err(raise)
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &v2::tetragon::encode(&self.0).map_err(raise)?))
+        Ok(PyBytes::new(py, &v3::tetragon::encode(&self.0).map_err(raise)?))
     }
 
     fn source(&self, panel: Py<PyPanel>) -> PySource {

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use std::sync::Arc;
 use tercet_core::features::Dictionary;
-use tercet_core::saved::{v1, v2};
+use tercet_core::saved::{v1, v2, v3};
 use tercet_core::threads::Job;
 use tercet_core::zoo::{
     self, Cells, Fitting, Grouping, Options, Point, Predicting, ScaleKind, Shared, Table, Zoo,
@@ -91,7 +91,7 @@ fn zoo_shared<'py>(
 ) -> PyResult<Bound<'py, PyBytes>> {
     let options = settings.options()?;
     let bytes =
-        run(py, threads, None, |job| v2::zoo::encode(&Shared::learn(&panel.panel, &options, job)?.0, &[]))?;
+        run(py, threads, None, |job| v3::zoo::encode(&Shared::learn(&panel.panel, &options, job)?, &[]))?;
     Ok(PyBytes::new(py, &bytes))
 }
 
@@ -106,7 +106,7 @@ fn zoo_source(
 ) -> PyResult<PySource> {
     let (panel, options) = (&panel.panel, settings.options()?);
     let fitting = run(py, threads, None, |job| {
-        let shared = shared.map(|bytes| v2::zoo::decode_shared(bytes, panel.schema())).transpose()?;
+        let shared = shared.map(|bytes| v3::zoo::decode_shared(bytes, panel.schema())).transpose()?;
         Fitting::new(panel, options, shared, job)
     })?;
     Ok(PySource(Box::new(fitting)))
@@ -131,12 +131,16 @@ impl PyZoo {
 
     #[staticmethod]
     fn from_bytes(bytes: &[u8], version: u32, history: &PyPanel, settings: Settings) -> PyResult<Self> {
-        let decode = if version == 1 { v1::zoo::decode } else { v2::zoo::decode };
+        let decode = match version {
+            1 => v1::zoo::decode,
+            2 => v2::zoo::decode,
+            _ => v3::zoo::decode,
+        };
         Ok(Self(Arc::new(decode(bytes, &history.panel, settings.options()?).map_err(raise)?)))
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &v2::zoo::encode(&self.0.shared, &self.0.series).map_err(raise)?))
+        Ok(PyBytes::new(py, &v3::zoo::encode(&self.0.shared, &self.0.series).map_err(raise)?))
     }
 
     fn only(&self, index: usize) -> Self {

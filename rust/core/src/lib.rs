@@ -21,6 +21,7 @@ pub mod filters;
 pub mod naive;
 
 mod named;
+mod order;
 
 pub mod panel;
 

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use tercet_core::Error;
 use tercet_core::calendar::{Calendars, MAX_EVENT_DAYS};
 use tercet_core::panel::{CapacitySource, Horizon, Panel, limits};
-use tercet_core::saved::{v1, v2};
+use tercet_core::saved::{v1, v3};
 use tercet_core::time::Span;
 use time::PyGrid;
 
@@ -68,12 +68,12 @@ impl PyPanel {
     #[new]
     #[pyo3(signature = (bytes, version=2))]
     fn new(bytes: &[u8], version: u32) -> PyResult<Self> {
-        let panel = if version == 1 { v1::panel::decode(bytes) } else { v2::panel::decode(bytes) };
+        let panel = if version == 1 { v1::panel::decode(bytes) } else { v3::panel::decode(bytes) };
         Ok(panel.map_err(raise)?.into())
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let bytes = v2::panel::encode(&self.panel).map_err(raise)?;
+        let bytes = v3::panel::encode(&self.panel).map_err(raise)?;
         PyBytes::new_with(py, bytes.len(), |out| {
             out.copy_from_slice(&bytes);
             Ok(())

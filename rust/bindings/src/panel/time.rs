@@ -6,7 +6,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use tercet_core::Error;
-use tercet_core::saved::v2::panel::GridRecord;
+use tercet_core::saved::v3::panel::GridRecord;
 use tercet_core::time::{self, CALENDAR, Clock, Grid, NUMBERS, Span, Unreadable, Zone};
 
 #[pyclass(name = "Grid", module = "tercet._core", frozen, eq)]

@@ -2,6 +2,7 @@
 
 use super::cycles::Cycles;
 use super::episode::Episode;
+use crate::stats::ramp;
 
 /// An echo of these shares of an episode's size begins to explain it, and explains it fully.
 const ECHO_SHARES: [f64; 2] = [0.3, 0.6];
@@ -10,12 +11,6 @@ const ECHO_SHARES: [f64; 2] = [0.3, 0.6];
 const COMMON_SHARES: [f64; 2] = [0.01, 0.025];
 /// Any series may have this many episodes that are alike.
 const FREE_EPISODES: usize = 3;
-
-/// Rises smoothly from 0 at `low` to 1 at `high`.
-pub fn ramp(value: f64, [low, high]: [f64; 2]) -> f64 {
-    let share = ((value - low) / (high - low)).clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
-}
 
 /// From 0 to 1: how surely an episode recurs.
 ///

@@ -6,7 +6,7 @@ use crate::time::Grid;
 /// With fewer weeks than this, sub-daily rows are compared with the days around them.
 const LEAST_WEEKS: usize = 3;
 /// The mean of this many rows shows a level, unless they would span over a season of the year.
-const LEVEL_ROWS: usize = 8;
+pub const LEVEL_ROWS: usize = 8;
 /// A peak or a dip of its own is a small part of this many times as many.
 const LEVELS_BEFORE: usize = 3;
 /// A departure that outlasts this many seasons, such as half a year of weeks, is a new level.

@@ -2,14 +2,13 @@
 //!
 //! Narrow steps come first, and what they find is mended at once, so that it cannot disturb the wider ones.
 
-use super::belief::ramp;
 use super::course::Course;
 use super::cycles::Cycles;
 use super::episode::{Episode, LONGEST_WILD};
 use super::fill::fill_holes;
 use super::steps::{Steps, WIDTH_FACTOR, stabilised};
 use super::{edges, is_never_negative};
-use crate::stats::median;
+use crate::stats::{median, ramp};
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -132,7 +131,7 @@ impl Search<'_> {
         let mut episode = Episode { belief, ..self.follow(&course, steps.width, size) };
         if episode.has_ended {
             episode.belief *= self.belief_in_return(steps, &episode, score);
-        } else if edge <= LONGEST_WILD {
+        } else if self.is_at_the_start(edge) {
             // So few rows are no level to shift from: it is they that are wild.
             episode = Episode { rows: 0..edge, has_ended: true, held: edge as f64, size: -size, ..episode };
         } else {
@@ -141,12 +140,18 @@ impl Search<'_> {
         (episode.belief > 0.0).then_some(episode)
     }
 
+    /// Whether no more rows were observed before `edge` than could all be wild.
+    fn is_at_the_start(&self, edge: usize) -> bool {
+        self.observed[..edge].iter().filter(|value| !value.is_nan()).nth(LONGEST_WILD).is_none()
+    }
+
     fn belief(&self, steps: &Steps, edge: usize, score: f64) -> f64 {
         if score <= SCORES[0] {
             return 0.0;
         }
         let recurrence = edges::recurrence(steps, edge, self.cycles);
-        let is_unchecked = edge <= LONGEST_WILD || (!self.cycles.has_other_season(edge, self.values.len()));
+        let is_unchecked =
+            self.is_at_the_start(edge) || (!self.cycles.has_other_season(edge, self.values.len()));
         ramp(if is_unchecked { score / UNCHECKED } else { score }, SCORES) * (1.0 - recurrence)
     }
 

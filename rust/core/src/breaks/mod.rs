@@ -6,6 +6,7 @@
 //! `shifts` moves the history to its level, as far as it is likely to last.
 
 mod belief;
+mod clock;
 mod course;
 mod cycles;
 mod departures;
@@ -17,6 +18,10 @@ mod steps;
 #[cfg(test)]
 mod tests;
 mod zeros;
+
+pub use clock::scan_on_clock;
+pub use fill::filled;
+pub use zeros::OffTimes;
 
 use crate::stats::{Affine, Seasons};
 use crate::time::Grid;
@@ -44,6 +49,17 @@ pub struct Break {
     pub rows: Range<usize>,
 }
 
+/// What the user should know of a series of `rows` rows with these breaks: that its forecast does without its newest.
+pub fn notice(breaks: &[Break], rows: usize) -> Option<String> {
+    let is_passing = |kind| !matches!(kind, BreakKind::LevelShift | BreakKind::Stop);
+    let newest = breaks.iter().find(|found| found.rows.end == rows && is_passing(found.kind))?;
+    let which = match newest.rows.len() {
+        1 => "its last row was".into(),
+        count => format!("its last {count} rows were"),
+    };
+    Some(format!("{which} set aside ({}), so the forecast goes on from the rows before", newest.kind.name()))
+}
+
 /// A target as it is known at its last row, with all of it moved to that row's level.
 pub struct Cleaned {
     /// What terms read: it has no holes.
@@ -53,28 +69,33 @@ pub struct Cleaned {
     /// In the order of their first rows.
     pub breaks: Vec<Break>,
     /// Where the latest level shift may yet be undone.
-    pub doubt: Option<Return>,
+    pub other_level: Option<OtherLevel>,
 }
 
 /// The chance that a series is at another level than `Cleaned` has, which its bands must cover. That is the
 /// earlier level after a shift that is believed, and the new one after a shift that is not believed yet.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Return {
+pub struct OtherLevel {
     pub probability: f64,
+    /// What is added to that in the long run, and the rows for which the present level has held.
+    pub later_probability: f64,
+    pub held: f64,
     /// From the level of `Cleaned` to the other one.
     pub change: Affine,
 }
 
-impl Return {
+impl OtherLevel {
     /// A forecast's quantile at `probability`, with the tail on the other level's side stretched so as to hold that
     /// level's chance. The median stays.
-    pub fn stretch(self, quantile: f64, probability: f64) -> f64 {
+    pub fn stretch(self, quantile: f64, probability: f64, step: u32) -> f64 {
         let move_to_other = self.change.apply(quantile) - quantile;
         if move_to_other * (probability - 0.5) <= 0.0 {
             return quantile;
         }
         let tail = probability.min(1.0 - probability);
-        let (whole, none) = ((0.5 * self.probability).min(0.25), (1.5 * self.probability).min(0.5));
+        let ahead = f64::from(step) / (f64::from(step) + self.held);
+        let chance = self.probability + self.later_probability * ahead * ahead;
+        let (whole, none) = ((0.5 * chance).min(0.25), (1.5 * chance).min(0.5));
         quantile + move_to_other * ((none - tail) / (none - whole)).clamp(0.0, 1.0)
     }
 }
@@ -84,7 +105,7 @@ pub fn scan(values: &[f64], seasons: Seasons, grid: &Grid) -> Cleaned {
     let cycles = Cycles::new(seasons, grid, values.len());
     let episodes = episodes(values, &cycles);
     let mut cleaned =
-        Cleaned { filled: values.to_vec(), observed: values.to_vec(), breaks: Vec::new(), doubt: None };
+        Cleaned { filled: values.to_vec(), observed: values.to_vec(), breaks: Vec::new(), other_level: None };
     let ended = || episodes.iter().filter(|episode| episode.has_ended);
     for episode in ended() {
         cleaned.observed[episode.rows.clone()].fill(f64::NAN);
@@ -107,13 +128,6 @@ pub fn scan(values: &[f64], seasons: Seasons, grid: &Grid) -> Cleaned {
     cleaned.breaks.extend(episode::name_ended(&episodes, values, &cycles));
     cleaned.breaks.sort_by_key(|found| found.rows.start);
     cleaned
-}
-
-/// `values` with each hole filled from the rows before it, and nothing else changed.
-pub fn filled(values: &[f64], seasons: Seasons, grid: &Grid) -> Vec<f64> {
-    let mut filled = values.to_vec();
-    fill::fill_holes(&mut filled, &Cycles::new(seasons, grid, values.len()));
-    filled
 }
 
 /// In the order of their first rows.

@@ -1,11 +1,10 @@
 //! Weighs whether each level shift lasts, and moves the history before it to the new level.
 
-use super::belief::ramp;
 use super::cycles::Cycles;
 use super::episode::{Episode, is_all_zero, name_passing};
 use super::fill::fill_holes;
-use super::{Break, BreakKind, Cleaned, Return, blend, is_never_negative};
-use crate::stats::{Affine, deviation, mean};
+use super::{Break, BreakKind, Cleaned, OtherLevel, blend, is_never_negative};
+use crate::stats::{Affine, count_present, deviation, mean, ramp, range};
 
 /// Only the latest shifts are followed, as each costs a pass over the history.
 const MOST_SHIFTS: usize = 32;
@@ -27,6 +26,10 @@ const LEAST_DOUBT: f64 = 0.01;
 const MOST_FACTOR: f64 = 10.0;
 /// Swings that grew by these shares of the level's growth show a shift to be an amount, and to be a factor.
 const PROPORTIONAL: [f64; 2] = [0.1, 0.8];
+/// A shift of so many times all that went before begins to be outlandish, and is so fully.
+const OUTLANDISH: [f64; 2] = [3.0, 8.0];
+/// The chance that a series which has stopped comes back at some time.
+const RESUMES: f64 = 0.5;
 /// A fill reads about this many seasons.
 const READ_SEASONS: usize = 5;
 /// If the share of zeros changes by more, the series is of another kind now, and no factor makes its past alike.
@@ -36,14 +39,15 @@ const OTHER_KIND: f64 = 0.3;
 pub fn follow(cleaned: &mut Cleaned, episodes: &[Episode], cycles: &Cycles) {
     let open = episodes.iter().enumerate().rev().filter(|(_, episode)| !episode.has_ended);
     for (index, episode) in open.take(MOST_SHIFTS) {
-        let (edge, outlook) = (episode.rows.start, Outlook::of(episode, &episodes[..index], cycles));
+        let edge = episode.rows.start;
         let Some(shift) = Shift::measure(&cleaned.observed, edge, cycles) else { continue };
+        let prospect = Prospect::of(episode, shift.outlandishness, &episodes[..index], cycles);
         if episode.is_believed() {
-            cleaned.breaks.extend(name(&cleaned.observed, edge, &outlook, cycles));
+            cleaned.breaks.extend(name(&cleaned.observed, edge, &prospect, cycles));
         }
-        cleaned.doubt = cleaned.doubt.or(shift.doubt(&outlook));
-        undo_in_part(cleaned, edge, outlook.undone, cycles);
-        if shift.is_of_other_kind && outlook.followed >= 0.5 {
+        cleaned.other_level = cleaned.other_level.or(shift.other_level(&prospect, episode.held));
+        undo_in_part(cleaned, edge, prospect.undone, cycles);
+        if shift.is_of_other_kind && prospect.followed >= 0.5 {
             cleaned.observed[..edge].fill(f64::NAN);
             cleaned.filled[..edge].fill(f64::NAN);
             return;
@@ -51,14 +55,14 @@ pub fn follow(cleaned: &mut Cleaned, episodes: &[Episode], cycles: &Cycles) {
         for values in [&mut cleaned.observed, &mut cleaned.filled] {
             values[..edge]
                 .iter_mut()
-                .for_each(|value| *value = blend(*value, shift.moved(*value), outlook.followed));
+                .for_each(|value| *value = blend(*value, shift.moved(*value), prospect.followed));
         }
     }
 }
 
 /// What is made of a shift. One that is too long for a wild value and too short for a new level is neither followed
-/// nor undone, and so left for the models to fade out.
-struct Outlook {
+/// nor undone, and so left for the models to fade out. An outlandish one is undone until it is followed.
+struct Prospect {
     /// That it holds for as long again as it has, and a season more.
     chance: f64,
     /// The share of it that the history is moved by.
@@ -67,17 +71,15 @@ struct Outlook {
     undone: f64,
 }
 
-impl Outlook {
-    fn of(shift: &Episode, earlier: &[Episode], cycles: &Cycles) -> Self {
+impl Prospect {
+    fn of(shift: &Episode, outlandishness: f64, earlier: &[Episode], cycles: &Cycles) -> Self {
         let soon = chance_to_last(shift, earlier, EVEN_ROWS_SOON, shift.held + 1.0);
         let even_rows = EVEN_ROWS.max(EVEN_DAYS * cycles.per_day as f64);
         let later = chance_to_last(shift, earlier, even_rows, 2.0 * shift.held + cycles.level_rows as f64);
         let chance = later.min(soon) * ramp(shift.remaining, FADING);
-        Self {
-            chance,
-            followed: shift.belief * ramp(chance, LIKELY),
-            undone: shift.belief * (1.0 - ramp(soon, LIKELY)),
-        }
+        let followed = ramp(chance, LIKELY);
+        let left = blend(ramp(soon, LIKELY), followed, outlandishness);
+        Self { chance, followed: shift.belief * followed, undone: shift.belief * (1.0 - left) }
     }
 }
 
@@ -100,11 +102,11 @@ fn chance_to_last(shift: &Episode, earlier: &[Episode], even_rows: f64, rows: f6
     lasted / votes
 }
 
-fn name(observed: &[f64], edge: usize, outlook: &Outlook, cycles: &Cycles) -> Option<Break> {
-    if outlook.undone.max(outlook.followed) < LIKELY[0] {
+fn name(observed: &[f64], edge: usize, prospect: &Prospect, cycles: &Cycles) -> Option<Break> {
+    if prospect.undone.max(prospect.followed) < LIKELY[0] {
         return None;
     }
-    if outlook.undone > outlook.followed {
+    if prospect.undone > prospect.followed {
         return Some(name_passing(edge..observed.len(), observed, cycles));
     }
     let kind = if is_all_zero(&observed[edge..]) { BreakKind::Stop } else { BreakKind::LevelShift };
@@ -145,6 +147,8 @@ struct Shift {
     factor: f64,
     never_negative: bool,
     is_of_other_kind: bool,
+    /// From 0 to 1: how surely it is beyond what the series could do, as a value in another unit is.
+    outlandishness: f64,
 }
 
 impl Shift {
@@ -152,7 +156,7 @@ impl Shift {
         let actual = &observed[edge..observed.len().min(edge + 2 * cycles.level_rows)];
         let mut expected = course(observed, edge, actual.len(), cycles)?;
         expected.iter_mut().zip(actual).for_each(|(expected, actual)| *expected += 0.0 * actual);
-        let (before, (after, rows)) = (mean(&expected).0, mean(actual));
+        let (before, after, rows) = (mean(&expected), mean(actual), count_present(actual));
         if rows == 0 {
             return None;
         }
@@ -166,7 +170,18 @@ impl Shift {
         let has_zeros = zero_share(earlier) > 0.0;
         let told = if has_zeros { 0.0 } else { ramp(rows as f64 / cycles.level_rows as f64, [0.5, 1.5]) };
         let is_of_other_kind = after > 0.0 && (zero_share(actual) - zero_share(earlier)).abs() > OTHER_KIND;
-        Some(Self { before, after, factor: blend(ratio, swings, told), never_negative, is_of_other_kind })
+        let [low, high] = range(&observed[..edge]);
+        let beyond = (after - before).abs() / (high - low).max(before.abs());
+        let below = if never_negative && after > 0.0 { low / after } else { 0.0 };
+        let outlandishness = ramp(beyond.max(below).ln(), OUTLANDISH.map(f64::ln));
+        Some(Self {
+            before,
+            after,
+            factor: blend(ratio, swings, told),
+            never_negative,
+            is_of_other_kind,
+            outlandishness,
+        })
     }
 
     fn moved(&self, value: f64) -> f64 {
@@ -174,8 +189,8 @@ impl Shift {
         if self.never_negative && (moved < 0.0 || value == 0.0) { 0.0 } else { moved }
     }
 
-    fn doubt(&self, outlook: &Outlook) -> Option<Return> {
-        let Outlook { chance, followed, undone } = *outlook;
+    fn other_level(&self, prospect: &Prospect, held: f64) -> Option<OtherLevel> {
+        let Prospect { chance, followed, undone } = *prospect;
         let level = blend(self.after, self.before, undone);
         let (other, chance) =
             if followed > undone { (self.before, 1.0 - chance) } else { (self.after, chance) };
@@ -185,11 +200,18 @@ impl Shift {
         } else {
             Affine { factor: 1.0, offset: other - level }
         };
-        let probability = (followed + undone) * chance;
-        (probability >= LEAST_DOUBT).then_some(Return { probability, change })
+        let probability = (followed + undone * (1.0 - self.outlandishness)) * chance;
+        let later_probability =
+            if self.after == 0.0 { followed * (RESUMES - probability).max(0.0) } else { 0.0 };
+        (probability + later_probability >= LEAST_DOUBT).then_some(OtherLevel {
+            probability,
+            later_probability,
+            held,
+            change,
+        })
     }
 }
 
 fn zero_share(values: &[f64]) -> f64 {
-    values.iter().filter(|&&value| value == 0.0).count() as f64 / mean(values).1.max(1) as f64
+    values.iter().filter(|&&value| value == 0.0).count() as f64 / count_present(values).max(1) as f64
 }

@@ -5,7 +5,7 @@
 
 use super::cycles::Cycles;
 use crate::simd::vectorised;
-use crate::stats::spacing;
+use crate::stats::{order_statistic, spacing};
 use std::ops::Range;
 
 /// Each width is this many times the one before.
@@ -16,6 +16,9 @@ const NOISE_QUANTILE: f64 = 0.7;
 /// surprise of 0, so this is less than for plain normal values.
 const NORMAL_QUANTILE: f64 = 0.85;
 const SAMPLED_ROWS: usize = 500;
+/// The latest rows are this part of all, or so many if those are more.
+const LATEST_PART: usize = 3;
+const LATEST_ROWS: usize = 250;
 
 /// The square root evens out the noise of counts, and half of that of sizes, and it is safe at 0.
 pub fn stabilised(mut values: Vec<f64>, never_negative: bool) -> Vec<f64> {
@@ -114,21 +117,28 @@ impl Steps {
         self.compare(places, observed);
     }
 
-    /// The standard deviation of an ordinary step. Rows that rest at 0, as nights do, say nothing of it.
+    /// The standard deviation of an ordinary step: in all rows, or in the latest if the series has grown rougher.
     pub fn noise(&self, values: &[f64]) -> f64 {
-        let rows =
-            (self.width..self.width + self.sizes.len()).step_by(spacing(self.sizes.len(), SAMPLED_ROWS));
-        let active = rows.filter(|&row| values[row] != 0.0 || self.sizes[row - self.width] != 0.0);
-        // Positive numbers sort as their bits do, which is faster.
-        let mut sample = Vec::with_capacity(self.sizes.len().min(2 * SAMPLED_ROWS));
-        sample.extend(
-            active.map(|row| self.surprises[row].abs()).filter(|size| !size.is_nan()).map(f64::to_bits),
-        );
-        if sample.is_empty() {
-            return f64::INFINITY;
+        let (end, all) =
+            (self.width + self.sizes.len(), self.noise_in(values, self.width..self.width + self.sizes.len()));
+        let latest = LATEST_ROWS.max(self.sizes.len() / LATEST_PART);
+        if self.sizes.len() <= latest {
+            return all;
         }
-        let rank = (NOISE_QUANTILE * sample.len() as f64) as usize;
-        f64::from_bits(*sample.select_nth_unstable(rank).1) / NORMAL_QUANTILE
+        Some(self.noise_in(values, end - latest..end))
+            .filter(|noise| noise.is_finite())
+            .map_or(all, |noise| noise.max(all))
+    }
+
+    /// Rows that rest at 0, as nights do, say nothing of it.
+    fn noise_in(&self, values: &[f64], rows: Range<usize>) -> f64 {
+        let every = spacing(rows.len(), SAMPLED_ROWS);
+        let rows = rows.step_by(every);
+        let active = rows.filter(|&row| values[row] != 0.0 || self.sizes[row - self.width] != 0.0);
+
+        let mut sample = Vec::with_capacity(self.sizes.len().min(2 * SAMPLED_ROWS));
+        sample.extend(active.map(|row| self.surprises[row].abs()).filter(|size| !size.is_nan()));
+        order_statistic(&mut sample, NOISE_QUANTILE).map_or(f64::INFINITY, |size| size / NORMAL_QUANTILE)
     }
 
     /// Whether no surprise is over `fence` times the noise. Counting is much faster than finding the noise.

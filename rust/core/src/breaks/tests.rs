@@ -32,7 +32,7 @@ fn an_ordinary_series_is_left_alone() {
         let values = sales(rows, rows as u64);
         let cleaned =
             scan(&values, Seasons { main: if rows > 7 { 7 } else { 1 }, long: None }, &Grid::counting());
-        assert!(cleaned.breaks.is_empty() && cleaned.doubt.is_none(), "{rows} rows");
+        assert!(cleaned.breaks.is_empty() && cleaned.other_level.is_none(), "{rows} rows");
         assert_near(&cleaned.filled, &values, 0.02);
     }
 }
@@ -83,8 +83,8 @@ fn a_shift_is_followed_more_the_longer_it_holds() {
 #[test]
 fn earlier_shifts_that_returned_add_to_the_doubt() {
     let shifted = times(sales(900, 4), 890..900, 2.0);
-    let doubt = |values: &[f64]| scan_weekly(values).doubt.expect("the shift is young");
-    let (first, third) = (doubt(&shifted), doubt(&times(shifted.clone(), 300..312, 2.0)));
+    let other_level = |values: &[f64]| scan_weekly(values).other_level.expect("the shift is young");
+    let (first, third) = (other_level(&shifted), other_level(&times(shifted.clone(), 300..312, 2.0)));
     assert!(first.probability < 0.15 && third.probability > 0.25, "{first:?} {third:?}");
     assert_near(&[first.change.apply(400.0)], &[200.0], 0.1);
 }
@@ -103,7 +103,7 @@ fn closed_days_and_frequent_peaks_are_no_breaks() {
 fn a_hole_is_filled_from_earlier_rows_alone() {
     let mut values = sales(100, 6);
     values[60..70].fill(f64::NAN);
-    let fill = |values: &[f64]| filled(values, Seasons { main: 7, long: None }, &Grid::counting());
+    let fill = |values: &[f64]| filled(values.into(), 7).into_owned();
     assert_near(&fill(&values), &sales(100, 6), 0.15);
     assert_eq!(fill(&values)[..70], fill(&times(values.clone(), 70..100, -5.0))[..70]);
 }

@@ -82,10 +82,14 @@ pub fn forecast(
 /// For each step, its point and its quantiles.
 pub(crate) fn step_rows(distribution: &Distribution, ascending: &[Probability]) -> Result<Vec<f64>> {
     let width = 1 + ascending.len();
-    let mut rows = zeros(distribution.points.len() * width)?;
+    let (mut rows, mut quantiles) =
+        (zeros(distribution.points.len() * width)?, zeros(distribution.points.len() * ascending.len())?);
+    if !quantiles.is_empty() {
+        distribution.marginals.quantiles(0, ascending, &mut quantiles);
+    }
     for (at, row) in rows.chunks_exact_mut(width).enumerate() {
         row[0] = distribution.points[at];
-        distribution.marginals.quantiles(at, ascending, &mut row[1..]);
+        row[1..].copy_from_slice(&quantiles[at * ascending.len()..][..ascending.len()]);
     }
     Ok(rows)
 }

@@ -3,12 +3,13 @@
 //! A path gives every past origin a standard normal multiplier, and its error is the sum of the past errors times
 //! their multipliers. That is a Gaussian copula with the correlations that the past errors had. A multiplier depends
 //! on the seed, the path and the origin alone, so series that erred together do so in each path, in any partition.
-//! Past errors are few, so the rest of each score comes from a prior: a random walk plus noise.
-//! They also come from the rows that the model was fitted to, where errors cancel, so each path gets a `Level` too.
+//! Past errors are few, so the rest of each score comes from a prior: a level that all steps share, and a part that
+//! each step hands on to the next as far as their past errors were alike.
 
 use super::{PastErrors, Probability};
 use crate::sampling::Stream;
 use crate::simd::vectorised;
+use crate::stats::ramp;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -16,19 +17,21 @@ use std::sync::LazyLock;
 pub const ORIGINS: usize = 64;
 /// The prior counts as much as this many origins.
 const PRIOR_ORIGINS: f32 = 4.0;
-/// The share of an error that lasts to the next step, where past errors do not say.
-const PRIOR_PERSISTENCE: f32 = 0.4;
-/// The level's share of the variance rises with the steps' mean correlation, and is half of its most at this one. With
-/// no level, 80% bands held 73% of real sums; with a fixed one, those of independent errors would be far too wide.
-const MOST_LEVEL: f32 = 0.5;
-const HALFWAY_CORRELATION: f32 = 0.3;
+/// The correlation of neighbouring steps, where past errors do not say.
+const PRIOR_CORRELATION: f32 = 0.5;
+/// The level's share of the prior's variance, over the first steps' correlation.
+const LEVEL_SHARE: f32 = 0.5;
+
+/// What is added to the part that all steps have in common, and their mean correlations at which that begins and is whole.
+const MORE_IN_COMMON: f32 = 0.4;
+const TOGETHER: [f64; 2] = [0.08, 0.3];
 /// No error counts as more than this many mean absolute errors, or one wild value would set every correlation.
 const WILDEST: f32 = 3.0;
 
-/// The most paths that `SHARED_NOISE` serves.
+/// The most paths that `SHARED_TAPES` serves.
 pub const SHARED_PATHS: usize = 8192;
-/// The noise behind bands, which take no seed.
-pub static SHARED_NOISE: LazyLock<Noise> = LazyLock::new(|| Noise::new(0, SHARED_PATHS));
+/// The draws behind bands, which take no seed.
+pub static SHARED_TAPES: LazyLock<Tapes> = LazyLock::new(|| Tapes::new(0, SHARED_PATHS));
 
 /// Paths whose scores are summed in registers at once.
 const BLOCK: usize = 64;
@@ -37,9 +40,9 @@ const PLACES: u64 = 16_361;
 
 /// Tapes of standard normal draws. Each origin, and each step of each series, reads a stretch of its own, with
 /// a draw for each path. That is many times faster than drawing afresh, and no path depends on how many there are.
-pub struct Noise {
+pub struct Tapes {
     of_origins: Vec<f32>,
-    of_levels: Vec<f32>,
+
     of_steps: Vec<f32>,
 }
 
@@ -50,14 +53,14 @@ struct Draws<'a> {
     sign: f32,
 }
 
-impl Noise {
+impl Tapes {
     pub fn new(seed: u64, paths: usize) -> Self {
         let tape = |unit: u64| {
             let mut stream = Stream::new(seed, unit);
             let len = PLACES as usize + paths.next_multiple_of(BLOCK);
             (0..len).map(|_| Probability::new(stream.uniform()).score as f32).collect()
         };
-        Self { of_origins: tape(0), of_levels: tape(1), of_steps: tape(2) }
+        Self { of_origins: tape(0), of_steps: tape(2) }
     }
 
     /// The `number`-th draws of the series with this key.
@@ -119,85 +122,70 @@ impl Column {
     }
 }
 
-/// The correlation between the errors of neighbouring steps, shrunk towards the prior's.
-fn persistence(columns: &[Option<Column>]) -> f32 {
-    let (mut sum, mut weight) = (PRIOR_ORIGINS * PRIOR_PERSISTENCE, PRIOR_ORIGINS);
+/// Where the steps of an origin erred together, later ones do so more: a few origins show too little of that.
+fn strengthen_common_part(columns: &mut [Option<Column>], origins: usize) {
+    let (mut common, steps) = (vec![0.0; origins], columns.iter().flatten().count() as f32);
+    for column in columns.iter().flatten() {
+        common.iter_mut().zip(&column.errors).for_each(|(mean, error)| *mean += error / steps);
+    }
+    let correlation =
+        (steps * common.iter().map(|mean| mean * mean).sum::<f32>() - 1.0) / (steps - 1.0).max(1.0);
+    let more = MORE_IN_COMMON * ramp(correlation.into(), TOGETHER) as f32;
+    for column in columns {
+        *column = column.take().and_then(|Column { mut errors, known }| {
+            errors.iter_mut().zip(&common).for_each(|(error, mean)| *error += more * mean);
+            Column::scaled(errors, known)
+        });
+    }
+}
+
+/// For each step, the correlation of its errors with those of the step before. Each starts from the one before it.
+fn correlations(columns: &[Option<Column>]) -> Vec<f32> {
+    let (mut correlations, mut latest) = (vec![0.0], PRIOR_CORRELATION);
     for pair in columns.windows(2) {
         if let [Some(one), Some(next)] = pair {
-            sum += next.known * one.correlation(next);
-            weight += next.known;
+            latest += next.known / (next.known + 0.5 * PRIOR_ORIGINS)
+                * (one.correlation(next).clamp(0.0, 1.0) - latest);
         }
+        correlations.push(latest);
     }
-    (sum / weight).clamp(0.0, 1.0)
-}
-
-/// The part of each path's scores that is the same at all steps.
-struct Level {
-    /// Of the scores' variance.
-    share: f32,
-    scores: Vec<f32>,
-}
-
-impl Level {
-    /// Between series, levels move together as the past errors' totals over all steps did.
-    fn new(columns: &[Option<Column>], origins: &[i64], key: u64, noise: &Noise, paths: usize) -> Self {
-        let (mut totals, mut steps, mut known) = (vec![0.0; origins.len()], 0.0, 0.0);
-        for column in columns.iter().flatten() {
-            totals.iter_mut().zip(&column.errors).for_each(|(total, error)| *total += error);
-            (steps, known) = (steps + 1.0, column.known.max(known));
-        }
-        let covariances = totals.iter().map(|total| total * total).sum::<f32>() - steps;
-        let correlation = if steps > 1.0 { (covariances / (steps * (steps - 1.0))).max(0.0) } else { 0.0 };
-        let Some(totals) = Column::scaled(totals, known) else {
-            return Self { share: 0.0, scores: vec![0.0; paths] };
-        };
-        let share = MOST_LEVEL * correlation / (correlation + HALFWAY_CORRELATION);
-        let own = noise.of_series(key, 0);
-        let scale = own.sign * (share * (1.0 - totals.trust())).sqrt();
-        let mut scores: Vec<f32> = own.values[..paths].iter().map(|draw| scale * draw).collect();
-        let multipliers: Vec<_> =
-            origins.iter().map(|&origin| Draws::of_origin(&noise.of_levels, origin)).collect();
-        add_errors(&mut scores, &totals, &multipliers, share * totals.trust());
-        Self { share, scores }
-    }
+    correlations
 }
 
 /// Gives one series' standard normal scores in every path, a step at a time.
 pub struct Copula<'a> {
-    noise: &'a Noise,
+    tapes: &'a Tapes,
     key: u64,
-    steps: Range<usize>,
     multipliers: Vec<Draws<'a>>,
     columns: Vec<Option<Column>>,
-    persistence: f32,
-    level: Level,
-    /// The steps given so far, and the latest of them that had past errors.
+    correlations: Vec<f32>,
+
+    /// The steps given so far.
     given: usize,
-    latest_shown: Option<usize>,
-    /// The prior's random walk in each path, scaled to a variance of 1.
-    walk: Vec<f32>,
+    /// The part of the prior that steps hand on, in each path. It has a variance of 1.
+    handed: Vec<f32>,
     scores: Vec<f32>,
     paths: usize,
 }
 
 impl<'a> Copula<'a> {
     /// `key` and `steps` are the series' own.
-    pub fn new(past: &PastErrors, key: u64, steps: Range<usize>, noise: &'a Noise, paths: usize) -> Self {
-        let columns: Vec<_> = (0..steps.len()).map(|at| Column::new(past, at)).collect();
+    pub fn new(past: &PastErrors, key: u64, steps: Range<usize>, tapes: &'a Tapes, paths: usize) -> Self {
+        let mut columns: Vec<_> = (0..steps.len()).map(|at| Column::new(past, at)).collect();
+        strengthen_common_part(&mut columns, past.origins.len());
         // Named by their first steps, so that a series whose last value is late still lines up with the others.
         let origins: Vec<i64> = past.origins.iter().map(|origin| origin + steps.start as i64).collect();
         let padded = paths.next_multiple_of(BLOCK);
         Self {
-            noise,
+            tapes,
             key,
-            steps,
-            multipliers: origins.iter().map(|&origin| Draws::of_origin(&noise.of_origins, origin)).collect(),
-            persistence: persistence(&columns),
-            level: Level::new(&columns, &origins, key, noise, padded),
+            multipliers: origins.iter().map(|&origin| Draws::of_origin(&tapes.of_origins, origin)).collect(),
+            correlations: correlations(&columns),
+
             columns,
             given: 0,
-            latest_shown: None,
-            walk: vec![0.0; padded],
+
+            handed: vec![0.0; padded],
             scores: vec![0.0; padded],
             paths,
         }
@@ -207,35 +195,28 @@ impl<'a> Copula<'a> {
     pub fn advance(&mut self) -> &[f32] {
         let at = self.given;
         self.given += 1;
-        if self.columns[at].is_some() {
-            self.latest_shown = Some(at);
-        }
-        let shown = self.latest_shown.and_then(|shown| self.columns[shown].as_ref());
-        // A step that the history could not show takes what lasts of the latest one that it could.
-        let lasting = if self.latest_shown == Some(at) { 1.0 } else { self.persistence };
-        let (trust, rest) = (lasting * shown.map_or(0.0, Column::trust), 1.0 - self.level.share);
-        self.draw_prior(at, rest * (1.0 - trust));
-        if let Some(column) = self.latest_shown.and_then(|shown| self.columns[shown].as_ref()) {
-            add_errors(&mut self.scores, column, &self.multipliers, rest * trust);
+        let trust = self.columns[at].as_ref().map_or(0.0, Column::trust);
+        self.draw_prior(at, 1.0 - trust);
+        if let Some(column) = &self.columns[at] {
+            add_errors(&mut self.scores, column, &self.multipliers, trust);
         }
         &self.scores[..self.paths]
     }
 
-    /// Sets the scores to the level, plus the prior's with this variance.
+    /// Sets the scores to the prior's, with this variance.
     fn draw_prior(&mut self, at: usize, variance: f32) {
-        let (shock, jitter) = (
-            self.noise.of_series(self.key, 2 * at as u64 + 1),
-            self.noise.of_series(self.key, 2 * at as u64 + 2),
-        );
-        let new_share = if at == 0 { 1.0 } else { ((self.steps.start + at) as f32).recip() };
-        let (kept, new) = ((1.0 - new_share).sqrt(), shock.sign * new_share.sqrt());
-        let lasting = (variance * self.persistence).sqrt();
-        let passing = jitter.sign * (variance * (1.0 - self.persistence)).sqrt();
-        let draws = shock.values.iter().zip(jitter.values).zip(&self.level.scores);
-        for ((score, walk), ((shock, jitter), level)) in self.scores.iter_mut().zip(&mut self.walk).zip(draws)
+        let (level, shock) =
+            (self.tapes.of_series(self.key, 0), self.tapes.of_series(self.key, at as u64 + 1));
+        let level_share = LEVEL_SHARE * self.correlations.get(1).copied().unwrap_or(0.0);
+        let kept = ((self.correlations[at] - level_share) / (1.0 - level_share)).max(0.0);
+        let new = shock.sign * (1.0 - kept * kept).max(0.0).sqrt();
+        let (of_level, of_handed) =
+            (level.sign * (variance * level_share).sqrt(), (variance * (1.0 - level_share)).sqrt());
+        for ((score, handed), (shock, level)) in
+            self.scores.iter_mut().zip(&mut self.handed).zip(shock.values.iter().zip(level.values))
         {
-            *walk = kept * *walk + new * shock;
-            *score = level + lasting * *walk + passing * jitter;
+            *handed = kept * *handed + new * shock;
+            *score = of_level * level + of_handed * *handed;
         }
     }
 }
@@ -269,9 +250,9 @@ mod tests {
     const PATHS: usize = 4000;
 
     fn scores(past: &PastErrors, key: u64, steps: usize, paths: usize) -> Vec<Vec<f32>> {
-        let noise = Noise::new(3, paths);
+        let tapes = Tapes::new(3, paths);
         let mut copula =
-            Copula::new(past, Stream::new(key, 0).below(usize::MAX) as u64, 1..1 + steps, &noise, paths);
+            Copula::new(past, Stream::new(key, 0).below(usize::MAX) as u64, 1..1 + steps, &tapes, paths);
         (0..steps).map(|_| copula.advance().to_vec()).collect()
     }
 

@@ -1,10 +1,11 @@
 //! Forecasts as distributions. In: any algorithm, as a `Source`. Out: bands, quantiles, sample paths and totals.
 //!
-//! Each step's own distribution comes from the algorithm. `copula` ties the steps and the series together as their
+//! `errors` learns from an algorithm's past errors how each step's value lies around its forecast. `copula` ties the steps and the series together as their
 //! past errors were, `paths` draws from the whole, and `totals` reads off the sum or the peak of each of `periods`.
 
 mod bands;
 mod copula;
+mod errors;
 mod gather;
 mod paths;
 mod periods;
@@ -13,7 +14,10 @@ mod totals;
 
 pub(crate) use bands::step_rows;
 pub use bands::{Probabilities, forecast};
-pub(crate) use copula::{Copula, ORIGINS, SHARED_NOISE};
+pub(crate) use copula::{Copula, ORIGINS, SHARED_TAPES};
+pub use errors::{
+    Dispersion, ErrorModel, ErrorQuantiles, ErrorSize, ForwardErrors, KNOTS, MOST_UNITS, NODES, Spread,
+};
 pub(crate) use gather::each_series;
 pub use paths::sample;
 pub use periods::{How, Over, Period};
@@ -64,7 +68,8 @@ impl Probability {
 /// The distribution of each step on its own, in the target's units and within its bounds. `at` counts the steps from 0.
 pub trait Marginals: Send + Sync {
     /// `probabilities` ascend, and so do their quantiles. Those of intermittent counts are whole numbers.
-    fn quantiles(&self, at: usize, probabilities: &[Probability], out: &mut [f64]);
+    /// It writes as many steps from `first` on as `out` has room for. There is at least one probability.
+    fn quantiles(&self, first: usize, probabilities: &[Probability], out: &mut [f64]);
 
     fn mean(&self, at: usize) -> f64;
 
@@ -97,7 +102,9 @@ pub(crate) mod samples {
 
     impl Marginals for Normal {
         fn quantiles(&self, _: usize, probabilities: &[Probability], out: &mut [f64]) {
-            out.iter_mut().zip(probabilities).for_each(|(value, at)| *value = self.0 + at.score);
+            out.iter_mut()
+                .zip(probabilities.iter().cycle())
+                .for_each(|(value, at)| *value = self.0 + at.score);
         }
 
         fn mean(&self, _: usize) -> f64 {

@@ -1,6 +1,6 @@
 //! Sample paths.
 
-use super::copula::Noise;
+use super::copula::Tapes;
 use super::{Copula, Distribution, Marginals, Noted, ORIGINS, Probability, Source, each_series};
 use crate::Result;
 use crate::panel::limits::room_for;
@@ -8,11 +8,11 @@ use crate::threads::Job;
 
 /// For each series and each step that the user asked for, the value in each of `paths` paths.
 pub fn sample(source: &dyn Source, paths: usize, seed: u64, job: &Job) -> Result<Noted<Vec<f64>>> {
-    let (panel, noise) = (source.panel(), Noise::new(seed, paths));
+    let (panel, tapes) = (source.panel(), Tapes::new(seed, paths));
     let wanted = |index: usize| panel.steps(index).filter(|&step| panel.is_wanted(index, step)).count();
     let make = |index: usize, distribution: &Distribution| {
         let mut copula =
-            Copula::new(&distribution.errors, panel.key(index), panel.steps(index), &noise, paths);
+            Copula::new(&distribution.errors, panel.key(index), panel.steps(index), &tapes, paths);
         let mut values = room_for(wanted(index) * paths)?;
         for (at, step) in panel.steps(index).enumerate() {
             job.check()?;

@@ -2,7 +2,7 @@
 
 use super::copula::SHARED_PATHS;
 use super::table::QuantileTable;
-use super::{Copula, Distribution, How, Period, Probability, SHARED_NOISE};
+use super::{Copula, Distribution, How, Period, Probability, SHARED_TAPES};
 use crate::Result;
 use crate::panel::limits::zeros;
 use crate::threads::Job;
@@ -40,7 +40,7 @@ impl<'a> Totals<'a> {
         let rarest = ascending.iter().map(|at| at.value.min(1.0 - at.value)).fold(0.5, f64::min);
         let pairs = ((PAIRS_BEYOND / (2.0 * rarest)) as usize).clamp(PAIRS, SHARED_PATHS);
         let mut copula =
-            Copula::new(&self.distribution.errors, self.key, self.steps.clone(), &SHARED_NOISE, pairs);
+            Copula::new(&self.distribution.errors, self.key, self.steps.clone(), &SHARED_TAPES, pairs);
         let (mut tallies, mut table, mut drawn) = (vec![0.0; 2 * pairs], QuantileTable::default(), 0);
         let mut rows = zeros(periods.len() * (1 + ascending.len()))?;
         for (period, row) in periods.iter().zip(rows.chunks_exact_mut(1 + ascending.len())) {
@@ -67,7 +67,9 @@ impl<'a> Totals<'a> {
     fn read_lone_step(&self, period: &Period, at: usize, ascending: &[Probability], row: &mut [f64]) {
         let Distribution { points, marginals, .. } = self.distribution;
         row[0] = if self.gives_means { marginals.mean(at) } else { points[at] };
-        marginals.quantiles(at, ascending, &mut row[1..]);
+        if !ascending.is_empty() {
+            marginals.quantiles(at, ascending, &mut row[1..]);
+        }
         row.iter_mut().for_each(|value| *value = period.value(self.how, |_| *value));
     }
 

@@ -2,10 +2,9 @@
 
 use super::smooth::ema;
 use super::{Smooth, Timeline};
-use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Variable {
     Target,
     Predictor(u32),
@@ -24,7 +23,7 @@ pub enum Variable {
     DayOfMonth,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Signal {
     pub source: Variable,
     pub smooth: Smooth,

@@ -4,7 +4,6 @@ use super::{Centred, Factor, Lag, Shape, Smooth, Term, Variable};
 use crate::filters::Component;
 use crate::panel::{Kind, Predictor};
 use crate::stats::tidy;
-use serde::{Deserialize, Serialize};
 
 pub(super) const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 pub(super) const MONTHS: [&str; 12] =
@@ -23,7 +22,7 @@ pub const HOURS_A_YEAR: f64 = 8766.0;
 /// All the digits of a rounded number, and none of the noise of binary fractions.
 const EXACT_DIGITS: usize = 14;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dictionary {
     Intercept,
     Identity,

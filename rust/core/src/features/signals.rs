@@ -1,10 +1,11 @@
 //! The columns that terms read: each computed when it is first read, and laid out for contiguous reads.
 
-use super::{Frame, Lag, Signal, Smooth, Variable};
+use super::{Frame, Lag, Signal, Smooth, Timeline};
 use crate::buffer::Buffer;
-use crate::filters::{Blend, Component, Course, States};
+use crate::filters::{Component, States, Track};
 use crate::simd::vectorised;
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// `count` rows, one stride apart, each forecast from `step` steps earlier.
@@ -28,15 +29,45 @@ pub struct Signals<'a> {
     stride: usize,
     /// The whole strides that hold the timeline.
     turns: usize,
-    filters: Option<States>,
+    /// `Smooth::Filtered` is missing without them.
+    pub filters: Option<States>,
     computed: Mutex<FxHashMap<Key, Arc<OnceLock<Buffer<f64>>>>>,
 }
 
+/// What `Signals` has worked out, without the columns that it borrows.
+pub struct Computed {
+    target: Vec<f64>,
+    stride: usize,
+    filters: Option<States>,
+    signals: Mutex<FxHashMap<Key, Arc<OnceLock<Buffer<f64>>>>>,
+}
+
+impl Computed {
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// The columns must be those that it was worked out from.
+    pub fn into_signals<'a>(self, predictors: &'a [Cow<'a, [f64]>], timeline: &'a Timeline) -> Signals<'a> {
+        let frame = Frame { target: self.target, predictors, timeline };
+        Signals { filters: self.filters, computed: self.signals, ..Signals::new(frame, self.stride) }
+    }
+}
+
 impl<'a> Signals<'a> {
+    pub fn into_computed(self) -> Computed {
+        Computed {
+            target: self.frame.target,
+            stride: self.stride,
+            filters: self.filters,
+            signals: self.computed,
+        }
+    }
+
     pub fn new(frame: Frame<'a>, stride: usize) -> Self {
         let turns = frame.timeline.moments.len().div_ceil(stride);
-        let computed = Mutex::new(FxHashMap::with_capacity_and_hasher(64, Default::default()));
-        Self { frame, stride, turns, filters: None, computed }
+
+        Self { frame, stride, turns, filters: None, computed: Mutex::default() }
     }
 
     pub fn stride(&self) -> usize {
@@ -44,20 +75,13 @@ impl<'a> Signals<'a> {
     }
 
     /// The target, of which `observed` has NaN in the rows that are not to be learnt from.
-    pub fn course<'c>(&'c self, observed: &'c [f64]) -> Course<'c> {
-        Course { observed, filled: &self.frame.target, clock: &self.frame.timeline.clock }
-    }
-
-    /// Gives `Smooth::Filtered` its values, which are missing until then.
-    pub fn run_filters(&mut self, blend: &Blend, observed: &[f64]) {
-        self.filters = Some(States::new(blend, self.course(observed)));
-    }
-
-    /// Shares the signals that do not come from the target.
-    pub fn with_target(&self, target: Vec<f64>) -> Self {
-        let mut shared = self.computed.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        shared.retain(|key, _| key.signal.source != Variable::Target);
-        Self { frame: Frame { target, ..self.frame }, filters: None, computed: Mutex::new(shared), ..*self }
+    pub fn track<'c>(&'c self, observed: &'c [f64]) -> Track<'c> {
+        Track {
+            observed,
+            filled: &self.frame.target,
+            clock: &self.frame.timeline.clock,
+            days_off: &self.frame.timeline.days_off,
+        }
     }
 
     /// Writes the signal's value at this lag for each row of the runs.
@@ -166,7 +190,7 @@ impl<'a> Signals<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Factor, Timeline};
+    use super::super::Factor;
     use super::*;
     use crate::time::Moment;
 

@@ -1,10 +1,9 @@
 //! Running summaries of a column. Each value depends on that row and earlier ones alone.
 
 use crate::filters::Component;
-use serde::{Deserialize, Serialize};
 
 /// Windows count steps, but for `seasons`, which counts whole periods.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Smooth {
     Raw,
     Sma(u32),

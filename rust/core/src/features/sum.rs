@@ -1,9 +1,8 @@
 //! A sum of coefficient times term: the only form that a model ever takes.
 
 use crate::features::{Run, Signals, Term};
-use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Part {
     pub term: Term,
     pub coefficient: f64,
@@ -15,7 +14,7 @@ pub struct Part {
 }
 
 /// How a term goes on beyond its training range: at first as it is, and then ever flatter.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Limits {
     pub range: [f64; 2],
     /// How far beyond the range it can get.
@@ -33,7 +32,7 @@ impl Limits {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Sum {
     pub parts: Vec<Part>,
 }
@@ -53,6 +52,18 @@ impl Sum {
         let mut sum = Self::default();
         sum.add(term, coefficient, 0.0);
         sum
+    }
+
+    /// Each of these terms once.
+    pub fn plain(terms: &[Term]) -> Self {
+        let part = |term: &Term| Part {
+            term: term.clone(),
+            coefficient: 1.0,
+            usual: 0.0,
+            standard_deviation: 0.0,
+            limits: None,
+        };
+        Self { parts: terms.iter().map(part).collect() }
     }
 
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
@@ -83,16 +94,10 @@ impl Sum {
         self.parts.iter_mut().filter(|part| part.term == *term).for_each(|part| part.limits = Some(limits));
     }
 
-    pub fn add_sum(&mut self, other: &Self, factor: f64) {
-        other
-            .parts
-            .iter()
-            .for_each(|part| self.add(part.term.clone(), factor * part.coefficient, part.usual));
-    }
-
     /// The same sum for these steps alone, with the intercept first.
     pub fn settled(self, first: u32, last: u32) -> Self {
-        let mut settled = Self::of(Term::Intercept, 0.0);
+        let mut settled = Self { parts: Vec::with_capacity(self.parts.len() + 1) };
+        settled.add(Term::Intercept, 0.0, 0.0);
         let is_zero =
             |part: &Part| part.term.factors().any(|factor| factor.shape.carried_steps(last) == Some(0.0));
         for part in self.parts.into_iter().filter(|part| !is_zero(part)) {
@@ -117,12 +122,16 @@ impl Sum {
         sums
     }
 
-    /// For each row, the size of what `Limits` cut from the sum. The truth may lie that far from it.
-    pub fn doubt(&self, signals: &Signals, runs: &[Run]) -> Vec<f64> {
+    /// For each row, the size of what `Limits` cut from the sum. The truth may lie that far from it. Empty if no
+    /// term has any.
+    pub fn cuts(&self, signals: &Signals, runs: &[Run]) -> Vec<f64> {
+        if self.parts.iter().all(|part| part.limits.is_none()) {
+            return Vec::new();
+        }
         let rows = runs.iter().map(|run| run.count).sum();
         let (mut cuts, mut values, mut spare) = (vec![0.0; rows], vec![0.0; rows], vec![0.0; rows]);
         for part in &self.parts {
-            // Models of the first format have no leeway, and their bands knew no doubt.
+            // Models of the first format have no leeway.
             let Some(limits) = part.limits.filter(|limits| limits.leeway > 0.0) else { continue };
             part.term.fill(signals, runs, &mut values, &mut spare);
             for (cut, &value) in cuts.iter_mut().zip(&values).filter(|(_, value)| !value.is_nan()) {

@@ -1,15 +1,15 @@
 //! The one definition of a term, which fitting, predicting, explaining and saving all use.
 
 use super::{Run, Signal, Signals, Smooth, Variable};
+use crate::filters::Component;
 use crate::simd::vectorised;
-use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 
 /// How far back a term looks, given how far ahead the forecast is.
 ///
 /// With a `period`, it is the shortest whole number of periods that spans the step and `delay`,
 /// plus `offset`. So one term serves many steps, and is always as fresh as it can be.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Lag {
     pub period: u32,
     pub delay: i32,
@@ -48,7 +48,7 @@ impl Lag {
 }
 
 /// What is done to a signal's value.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Shape {
     Linear,
     Above(f64),
@@ -69,7 +69,7 @@ pub enum Shape {
     Beyond(u32),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Factor {
     pub signal: Signal,
     pub lag: Lag,
@@ -77,14 +77,14 @@ pub struct Factor {
 }
 
 /// One side of a product. It is held to its training range, as products extrapolate badly.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Centred {
     pub factor: Factor,
     pub centre: f64,
     pub range: [f64; 2],
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Term {
     Intercept,
     Single(Factor),
@@ -95,6 +95,14 @@ pub enum Term {
         waves: Vec<(Factor, f64)>,
     },
 }
+
+pub const TREND: Factor = Factor::target(Smooth::Filtered(Component::Trend), Lag::ORIGIN);
+/// The parts of the filters' forecast. The level is last.
+pub const FILTER_FACTORS: [Factor; 3] = [
+    Factor::target(Smooth::Filtered(Component::Season), Lag::ORIGIN),
+    TREND,
+    Factor::target(Smooth::Filtered(Component::Level), Lag::ORIGIN),
+];
 
 impl Factor {
     pub const fn new(source: Variable, smooth: Smooth, lag: Lag) -> Self {

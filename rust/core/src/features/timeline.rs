@@ -12,10 +12,12 @@ pub struct Timeline {
     pub start: i64,
     pub moments: Vec<Moment>,
     pub holidays: Vec<bool>,
+    /// Holidays and weekends. Call `mark_days_off` once either has changed.
+    pub days_off: Vec<bool>,
     /// Saturdays and Sundays, unless the series' country has others.
     pub weekends: Vec<bool>,
     /// Each row's count of steps on the local clock, from the first row.
-    pub(super) clock: Vec<u32>,
+    pub clock: Vec<u32>,
     pub(super) steps_per_day: usize,
     clock_changes: Vec<ClockChange>,
     /// The lags that follow the local clock: those of about a day or more.
@@ -37,12 +39,30 @@ impl Timeline {
         let local_lags = day - day / 8..LONGEST_LOCAL_LAG_DAYS * day;
         let weekends = moments.iter().map(|moment| moment.weekday >= 5).collect();
         let clock = local_clock(moments.len(), &clock_changes);
-        Self { start, moments, holidays, weekends, clock, steps_per_day, clock_changes, local_lags }
+        let mut timeline = Self {
+            start,
+            moments,
+            holidays,
+            days_off: Vec::new(),
+            weekends,
+            clock,
+            steps_per_day,
+            clock_changes,
+            local_lags,
+        };
+        timeline.mark_days_off();
+        timeline
+    }
+
+    pub fn mark_days_off(&mut self) {
+        self.days_off.clear();
+        self.days_off
+            .extend(self.holidays.iter().zip(&self.weekends).map(|(holiday, weekend)| holiday | weekend));
     }
 
     #[inline(always)]
     pub fn is_day_off(&self, row: usize) -> bool {
-        self.holidays[row] || self.weekends[row]
+        self.days_off[row]
     }
 
     /// The changes that this lag follows.

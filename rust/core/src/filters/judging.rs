@@ -1,211 +1,221 @@
 //! How well each season and each filter would have forecast a series.
 
-use super::Course;
-use super::bank::{self, BANK, FADES, Filter, Row, Running, SMALL_BANK};
+use super::Track;
+use super::bank::{BANK_GROUPS, FEW_FILTERS, FILTERS, Group, Running, faded};
+use super::feed::Feed;
 use super::lanes::{Lanes, WIDTH};
-use super::season::{Season, Shapes};
+use super::season::{ClockPeriods, Departures, Patterns, Season};
 use crate::elementary::ln;
 use crate::simd::dispatch;
-use crate::stats::{Seasons, deviation};
+use crate::stats::Seasons;
 use pulp::{Simd, WithSimd};
 
-/// Forecasts are judged at the next step, at a distant one, and between the two.
-pub const STEPS: usize = 3;
-/// So many of the latest rows are judged, or so many seasons if those are more.
+/// Forecasts are judged at the next step and at a distant one.
+pub const STEPS: usize = 2;
+/// So many of the latest rows are judged, or so many seasons or horizons if those are more.
 const JUDGED_ROWS: usize = 500;
-const JUDGED_SEASONS: usize = 3;
+const JUDGED_SPANS: usize = 3;
 /// What the oldest of them counts beside the latest. A trend that has levelled off shows only in the latest.
-const OLDEST_WEIGHT: f64 = 0.3;
+const OLDEST_WEIGHT: f32 = 0.3;
 /// The long-run slope is that of so many seasons, or of the judged rows if those are fewer.
 const DRIFT_SEASONS: usize = 20;
-/// Errors under this share of the series' deviation are rounding.
-const ROUNDING: f64 = 1e-10;
-
-/// A loss, or a regret, at each of the judged steps.
-pub type ByStep = [f64; STEPS];
+/// Errors under this share of the series' swings are rounding.
+const ROUNDING: f32 = 1e-7;
 
 /// The rules by which one series' filters are judged.
-pub struct Judging<'a> {
-    course: Course<'a>,
-    pub seasons: Vec<Season>,
-    pub horizon: usize,
-    pub steps: [usize; STEPS],
-    pub drift_rows: usize,
-    /// The rows of the series that lie before `course`.
-    skipped: usize,
-    /// The first row that is judged.
+pub struct Judging {
+    pub(super) seasons: Vec<Season>,
+    pub(super) horizon: usize,
+    pub(super) steps: [usize; STEPS],
+    pub(super) drift_rows: usize,
+    /// The observed rows that are judged.
+    pub(super) rows: usize,
+    /// The rows that the filters do not read, and the first of the rest that is judged.
+    pub(super) skipped: usize,
     first: usize,
     /// For each origin, what the row at each step ahead counts: 0 where there is none.
-    weights: Vec<ByStep>,
+    weights: [Vec<f32>; STEPS],
     /// Squared errors judge forecasts of the mean, and absolute ones those of the median.
     is_squared: bool,
-    unit: f64,
+    /// Scratch: the series without one season, and from each origin its change to each step ahead.
+    pub(super) feed: Feed,
+    targets: [Vec<f32>; STEPS],
+    left: Vec<f64>,
 }
 
-/// Each candidate's regret: the logarithm of its loss over the least of them.
-#[derive(Debug, Clone, Default)]
-pub struct Judged {
-    pub regrets: Vec<ByStep>,
-    /// The rows that this rests on.
-    pub rows: f64,
+/// Each candidate's regret at each step: the logarithm of its loss over the least of them.
+pub(super) struct Regrets {
+    pub by_step: [Vec<f64>; STEPS],
     /// Whether the best one's errors are mere rounding.
     pub is_exact: bool,
 }
 
-impl<'a> Judging<'a> {
+impl Judging {
+    /// Only the holes of `observed` matter here.  
     pub fn new(
-        course: Course<'a>,
+        observed: &[f64],
         seasons: Seasons,
-        hour: Option<u32>,
+        clock: ClockPeriods,
         horizon: usize,
         is_squared: bool,
     ) -> Self {
         let (main, longest) = (seasons.main as usize, seasons.longest() as usize);
-        let judged = JUDGED_ROWS.max(JUDGED_SEASONS * longest);
+        let judged = JUDGED_ROWS.max(JUDGED_SPANS * longest.max(horizon));
         // As many rows again are enough for the filters to settle.
-        let (skipped, course) = (course.observed.len().saturating_sub(2 * judged), course.latest(2 * judged));
-        let rows = course.observed.len();
+        let skipped = observed.len().saturating_sub(2 * judged);
+        let (observed, rows) = (&observed[skipped..], observed.len() - skipped);
         let least_warm = if main + 2 < rows { main } else { 0 };
         let warm = (3 * main / 2).max(longest).max(2).min(rows / 2).max(least_warm);
         let first = warm.max(rows.saturating_sub(judged));
         // Errors far ahead overlap, so the history must hold several such stretches.
-        let distant = (7 * horizon / 10).max(2).min((rows - warm) / 4).max(1);
+        let distant = (2 * horizon / 3).max(2).min((rows - warm) / 4).max(1);
+        let steps = [1, distant];
+
         // Counts say so little each that all of them are needed.
-        let oldest = if is_squared { 1.0 } else { OLDEST_WEIGHT };
-        let recency = |row: usize| oldest + ((row + 1 - first) as f64 / (rows - first) as f64).powi(3);
-        let steps = [1, (distant as f64).sqrt().round() as usize, distant];
-        let mut weights = vec![[0.0; STEPS]; rows];
-        for (at, step) in steps.into_iter().enumerate() {
-            let judged = (first.max(step + 1)..rows).filter(|&row| !course.observed[row].is_nan());
-            let share = judged.clone().map(recency).sum::<f64>().recip();
-            judged.for_each(|row| weights[row - step][at] = share * recency(row));
-        }
+        let (oldest, pace) = (if is_squared { 1.0 } else { OLDEST_WEIGHT }, 1.0 / (rows - first) as f32);
+        let recency = |(value, age): (&f64, i32)| {
+            if value.is_nan() { 0.0 } else { oldest + (age as f32 * pace).powi(3) }
+        };
+        let recencies: Vec<f32> = observed[first..].iter().zip(1..).map(recency).collect();
+        let weights = steps.map(|step| {
+            let (mut weights, start) = (vec![0.0; rows], first.max(step + 1).min(rows));
+            let counted = &recencies[start - first..];
+            let share = counted.iter().sum::<f32>().max(f32::MIN_POSITIVE).recip();
+            let origins = &mut weights[start.saturating_sub(step)..];
+            origins.iter_mut().zip(counted).for_each(|(weight, recency)| *weight = share * recency);
+            weights
+        });
+        let drift_rows = judged.min((DRIFT_SEASONS * longest.max(4)).max(JUDGED_SPANS * horizon));
         Self {
-            course,
-            skipped,
-            seasons: Season::candidates(seasons, hour),
+            seasons: Season::candidates(seasons, clock),
             horizon,
             steps,
-            drift_rows: judged.min(DRIFT_SEASONS * longest.max(4)),
+            drift_rows,
+            rows: weights[0].iter().filter(|weight| **weight > 0.0).count(),
+            skipped,
             first,
             weights,
             is_squared,
-            unit: Some(deviation(course.observed)).filter(|unit| unit.is_normal()).unwrap_or(1.0),
+            feed: Feed::new(observed, drift_rows),
+            targets: [(); STEPS].map(|()| vec![0.0; rows]),
+            left: vec![0.0; rows],
         }
     }
 
     /// Each season is as good as the best of a few filters is with it.
-    pub fn of_seasons(&self) -> (Judged, Vec<Shapes>) {
-        let shapes: Vec<Shapes> = self.seasons.iter().map(|season| season.shapes(self.course)).collect();
-        if shapes.len() == 1 {
-            return (Judged { regrets: vec![[0.0; STEPS]], ..Judged::default() }, shapes);
-        }
-        let best = |shapes: &Shapes| least(&self.losses(shapes, &SMALL_BANK));
-        (self.judged(shapes.iter().map(best).collect()), shapes)
-    }
-
-    /// The logarithm of the least error that a few filters make, with a steady season or none, and the rows that it
-    /// rests on. `log_slope` gives the steepness of the series' scale at a row, so that scales can be compared.
-    pub fn least_loss(&self, log_slope: impl Fn(usize) -> f64) -> (f64, usize) {
-        let losses: Vec<ByStep> = self
-            .seasons
-            .iter()
-            .take(2)
-            .flat_map(|season| self.losses(&season.shapes(self.course), &SMALL_BANK))
-            .collect();
-        let loss = least(&losses).iter().map(|loss| ln(loss * self.unit)).sum::<f64>() / STEPS as f64;
-        let judged = self.weights.iter().zip(self.skipped + 1..).filter(|(weights, _)| weights[0] > 0.0);
-        let steepness: f64 = judged.clone().map(|(weights, row)| weights[0] * log_slope(row)).sum();
-        (loss - steepness, judged.count())
-    }
-
-    pub fn of_filters(&self, shapes: &Shapes) -> Judged {
-        self.judged(self.losses(shapes, &BANK))
-    }
-
-    fn judged(&self, mut losses: Vec<ByStep>) -> Judged {
-        let least = least(&losses);
-        for loss in &mut losses {
-            *loss = std::array::from_fn(|step| ln(loss[step] / least[step]));
-        }
-        let rows = self.course.observed[self.first..].iter().filter(|value| !value.is_nan()).count();
-        Judged { regrets: losses, rows: rows as f64, is_exact: rows > 0 && least[0] < 10.0 * ROUNDING }
-    }
-
-    /// For each origin, the value at each step ahead, less the season that was expected of it.
-    fn targets(&self, shapes: &Shapes) -> [Vec<f64>; STEPS] {
-        let (observed, rows) = (self.course.observed, self.course.observed.len());
-        self.steps.map(|step| {
-            let (mut targets, origins) = (vec![0.0; rows], rows.saturating_sub(step));
-            shapes.add_expected(step, 1, step, rows, &mut targets[..origins]);
-            for (target, value) in targets.iter_mut().zip(&observed[rows - origins..]) {
-                *target = if value.is_nan() { 0.0 } else { value - *target };
+    #[inline(always)]
+    pub(super) fn of_seasons(&mut self, track: Track, unit: f64) -> (Regrets, Vec<Patterns>) {
+        let (count, mut departures) = (self.seasons.len(), Departures::default());
+        let (mut losses, mut all) = ([(); STEPS].map(|()| vec![1.0; count]), Vec::with_capacity(count));
+        for at in 0..count {
+            all.push(self.seasons[at].patterns(track, &mut departures));
+            if count > 1 {
+                self.load(track, &all[at], unit);
+                losses
+                    .iter_mut()
+                    .zip(self.losses(&FEW_FILTERS))
+                    .for_each(|(kept, own)| kept[at] = least(&own));
             }
-            targets
-        })
+        }
+        (self.regrets(losses.each_ref().map(|losses| &losses[..])), all)
     }
 
-    /// Each filter's usual error at each step, in the series' own unit.
-    fn losses(&self, shapes: &Shapes, filters: &[Filter]) -> Vec<ByStep> {
-        let (rows, targets) =
-            (bank::rows(&shapes.removed_from(self.course.observed), self.drift_rows), self.targets(shapes));
-        let share = self.unit.recip();
-        let mut losses = Vec::with_capacity(filters.len());
-        for filters in filters.chunks_exact(WIDTH) {
-            let sums = dispatch(Pass { judging: self, filters, rows: &rows, targets: &targets });
-            let usual = |sum: f64| if self.is_squared { sum.sqrt() } else { sum * share };
-            // `min` turns the NaN of an overflow into a loss that no other exceeds.
-            losses.extend((0..WIDTH).map(|lane| sums.map(|sums| usual(sums[lane]).min(1e100) + ROUNDING)));
+    #[inline(always)]
+    pub(super) fn of_filters(&mut self, track: Track, patterns: &Patterns, unit: f64) -> Regrets {
+        self.load(track, patterns, unit);
+        let mut losses = [[0.0; FILTERS]; STEPS];
+        for (at, group) in BANK_GROUPS.iter().enumerate() {
+            for (kept, own) in losses.iter_mut().zip(self.losses(group)) {
+                kept[at * WIDTH..][..WIDTH].copy_from_slice(&own);
+            }
+        }
+        self.regrets(losses.each_ref().map(|losses| &losses[..]))
+    }
+
+    #[inline(always)]
+    fn regrets(&self, losses: [&[f32]; STEPS]) -> Regrets {
+        let mut by_step = losses.map(|losses| vec![0.0; losses.len()]);
+        for (regrets, losses) in by_step.iter_mut().zip(losses) {
+            let share = f64::from(least(losses)).recip();
+            for (regret, loss) in regrets.iter_mut().zip(losses) {
+                *regret = ln(f64::from(*loss) * share);
+            }
+        }
+        Regrets { by_step, is_exact: self.rows > 1 && least(losses[0]) < 10.0 * ROUNDING }
+    }
+
+    #[inline(always)]
+    fn load(&mut self, track: Track, patterns: &Patterns, unit: f64) {
+        self.feed.fill(track.observed, patterns, unit);
+        let share = unit.recip();
+        for (targets, step) in self.targets.iter_mut().zip(self.steps) {
+            // A hole has no weight, so any number may stand in it.
+            let ahead = track.filled.get(step..).unwrap_or_default();
+            let left = &mut self.left[..ahead.len()];
+            left.copy_from_slice(ahead);
+            patterns.add_expected(step, step, -1.0, left);
+            for ((target, left), latest) in targets.iter_mut().zip(&*left).zip(&self.feed.latest) {
+                *target = ((left - latest) * share) as f32;
+            }
+        }
+    }
+
+    /// Each filter's usual error at each step, in the feed's unit.
+    #[inline(always)]
+    fn losses(&self, group: &Group) -> [[f32; WIDTH]; STEPS] {
+        let mut losses = match self.is_squared {
+            true => dispatch(Pass::<true> { judging: self, group }).map(|sums| sums.map(f32::sqrt)),
+            false => dispatch(Pass::<false> { judging: self, group }),
+        };
+        for loss in losses.as_flattened_mut() {
+            // The NaN of an overflow becomes a loss that no other exceeds.
+            *loss = if *loss < 1e30 { *loss + ROUNDING } else { 1e30 };
         }
         losses
     }
 }
 
-/// `WIDTH` filters' run over a series, which gives the weighted sum of each one's losses at each step.
-struct Pass<'a> {
-    judging: &'a Judging<'a>,
-    filters: &'a [Filter],
-    rows: &'a [Row],
-    targets: &'a [Vec<f64>; STEPS],
+/// A group's run over the feed, which gives the weighted sum of each filter's losses at each step.
+struct Pass<'a, const IS_SQUARED: bool> {
+    judging: &'a Judging,
+    group: &'a Group,
 }
 
-impl WithSimd for Pass<'_> {
-    type Output = [[f64; WIDTH]; STEPS];
+impl<const IS_SQUARED: bool> WithSimd for Pass<'_, IS_SQUARED> {
+    type Output = [[f32; WIDTH]; STEPS];
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let Self {
-            judging: &Judging { steps, first, is_squared, unit, ref weights, .. },
-            filters,
-            rows,
-            targets,
-        } = self;
-        let mut running = Running::new(simd, filters, rows);
-        let faded = steps.map(|step| {
-            let faded = FADES.map(|fade| fade.powi(step as i32));
-            Lanes::new(simd, |lane| faded[filters[lane].fade])
-        });
-        let (mut sums, unjudged) =
-            ([Lanes::new(simd, |_| 0.0); STEPS], first.saturating_sub(steps[STEPS - 1]));
-        for row in &rows[..unjudged] {
-            running.learn(row);
+        let Judging { steps, first, weights, feed, targets, .. } = self.judging;
+        let (mut running, rows) = (Running::new(simd, self.group), feed.changes.len());
+        let faded = steps.map(|step| Lanes::new(simd, faded(step as u32)));
+        let unjudged = first.saturating_sub(steps[STEPS - 1]).min(rows);
+        let (changes, row_weights, mut drift) = (&feed.changes[..rows], &feed.weights[..rows], 0.0);
+        for row in 0..unjudged {
+            running.learn(changes[row][0], drift, &row_weights[row]);
+            drift = changes[row][1];
         }
-        let (share, steps) = (unit.recip(), steps.map(|step| step as f64));
-        for (origin, row) in rows.iter().enumerate().skip(unjudged) {
-            running.learn(row);
+        let (targets, weights) =
+            (targets.each_ref().map(|all| &all[..rows]), weights.each_ref().map(|all| &all[..rows]));
+        let mut drift_steps = [running.drift_shares; STEPS];
+        (0..STEPS).for_each(|at| drift_steps[at] = running.drift_shares * steps[at] as f32);
+        let mut sums = [Lanes::new(simd, [0.0; WIDTH]); STEPS];
+        for row in unjudged..rows {
+            running.learn(changes[row][0], drift, &row_weights[row]);
+            drift = changes[row][1];
             for at in 0..STEPS {
-                let forecasts = running.lasting
-                    + running.drift_shares * (row.drift * steps[at])
-                    + faded[at] * running.fading;
-                let errors = forecasts - targets[at][origin];
-                let losses = if is_squared { (errors * share) * (errors * share) } else { errors.abs() };
-                sums[at] = sums[at] + losses * weights[origin][at];
+                let errors = (running.lasting + faded[at] * running.fading)
+                    + (drift_steps[at] * drift - targets[at][row]);
+                sums[at] =
+                    sums[at] + if IS_SQUARED { errors * errors } else { errors.abs() } * weights[at][row];
             }
         }
         sums.map(Lanes::values)
     }
 }
 
-fn least(losses: &[ByStep]) -> ByStep {
-    std::array::from_fn(|step| losses.iter().map(|loss| loss[step]).fold(f64::INFINITY, f64::min))
+/// Positive numbers order as their bits do, and an integer minimum vectorises.
+#[inline(always)]
+fn least(losses: &[f32]) -> f32 {
+    f32::from_bits(losses.iter().fold(u32::MAX, |least, loss| least.min(loss.to_bits())))
 }

@@ -10,7 +10,7 @@ pub const WIDTH: usize = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-struct Aligned([f64; WIDTH]);
+struct Aligned([f32; WIDTH]);
 
 #[derive(Clone, Copy)]
 pub struct Lanes<S> {
@@ -20,17 +20,17 @@ pub struct Lanes<S> {
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
-    pub fn new(simd: S, value: impl Fn(usize) -> f64) -> Self {
-        Self { simd, values: Aligned(std::array::from_fn(value)) }
+    pub fn new(simd: S, values: [f32; WIDTH]) -> Self {
+        Self { simd, values: Aligned(values) }
     }
 
     /// The same value in every lane.
     #[inline(always)]
-    pub fn all(self, value: f64) -> Self {
+    pub fn all(self, value: f32) -> Self {
         self.zip(
             self,
             #[inline(always)]
-            |_, _| self.simd.splat_f64s(value),
+            |_, _| self.simd.splat_f32s(value),
         )
     }
 
@@ -39,19 +39,19 @@ impl<S: Simd> Lanes<S> {
         self.zip(
             self,
             #[inline(always)]
-            |value, _| self.simd.abs_f64s(value),
+            |value, _| self.simd.abs_f32s(value),
         )
     }
 
     #[inline(always)]
-    pub fn values(self) -> [f64; WIDTH] {
+    pub fn values(self) -> [f32; WIDTH] {
         self.values.0
     }
 
     #[inline(always)]
-    fn zip(mut self, other: Self, each: impl Fn(S::f64s, S::f64s) -> S::f64s) -> Self {
-        let own: &mut [S::f64s] = cast_slice_mut(std::slice::from_mut(&mut self.values));
-        let other: &[S::f64s] = cast_slice(std::slice::from_ref(&other.values));
+    fn zip(mut self, other: Self, each: impl Fn(S::f32s, S::f32s) -> S::f32s) -> Self {
+        let own: &mut [S::f32s] = cast_slice_mut(std::slice::from_mut(&mut self.values));
+        let other: &[S::f32s] = cast_slice(std::slice::from_ref(&other.values));
         for at in 0..own.len() {
             own[at] = each(own[at], other[at]);
         }
@@ -74,17 +74,17 @@ macro_rules! operator {
             }
         }
 
-        impl<S: Simd> $trait<f64> for Lanes<S> {
+        impl<S: Simd> $trait<f32> for Lanes<S> {
             type Output = Self;
 
             #[inline(always)]
-            fn $method(self, other: f64) -> Self {
+            fn $method(self, other: f32) -> Self {
                 self.$method(self.all(other))
             }
         }
     };
 }
 
-operator!(Add, add, add_f64s);
-operator!(Sub, sub, sub_f64s);
-operator!(Mul, mul, mul_f64s);
+operator!(Add, add, add_f32s);
+operator!(Sub, sub, sub_f32s);
+operator!(Mul, mul, mul_f32s);

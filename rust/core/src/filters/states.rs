@@ -1,16 +1,21 @@
 //! A blend, run over a history: where it stood after each row, and what it forecast from there.
 
-use super::Course;
-use super::bank::{self, FADES, Filter, Row, Running};
+use super::Track;
+use super::bank::{FADES, FILTERS, Group, Running};
+use super::feed::{Feed, unit_of};
 use super::lanes::{Lanes, WIDTH};
-use super::season::Shapes;
+use super::season::{Departures, Patterns};
 use super::weights::{Blend, Member};
-use crate::simd::dispatch;
+use crate::simd::{dispatch, vectorised};
 use pulp::{Simd, WithSimd};
-use serde::{Deserialize, Serialize};
+
+/// Volatility is the mean of two EMAs of the errors' sizes. One spans so many rows, or a longer season that the horizon
+/// spans too. The other is slower.
+const SHORTEST_SPAN: usize = 8;
+const SLOWER: f64 = 8.0;
 
 /// The parts of a blend's forecast, which add up to it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Component {
     /// Where the series stands at the origin, without its season.
     Level,
@@ -19,125 +24,214 @@ pub enum Component {
     Season,
 }
 
-/// The weighted sums over the members, by their fade.
-#[derive(Clone, Copy, Default)]
-struct State {
-    lasting: [f64; FADES.len()],
-    fading: [f64; FADES.len()],
-}
+/// The members' weighted sums by fade: lasting and fading parts under the weights of the next step, and under those of
+/// distant ones. A forecast is these times factors that depend on its step.
+type State = [[f32; FADES.len()]; 4];
+const LEVEL: State = [[1.0; 4], [1.0; 4], [0.0; 4], [0.0; 4]];
 
 pub struct States {
-    /// For each row, under the weights of the next step and under those of distant ones.
-    states: Vec<[State; 2]>,
-    drifts: Vec<f64>,
+    states: Vec<State>,
+    feed: Feed,
+    patterns: Patterns,
     season_means: Vec<f64>,
     drift_shares: [f64; 2],
-    /// The value that the lasting parts are counted from.
-    base: f64,
     distant_step: u32,
-    shapes: Shapes,
+    settling_rows: usize,
+    /// After each row, how large the latest errors one step ahead were.
+    pub volatilities: Vec<f64>,
 }
 
 impl States {
-    pub fn new(blend: &Blend, course: Course) -> Self {
-        let mut shapes = Shapes::default();
-        blend.seasons.iter().for_each(|(season, weight)| shapes.add(&season.shapes(course), *weight));
-        let rows = bank::rows(&shapes.removed_from(course.observed), blend.drift_rows as usize);
-        // Weights add up to 1 only within rounding, which must not move a constant.
-        let base = bank::first_value(&rows);
-        let mut states = vec![[State::default(); 2]; rows.len()];
-        for members in in_lanes(&blend.members).chunks_exact(WIDTH) {
-            dispatch(Pass { members, rows: &rows, base, states: &mut states });
+    pub fn new(blend: &Blend, track: Track) -> Self {
+        vectorised(
+            #[inline(always)]
+            || {
+                let (mut patterns, mut departures) = (Patterns::default(), Departures::default());
+                for (season, weight) in &blend.seasons {
+                    patterns.add(&season.patterns(track, &mut departures), *weight);
+                }
+                let mut feed = Feed::new(track.observed, blend.drift_rows as usize);
+                feed.fill(track.observed, &patterns, unit_of(track.filled));
+                Self::of_feed(blend, track, feed, patterns)
+            },
+        )
+    }
+
+    /// `feed` is `track` without these patterns of the blend's seasons.
+    pub(super) fn of_feed(blend: &Blend, track: Track, feed: Feed, patterns: Patterns) -> Self {
+        let mut drift_shares = [0.0; 2];
+        for Member { filter, weights: [near, distant] } in &blend.members {
+            drift_shares[0] += near * filter.drift_share;
+            drift_shares[1] += distant * filter.drift_share;
         }
-        let drift_share = |reach: usize| {
-            blend.members.iter().map(|member| member.weights[reach] * member.filter.drift_share).sum()
-        };
-        Self {
-            states,
-            drifts: rows.iter().map(|row| row.drift).collect(),
-            season_means: shapes.means(rows.len()),
-            drift_shares: [0, 1].map(drift_share),
-            base,
+        let mut states = Self {
+            states: dispatch(Pass { groups: &in_groups(&blend.members), feed: &feed }),
+            season_means: patterns.means(track.observed.len()),
+            feed,
+            patterns,
+            drift_shares,
             distant_step: blend.distant_step,
-            shapes,
+            volatilities: Vec::new(),
+            settling_rows: blend
+                .seasons
+                .iter()
+                .map(|(season, weight)| weight * season.longest_period() as f64)
+                .sum::<f64>()
+                .round() as usize,
+        };
+        let span = states.settling_rows.min(blend.distant_step as usize).max(SHORTEST_SPAN);
+        states.volatilities = states.volatilities(track.observed, span);
+        states
+    }
+
+    /// The rows that its seasons take to show their patterns once.
+    pub fn settling_rows(&self) -> usize {
+        self.settling_rows
+    }
+
+    fn volatilities(&self, observed: &[f64], span: usize) -> Vec<f64> {
+        let mut values = vec![0.0; observed.len()];
+        self.forecasts(1, 1, &mut values[1..]);
+        let gains = [1.0, SLOWER].map(|times| 2.0 / (times * span as f64 + 1.0));
+        let (mut quick, mut slow) = (0.0, 0.0);
+        for ((value, observed), weight) in values.iter_mut().zip(observed).zip(&self.feed.weights).skip(1) {
+            if !observed.is_nan() {
+                let (size, least) = ((observed - *value).abs(), f64::from(weight.mean_gain));
+                quick += (size - quick) * if least > gains[0] { least } else { gains[0] };
+                slow += (size - slow) * if least > gains[1] { least } else { gains[1] };
+            }
+            *value = 0.5 * (quick + slow);
         }
+        values
+    }
+
+    /// Writes the whole forecasts made `step` rows earlier, for the history's rows from `first` on.
+    pub fn forecasts(&self, first: usize, step: u32, out: &mut [f64]) {
+        let ((factors, drift_steps), origin) = (self.factors(step), first - step as usize);
+        let Feed { latest, drifts, unit, .. } = &self.feed;
+        vectorised(
+            #[inline(always)]
+            || {
+                let rows = self.states[origin..].iter().zip(&latest[origin..]).zip(&drifts[origin..]);
+                for (out, ((state, latest), drift)) in out.iter_mut().zip(rows) {
+                    *out = latest + unit * combined(state, &factors) + drift_steps * drift;
+                }
+                self.patterns.add_expected(first, step as usize, 1.0, out);
+            },
+        );
     }
 
     /// Writes one part of the forecasts made `step` rows earlier, for rows that lie `stride` apart from `first` on.
     pub fn fill(&self, component: Component, first: usize, stride: usize, step: u32, out: &mut [f64]) {
-        let last = self.states.len() - 1;
-        let origins = (0..).map(|turn| (first + turn * stride).saturating_sub(step as usize).min(last));
-        let level =
-            |state: &State| (0..FADES.len()).map(|at| state.lasting[at] + state.fading[at]).sum::<f64>();
+        let (Feed { latest, drifts, unit, .. }, count) = (&self.feed, self.states.len());
+        let rows = (0..).map(|turn| first + turn * stride);
+        let cells = out
+            .iter_mut()
+            .zip(rows)
+            .map(|(out, row)| (out, row, row.saturating_sub(step as usize).min(count - 1)));
         match component {
-            Component::Level => {
-                out.iter_mut().zip(origins).for_each(|(out, origin)| {
-                    *out = self.base + self.season_means[origin] + level(&self.states[origin][0])
+            Component::Level => cells.for_each(|(out, _, origin)| {
+                *out = latest[origin]
+                    + self.season_means[origin]
+                    + unit * combined(&self.states[origin], &LEVEL);
+            }),
+            Component::Trend => {
+                let (mut factors, drift_steps) = self.factors(step);
+                factors[..2].as_flattened_mut().iter_mut().for_each(|factor| *factor -= 1.0);
+                cells.for_each(|(out, _, origin)| {
+                    *out = unit * combined(&self.states[origin], &factors) + drift_steps * drifts[origin];
                 });
             }
-            Component::Trend => {
-                let distant = f64::from((step as f32).ln() / (self.distant_step as f32).ln()).clamp(0.0, 1.0);
-                let (shares, faded) = ([1.0 - distant, distant], FADES.map(|fade| fade.powi(step as i32)));
-                let drift_steps =
-                    f64::from(step) * (shares[0] * self.drift_shares[0] + shares[1] * self.drift_shares[1]);
-                let ahead = |state: &State| {
-                    (0..FADES.len()).map(|at| state.lasting[at] + faded[at] * state.fading[at]).sum::<f64>()
-                };
-                for (out, origin) in out.iter_mut().zip(origins) {
-                    let [near, far] = &self.states[origin];
-                    *out = shares[0] * ahead(near) + shares[1] * ahead(far) - level(near)
-                        + drift_steps * self.drifts[origin];
-                }
-            }
-            Component::Season => {
-                out.iter_mut().zip(origins).for_each(|(out, origin)| *out = -self.season_means[origin]);
-                self.shapes.add_expected(first, stride, step as usize, self.states.len(), out);
-            }
+            Component::Season => cells.for_each(|(out, row, origin)| {
+                *out = self.patterns.expected(row, step as usize, count) - self.season_means[origin];
+            }),
         }
     }
-}
 
-/// The members in whole sets of lanes, in which the fades take turns. Spare lanes have no weight.
-fn in_lanes(members: &[Member]) -> Vec<Member> {
-    let (mut lanes, mut counts) = (Vec::new(), [0; FADES.len()]);
-    for member in members {
-        let lane = counts[member.filter.fade] * FADES.len() + member.filter.fade;
-        counts[member.filter.fade] += 1;
-        lanes.resize(lanes.len().max((lane + 1).next_multiple_of(WIDTH)), Member::default());
-        lanes[lane] = *member;
-    }
-    lanes
-}
-
-/// `WIDTH` members' run over a series, which adds their part to each row's states.
-struct Pass<'a> {
-    members: &'a [Member],
-    rows: &'a [Row],
-    base: f64,
-    states: &'a mut [[State; 2]],
-}
-
-impl WithSimd for Pass<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { members, rows, base, states } = self;
-        let filters: [Filter; WIDTH] = std::array::from_fn(|lane| members[lane].filter);
-        let weights = [0, 1].map(|reach| Lanes::new(simd, |lane| members[lane].weights[reach]));
-        let mut running = Running::new(simd, &filters, rows);
-        for (row, states) in rows.iter().zip(states) {
-            running.learn(row);
-            for reach in 0..2 {
-                add_by_fade(&mut states[reach].lasting, (weights[reach] * (running.lasting - base)).values());
-                add_by_fade(&mut states[reach].fading, (weights[reach] * running.fading).values());
-            }
-        }
+    /// What a state and the drift are multiplied by at this step.
+    fn factors(&self, step: u32) -> (State, f64) {
+        let distant =
+            if step < self.distant_step { (step as f32).ln() / (self.distant_step as f32).ln() } else { 1.0 };
+        let (near, left) = (1.0 - distant, super::bank::left_after(step));
+        let drift_share =
+            self.drift_shares[0] + f64::from(distant) * (self.drift_shares[1] - self.drift_shares[0]);
+        let factors =
+            [[near; 4], left.map(|left| near * left), [distant; 4], left.map(|left| distant * left)];
+        (factors, f64::from(step) * drift_share)
     }
 }
 
 #[inline(always)]
-fn add_by_fade(sums: &mut [f64; FADES.len()], lanes: [f64; WIDTH]) {
+fn combined(state: &State, factors: &State) -> f64 {
+    let part = |at: usize, fade: usize| state[at][fade] * factors[at][fade];
+    let sums: [f32; 4] =
+        std::array::from_fn(|fade| (part(0, fade) + part(2, fade)) + (part(1, fade) + part(3, fade)));
+    f64::from((sums[0] + sums[2]) + (sums[1] + sums[3]))
+}
+
+/// A group, with its lanes' weights at the next step and at distant ones. Spare lanes have none.
+type WeightedGroup = (Group, [[f32; WIDTH]; 2]);
+
+fn in_groups(members: &[Member]) -> Vec<WeightedGroup> {
+    let mut groups: Vec<WeightedGroup> = Vec::with_capacity(members.len() / WIDTH + 2);
+    let mut next: [usize; FADES.len()] = std::array::from_fn(|fade| fade);
+    for Member { filter, weights: [near, distant] } in members {
+        let (at, lane) = (next[filter.fade] / WIDTH, next[filter.fade] % WIDTH);
+        next[filter.fade] += FADES.len();
+        if at == groups.len() {
+            groups.push(WeightedGroup::default());
+        }
+        let (group, weights) = &mut groups[at];
+        group.set(lane, filter);
+        (weights[0][lane], weights[1][lane]) = (*near as f32, *distant as f32);
+    }
+    groups
+}
+
+/// The members' run over a series, which gives each row's state.
+struct Pass<'a> {
+    groups: &'a [WeightedGroup],
+    feed: &'a Feed,
+}
+
+impl WithSimd for Pass<'_> {
+    type Output = Vec<State>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<State> {
+        /// As many as the bank has. They lie on the stack, since aligned memory is slow to allocate.
+        const AT_ONCE: usize = FILTERS / WIDTH;
+        let zeros = Lanes::new(simd, [0.0; WIDTH]);
+        let mut states = vec![State::default(); self.feed.changes.len()];
+        for groups in self.groups.chunks(AT_ONCE) {
+            let mut all = [(Running::new(simd, &groups[0].0), zeros, zeros); AT_ONCE];
+            for (own, (group, [near, distant])) in all.iter_mut().zip(groups) {
+                *own = (Running::new(simd, group), Lanes::new(simd, *near), Lanes::new(simd, *distant));
+            }
+            let mut drift = 0.0;
+            for ((state, &[change, next_drift]), weight) in
+                states.iter_mut().zip(&self.feed.changes).zip(&self.feed.weights)
+            {
+                let mut sums = [zeros; 4];
+                for (running, near, distant) in &mut all[..groups.len()] {
+                    running.learn(change, drift, weight);
+                    sums[0] = sums[0] + *near * running.lasting;
+                    sums[1] = sums[1] + *near * running.fading;
+                    sums[2] = sums[2] + *distant * running.lasting;
+                    sums[3] = sums[3] + *distant * running.fading;
+                }
+                for part in 0..4 {
+                    add_by_fade(&mut state[part], sums[part].values());
+                }
+                drift = next_drift;
+            }
+        }
+        states
+    }
+}
+
+#[inline(always)]
+fn add_by_fade(sums: &mut [f32; FADES.len()], lanes: [f32; WIDTH]) {
     for at in 0..FADES.len() {
         sums[at] += (lanes[at] + lanes[at + 8]) + (lanes[at + 4] + lanes[at + 12]);
     }

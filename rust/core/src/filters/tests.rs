@@ -6,6 +6,8 @@ use crate::sampling::Stream;
 use crate::stats::Seasons;
 
 const AHEAD: usize = 12;
+/// The lanes are of single precision, in units of the series' swings.
+const ROUNDING: f64 = 1e-5;
 
 fn noise(rows: usize, seed: u64) -> Vec<f64> {
     let mut stream = Stream::new(seed, 0);
@@ -16,14 +18,23 @@ fn clock(rows: usize) -> Vec<u32> {
     (0..(rows + AHEAD) as u32).collect()
 }
 
+fn run_by(blend: &Blend, values: &[f64], clock: &[u32]) -> States {
+    let days_off: Vec<bool> = clock.iter().map(|count| count / 24 % 3 == 2).collect();
+    States::new(blend, Track { observed: values, filled: values, clock, days_off: &days_off })
+}
+
 fn run(blend: &Blend, values: &[f64]) -> States {
-    States::new(blend, Course { observed: values, filled: values, clock: &clock(values.len()) })
+    run_by(blend, values, &clock(values.len()))
 }
 
 fn weigh(values: &[f64], period: u32) -> Weighed {
-    let course = Course { observed: values, filled: values, clock: &clock(values.len()) };
-    let judging = Judging::new(course, Seasons { main: period, long: None }, None, AHEAD, false);
-    Blend::weigh(&judging, values.len(), &Vote::default())
+    let (clock, days_off) = (clock(values.len()), vec![false; values.len() + AHEAD]);
+    let judging =
+        Judging::new(values, Seasons { main: period, long: None }, ClockPeriods::default(), AHEAD, false);
+    judging.weigh(
+        Track { observed: values, filled: values, clock: &clock, days_off: &days_off },
+        &Vote::default(),
+    )
 }
 
 fn forecast(states: &States, origin: usize, step: usize) -> f64 {
@@ -49,8 +60,8 @@ fn filters_without_gains_are_the_mean_and_the_least_squares_line() {
         / times().map(|time| time * time).sum::<f64>();
     let flat = run(&alone(Filter::default()), &values);
     let line = run(&alone(Filter { drift_share: 1.0, ..Filter::default() }), &values);
-    assert!((forecast(&flat, 39, 5) - mean).abs() < 1e-12);
-    assert!((forecast(&line, 39, 5) - (mean + slope * 24.5)).abs() < 1e-12);
+    assert!((forecast(&flat, 39, 5) - mean).abs() < ROUNDING);
+    assert!((forecast(&line, 39, 5) - (mean + slope * 24.5)).abs() < ROUNDING);
 }
 
 #[test]
@@ -75,7 +86,7 @@ fn a_blend_forecasts_the_weighted_mean_of_its_members() {
     let members = BANK.iter().map(|&filter| Member { filter, weights: [weight; 2] }).collect();
     let blended = forecast(&run(&Blend { members, ..alone(Filter::default()) }, &values), 59, 3);
     let each = BANK.iter().map(|&filter| weight * forecast(&run(&alone(filter), &values), 59, 3));
-    assert!((blended - each.sum::<f64>()).abs() < 1e-12);
+    assert!((blended - each.sum::<f64>()).abs() < ROUNDING);
 }
 
 #[test]
@@ -88,7 +99,7 @@ fn a_line_and_a_season_go_on_exactly() {
         let states = run(&weighed.blend, &values);
         assert!(weighed.is_exact);
         for step in 1..=AHEAD {
-            assert!((forecast(&states, 69, step) - truth(69 + step)).abs() < 1e-6, "step {step}");
+            assert!((forecast(&states, 69, step) - truth(69 + step)).abs() < 10.0 * ROUNDING, "step {step}");
         }
     }
 }
@@ -99,7 +110,10 @@ fn no_forecast_reads_a_row_after_its_origin() {
     let values: Vec<f64> = noise(120, 4).into_iter().enumerate().map(wave).collect();
     let mut changed = values.clone();
     changed[81..].iter_mut().for_each(|value| *value *= -3.0);
-    for season in Season::candidates(Seasons { main: 24, long: Some(48) }, Some(12)) {
+    for season in Season::candidates(
+        Seasons { main: 24, long: Some(48) },
+        ClockPeriods { hour: Some(12), day: Some(24) },
+    ) {
         let blend = Blend { seasons: vec![(season, 1.0)], ..weigh(&values, 12).blend };
         let (one, other) = (run(&blend, &values), run(&blend, &changed));
         for step in 1..=39 {
@@ -115,7 +129,7 @@ fn weights_add_up_to_1_and_have_no_unit() {
     let (one, other) = (weigh(&values, 4).vote, weigh(&other, 4).vote);
     for (one, other) in [(one.seasons, other.seasons), (one.filters, other.filters)] {
         assert!((one.iter().sum::<f64>() - 1.0).abs() < 1e-12);
-        assert!(one.iter().zip(other).all(|(one, other)| *one >= 0.0 && (one - other).abs() < 1e-9));
+        assert!(one.iter().zip(other).all(|(one, other)| *one >= 0.0 && (one - other).abs() < ROUNDING));
     }
 }
 
@@ -124,8 +138,9 @@ fn a_season_keeps_to_the_local_clock() {
     let clock: Vec<u32> = (0..200 + AHEAD as u32).map(|row| row + u32::from(row >= 190)).collect();
     let truth = |row: usize| if (8..17).contains(&(clock[row] % 24)) { 100.0 } else { 20.0 };
     let values: Vec<f64> = (0..200).map(truth).collect();
-    let season = Season(vec![Index { period: 24, gain: 0.0, blur: 0, is_centred: true }]);
+    let season =
+        Season(vec![Index { period: 24, gain: 0.0, blur: 0, is_centred: true, is_by_day_type: false }]);
     let blend = Blend { seasons: vec![(season, 1.0)], ..alone(Filter::default()) };
-    let states = States::new(&blend, Course { observed: &values, filled: &values, clock: &clock });
+    let states = run_by(&blend, &values, &clock);
     assert!((1..=AHEAD).all(|step| (forecast(&states, 199, step) - truth(199 + step)).abs() < 1.0));
 }

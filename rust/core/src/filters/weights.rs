@@ -1,24 +1,36 @@
 //! From past errors to weights. They are positive and add up to 1, so a blend is never wilder than its members.
 
-use super::bank::{BANK, Filter};
-use super::judging::{ByStep, Judged, Judging, STEPS};
-use super::season::{Season, Shapes};
-
+use super::Track;
+use super::bank::{BANK, FADES, FILTERS, Filter};
+use super::feed::unit_of;
+use super::judging::{Judging, Regrets, STEPS};
+use super::season::{Patterns, Season};
+use super::states::States;
 use crate::elementary::{exp, ln};
+use crate::simd::vectorised;
+use crate::stats::{mean, range};
+use std::sync::LazyLock;
 
-/// What each judged step counts: for the next step, and for distant ones and the season.
-const NEAR: ByStep = [0.85, 0.15, 0.0];
-const DISTANT: ByStep = [0.6, 0.2, 0.2];
+type ByStep = [f64; STEPS];
+
+/// What each judged step counts: in the weights of the next step, in those of distant ones, and in the seasons'.
+const NEAR: ByStep = [0.93, 0.07];
+const DISTANT: ByStep = [1.2, 0.8];
+const OF_SEASONS: ByStep = [0.6, 0.4];
 
 /// How fast a candidate's weight falls with its regret, for each square root of the rows. A likelihood's would be far
 /// faster, but a series does not stay what it was.
 const SHARPNESS: f64 = 1.1;
+/// Among so many candidates some meet a few rows by chance, so this many get half of that.
+const CHANCE_ROWS: f64 = 4.0;
+/// One that has stayed so for this many rows gets twice that.
+const ROWS_TO_DOUBLE: f64 = 1000.0;
 /// A candidate with less of the greatest weight is left out.
 const LEAST_WEIGHT: f64 = 0.03;
 /// In a history of this many rows more than the horizon, a full drift starts with 1/e of the weight of a flat forecast.
 const ROWS_FOR_A_TREND: f64 = 10.0;
 /// What counts against momentum and against reversion before any row does. The bank has many filters of each.
-const MOMENTUM_COST: f64 = 0.4;
+const MOMENTUM_COST: f64 = 0.1;
 const REVERSION_COST: f64 = 0.7;
 /// One period shows nothing but its own noise. A season's cost starts at 8 times this, and is gone after three.
 const YOUNG_SEASON_COST: f64 = 0.3;
@@ -56,6 +68,7 @@ pub struct Vote {
 /// What comes of weighing one series.
 pub struct Weighed {
     pub blend: Blend,
+    pub states: States,
     pub vote: Vote,
     /// Whether its errors are mere rounding.
     pub is_exact: bool,
@@ -71,19 +84,13 @@ impl Vote {
     }
 }
 
-/// A candidate starts with the weight that the panel gave it. None is ruled out, so a series' own rows can overturn that.
-fn cost_in_panel(votes: &[f64], voters: f64, candidate: usize) -> f64 {
-    let even_share = (EVEN_VOTERS + EVEN_SHARE * voters) / votes.len() as f64;
-    votes.get(candidate).map_or(0.0, |votes| -ln(votes + even_share))
-}
-
-impl Judged {
-    /// What a candidate's errors count against it.
-    fn costs(&self, shares: ByStep) -> impl Iterator<Item = f64> {
-        let sharpness = SHARPNESS * self.rows.sqrt();
-        self.regrets
-            .iter()
-            .map(move |regrets| sharpness * (0..STEPS).map(|step| regrets[step] * shares[step]).sum::<f64>())
+/// Adds to each candidate's cost, so that it starts with the weight that the panel gave it. None is ruled out, so a
+/// series' own rows can overturn that.
+#[inline(always)]
+fn add_panel_costs(costs: &mut [f64], votes: &[f64], voters: f64) {
+    let even_share = (EVEN_VOTERS + EVEN_SHARE * voters) / costs.len() as f64;
+    if votes.len() == costs.len() {
+        costs.iter_mut().zip(votes).for_each(|(cost, votes)| *cost -= ln(votes + even_share));
     }
 }
 
@@ -98,67 +105,123 @@ impl Season {
     }
 }
 
-impl Filter {
-    /// What counts against it in a history of `rows`, before their errors do. A few rows cannot vouch for a trend,
-    /// least of all over a long `horizon`.
-    fn cost(&self, rows: usize, horizon: usize) -> f64 {
-        let (momentum, reversion) = ((-self.fading_gain).max(0.0).sqrt(), self.fading_gain.max(0.0));
-        let trend = self.drift_share + 0.5 * momentum;
-        trend * (ROWS_FOR_A_TREND + horizon as f64) / rows as f64
-            + MOMENTUM_COST * momentum
-            + REVERSION_COST * reversion
+/// For each filter of the bank: how much of a trend it carries on, and what counts against it in any history.
+static FILTER_COSTS: LazyLock<[[f64; FILTERS]; 2]> = LazyLock::new(|| {
+    let momentum = |filter: Filter| (-filter.fading_gain).max(0.0).sqrt();
+    [
+        BANK.map(|filter| filter.drift_share + 0.5 * momentum(filter)),
+        BANK.map(|filter| MOMENTUM_COST * momentum(filter) + REVERSION_COST * filter.fading_gain.max(0.0)),
+    ]
+});
+
+impl Judging {
+    /// Weighs the seasons, and then the filters under the blend of those.
+    pub fn weigh(mut self, whole: Track, panel: &Vote) -> Weighed {
+        vectorised(
+            #[inline(always)]
+            || {
+                let (rows, track) = (whole.observed.len(), whole.skip(self.skipped));
+                let unit = unit_of(track.filled);
+                let (regrets, all_patterns) = self.of_seasons(track, unit);
+                let mut costs: Vec<f64> =
+                    self.seasons.iter().map(|season| season.cost(rows, self.seasons.len())).collect();
+                add_panel_costs(&mut costs, &panel.seasons, panel.voters);
+                let season_weights = self.weights(costs, &regrets, OF_SEASONS);
+                let mut patterns = Patterns::default();
+                for (own, &weight) in
+                    all_patterns.iter().zip(&season_weights).filter(|(_, weight)| **weight > 0.0)
+                {
+                    patterns.add(own, weight);
+                }
+
+                let regrets = self.of_filters(track, &patterns, unit);
+                // A few rows cannot vouch for a trend, least of all over a long horizon.
+                let ([trends, fixed], trend_cost) =
+                    (&*FILTER_COSTS, (ROWS_FOR_A_TREND + self.horizon as f64) / rows as f64);
+                let mut costs: Vec<f64> =
+                    trends.iter().zip(fixed).map(|(trend, fixed)| trend * trend_cost + fixed).collect();
+                add_panel_costs(&mut costs, &panel.filters, panel.voters);
+                let (near, distant) =
+                    (self.weights(costs.clone(), &regrets, NEAR), self.weights(costs, &regrets, DISTANT));
+
+                let blend = self.blend(&season_weights, &near, &distant);
+                let states = match self.skipped {
+                    0 => States::of_feed(&blend, whole, self.feed, patterns),
+                    _ => States::new(&blend, whole),
+                };
+                // A series without noise, such as an idle one, says nothing of those that have it.
+                let vote = match regrets.is_exact {
+                    true => Vote::default(),
+                    false => Vote { seasons: season_weights, filters: distant, voters: 1.0 },
+                };
+                Weighed { blend, states, vote, is_exact: regrets.is_exact }
+            },
+        )
+    }
+
+    /// Each weight is e to the minus its cost, to which the candidate's errors add. A small share of the greatest is
+    /// taken off them all, so that a candidate joins a blend smoothly.
+    #[inline(always)]
+    fn weights(&self, mut costs: Vec<f64>, regrets: &Regrets, shares: ByStep) -> Vec<f64> {
+        let rows = self.rows as f64;
+        let sharpness = SHARPNESS * rows.sqrt() * rows / (rows + CHANCE_ROWS) * (1.0 + rows / ROWS_TO_DOUBLE);
+        for (regrets, share) in regrets.by_step.iter().zip(shares) {
+            costs.iter_mut().zip(regrets).for_each(|(cost, regret)| *cost += sharpness * share * regret);
+        }
+        let [least, _] = range(&costs);
+        for cost in &mut costs {
+            let excess = *cost - least;
+            let weight = exp(-if excess < 50.0 { excess } else { 50.0 }) - LEAST_WEIGHT;
+            *cost = if weight > 0.0 { weight } else { 0.0 };
+        }
+        let share = (mean(&costs) * costs.len() as f64).recip();
+        costs.iter_mut().for_each(|weight| *weight *= share);
+        costs
+    }
+
+    fn blend(&mut self, season_weights: &[f64], near: &[f64], distant: &[f64]) -> Blend {
+        let seasons = self.seasons.drain(..).zip(season_weights.iter().copied());
+        let mut members = Vec::with_capacity(FILTERS);
+        for ((&filter, &near), &distant) in BANK.iter().zip(near).zip(distant) {
+            if near + distant > 0.0 {
+                members.push(Member { filter, weights: [near, distant] });
+            }
+        }
+        Blend {
+            seasons: seasons.filter(|(_, weight)| *weight > 0.0).collect(),
+            members,
+            distant_step: self.steps[STEPS - 1].max(2) as u32,
+            drift_rows: self.drift_rows as u32,
+        }
     }
 }
 
 impl Blend {
-    pub fn weigh(judging: &Judging, rows: usize, panel: &Vote) -> Weighed {
-        let (of_seasons, all_shapes) = judging.of_seasons();
-        let cost = |(at, (season, own)): (usize, (&Season, f64))| {
-            own + season.cost(rows, judging.seasons.len()) + cost_in_panel(&panel.seasons, panel.voters, at)
-        };
-        let season_weights =
-            weights(judging.seasons.iter().zip(of_seasons.costs(DISTANT)).enumerate().map(cost).collect());
-        let (mut seasons, mut shapes) = (Vec::new(), Shapes::default());
-        for (at, &weight) in season_weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
-            seasons.push((judging.seasons[at].clone(), weight));
-            shapes.add(&all_shapes[at], weight);
+    /// The variance of its error at each step up to `last`, over that at the first, were the blend the series' true law.
+    /// Each error echoes in later forecasts: through the filters' two parts, the drift of so many `rows`, and the season.
+    pub fn variances(&self, last: usize, rows: usize) -> Vec<f64> {
+        let (mut lasting, mut fading, mut slope) = (0.0, [0.0; FADES.len()], 0.0);
+        for &Member { filter, weights: [_, weight] } in &self.members {
+            lasting += weight * filter.lasting_gain;
+            fading[filter.fade] += weight * filter.fading_gain;
+            slope += weight * filter.drift_share * (filter.lasting_gain + filter.fading_gain);
         }
-
-        let of_filters = judging.of_filters(&shapes);
-        let prior = |(at, filter): (usize, &Filter)| {
-            filter.cost(rows, judging.horizon) + cost_in_panel(&panel.filters, panel.voters, at)
-        };
-        let priors: Vec<f64> = BANK.iter().enumerate().map(prior).collect();
-        let [near, distant] = [NEAR, DISTANT].map(|shares| {
-            weights(of_filters.costs(shares).zip(&priors).map(|(own, prior)| own + prior).collect())
-        });
-        let members = BANK
-            .iter()
-            .zip(near)
-            .zip(&distant)
-            .map(|((&filter, near), &distant)| Member { filter, weights: [near, distant] });
-        let blend = Self {
-            seasons,
-            members: members.filter(|member| member.weights != [0.0; 2]).collect(),
-            distant_step: judging.steps[STEPS - 1].max(2) as u32,
-            drift_rows: judging.drift_rows as u32,
-        };
-        // A series without noise, such as an idle one, says nothing of those that have it.
-        let vote = if of_filters.is_exact {
-            Vote::default()
-        } else {
-            Vote { seasons: season_weights, filters: distant, voters: 1.0 }
-        };
-        Weighed { blend, vote, is_exact: of_filters.is_exact }
+        let (slope, mut echoes) = (slope / rows.min(self.drift_rows as usize) as f64, vec![1.0; last]);
+        for (step, echo) in echoes.iter_mut().enumerate().skip(1) {
+            fading = std::array::from_fn(|at| fading[at] * FADES[at]);
+            *echo = lasting + fading.iter().sum::<f64>() + slope * step as f64;
+        }
+        for (season, weight) in &self.seasons {
+            for index in &season.0 {
+                let later = echoes.iter_mut().step_by(index.period as usize).skip(1);
+                later.for_each(|echo| *echo += weight * index.gain * (1.0 - lasting).max(0.0));
+            }
+        }
+        let mut variance = 0.0;
+        for echo in &mut echoes {
+            variance += *echo * *echo;
+            *echo = variance;
+        }
+        echoes
     }
-}
-
-/// Each weight is e to the minus its cost. A small share of the greatest is taken off them all, so that a candidate
-/// joins a blend smoothly.
-fn weights(mut costs: Vec<f64>) -> Vec<f64> {
-    let least = costs.iter().copied().fold(f64::INFINITY, f64::min);
-    costs.iter_mut().for_each(|cost| *cost = (exp((least - *cost).max(-50.0)) - LEAST_WEIGHT).max(0.0));
-    let total: f64 = costs.iter().sum();
-    costs.iter_mut().for_each(|weight| *weight /= total);
-    costs
 }

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::distribution::{
     Copula, Distribution, How, Marginals, Noted, ORIGINS, Over, Period, Probabilities, Probability,
-    SHARED_NOISE, Source, Totals, each_series, step_rows,
+    SHARED_TAPES, Source, Totals, each_series, step_rows,
 };
 use crate::panel::limits::zeros;
 use crate::threads::Job;
@@ -117,7 +117,7 @@ pub fn base_forecasts(
             }
         };
         let mut scores: Vec<[i8; PATHS]> = zeros(if needs_paths { steps.len() } else { 0 })?;
-        let mut copula = Copula::new(&distribution.errors, key, steps, &SHARED_NOISE, PATHS);
+        let mut copula = Copula::new(&distribution.errors, key, steps, &SHARED_TAPES, PATHS);
         for scores in &mut scores {
             scores
                 .iter_mut()

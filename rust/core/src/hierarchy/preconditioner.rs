@@ -3,6 +3,7 @@
 //! Large sums overlap so much that a diagonal alone takes ten times the iterations.
 
 use super::Groups;
+use crate::regression::triangle::Triangle;
 use std::array::from_fn;
 
 /// The most sums whose system is solved exactly. Beyond this, it costs more than the iterations that it saves.
@@ -46,8 +47,8 @@ impl Largest {
 
 pub struct Preconditioner<'a> {
     largest: &'a Largest,
-    /// Of the largest sums' system, by rows: the lower triangle of its Cholesky factor.
-    factor: Vec<f64>,
+    /// Of the largest sums' system.
+    factor: Triangle,
     /// For all sums.
     inverse_diagonal: Vec<f64>,
 }
@@ -56,19 +57,20 @@ impl<'a> Preconditioner<'a> {
     /// `diagonal` is the system's, and `weights` are the series'.
     pub fn new(largest: &'a Largest, diagonal: &[f64], weights: &[f64]) -> Self {
         let size = largest.sums.len();
-        let mut factor = vec![0.0; size * size];
+        let mut products: Vec<Vec<f64>> = (1..=size).map(|width| vec![0.0; width]).collect();
         for (places, weight) in largest.places.chunks_exact(largest.levels.max(1)).zip(weights) {
             for (level, &row) in places.iter().enumerate() {
-                let row = &mut factor[usize::from(row) * size..];
+                let row = &mut products[usize::from(row)];
                 places[..level].iter().for_each(|&column| row[usize::from(column)] += weight);
             }
         }
-        for (row, &sum) in largest.sums.iter().enumerate() {
-            let (above, own) = factor.split_at_mut(row * size);
-            for (column, earlier) in above.chunks_exact(size).enumerate() {
-                own[column] = (own[column] - dot(&own[..column], earlier)) / earlier[column];
+        let mut factor = Triangle::default();
+        for (row, (mut products, &sum)) in products.into_iter().zip(&largest.sums).enumerate() {
+            products[row] = diagonal[sum];
+            // A sum that the others all but fix is left to its diagonal, as the small ones are.
+            if !factor.push_products(products, 0.0) {
+                factor.push([vec![0.0; row], vec![diagonal[sum].sqrt()]].concat(), 0.0);
             }
-            own[row] = (diagonal[sum] - dot(&own[..row], own)).max(f64::EPSILON * diagonal[sum]).sqrt();
         }
         Self { largest, factor, inverse_diagonal: diagonal.iter().map(|each| each.recip()).collect() }
     }
@@ -79,7 +81,7 @@ impl<'a> Preconditioner<'a> {
             *out = from_fn(|lane| inverse * residual[lane]);
         }
         let sums = &self.largest.sums;
-        let (rows, mut solved) = (self.factor.chunks_exact(sums.len().max(1)), Vec::<[f64; N]>::new());
+        let (rows, mut solved) = (self.factor.columns().iter(), Vec::<[f64; N]>::new());
         for (row, &sum) in rows.clone().zip(sums) {
             let mut rest = residual[sum];
             for (known, entry) in solved.iter().zip(row) {
@@ -96,11 +98,6 @@ impl<'a> Preconditioner<'a> {
             out[sum] = own;
         }
     }
-}
-
-/// Over the length of the shorter.
-fn dot(one: &[f64], other: &[f64]) -> f64 {
-    one.iter().zip(other).map(|(one, other)| one * other).sum()
 }
 
 #[cfg(test)]

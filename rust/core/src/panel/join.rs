@@ -30,6 +30,7 @@ impl Panel {
             }
         }
         Ok(Self {
+            moments: Default::default(),
             schema: first.schema.clone(),
             names: Arc::new(names),
             attributes: Arc::new(attributes),

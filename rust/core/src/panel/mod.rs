@@ -5,6 +5,7 @@ mod categories;
 mod ingest;
 mod join;
 pub mod limits;
+mod moments;
 mod schema;
 mod slice;
 mod steps;
@@ -110,6 +111,7 @@ pub struct Panel {
     /// For each series, where each of its `Schema::series_width` columns lies in `values`.
     pub(crate) extents: Vec<Range<usize>>,
     pub(crate) values: Arc<Vec<f64>>,
+    pub(crate) moments: moments::MomentTable,
 }
 
 impl Panel {

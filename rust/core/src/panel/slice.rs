@@ -20,6 +20,7 @@ pub struct Cut {
 impl Panel {
     fn with(&self, entries: Vec<Entry>, extents: Vec<Range<usize>>) -> Self {
         Self {
+            moments: self.moments.clone(),
             schema: self.schema.clone(),
             names: self.names.clone(),
             attributes: self.attributes.clone(),

@@ -70,6 +70,7 @@ impl Panel {
 
         let calendars: Vec<_> = outlines.iter().map(|outline| self.calendar(outline.leader)).collect();
         let sums = Self {
+            moments: self.moments.clone(),
             schema: self.schema_of_sums(),
             names: Arc::new(names),
             attributes: Arc::default(),

@@ -96,14 +96,6 @@ impl Gram {
         self.width
     }
 
-    /// Becomes the matrix of a design in which column `taken` was subtracted from column `from`.
-    pub fn subtract_column(&mut self, from: usize, taken: usize) {
-        let width = self.width;
-        (0..width).for_each(|other| self.values[from * width + other] -= self.values[taken * width + other]);
-        self.values.chunks_exact_mut(width).for_each(|column| column[from] -= column[taken]);
-        self.diagonal[from] = self.values[from * width + from];
-    }
-
     pub fn add(&mut self, other: &Self) {
         add_scaled(&mut self.values, 1.0, &other.values);
         add_scaled(&mut self.diagonal, 1.0, &other.diagonal);

@@ -44,6 +44,11 @@ impl Triangle {
         Ok((triangle, kept))
     }
 
+    /// Each column down to its diagonal. They are the rows of the products' Cholesky factor.
+    pub fn columns(&self) -> &[Vec<f64>] {
+        &self.columns
+    }
+
     /// The squares of these are what each column explains beyond those before it.
     pub fn projection(&self) -> &[f64] {
         &self.projection

@@ -1,6 +1,7 @@
 //! Robust weights of rows.
 
 use crate::elementary::spacing;
+use crate::order::{median, order_statistic};
 
 /// Beyond so many robust standard deviations weights fall with the square, so that no row can own the sum of squares.
 const FAR: f32 = 12.0;
@@ -36,26 +37,16 @@ fn sample(values: &[f32], weights: &[f32]) -> Vec<f32> {
     sample
 }
 
-fn quantile(values: &mut [f32], level: f32) -> f32 {
-    let rank = (level * values.len() as f32) as usize;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(rank, f32::total_cmp).1 }
-}
-
 pub fn subtract_median(values: &mut [f32], weights: &[f32]) {
-    let median = quantile(&mut sample(values, weights), 0.5);
+    let median = median(&mut sample(values, weights)).unwrap_or(0.0);
     values.iter_mut().for_each(|value| *value -= median);
 }
 
 /// A robust standard deviation about 0.
 pub fn robust_size(values: &[f32], weights: &[f32]) -> f32 {
-    // The bits of sizes order as the sizes do, and compare faster.
-    let mut sizes: Vec<u32> = sample(values, weights).iter().map(|value| value.abs().to_bits()).collect();
-    if sizes.is_empty() {
-        return 0.0;
-    }
-    let (middle, high) = (sizes.len() / 2, sizes.len() * 9 / 10);
-    let large = f32::from_bits(*sizes.select_nth_unstable(high).1);
-    let median = f32::from_bits(*sizes[..=high].select_nth_unstable(middle).1);
+    let mut sizes = sample(values, weights);
+    sizes.iter_mut().for_each(|size| *size = size.abs());
+    let [large, median] = [0.9, 0.5].map(|share| order_statistic(&mut sizes, share).unwrap_or(0.0));
     (DEVIATIONS_PER_MEDIAN * median).max(LEAST_SHARE_OF_LARGE * large)
 }
 

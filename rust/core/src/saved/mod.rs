@@ -1,8 +1,10 @@
 //! The payload of a saved model: the records of each format version, and their migration into today's types.
 //! The container around it is written in Python.
 
+mod twin;
 pub mod v1;
 pub mod v2;
+pub mod v3;
 
 use crate::error::damaged;
 use crate::{Error, Result};

@@ -1,12 +1,11 @@
 //! The seasons of a series: those of its calendar, or the lag at which it repeats.
 
-use super::summaries::{deviation, mean};
+use super::summaries::{deviation_from, mean};
 use crate::regression::products::dot;
 use crate::time::Grid;
-use serde::{Deserialize, Serialize};
 
 /// The seasons that lags follow, in steps.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Seasons {
     /// 1 where there is none.
     pub main: u32,
@@ -29,10 +28,13 @@ impl Seasons {
 }
 
 /// The changes over `span` steps, centred and of unit size.
+#[inline(always)]
 pub fn changes(values: &[f64], span: usize) -> Vec<f64> {
-    let mut changes: Vec<f64> = values.iter().skip(span).zip(values).map(|(new, old)| new - old).collect();
-    let (centre, unit) = (mean(&changes).0, deviation(&changes).max(f64::MIN_POSITIVE));
-    changes.iter_mut().for_each(|change| *change = (*change - centre) / unit);
+    let mut changes = values.get(span..).unwrap_or_default().to_vec();
+    changes.iter_mut().zip(values).for_each(|(new, old)| *new -= old);
+    let centre = mean(&changes);
+    let share = deviation_from(&changes, centre).max(f64::MIN_POSITIVE).recip();
+    changes.iter_mut().for_each(|change| *change = (*change - centre) * share);
     changes
 }
 

@@ -1,21 +1,17 @@
 //! Summaries of values among which NaN marks the missing.
 
 pub use crate::elementary::spacing;
+pub use crate::order::{median, order_statistic, quantile_of_sorted, sort};
 
 /// The values present among about `wanted` evenly spaced ones.
 pub fn sample(values: &[f64], wanted: usize) -> Vec<f64> {
     values.iter().step_by(spacing(values.len(), wanted)).copied().filter(|value| !value.is_nan()).collect()
 }
 
-/// Reorders `values`, which has no NaN.
-pub fn median(values: &mut [f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1)
-}
-
 /// Sums `each(value)` where that is a number, and counts those.
 #[inline(always)]
 fn sum_present(values: &[f64], each: impl Fn(f64) -> f64) -> (f64, f64) {
-    const STREAMS: usize = 16;
+    const STREAMS: usize = 8;
     let (mut sums, mut counts) = ([0.0; STREAMS], [0.0; STREAMS]);
     let (chunks, rest) = values.as_chunks::<STREAMS>();
     for chunk in chunks {
@@ -26,18 +22,29 @@ fn sum_present(values: &[f64], each: impl Fn(f64) -> f64) -> (f64, f64) {
             counts[lane] += if present { 1.0 } else { 0.0 };
         }
     }
-    let whole = (sums.iter().sum(), counts.iter().sum());
+
+    for width in [4, 2, 1] {
+        for lane in 0..width {
+            sums[lane] += sums[lane + width];
+            counts[lane] += counts[lane + width];
+        }
+    }
     let rest = rest.iter().map(|&value| each(value)).filter(|value| !value.is_nan());
-    rest.fold(whole, |(sum, count), value| (sum + value, count + 1.0))
+    rest.fold((sums[0], counts[0]), |(sum, count), value| (sum + value, count + 1.0))
 }
 
-/// The mean of the values present (0 if there is none), and how many they are.
+/// The mean of the values present, or 0 if there is none.
 #[inline(always)]
-pub fn mean(values: &[f64]) -> (f64, usize) {
+pub fn mean(values: &[f64]) -> f64 {
     // Summed from a value among them, so that a constant's mean is exact.
     let first = values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
     let (sum, count) = sum_present(values, |value| value - first);
-    (first + sum / count.max(1.0), count as usize)
+    first + sum / count.max(1.0)
+}
+
+#[inline(always)]
+pub fn count_present(values: &[f64]) -> usize {
+    values.iter().filter(|value| !value.is_nan()).count()
 }
 
 /// The mean of the values no larger than `fence`.
@@ -50,7 +57,7 @@ pub fn mean_within(values: &[f64], fence: f64) -> f64 {
 /// The mean absolute deviation from the mean.
 #[inline(always)]
 pub fn deviation(values: &[f64]) -> f64 {
-    deviation_from(values, mean(values).0)
+    deviation_from(values, mean(values))
 }
 
 #[inline(always)]
@@ -62,7 +69,7 @@ pub fn deviation_from(values: &[f64], centre: f64) -> f64 {
 #[inline(always)]
 pub fn standard_deviation(values: &[f64]) -> f64 {
     // In units of the absolute deviation, as the squares of extreme values would overflow.
-    let centre = mean(values).0;
+    let centre = mean(values);
     let unit = deviation_from(values, centre).max(f64::MIN_POSITIVE);
     let share = unit.recip();
     let (sum, count) = sum_present(values, |value| ((value - centre) * share).powi(2));
@@ -71,10 +78,20 @@ pub fn standard_deviation(values: &[f64]) -> f64 {
 
 #[inline(always)]
 pub fn range(values: &[f64]) -> [f64; 2] {
-    let widen = |[low, high]: [f64; 2], &value: &f64| {
-        [if value < low { value } else { low }, if value > high { value } else { high }]
+    const STREAMS: usize = 8;
+    let widen = |low: &mut f64, high: &mut f64, [least, greatest]: [f64; 2]| {
+        *low = if least < *low { least } else { *low };
+        *high = if greatest > *high { greatest } else { *high };
     };
-    values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], widen)
+    let (mut lows, mut highs) = ([f64::INFINITY; STREAMS], [f64::NEG_INFINITY; STREAMS]);
+    let (chunks, rest) = values.as_chunks::<STREAMS>();
+    for chunk in chunks {
+        (0..STREAMS).for_each(|lane| widen(&mut lows[lane], &mut highs[lane], [chunk[lane]; 2]));
+    }
+    let [mut low, mut high] = [f64::INFINITY, f64::NEG_INFINITY];
+    lows.into_iter().zip(highs).for_each(|ends| widen(&mut low, &mut high, ends.into()));
+    rest.iter().for_each(|&value| widen(&mut low, &mut high, [value; 2]));
+    [low, high]
 }
 
 /// `value` with no more digits than matter beside `spread`, so that it prints short.
@@ -85,10 +102,40 @@ pub fn tidy(value: f64, spread: f64) -> f64 {
     if tidied.is_finite() { tidied + 0.0 } else { value }
 }
 
-/// The factor by which these autocorrelated errors inflate a variance, which `overlap` steps bound.
-pub fn persistence(errors: &[f32], overlap: f64) -> f64 {
-    let squares: f32 = errors.iter().map(|error| error * error).sum();
-    let lagged: f32 = errors.iter().zip(errors.iter().skip(1)).map(|(one, next)| one * next).sum();
-    let correlation = f64::from(lagged / squares.max(f32::MIN_POSITIVE)).clamp(0.0, 0.99);
-    ((1.0 + correlation) / (1.0 - correlation)).min(overlap)
+/// Unlike `clamp`, it takes any ends, vectorises, and turns a NaN into the low one.
+#[inline(always)]
+pub fn within(value: f64, [low, high]: [f64; 2]) -> f64 {
+    let raised = if value > low { value } else { low };
+    if raised < high { raised } else { high }
+}
+
+/// Rises smoothly from 0 at `low` to 1 at `high`.
+pub fn ramp(value: f64, [low, high]: [f64; 2]) -> f64 {
+    let share = ((value - low) / (high - low)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
+/// The sum of `each` over values with no NaN, in streams that vectorise.
+#[inline(always)]
+pub fn sum_of(values: &[f64], each: impl Fn(f64) -> f64) -> f64 {
+    sum_present(values, each).0
+}
+
+/// How many of these errors say what one would, where `overlap` of them in a row share some of their cause. It is how
+/// much more the sums of such stretches vary than sums of independent errors do.
+#[inline(always)]
+pub fn persistence<T: Copy + Into<f64>>(errors: &[T], overlap: usize) -> f64 {
+    if overlap <= 1 {
+        return 1.0;
+    }
+    // Roots keep a wild error from deciding, and squares from overflowing.
+    let roots: Vec<f64> =
+        errors.iter().map(|&error| error.into().abs().sqrt().copysign(error.into())).collect();
+    let of_sums: f64 = roots.chunks(overlap).map(|stretch| stretch.iter().sum::<f64>().powi(2)).sum();
+    (of_sums / sum_of(&roots, |root| root * root)).max(1.0).min(overlap as f64)
+}
+
+#[inline(always)]
+pub fn has_holes(values: &[f64]) -> bool {
+    values.iter().fold(false, |found, value| found | value.is_nan())
 }

@@ -27,7 +27,7 @@ mod summary;
 mod target;
 mod validation;
 
-pub(crate) use band::Band;
+pub(crate) use band::ERRORS_PER_WINDOW;
 pub use clock::Clock;
 pub(crate) use forecast::Member;
 pub use model::{Fitted, Model};

@@ -1,27 +1,23 @@
 //! A series' forecast with its distribution, in the target's own units and at its own stamps.
 
-use super::band::Band;
 use super::forecast::Forecast;
 use super::habits::Habits;
 use super::target::{Known, Target};
-use crate::breaks::Return;
-use crate::distribution::{Marginals, Probability};
+use crate::breaks::OtherLevel;
+use crate::distribution::{ErrorQuantiles, Marginals, NODES, Probability};
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock, PoisonError};
-
-/// A mean is taken over this many equally likely errors.
-const SLICES: usize = 32;
+use std::sync::{Mutex, PoisonError};
 
 pub struct Outlook {
     /// By the steps after the origin, counted from 0.
     forecast: Forecast,
     /// Which of them are asked for.
     pub asked: Range<usize>,
-    band: Band,
+    band: ErrorQuantiles,
     habits: Habits,
-    doubt: Option<Return>,
+    other_level: Option<OtherLevel>,
     capacities: Option<Vec<f64>>,
-    slices: OnceLock<Vec<Draw>>,
+
     /// Steps are asked for in order, so each call goes on from the last.
     latest: Mutex<Walk>,
 }
@@ -44,20 +40,20 @@ pub struct Walk {
 
 impl Outlook {
     /// `forecast` is by the steps of the target's clock.
-    pub fn new(forecast: &Forecast, band: &Band, known: &Known, target: &Target) -> Self {
+    pub fn new(forecast: &Forecast, band: &ErrorQuantiles, known: &Known, target: &Target) -> Self {
         let by_step = |values: &[f64]| target.steps.iter().map(|&step| values[step]).collect();
         Self {
             forecast: Forecast { path: by_step(&forecast.path), spread: by_step(&forecast.spread) },
             asked: target.asked.clone(),
-            band: band.clone(),
+            band: *band,
             habits: if target.capacities.is_some() {
                 known.history.habits.of_shares()
             } else {
                 known.history.habits
             },
-            doubt: known.doubt,
+            other_level: known.other_level,
             capacities: target.capacities.clone(),
-            slices: OnceLock::new(),
+
             latest: Mutex::default(),
         }
     }
@@ -96,13 +92,17 @@ impl Outlook {
     fn draws(&self, probabilities: impl IntoIterator<Item = f64>) -> Vec<Draw> {
         probabilities
             .into_iter()
-            .map(|probability| Draw { probability, error: self.band.quantile(probability) })
+            .map(|probability| Draw { probability, error: self.band.at(Probability::new(probability).score) })
             .collect()
     }
 
     fn share(&self, step: usize, draw: Draw, previous: f64) -> f64 {
         let value = self.forecast.path[step] + self.forecast.spread[step] * draw.error;
-        self.habits.after(previous, self.doubt.map_or(value, |doubt| doubt.stretch(value, draw.probability)))
+        self.habits.after(
+            previous,
+            self.other_level
+                .map_or(value, |other_level| other_level.stretch(value, draw.probability, step as u32 + 1)),
+        )
     }
 
     fn capacity(&self, step: usize) -> f64 {
@@ -116,19 +116,28 @@ pub fn middles(count: usize) -> impl Iterator<Item = f64> {
 }
 
 impl Marginals for Outlook {
-    fn quantiles(&self, at: usize, probabilities: &[Probability], out: &mut [f64]) {
-        let (steps, wanted) = (self.asked.start + at + 1, probabilities.iter().map(|each| each.value));
+    fn quantiles(&self, first: usize, probabilities: &[Probability], out: &mut [f64]) {
+        let (steps, wanted) = (self.asked.start + first + 1, probabilities.iter().map(|each| each.value));
         let mut walk = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         if walk.steps_done > steps || !walk.draws.iter().map(|draw| draw.probability).eq(wanted.clone()) {
             *walk = self.walk(wanted);
         }
-        self.values_after(&mut walk, steps, out);
+        for (out, steps) in out.chunks_exact_mut(probabilities.len()).zip(steps..) {
+            self.values_after(&mut walk, steps, out);
+        }
     }
 
     fn mean(&self, at: usize) -> f64 {
-        let (step, slices) = (self.asked.start + at, self.slices.get_or_init(|| self.draws(middles(SLICES))));
-        let total: f64 = slices.iter().map(|&draw| self.share(step, draw, self.habits.last)).sum();
-        total / SLICES as f64 * self.capacity(step)
+        let (step, (nodes, weights)) = (self.asked.start + at, &*NODES);
+        let share = |node: &Probability| {
+            self.share(step, Draw { probability: 0.5, error: self.band.at(node.score) }, self.habits.last)
+        };
+        // A level that is not believed moves no mean, as it moves no median.
+        let first = share(&nodes[0]);
+        // Taken around one value, so that equal values give exactly that.
+        let excess: f64 =
+            nodes.iter().zip(weights).map(|(node, weight)| weight * (share(node) - first)).sum();
+        (first + excess) * self.capacity(step)
     }
 
     fn is_count(&self) -> bool {

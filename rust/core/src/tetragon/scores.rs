@@ -1,12 +1,13 @@
 //! The testing errors of a forecast against held-out values.
 
-use super::band::Band;
 use super::forecast::Forecast;
 use super::habits::Habits;
 use super::outlook::middles;
 use super::past::Past;
+use crate::distribution::{ErrorQuantiles, Probability};
 use crate::elementary::ln;
 use crate::named::named;
+use std::sync::LazyLock;
 
 named! {
     /// What scaled errors are divided by.
@@ -112,7 +113,7 @@ impl<'a> Yardstick<'a> {
         Self { actual, benchmark, scale, root_square_scale }
     }
 
-    pub fn score(&self, forecast: &Forecast, band: &Band, habits: Habits) -> Scores {
+    pub fn score(&self, forecast: &Forecast, band: &ErrorQuantiles, habits: Habits) -> Scores {
         let mut point = forecast.path.clone();
         habits.keep(&mut point);
         let steps = || self.actual.iter().zip(&point).filter(|(actual, _)| !actual.is_nan());
@@ -140,9 +141,11 @@ impl<'a> Yardstick<'a> {
     }
 
     /// The mean of 1 − 2 |F(actual) − ½|, where a tie counts half.
-    fn prediction_score(&self, forecast: &Forecast, band: &Band, habits: Habits) -> f64 {
+    fn prediction_score(&self, forecast: &Forecast, band: &ErrorQuantiles, habits: Habits) -> f64 {
         const SAMPLE: usize = 50;
-        let errors: Vec<f64> = middles(SAMPLE).map(|probability| band.quantile(probability)).collect();
+        static SLICES: LazyLock<Vec<Probability>> =
+            LazyLock::new(|| middles(SAMPLE).map(Probability::new).collect());
+        let errors: Vec<f64> = SLICES.iter().map(|slice| band.at(slice.score)).collect();
         let rounding = 1e-9 * self.scale;
         let steps = self.actual.iter().zip(&forecast.path).zip(&forecast.spread);
         mean(steps.filter(|((actual, _), _)| !actual.is_nan()).map(|((actual, path), spread)| {

@@ -1,12 +1,13 @@
 //! The search on one series: tries each setting in expanding windows, blends the best, and finds their band.
 
-use super::band::{Band, Misses};
+use super::band::Misses;
 use super::forecast::{Forecast, Forecaster, Member};
 use super::history::History;
 use super::options::Options;
 use super::past::Past;
 use super::scores::mean;
 use crate::Result;
+use crate::distribution::ErrorQuantiles;
 use crate::threads::THREADED_ROWS;
 use rayon::prelude::*;
 
@@ -26,7 +27,7 @@ const EXACT: f64 = 1e-9;
 pub struct Blend {
     /// Best first. Empty if the series is too short to validate on.
     pub members: Vec<Member>,
-    pub band: Band,
+    pub band: ErrorQuantiles,
     pub windows: usize,
     /// Whether the windows are as many and as long as asked for.
     pub complete: bool,
@@ -113,7 +114,12 @@ pub fn leading(members: &[Member], count: usize) -> Vec<Member> {
 }
 
 /// The distribution of the errors of a blend of `members`.
-fn calibrate(sketcher: Forecaster, options: &Options, history: &History, members: &[Member]) -> Result<Band> {
+fn calibrate(
+    sketcher: Forecaster,
+    options: &Options,
+    history: &History,
+    members: &[Member],
+) -> Result<ErrorQuantiles> {
     let (origins, members) =
         (history.rehearsals(REHEARSALS.max(options.n_windows)), leading(members, REHEARSED_MEMBERS));
     let forecast = |&origin: &usize| sketcher.blend(&history.past(origin), &members, history.reach);

@@ -72,7 +72,9 @@ impl Tetragon {
         job: &Job,
     ) -> Result<Distribution> {
         let target = Target::new(&self.options, panel, index);
-        let (known, mut notices) = (target.now(), Vec::new());
+        let known = target.now();
+        let mut notices =
+            Vec::from_iter(known.notice.iter().map(|notice| format!("{}: {notice}", panel.label(index))));
         let blend = match self.known_blend(panel.key(index)) {
             Some(blend) => Cow::Borrowed(blend),
             None => {

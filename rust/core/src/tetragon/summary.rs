@@ -1,8 +1,8 @@
 //! The statistics of each step's predictive sample.
 
-use super::band::interpolate;
 use super::outlook::{Outlook, middles};
 use crate::Result;
+use crate::stats::quantile_of_sorted;
 use crate::threads::Job;
 
 /// The columns that follow the quantiles.
@@ -38,7 +38,7 @@ pub fn summarise(outlook: &Outlook, probabilities: &[f64], job: &Job) -> Result<
         table.push(quantiles.iter().copied().fold(sample[0], f64::min));
         table.extend(&quantiles);
         table.push(quantiles.iter().copied().fold(sample[SAMPLE - 1], f64::max));
-        table.extend(statistics(&sample, &previous, interpolate(&sample, 0.5)));
+        table.extend(statistics(&sample, &previous, quantile(&sample, 0.5)));
         std::mem::swap(&mut sample, &mut previous);
     }
     Ok(table)
@@ -57,7 +57,7 @@ fn statistics(sample: &[f64], previous: &[f64], median: f64) -> [f64; STATISTICS
         shortest_half(sample),
         moment(3) / moment(2).powf(1.5),
         moment(4) / moment(2).powi(2),
-        (interpolate(sample, 0.75) - interpolate(sample, 0.25)) / (max - min),
+        (quantile(sample, 0.75) - quantile(sample, 0.25)) / (max - min),
         if median > min { (max - median) / (median - min) } else { f64::NAN },
         upside_prob,
         divergence,
@@ -96,6 +96,10 @@ fn entropy(sorted: &[f64], width: f64) -> f64 {
         |value: &f64| (((value - sorted[0]) / width * ENTROPY_BINS as f64) as usize).min(ENTROPY_BINS - 1);
     let shares = sorted.chunk_by(|a, b| bin(a) == bin(b)).map(|run| run.len() as f64 / sorted.len() as f64);
     shares.map(|share| share * (1.0 / share).ln()).sum()
+}
+
+fn quantile(sorted: &[f64], probability: f64) -> f64 {
+    quantile_of_sorted(sorted, probability).unwrap_or(f64::NAN)
 }
 
 #[cfg(test)]

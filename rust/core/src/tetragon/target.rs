@@ -4,7 +4,7 @@ use super::clock::Layout;
 use super::habits::Habits;
 use super::history::{History, memory};
 use super::options::Options;
-use crate::breaks::{self, Return};
+use crate::breaks::{self, OtherLevel};
 use crate::panel::Panel;
 use crate::stats::Seasons;
 use crate::time::Grid;
@@ -29,7 +29,9 @@ pub struct Target<'a> {
 pub struct Known {
     pub history: History,
     /// Where the latest level shift may yet be undone.
-    pub doubt: Option<Return>,
+    pub other_level: Option<OtherLevel>,
+    /// `breaks::notice`.
+    pub notice: Option<String>,
 }
 
 impl<'a> Target<'a> {
@@ -81,7 +83,8 @@ impl<'a> Target<'a> {
         if !self.mends_breaks {
             return Known {
                 history: History::new(values, Habits::of(values), season, self.horizon()),
-                doubt: None,
+                other_level: None,
+                notice: None,
             };
         }
         let mut cleaned = breaks::scan(values, self.seasons(values), self.grid);
@@ -92,7 +95,8 @@ impl<'a> Target<'a> {
         cleaned.observed[last..].copy_from_slice(&cleaned.filled[last..]);
         Known {
             history: History::new(&cleaned.observed, Habits::of(&kept), season, self.horizon()),
-            doubt: cleaned.doubt,
+            other_level: cleaned.other_level,
+            notice: breaks::notice(&cleaned.breaks, values.len()),
         }
     }
 
@@ -101,7 +105,7 @@ impl<'a> Target<'a> {
             return Seasons::of(self.grid, values);
         }
         // Without a calendar the season is looked for in the values, which must then have no holes.
-        Seasons::of(self.grid, &breaks::filled(values, Seasons { main: 1, long: None }, self.grid))
+        Seasons::of(self.grid, &breaks::filled(values.into(), 1))
     }
 }
 

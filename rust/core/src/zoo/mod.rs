@@ -1,10 +1,10 @@
 //! The Zoo: for each situation, a sparse linear model that it builds itself.
 //!
 //! Each folder is one stage of the method, and imports only from those listed before it:
-//! `series`, `effects`, `situations`, `expansion`, `reduction`, `search`, `bands`, `model`, `report`.
+//! `series`, `effects`, `baseline`, `situations`, `expansion`, `reduction`, `search`, `model`, `report`.
 //! `model/method.rs` runs the stages in turn, and is the place to start reading.
 
-pub(crate) mod bands;
+pub(crate) mod baseline;
 
 pub mod effects;
 pub(crate) mod expansion;

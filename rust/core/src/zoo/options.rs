@@ -1,9 +1,12 @@
 //! What the user can set.
 
-use crate::features::{Dictionary, Term, Variable};
+use crate::features::{Dictionary, FILTER_FACTORS, Term, Variable};
+
+/// A model of no more terms has no place to spare for those that its search would start from.
+pub const FEW_TERMS: usize = 4;
 
 crate::named::named!(Point, "point" {
-    /// The mean of intermittent demand, whose median is mostly 0, and else the median.
+    /// The mean of a target that is never negative, so that its forecasts add up, and else the median.
     Auto = "auto",
     Median = "median",
     Mean = "mean",
@@ -64,6 +67,11 @@ impl Default for Options {
 impl Options {
     pub fn uses(&self, dictionary: Dictionary) -> bool {
         self.dictionaries.contains(&dictionary)
+    }
+
+    /// Whether a model for steps up to `last` may start from the filters' forecast.
+    pub fn allows_filters(&self, last: u32) -> bool {
+        self.max_terms > FEW_TERMS && FILTER_FACTORS.iter().all(|&factor| self.allows(&factor.into(), last))
     }
 
     /// Whether a model for steps up to `last` may have this term.

@@ -43,6 +43,7 @@ pub(super) fn assemble(plan: Plan, filled: Filled) -> Result<Built> {
     check_forecast_rows(entries.iter().map(|entry| entry.steps.len()).sum())?;
     notices.extend(absence_notice(&plan));
     let panel = Panel {
+        moments: Default::default(),
         schema: plan.schema.clone(),
         names: request.names.clone(),
         attributes: request.attributes.clone(),

@@ -2,7 +2,8 @@
 
 use crate::error::damaged;
 use crate::panel::Panel;
-use crate::saved::v2::tetragon as v2;
+use crate::saved::v2::tetragon::quantiles;
+use crate::saved::v3::tetragon as v3;
 use crate::{Result, storage, tetragon};
 use serde::Deserialize;
 
@@ -80,29 +81,28 @@ struct Series {
 }
 
 impl Model {
-    fn migrate(self) -> Result<v2::Model> {
-        let mut series = v2::Series::default();
+    fn migrate(self) -> Result<v3::Model> {
+        let mut series = v3::Series::default();
         for each in self.series {
             series.keys.push(each.key);
             series.member_settings.push(each.members.iter().map(|(setting, _)| *setting).collect());
             series.member_weights.push(each.members.iter().map(|(_, weight)| *weight).collect());
-            series.knots.push(each.knots);
-            series.trust.push(each.trust);
+            series.quantiles.push(quantiles(&each.knots, each.trust));
             series.windows.push(each.windows);
             series.complete.push(each.complete);
             series.scores.push(each.scores);
             series.orders.push(each.order);
         }
         let settings = self.settings.iter().map(Setting::migrate).collect::<Result<_>>()?;
-        Ok(v2::Model { options: self.options.migrate()?, settings, scores: self.history, series })
+        Ok(v3::Model { options: self.options.migrate()?, settings, scores: self.history, series })
     }
 }
 
 impl Options {
-    fn migrate(self) -> Result<v2::Options> {
+    fn migrate(self) -> Result<v3::Options> {
         let names =
             |places: &[u32], list| places.iter().map(|&place| name(place, list)).collect::<Result<_>>();
-        Ok(v2::Options {
+        Ok(v3::Options {
             seq_lens: self.seq_lens,
             methods: names(&self.methods, METHODS)?,
             distrs: names(&self.distrs, DISTRS)?,
@@ -124,8 +124,8 @@ impl Options {
 }
 
 impl Setting {
-    fn migrate(&self) -> Result<v2::Setting> {
-        Ok(v2::Setting {
+    fn migrate(&self) -> Result<v3::Setting> {
+        Ok(v3::Setting {
             seq_len: self.seq_len,
             method: name(self.method, METHODS)?,
             distr: name(self.distr, DISTRS)?,

@@ -1,6 +1,5 @@
-//! Format versions 2 and 3: records with named fields, in MessagePack. Version 3 has more of them.
+//! Format version 2, of tercet 0.2.0. Only the records that version 3 changed are here: the panel, the terms and the
+//! effects are read by its records.
 
-pub mod effects;
-pub mod panel;
 pub mod tetragon;
 pub mod zoo;

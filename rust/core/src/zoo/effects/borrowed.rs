@@ -3,9 +3,9 @@
 use super::Size;
 use super::columns::{EffectTerm, Pace, Periods};
 use super::regression::{Belief, Estimate, Evidence, Link, Posterior, solve};
-use super::setting::Setting;
+use super::setting::{Guidance, Setting};
 use super::study::Study;
-use crate::stats::{mean, range, standard_deviation};
+use crate::stats::{count_present, mean, range, standard_deviation};
 use crate::zoo::series::History;
 
 /// The latest seasons that show a series' own seasonal pattern.
@@ -13,6 +13,8 @@ const PATTERN_SEASONS: usize = 12;
 /// An hour in which like series are 0 gets this share of the mean.
 const LEAST_HOUR: f64 = 0.01;
 
+/// The share of their seasons' variance that like series must have in common.
+const LEAST_COMMON_SHARE: f64 = 0.02;
 /// With this many days, a sub-daily series shows its own daily pattern.
 const OWN_DAYS: f64 = 3.0;
 /// How surely a series follows like ones, before its own rows say.
@@ -27,7 +29,7 @@ pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(EffectTerm, Es
     let mut distances: [Vec<f64>; 12] = Default::default();
     let seasons = values.rchunks_exact(periods.season).zip(periods.places.rchunks_exact(periods.season));
     for (values, places) in seasons.take(PATTERN_SEASONS) {
-        let (centre, count) = mean(values);
+        let (centre, count) = (mean(values), count_present(values));
         for (value, &place) in
             values.iter().zip(places).filter(|(value, _)| 2 * count > periods.season && !value.is_nan())
         {
@@ -36,15 +38,13 @@ pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(EffectTerm, Es
     }
     let (mut squares, mut freedom) = (0.0, 0);
     for distances in distances.iter().filter(|distances| !distances.is_empty()) {
-        let centre = mean(distances).0;
+        let centre = mean(distances);
         squares += distances.iter().map(|distance| (distance - centre).powi(2)).sum::<f64>();
         freedom += distances.len() - 1;
     }
     let variance = (squares / freedom as f64).max(study.least_deviation.powi(2));
-    let estimate = |distances: &[f64]| Estimate {
-        value: mean(distances).0,
-        precision: distances.len() as f64 / variance,
-    };
+    let estimate =
+        |distances: &[f64]| Estimate { value: mean(distances), precision: distances.len() as f64 / variance };
     let places = (0..).zip(&distances).filter(|(_, distances)| freedom >= 3 && !distances.is_empty());
     places.map(|(place, distances)| (EffectTerm::Place(place), estimate(distances))).collect()
 }
@@ -54,7 +54,7 @@ pub fn hour_estimates(history: &History) -> Vec<(EffectTerm, Estimate)> {
     let from =
         history.rows().saturating_sub(7 * PATTERN_SEASONS * history.schema.grid.per_day().unwrap_or(1));
     let (latest, mut by_hour) = (&history.observed[from..], <[Vec<f64>; 24]>::default());
-    let centre = mean(latest).0;
+    let centre = mean(latest);
     if range(latest)[0] < 0.0 || centre == 0.0 {
         return Vec::new();
     }
@@ -67,7 +67,7 @@ pub fn hour_estimates(history: &History) -> Vec<(EffectTerm, Estimate)> {
         (EffectTerm::Hour(hour), Estimate { value: ratio - 1.0, precision: count as f64 / variance })
     };
     (0..)
-        .zip(by_hour.iter().map(|values| mean(values)))
+        .zip(by_hour.iter().map(|values| (mean(values), count_present(values))))
         .filter(|(_, (_, count))| *count > 0)
         .map(estimate)
         .collect()
@@ -88,13 +88,22 @@ fn agreement(setting: &Setting) -> f64 {
     (products / squares).clamp(0.0, 1.0)
 }
 
+/// Whether like series have a season in common, beyond what any seasons have by chance.
+pub fn has_common_season(guidance: &Guidance) -> bool {
+    let places = guidance.beliefs.iter().filter(|(term, _)| matches!(term, EffectTerm::Place(_)));
+    places.map(|(_, belief)| belief.mean.powi(2) - LEAST_COMMON_SHARE * belief.spread).sum::<f64>() > 0.0
+}
+
 /// The weekly or monthly pattern of like series, as far as the series' own rows do not show one.
 pub fn season(study: &Study, setting: &Setting) -> Vec<(EffectTerm, Size)> {
     let periods = setting.source.periods;
     let places = setting.guidance.beliefs.iter().filter(|(term, belief)| {
         matches!(term, EffectTerm::Place(_)) && belief.mean != 0.0 && setting.allows(term)
     });
-    if places.clone().next().is_none() || periods.pace == Pace::Hours && study.response.mean != 0.0 {
+    if !has_common_season(setting.guidance)
+        || places.clone().next().is_none()
+        || periods.pace == Pace::Hours && study.response.mean != 0.0
+    {
         return Vec::new();
     }
     let own = season_estimates(study, periods);
@@ -107,7 +116,7 @@ pub fn season(study: &Study, setting: &Setting) -> Vec<(EffectTerm, Size)> {
     evidence.extend(places.clone().map(|(term, _)| ((*term).clone(), estimate(term))).collect());
     let priors: Vec<_> = evidence.terms.iter().map(|term| setting.prior(term)).collect();
     let posteriors = solve(&mut evidence, &priors);
-    let own_share = mean(&posteriors.iter().map(|size| size.own_share).collect::<Vec<_>>()).0;
+    let own_share = mean(&posteriors.iter().map(|size| size.own_share).collect::<Vec<_>>());
     let size = |((term, belief), posterior): (&(&EffectTerm, Belief), Posterior)| {
         let value = (1.0 - own_share) * belief.mean;
         (
@@ -135,7 +144,8 @@ pub fn hours(link: Link, setting: &Setting) -> Vec<(EffectTerm, Size)> {
         .iter()
         .filter(|(term, _)| matches!(term, EffectTerm::Hour(_)) && share > 0.0 && setting.allows(term));
     let size = |belief: &Belief| {
-        let (ratio, variance) = ((1.0 + share * belief.mean).max(LEAST_HOUR), share * share * belief.doubt);
+        let (ratio, variance) =
+            ((1.0 + share * belief.mean).max(LEAST_HOUR), share * share * belief.mean_variance);
         Size::new(Posterior { value: ratio.ln(), variance, own_share: 0.0 }, 24_f32.sqrt().recip())
     };
     hours.map(|(term, belief)| ((*term).clone(), size(belief))).collect()

@@ -4,7 +4,8 @@ use super::columns::{Columns, EffectTerm, Pace, Part, Periods, Reading, Role};
 use super::regression::{Posterior, Response};
 use super::setting::{Setting, observed, training_rows};
 use super::study::Study;
-use super::{Effects, SharedEffects, Size, borrowed, scan};
+use super::{Effects, SharedEffects, Size, borrowed, scan, year};
+use crate::stats::range;
 use crate::zoo::options::Options;
 use crate::zoo::series::History;
 
@@ -24,6 +25,17 @@ impl Effects {
         let readings = Reading::all(history, periods.rows(), guidance.readings, options);
         let setting =
             Setting { source: Columns::new(history, &periods, &readings), guidance: &guidance, options };
+        // With no candidate, and no date that could recur, there is nothing to find.
+        let has_dates = periods.pace.is_daily() || range(&history.observed)[0] == 0.0;
+        let borrows = borrowed::has_common_season(&guidance);
+        if !has_dates
+            && !borrows
+            && readings.is_empty()
+            && guidance.closures.is_empty()
+            && setting.candidates().len() == 1
+        {
+            return Self { covers_calendar: true, ..Self::default() };
+        }
         let mut values = observed(history, &periods);
         let closures =
             scan::closures(&setting.source, &mut values, guidance.closures, &|term| setting.allows(term));
@@ -51,6 +63,10 @@ impl Effects {
         let fitted = study.design.terms.iter().zip(&study.sizes).enumerate().skip(1);
         let mut sized: Vec<(EffectTerm, Size)> =
             fitted.map(|(at, (term, size))| (term.clone(), Size::new(*size, variation(at)))).collect();
+        let repeated = year::repeated_share(study, setting.source.periods);
+        for (_, size) in sized.iter_mut().filter(|(term, _)| year::is_yearly(term)) {
+            size.coefficient = f64::from((repeated * size.coefficient) as f32);
+        }
         sized.extend(borrowed::season(study, setting));
         sized.extend(borrowed::hours(study.link, setting));
         sized.retain(|(_, size)| size.coefficient.is_finite() && size.standard_error.is_finite());

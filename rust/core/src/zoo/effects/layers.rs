@@ -6,6 +6,7 @@ use super::regression::{Belief, Estimate, Evidence, GroupVariance, SWEEPS, group
 use crate::Result;
 use crate::panel::BLANK_ATTRIBUTE;
 use crate::simd::vectorised;
+use crate::stats::{mean, range};
 use crate::threads::Job;
 use std::collections::BTreeMap;
 
@@ -13,8 +14,9 @@ use std::collections::BTreeMap;
 const REPEATS: usize = 5;
 /// A term that fewer members have stays their own.
 const LEAST_MEMBERS: usize = 2;
-/// A term with no common size is idle unless some member keeps it at this many standard errors.
-const SHOWN: f64 = 0.5;
+/// A day of the calendar is idle unless the members keep it at so many of their standard errors: all on average, or one.
+const SHOWN_IN_ALL: f64 = 0.25;
+const SHOWN_IN_ONE: f64 = 3.0;
 const MOST_ATTRIBUTES: usize = 8;
 
 /// What the layers say of each term.
@@ -70,7 +72,7 @@ struct Layer {
     /// For each term, one for each cell.
     deviations: Vec<f64>,
     /// For each term, the mean posterior variance of its deviations.
-    doubts: Vec<f64>,
+    mean_variances: Vec<f64>,
     /// One for each group.
     spreads: Vec<GroupVariance>,
 }
@@ -184,7 +186,7 @@ impl Layer {
             cell_of,
             cells,
             deviations: vec![0.0; terms * cells],
-            doubts: vec![0.0; terms],
+            mean_variances: vec![0.0; terms],
             spreads: noises.iter().map(|&noise| GroupVariance::new(noise, None)).collect(),
         };
         let mut layers = vec![new(None, vec![Some(0); attributes.len()], 1)];
@@ -227,7 +229,7 @@ impl Fit<'_> {
         let mut used = 0.0;
         for layer in &mut self.layers {
             let mut spread = layer.spreads[group].clone();
-            if spread.has_vanished() && layer.doubts[term] == 0.0 {
+            if spread.has_vanished() && layer.mean_variances[term] == 0.0 {
                 continue;
             }
             let mut cells = vec![Cell::default(); layer.cells];
@@ -235,7 +237,7 @@ impl Fit<'_> {
                 layer.cell_of[holder.member].inspect(|&cell| cells[cell].add(remainder));
             }
             let deviations = &mut layer.deviations[term * layer.cells..][..layer.cells];
-            let (mut steps, mut doubt) = (vec![0.0; layer.cells], 0.0);
+            let (mut steps, mut mean_variance) = (vec![0.0; layer.cells], 0.0);
             for (cell, sums) in cells.iter().enumerate().filter(|(_, sums)| sums.weights > 0.0) {
                 let mut estimate = sums.estimate(deviations[cell], self.correlation);
                 if layer.attribute.is_some() {
@@ -245,10 +247,10 @@ impl Fit<'_> {
                 let weight = own_share(estimate, variance);
                 steps[cell] = weight * estimate.value - deviations[cell];
                 deviations[cell] = weight * estimate.value;
-                doubt += variance * (1.0 - weight) / layer.cells as f64;
+                mean_variance += variance * (1.0 - weight) / layer.cells as f64;
                 used += weight;
             }
-            layer.doubts[term] = doubt;
+            layer.mean_variances[term] = mean_variance;
             for (holder, remainder) in holders.iter().zip(&mut remainders) {
                 let step = layer.cell_of[holder.member].map_or(0.0, |cell| steps[cell]);
                 (remainder.mean, remainder.estimate) = (remainder.mean + step, remainder.estimate.less(step));
@@ -275,22 +277,29 @@ impl Fit<'_> {
     }
 
     fn learned(self, terms: Vec<EffectTerm>, group_of: &[usize], holders: &[Vec<Holder>]) -> Learned {
-        let is_shown = |holder: &Holder| {
-            let evidence = &self.evidence[holder.member];
-            evidence.values[holder.term].powi(2) * evidence.precision(holder.term) > SHOWN.powi(2)
-        };
-        let differs =
-            |term: usize| self.layers[0].deviations[term] != 0.0 || holders[term].iter().any(is_shown);
-        let belief = |term: usize| Belief {
-            mean: self.layers[0].deviations[term],
-            doubt: self.layers.iter().map(|layer| layer.doubts[term]).sum(),
-            spread: if differs(term) { self.own[group_of[term]].variance } else { 0.0 },
+        let belief = |term: usize| {
+            let square = |holder: &Holder| {
+                let evidence = &self.evidence[holder.member];
+                evidence.values[holder.term].powi(2) * evidence.precision(holder.term)
+            };
+            let squares: Vec<f64> = holders[term].iter().map(square).collect();
+            let is_shown = mean(&squares) > SHOWN_IN_ALL.powi(2) || range(&squares)[1] > SHOWN_IN_ONE.powi(2);
+            let is_kept = is_shown
+                || terms[term].predictor().is_some()
+                || terms[term].is_borrowed()
+                || matches!(terms[term], EffectTerm::Wave { .. });
+            Belief {
+                mean: if is_kept { self.layers[0].deviations[term] } else { 0.0 },
+                mean_variance: self.layers.iter().map(|layer| layer.mean_variances[term]).sum(),
+                spread: if is_kept { self.own[group_of[term]].variance } else { 0.0 },
+            }
         };
         let common = (0..terms.len()).map(belief).collect();
         let mut attributes = Vec::new();
         for layer in self.layers {
             let Some((index, values)) = layer.attribute else { continue };
-            let kept: Vec<usize> = (0..terms.len()).filter(|&term| layer.doubts[term] > 0.0).collect();
+            let kept: Vec<usize> =
+                (0..terms.len()).filter(|&term| layer.mean_variances[term] > 0.0).collect();
             let of_value = |cell: usize| kept.iter().map(move |term| term * layer.cells + cell);
             attributes.push(Attribute {
                 index,

@@ -16,6 +16,7 @@ mod scan;
 mod setting;
 mod shared;
 mod study;
+mod year;
 
 pub(crate) use columns::{Cycle, EffectTerm, EventPart, Part, Reading, Role};
 pub(crate) use layers::{Attribute, Learned};

@@ -64,7 +64,11 @@ impl Setting<'_> {
                 | EffectKind::Bend
                 | EffectKind::Drift
         );
-        self.allows(term) && (self.source.periods.pace != Pace::Hours || is_own)
+        let is_far = self.source.history.looks_far_ahead();
+        self.allows(term)
+            && (self.source.periods.pace != Pace::Hours
+                || is_own
+                || (is_far && term.family() == EffectKind::SlowYear))
     }
 
     /// Sorted: the drift, the predictors' terms, the calendar's, and those in which like series have an effect.

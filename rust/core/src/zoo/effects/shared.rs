@@ -1,16 +1,15 @@
 //! What the series of a panel have in common. Each coefficient is a sum over layers: what all series share, what
 //! those with the same value of each attribute share, and what is a series' own.
 
-use super::borrowed;
 use super::columns::{Columns, EffectTerm, Pace, Periods, Reading};
 use super::layers::{self, Learned};
 use super::regression::{Belief, Estimate, Evidence, Link, Response, are_amounts};
-use super::scan;
 use super::setting::{Guidance, Setting, observed, start_preference, training_rows};
 use super::study::Study;
+use super::{borrowed, scan};
 use crate::Result;
 use crate::panel::Panel;
-use crate::stats::{mean, range, standard_deviation};
+use crate::stats::{count_present, mean, range, standard_deviation};
 use crate::threads::Job;
 use crate::zoo::options::Options;
 use crate::zoo::series::{History, TRAINING_ROWS};
@@ -74,7 +73,8 @@ impl SharedEffects {
     pub fn learn(panel: &Panel, sample: &[usize], options: &Options, job: &Job) -> Result<Self> {
         let grid = &panel.schema().grid;
         let pace = Pace::of(grid);
-        let most = MOST_MEMBERS[usize::from(pace != Pace::Hours) + usize::from(!pace.is_daily())];
+        let most = MOST_MEMBERS[usize::from(pace != Pace::Hours)
+            + usize::from(!pace.is_daily() && !panel.schema().attributes.is_empty())];
         // A series that never moved has no evidence of effects. Where none has, a launch still needs their level.
         let has_moved = |target: &[f64]| matches!(range(target), [low, high] if low < high);
         let are_all_still = !sample.iter().any(|&index| has_moved(panel.series(index).target));
@@ -109,7 +109,7 @@ impl SharedEffects {
 
         let multiplying = members.iter().filter(|member| member.study.link == Link::Multiply).count();
         shared.multiplies = multiplying as f64 >= AGREEMENT * members.len() as f64;
-        shared.unit = mean(&members.iter().map(SampledSeries::unit).collect::<Vec<_>>()).0;
+        shared.unit = mean(&members.iter().map(SampledSeries::unit).collect::<Vec<_>>());
         let (typical, levels) = levels(&members);
         for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
             let mut estimates = borrowed::season_estimates(&member.study, &member.periods);
@@ -132,10 +132,10 @@ impl SharedEffects {
     pub fn launch(&self, history: &History) -> Option<Launch> {
         let typical = self.typical?;
         let at = self.learned.terms.binary_search(&EffectTerm::Level).ok()?;
-        let Belief { mean, doubt, spread } = self.learned.beliefs(history.attributes)[at];
+        let Belief { mean, mean_variance, spread } = self.learned.beliefs(history.attributes)[at];
         let shift = mean * typical.between;
         let level = if typical.is_positive { typical.level * shift.exp() } else { typical.level + shift };
-        Some(Launch { level, between: typical.between * (spread + doubt).sqrt(), ..typical })
+        Some(Launch { level, between: typical.between * (spread + mean_variance).sqrt(), ..typical })
     }
 
     pub(super) fn guidance(&self, history: &History) -> Guidance<'_> {
@@ -168,7 +168,7 @@ fn stamps_start(histories: &[History]) -> bool {
     }
     let preferences: Vec<f64> =
         histories.iter().filter(has_days).take(MOST_MEMBERS[0]).map(start_preference).collect();
-    mean(&preferences).0 + if is_monday { OVERTURNS } else { -OVERTURNS } > 0.0
+    mean(&preferences) + if is_monday { OVERTURNS } else { -OVERTURNS } > 0.0
 }
 
 fn common_readings(histories: &[History], options: &Options) -> Vec<Reading> {
@@ -297,7 +297,7 @@ fn levels(members: &[SampledSeries]) -> (Option<Launch>, Vec<f64>) {
         let values = member.study.adjusted();
         let year = (member.periods.len() as f64 / member.periods.years().max(1.0)) as usize;
         let latest = &values[values.len() - year.max(4).min(values.len())..];
-        let ((level, count), deviation) = (mean(latest), standard_deviation(latest));
+        let (level, count, deviation) = (mean(latest), count_present(latest), standard_deviation(latest));
         if count == 0 || is_positive && level <= 0.0 {
             levels.push(f64::NAN);
             continue;
@@ -305,7 +305,7 @@ fn levels(members: &[SampledSeries]) -> (Option<Launch>, Vec<f64>) {
         levels.push(if is_positive { level.ln() } else { level });
         variances.push(if is_positive { (deviation / level).powi(2).ln_1p() } else { deviation * deviation });
     }
-    let ((centre, count), within) = (mean(&levels), mean(&variances).0.sqrt());
+    let (centre, count, within) = (mean(&levels), count_present(&levels), mean(&variances).sqrt());
     // A few levels may lie close by chance.
     let between = standard_deviation(&levels)
         .hypot(if is_positive { 1.0 } else { within } / count as f64)

@@ -5,9 +5,9 @@ use super::regression::{
     CoefficientPrior, Design, Evidence, Filter, Link, NO_NOISE, Posterior, Response, Smoothing,
     VARIANCE_INFLATION, free_share, link, solve,
 };
-use super::scan;
 use super::setting::Setting;
-use crate::stats::{mean, standard_deviation};
+use super::{scan, year};
+use crate::stats::{count_present, mean, standard_deviation};
 
 /// Noise counts as at least this share of the target's variation. Below it, effects would fit rounding.
 const LEAST_NOISE: f64 = 1e-3;
@@ -44,7 +44,8 @@ impl Study {
         let sums = vec![0.0; periods.len()];
         let values = response.residuals(link, &sums, &periods.places).values;
         let end = periods.season.max(values.len() / 20).min(values.len());
-        let ((first, firsts), (last, lasts)) = (mean(&values[..end]), mean(&values[values.len() - end..]));
+        let ends = [&values[..end], &values[values.len() - end..]];
+        let ([first, last], [firsts, lasts]) = (ends.map(mean), ends.map(count_present));
         let drift = if firsts.min(lasts) > 0 { last - first } else { 0.0 };
         let design = Design::new(&setting.source, vec![EffectTerm::Drift], link == Link::Multiply);
         let least_deviation =
@@ -79,6 +80,11 @@ impl Study {
         if has_predictors && (may_add || setting.guidance.beliefs.is_empty()) {
             study = study.with_predictors(setting, &terms, may_add);
         }
+        terms.extend(
+            year::stepped_months(&study, &setting.source).into_iter().filter(|term| setting.may_fit(term)),
+        );
+        terms.sort();
+        terms.dedup();
         study.set_terms(setting, terms.clone());
         let mut last_deviation = f64::INFINITY;
         for pass in 0..passes.min(MOST_PASSES) {
@@ -234,7 +240,7 @@ impl Study {
                 let variance = setting
                     .guidance
                     .belief(term)
-                    .map_or(0.0, |belief| belief.doubt + belief.spread * term.variance_share());
+                    .map_or(0.0, |belief| belief.mean_variance + belief.spread * term.variance_share());
                 Posterior { value, variance, own_share: 0.0 }
             }
         };

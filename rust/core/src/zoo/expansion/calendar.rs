@@ -29,7 +29,9 @@ pub(super) fn flags(history: &History, profile: &Profile) -> Vec<Factor> {
             factors.extend(lags.map(|lag| at(Variable::YearEnd, lag)));
         }
     }
-    if history.spans_years() && grid.per_year().is_some_and(|steps| steps > 3.0) {
+    // Effects have their own months. Far ahead, a month's step is more often chance than not.
+    let has_months = history.is_calendar_adjusted || (grid.per_day() > Some(1) && history.looks_far_ahead());
+    if !has_months && history.spans_years() && grid.per_year().is_some_and(|steps| steps > 3.0) {
         factors.extend(
             (1..12).map(|month| Factor::now(Variable::Month).shaped(Shape::AtMost(f64::from(month)))),
         );
@@ -64,20 +66,14 @@ fn days_of_the_month(history: &History, week: u32) -> Vec<Factor> {
     factors
 }
 
-/// A line through a wandering level would only mislead, where recent values can give the level.
-pub(super) fn trend(history: &History, profile: &Profile, options: &Options) -> Option<Factor> {
-    let has_level = options.target_offsets && options.uses(Dictionary::TimeOffsets);
-    if has_level && !profile.steady_trend {
-        return None;
-    }
+pub(super) fn trend(history: &History, profile: &Profile) -> Factor {
     if history.schema.grid.step_seconds().is_none() {
-        return Some(
-            Factor::now(Variable::Position).shaped(Shape::Since { origin: profile.origin as f64, unit: 1.0 }),
-        );
+        return Factor::now(Variable::Position)
+            .shaped(Shape::Since { origin: profile.origin as f64, unit: 1.0 });
     }
     let moment = history.timeline.moments[history.origin()];
     let origin = 24.0 * f64::from(moment.day) + f64::from(moment.second) / 3600.0;
-    Some(Factor::now(Variable::Clock).shaped(Shape::Since { origin, unit: 24.0 }))
+    Factor::now(Variable::Clock).shaped(Shape::Since { origin, unit: 24.0 })
 }
 
 /// A period, in hours of the clock or in steps.

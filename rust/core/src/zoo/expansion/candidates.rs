@@ -3,13 +3,12 @@
 use super::calendar::{flags, trend, waves};
 use super::predictors::PredictorTerms;
 use super::screening::{Screened, Screening};
-use super::target::{essential_target, target_factors};
-use crate::features::{Factor, Lag, Shape, Smooth, Term, Variable};
-
+use super::target::target_factors;
+use crate::features::{Factor, Lag, Smooth, Term};
 use crate::panel::Kind;
 use crate::stats::spacing;
 use crate::zoo::options::Options;
-use crate::zoo::series::{History, Profile};
+use crate::zoo::series::{History, Inputs, Profile};
 use crate::zoo::situations::{Availability, Situation};
 
 /// Knots are quantiles of about so many values.
@@ -22,43 +21,28 @@ pub struct Expansion<'a> {
     pub options: &'a Options,
     pub availability: &'a Availability,
     pub screening: &'a Screening,
-    /// Whether the filters have been run.
-    pub has_filters: bool,
+    pub inputs: &'a Inputs<'a>,
 }
 
 impl Expansion<'_> {
     /// All the terms that some situation of the block may use.
     pub fn candidates(&self, block: &[Situation]) -> Vec<Term> {
         let Self { history, profile, options, screening, .. } = *self;
-        let mut factors = Vec::new();
+        let mut factors: Vec<Factor> = self.inputs.baseline.iter().flat_map(Term::factors).copied().collect();
         for screened in &screening.predictors {
-            factors.extend(self.predictor(screened, screened.is_leading, block));
+            factors.extend(self.predictor(screened, block));
         }
         factors.extend(flags(history, profile));
-        factors.extend(trend(history, profile, options));
-        factors.extend(target_factors(history, profile, self.has_filters));
+        // The filters have a line of their own, which does not mislead where the level wanders.
+        factors.extend((!self.inputs.may_use_filters).then(|| trend(history, profile)));
+        factors.extend(
+            target_factors(history, profile)
+                .into_iter()
+                .filter(|&factor| !self.inputs.baseline.contains(&factor.into())),
+        );
         factors.extend(self.found_lags());
 
         self.usable(factors.into_iter().map(Term::Single).chain(waves(history, profile, options)), block)
-    }
-
-    /// A few terms of each kind, for a quick fit.
-    pub fn essentials(&self, situation: Situation) -> Vec<Term> {
-        let Self { history, profile, options, screening, .. } = *self;
-        let mut factors = Vec::new();
-        for screened in &screening.predictors {
-            factors.extend(self.predictor(screened, false, &[situation]));
-        }
-        if history.schema.grid.per_day().is_some() {
-            factors.push(Factor::now(Variable::DayOff));
-            factors.extend(
-                [0.0, 5.0].map(|weekday| Factor::now(Variable::Weekday).shaped(Shape::Equals(weekday))),
-            );
-        }
-        factors.extend(trend(history, profile, options));
-        factors.extend(essential_target(profile.seasons));
-        factors.extend(self.found_lags());
-        self.usable(factors.into_iter().map(Term::Single), &[situation])
     }
 
     fn found_lags(&self) -> impl Iterator<Item = Factor> {
@@ -72,7 +56,7 @@ impl Expansion<'_> {
         terms.filter(|term| block.iter().any(|situation| serves(term, situation))).collect()
     }
 
-    fn predictor(&self, screened: &Screened, is_leading: bool, block: &[Situation]) -> Vec<Factor> {
+    fn predictor(&self, screened: &Screened, block: &[Situation]) -> Vec<Factor> {
         let Some(until) = self.availability.predictors[screened.index].until else { return Vec::new() };
         let terms = PredictorTerms {
             screened,
@@ -84,8 +68,8 @@ impl Expansion<'_> {
             sample: self.sample(screened.index, block),
         };
         match &self.history.schema.predictors[screened.index].kind {
-            Kind::Categorical(names) => terms.categories(names.len(), is_leading),
-            _ if is_leading => terms.all_terms(),
+            Kind::Categorical(names) => terms.categories(names.len(), screened.is_leading),
+            _ if screened.is_leading => terms.all_terms(),
             _ => terms.few_terms(),
         }
     }

@@ -11,4 +11,4 @@ mod target;
 
 pub use candidates::Expansion;
 pub use products::products;
-pub use screening::{Screening, screen};
+pub use screening::screen;

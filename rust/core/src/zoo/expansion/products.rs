@@ -1,6 +1,6 @@
 //! The Polynomial dictionary: products of the terms that the scouts found strongest.
 
-use crate::features::{Centred, Factor, Run, Shape, Term, Variable};
+use crate::features::{Centred, FILTER_FACTORS, Factor, Run, Shape, Smooth, Term, Variable};
 use crate::panel::{Kind, Schema};
 use crate::simd::vectorised;
 use crate::stats::{deviation, mean, range, tidy};
@@ -18,10 +18,8 @@ pub fn products(
     strongest: &[&Term],
     runs: &[Run],
 ) -> Vec<Term> {
-    let sides: Vec<Centred> = sides(inputs, candidates, strongest)
-        .into_iter()
-        .map(|side| centred(schema, inputs, side, runs))
-        .collect();
+    let sides: Vec<Centred> =
+        sides(candidates, strongest).into_iter().map(|side| centred(schema, inputs, side, runs)).collect();
     let mut products = Vec::new();
     for (place, left) in sides.iter().enumerate() {
         for right in &sides[place + 1..] {
@@ -37,18 +35,19 @@ pub fn products(
     products
 }
 
-/// Trends have no range that a side could be held to.
+/// Trends have no range that a side could be held to, and the filters' parts mean little alone.
 fn side(term: &Term) -> Option<Factor> {
     match term {
         Term::Single(Factor {
             shape: Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_), ..
         }) => None,
+        Term::Single(factor) if FILTER_FACTORS.contains(factor) => None,
         Term::Single(factor) => Some(*factor),
         _ => None,
     }
 }
 
-fn sides(inputs: &Inputs, candidates: &[Term], strongest: &[&Term]) -> Vec<Factor> {
+fn sides(candidates: &[Term], strongest: &[&Term]) -> Vec<Factor> {
     let mut sides: Vec<Factor> = strongest.iter().filter_map(|term| side(term)).take(STRONGEST).collect();
 
     // These often matter through others alone: the kind of day, the level, and each predictor.
@@ -56,10 +55,13 @@ fn sides(inputs: &Inputs, candidates: &[Term], strongest: &[&Term]) -> Vec<Facto
     let day_flags =
         [Factor::now(Variable::DayOff), Factor::now(Variable::Weekday).shaped(Shape::AtMost(4.0))];
     let day_flag = day_flags.into_iter().find(|flag| all.contains(flag));
+    let level = all.iter().copied().find(|factor| {
+        factor.signal.source == Variable::Target && matches!(factor.signal.smooth, Smooth::Sma(_))
+    });
     let mut predictors: Vec<Factor> =
         all.into_iter().filter(|factor| matches!(factor.signal.source, Variable::Predictor(_))).collect();
     predictors.dedup_by_key(|factor| factor.signal.source);
-    for extra in day_flag.into_iter().chain(inputs.anchor.as_ref().and_then(side)).chain(predictors) {
+    for extra in day_flag.into_iter().chain(level).chain(predictors) {
         if sides.len() < MOST_SIDES && !sides.contains(&extra) {
             sides.push(extra);
         }
@@ -84,8 +86,8 @@ fn centred(schema: &Schema, inputs: &Inputs, factor: Factor, runs: &[Run]) -> Ce
             let centre = match source {
                 _ if factor.is_hinge() => 0.0,
                 // Rounded, it would make the model depend on the target's unit.
-                Variable::Target => mean(&values).0,
-                _ => tidy(mean(&values).0, deviation(&values)),
+                Variable::Target => mean(&values),
+                _ => tidy(mean(&values), deviation(&values)),
             };
             Centred { factor, centre, range: range(&values) }
         },

@@ -55,8 +55,7 @@ impl ScannedColumn {
             vectorised(
                 #[inline(always)]
                 || {
-                    let (centre, share) =
-                        (mean(&values).0, deviation(&values).max(f64::MIN_POSITIVE).recip());
+                    let (centre, share) = (mean(&values), deviation(&values).max(f64::MIN_POSITIVE).recip());
                     values.iter_mut().for_each(|value| {
                         *value = if value.is_nan() { 0.0 } else { (*value - centre) * share }
                     });
@@ -88,7 +87,7 @@ impl ScannedColumn {
         let values = self.values(form);
         let centre = vectorised(
             #[inline(always)]
-            || mean(&values).0,
+            || mean(&values),
         );
         let norm = dot(&values, &values) - values.len() as f64 * centre * centre;
         Gain { form, squares: if norm > 1e-9 { dot(&values, residuals).powi(2) / norm } else { 0.0 } }
@@ -168,7 +167,7 @@ mod tests {
         let column = ScannedColumn::new(&noise, 0, Window { end: 600, rows: 500, lags: 30 }, 2);
         for form in [Form::Lag(2), Form::Lag(17), Form::Window(9), Form::Distance] {
             let values = column.values(form);
-            let residuals: Vec<f64> = values.iter().map(|value| value - mean(&values).0).collect();
+            let residuals: Vec<f64> = values.iter().map(|value| value - mean(&values)).collect();
             assert_eq!(column.best_form(&residuals, 30, true).form, form);
         }
     }

@@ -22,7 +22,7 @@ const FEW_COLUMNS: usize = 10;
 const NARROW_ROWS: usize = 1024;
 const WIDE_ROWS: usize = 4096;
 /// With fewer rows nothing is scanned, with fewer no predictor leads, and with fewer the target alone is not scanned.
-const LEAST_ROWS: usize = 24;
+const ROWS_FOR_A_SCAN: usize = 24;
 const LEADING_ROWS: usize = 100;
 const LONE_TARGET_ROWS: usize = 200;
 /// After the first scan, only so many of the best columns are scanned again, and fewer get terms.
@@ -88,7 +88,7 @@ pub fn screen(
     };
 
     let mut finds = Vec::new();
-    if rows >= if usable.is_empty() { LONE_TARGET_ROWS } else { LEAST_ROWS } {
+    if rows >= if usable.is_empty() { LONE_TARGET_ROWS } else { ROWS_FOR_A_SCAN } {
         // A season ahead the target's past hides least of what predictors do, and at the first step most lags are known.
         let (first, last) = plan.steps();
         let mut steps = vec![last.min(profile.seasons.main.max(4)).max(first), first];
@@ -124,15 +124,12 @@ fn found_lags(finds: &[Find], predictor: Option<usize>) -> Vec<i32> {
 fn informative_columns(history: &History, availability: &Availability) -> Vec<usize> {
     let (mut informative, mut by_mean) = (Vec::new(), HashMap::new());
     for (index, values) in history.predictors.iter().enumerate() {
-        let mut present = values.iter().take(history.rows()).filter(|value| !value.is_nan());
-        let varies = present.next().is_some_and(|first| present.any(|value| value != first));
-        if !varies || availability.predictors[index].until.is_none() || Some(index) == history.schema.holiday
-        {
+        if !history.is_informative(index) || availability.predictors[index].until.is_none() {
             continue;
         }
         let centre = vectorised(
             #[inline(always)]
-            || mean(values).0,
+            || mean(values),
         );
         let original = *by_mean.entry((values.len(), centre.to_bits())).or_insert(index);
         let differs = |(one, other): (&f64, &f64)| one.to_bits() != other.to_bits();

@@ -3,8 +3,7 @@
 use super::candidates::SAMPLED_VALUES;
 use super::predictors::ROWS_BESIDE_A_KNOT;
 use crate::features::{Factor, Lag, Shape, Smooth};
-use crate::filters::Component;
-use crate::stats::{Seasons, sample};
+use crate::stats::{Seasons, order_statistic, sample};
 use crate::zoo::series::{History, Profile};
 
 /// Windows are shares and multiples of the season, or of so many steps if it is shorter.
@@ -27,16 +26,13 @@ fn in_season(period: u32, smooth: Smooth) -> Factor {
     Factor::target(smooth, Lag::seasonal(period, 0))
 }
 
-pub(super) fn target_factors(history: &History, profile: &Profile, has_filters: bool) -> Vec<Factor> {
+pub(super) fn target_factors(history: &History, profile: &Profile) -> Vec<Factor> {
     let (grid, seasons) = (&history.schema.grid, profile.seasons);
     let mut factors = lags_and_averages(seasons);
     if grid.per_day() == Some(seasons.main as usize) && seasons.main > 1 {
         factors.extend(within_days(seasons.main));
     }
-    // Each time of day has its own way with a level, which one blend for the whole day cannot know.
-    if has_filters && profile.daily_cycle {
-        factors.extend([Component::Level, Component::Trend].map(|part| latest(Smooth::Filtered(part))));
-    }
+
     factors.extend(hinges(history, profile));
     // A term may lack a third of the rows at most. Averages that are still filling up are all but the same column.
     let reach = |factor: &Factor| match factor.signal.smooth {
@@ -44,6 +40,7 @@ pub(super) fn target_factors(history: &History, profile: &Profile, has_filters: 
         Smooth::Ema(window) => factor.lag.at(1) + i64::from(window / 2),
         _ => factor.lag.at(1),
     };
+
     factors.retain(|factor| 3 * reach(factor) < history.rows() as i64);
     let year = grid.per_week().filter(|_| grid.per_day() == Some(1)).map(|week| 52 * week);
     if let Some(year) = year.filter(|year| 2 * history.rows() > 5 * year) {
@@ -61,9 +58,9 @@ fn hinges(history: &History, profile: &Profile) -> Vec<Factor> {
     if (history.rows() as f64) * OUTER_SHARE < ROWS_BESIDE_A_KNOT {
         return Vec::new();
     }
-    values.sort_unstable_by(f64::total_cmp);
+
     // Knots are not rounded, or the model would depend on the target's unit.
-    let knot = |share: f64| values[(share * values.len() as f64) as usize];
+    let mut knot = |share: f64| order_statistic(&mut values, share).unwrap_or(0.0);
     let shapes = [Shape::Below(knot(OUTER_SHARE)), Shape::Above(knot(1.0 - OUTER_SHARE))];
     let seasonal = (profile.seasons.main > 1).then(|| Lag::seasonal(profile.seasons.main, 0));
     [Lag::ORIGIN]
@@ -77,9 +74,7 @@ fn hinges(history: &History, profile: &Profile) -> Vec<Factor> {
 fn within_days(day: u32) -> Vec<Factor> {
     let mut factors =
         Vec::from([1, 4, 14].map(|seasons| in_season(day, Smooth::LikeDays { period: day, seasons })));
-    let windows = [1, day.div_ceil(4), day];
-    factors
-        .extend(windows.map(|window| latest(Smooth::LikeDaysSurprise { period: day, seasons: 14, window })));
+
     factors.push(in_season(day, Smooth::Median { period: day, seasons: 7 }));
     factors.push(latest(Smooth::Median { period: day.div_ceil(8), seasons: 9 }));
     // Machines and markets keep to the hour.
@@ -110,13 +105,6 @@ fn lags_and_averages(Seasons { main, long }: Seasons) -> Vec<Factor> {
         factors.extend([3, 7, 20].map(|seasons| in_season(period, Smooth::SeasonalEma { period, seasons })));
         factors.push(Factor::target(around(span), Lag::seasonal(period, -(span as i32) / 8)));
     }
-    let period = long.unwrap_or(main);
-    if period > 1 {
-        factors.push(latest(Smooth::Surprise { period, seasons: 1, window: 1 }));
-        factors.extend(
-            [1, span / 4, span].map(|window| latest(Smooth::Surprise { period, seasons: 7, window })),
-        );
-    }
     if let Some(week) = long {
         factors.extend([-1, 1].map(|shift| raw(Lag::seasonal(main, main as i32 + shift))));
         factors.extend(
@@ -129,16 +117,4 @@ fn lags_and_averages(Seasons { main, long }: Seasons) -> Vec<Factor> {
 /// A mean over a quarter of the span. Read an eighth of the span ahead, it is centred.
 pub(super) fn around(span: u32) -> Smooth {
     Smooth::Sma(2 * (span / 8) + 1)
-}
-
-/// The few that carry most of a forecast, on which scales are compared.
-pub(super) fn essential_target(Seasons { main, long }: Seasons) -> Vec<Factor> {
-    let mut factors = vec![raw(Lag::ORIGIN), raw(Lag::recent(1)), latest(Smooth::Sma(main))];
-    for period in [main, long.unwrap_or(1)].into_iter().filter(|period| *period > 1) {
-        factors.extend([raw(Lag::seasonal(period, 0)), raw(Lag::recent(period as i32))]);
-    }
-    let period = long.unwrap_or(main);
-    factors.push(in_season(period, Smooth::SeasonalEma { period, seasons: 7 }));
-    factors.push(latest(Smooth::Sma(4 * period)));
-    factors
 }

@@ -1,10 +1,10 @@
 //! A history with its effects and breaks taken out, and the way to put them back.
 
-use crate::breaks::{Break, Return, scan};
+use crate::breaks::{Break, OtherLevel, filled, scan_on_clock};
 use crate::panel::Kind;
-use crate::stats::{Affine, Seasons, deviation, mean};
+use crate::stats::{Affine, count_present, deviation, mean};
 use crate::zoo::effects::{Effects, Launch, RowEffects};
-use crate::zoo::series::{History, carried_on, repeat_last_season};
+use crate::zoo::series::{History, carried_on};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -12,6 +12,8 @@ use std::ops::Range;
 const ROWS_TO_STAND_ALONE: f64 = 30.0;
 /// In standard deviations of the levels of like series.
 const UNLIKE: f64 = 2.0;
+/// A mark is made among so many of the latest rows.
+const MARK_REACH: usize = 3000;
 
 #[derive(Clone)]
 pub struct Adjusted<'a> {
@@ -24,10 +26,9 @@ pub struct Adjusted<'a> {
     pub level: Affine,
     /// The standard error of that level: as a share of it, and in its units.
     level_errors: [f64; 2],
-    /// Those that the scan went by.
-    pub seasons: Option<Seasons>,
+
     pub breaks: Vec<Break>,
-    pub doubt: Option<Return>,
+    pub other_level: Option<OtherLevel>,
 }
 
 /// What is put back into the forecast of one row.
@@ -46,16 +47,6 @@ pub struct LevelMark {
     pub deviation: f64,
 }
 
-/// Values that stand in for the scan while a history has no new rows. A migrated model has those of the tercet that
-/// saved it, so that it forecasts as it did.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Repairs {
-    /// The rows that the models read.
-    pub positions: Range<i64>,
-    /// By position.
-    pub values: Vec<(i64, f64)>,
-}
-
 impl<'a> Adjusted<'a> {
     /// The first step: only the effects are taken out.
     pub fn without_effects(mut history: History<'a>, effects: &Effects) -> Self {
@@ -65,7 +56,7 @@ impl<'a> Adjusted<'a> {
         widen_where_blank(&mut rows, &blanks, effects, &history);
         if !rows.changes.is_empty() {
             history.observed = rows.remove_from(&history.recorded).into();
-            history.filled = repeat_last_season(history.observed.clone(), history.schema.grid.season());
+            history.filled = filled(history.observed.clone(), history.schema.grid.season());
         }
         history.is_calendar_adjusted = effects.covers_calendar();
         // The holiday column is calendar as well as predictor, and a search may read it as the first.
@@ -81,32 +72,23 @@ impl<'a> Adjusted<'a> {
             effects: rows,
             level: Affine::IDENTITY,
             level_errors: [0.0; 2],
-            seasons: None,
+
             breaks: Vec::new(),
-            doubt: None,
+            other_level: None,
         }
     }
 
     /// With the breaks taken out too, at the level of the last row.
-    pub fn without_breaks(mut self, seasons: Seasons) -> Self {
-        if self.history.observed_rows() == 0 {
+    pub fn without_breaks(mut self) -> Self {
+        if self.history.is_blank() {
             return self;
         }
-        let cleaned = scan(&self.history.observed, seasons, &self.history.schema.grid);
-        (self.seasons, self.breaks, self.doubt) = (Some(seasons), cleaned.breaks, cleaned.doubt);
+        let History { observed, timeline, schema, .. } = &self.history;
+        let cleaned = scan_on_clock(observed, &timeline.clock, self.history.seasons(), &schema.grid);
+        (self.breaks, self.other_level) = (cleaned.breaks, cleaned.other_level);
         self.history.filled = cleaned.filled.into();
         self.history.observed = cleaned.observed.into();
         self.skip(self.history.observed.iter().position(|value| !value.is_nan()).unwrap_or(0));
-        self
-    }
-
-    pub fn repaired(mut self, repairs: &Repairs) -> Self {
-        self.skip(self.history.row_at(repairs.positions.start).unwrap_or(0));
-        for &(position, value) in &repairs.values {
-            if let Some(row) = self.history.row_at(position) {
-                self.history.filled.to_mut()[row] = value;
-            }
-        }
         self
     }
 
@@ -126,7 +108,7 @@ impl<'a> Adjusted<'a> {
 
     /// A series with no value is given the level of like ones in its last row, so that there is something to fit.
     pub fn seeded(mut self, launch: Option<Launch>) -> Self {
-        if self.history.observed_rows() == 0 {
+        if self.history.is_blank() {
             let (level, origin) = (launch.map_or(0.0, |launch| launch.level), self.history.origin());
             self.history.observed.to_mut()[origin] = level;
             self.history.filled.to_mut().fill(level);
@@ -142,8 +124,8 @@ impl<'a> Adjusted<'a> {
 
     /// The level of a series with few rows is drawn towards that of like series, as far as its rows leave it in doubt.
     pub fn leaning_on(mut self, launch: Launch) -> Self {
-        let rows = mean(&self.history.recorded).1 as f64;
-        let own = self.level.apply(mean(&self.history.observed).0);
+        let rows = count_present(&self.history.recorded) as f64;
+        let own = self.level.apply(mean(&self.history.observed));
         let distance = (launch.level / own).ln();
         // Only a ratio has no unit, so a series that has values takes nothing where there is none.
         if rows > 0.0 && !(launch.is_positive && distance.is_finite()) {
@@ -154,8 +136,8 @@ impl<'a> Adjusted<'a> {
         if rows > 0.0 {
             // A series that lies further from the others than they do from each other is not like them.
             let unlike = (distance.powi(2) - UNLIKE.powi(2) * (between + within / rows)).max(0.0);
-            let doubt = within / (within + rows * (between + unlike)).max(f64::MIN_POSITIVE);
-            weight = doubt * (1.0 - rows / ROWS_TO_STAND_ALONE).max(0.0);
+            let groups_share = within / (within + rows * (between + unlike)).max(f64::MIN_POSITIVE);
+            weight = groups_share * (1.0 - rows / ROWS_TO_STAND_ALONE).max(0.0);
         }
         let lean = if launch.is_positive && distance.is_finite() {
             Affine { factor: (weight * distance).exp(), offset: 0.0 }
@@ -217,8 +199,8 @@ impl<'a> Adjusted<'a> {
 
 impl LevelMark {
     /// Of rows that the next forecasts will still read, and that lie before any shift that is yet to be noticed.
-    pub fn new(history: &History, memory: usize) -> Self {
-        let (end, rows) = (history.position(history.rows()), history.rows().min(memory) as i64);
+    pub fn new(history: &History) -> Self {
+        let (end, rows) = (history.position(history.rows()), history.rows().min(MARK_REACH) as i64);
         let first = end - (rows + 1) / 2;
         Self::over(history, first..(end - rows / 4).max(first + 1)).expect("the rows are the history's own")
     }
@@ -227,7 +209,7 @@ impl LevelMark {
         let values = history
             .filled
             .get(history.row_at(positions.start)?..=history.row_at(positions.end.checked_sub(1)?)?)?;
-        Some(Self { positions, mean: mean(values).0, deviation: deviation(values) })
+        Some(Self { positions, mean: mean(values), deviation: deviation(values) })
     }
 }
 

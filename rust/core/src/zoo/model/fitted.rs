@@ -9,7 +9,7 @@ use crate::features::Dictionary;
 use crate::panel::{Panel, Series, limits::MAX_STEPS};
 use crate::threads::Job;
 use crate::zoo::options::Options;
-use crate::zoo::reduction::Kind;
+use crate::zoo::reduction::ModelKind;
 use crate::zoo::series::{History, Profile, TRAINING_ROWS};
 use crate::zoo::situations::{Availability, Plan, Situation};
 use rayon::prelude::*;
@@ -38,11 +38,9 @@ pub struct Zoo {
 
 impl Zoo {
     pub fn fit(panel: &Panel, options: Options, job: &Job) -> Result<Self> {
-        let (shared, studies) = Shared::learn(panel, &options, job)?;
+        let shared = Shared::learn(panel, &options, job)?;
         let method = Method { options: &options, shared: &shared, purpose: Purpose::Kept, job };
-        let fit = |index: usize| {
-            Ok(method.fit(panel, &panel.series(index), studies.get(&index), true)?.model.into_owned())
-        };
+        let fit = |index: usize| Ok(method.fit(panel, &panel.series(index), true)?.model.into_owned());
         let series = Self::each_series(panel, job, fit)?;
         Ok(Self::new(options, Arc::new(shared), panel.clone(), series))
     }
@@ -112,10 +110,10 @@ impl Zoo {
     pub fn apply<'a>(&'a self, panel: &'a Panel, index: usize, job: &Job) -> Result<ReadySeries<'a>> {
         let (series, method) = (panel.series(index), self.method(job));
         let mut notices = lacking_columns(panel, index);
-        let fit_anew = |notices| Ok(ReadySeries { notices, ..method.fit(panel, &series, None, false)? });
+        let fit_anew = |notices| Ok(ReadySeries { notices, ..method.fit(panel, &series, false)? });
         let Some(place) = self.place_of(&series) else { return fit_anew(notices) };
         let model = &self.series[place];
-        let adjusted = method.adjust_for(model, panel, &series, model.profile.memory())?;
+        let adjusted = method.adjust_for(model, panel, &series, TRAINING_ROWS)?;
         if model.is_outgrown(&adjusted.history) || self.has_new_columns(place, panel, index, &mut notices) {
             return fit_anew(notices);
         }
@@ -141,6 +139,7 @@ impl Zoo {
             set,
             first_number,
             adjusted: method.borrow_from_like_series(adjusted),
+            computed: None,
             notices,
         })
     }
@@ -154,7 +153,7 @@ impl Zoo {
         let (model, method) = (&self.series[place], self.method(job));
         let series = self.training_series(place, plan.steps().1 as usize);
         let adjusted = method.adjust_for(model, &self.history, &series, TRAINING_ROWS)?;
-        let set = Arc::new(method.fit_plan(&adjusted.history, model.profile.clone(), plan)?);
+        let set = Arc::new(method.models(&adjusted.history, &model.profile, plan)?.0);
         let mut spare_sets = spare_sets();
         if spare_sets.len() < SPARE_SETS {
             spare_sets.push((place, set.clone()));
@@ -176,14 +175,15 @@ impl Zoo {
 
         let profile = Profile { daily_cycle: false, ..model.profile.clone() };
         let availability = Availability::of(&history, &profile, 1, false);
-        let mut set = method.fit_plan(
+        let (mut set, _) = method.models(
             &history,
-            profile,
+            &profile,
             Plan { availability, blocks: vec![vec![Situation::generic(1, 1)]] },
         )?;
         for model in &mut set.models {
             model.situation.last = MAX_STEPS as u32;
-            model.kind = if model.kind == Kind::Constant { Kind::Constant } else { Kind::Calendar };
+            model.kind =
+                if model.kind == ModelKind::Constant { ModelKind::Constant } else { ModelKind::Calendar };
         }
         Ok(set)
     }

@@ -1,20 +1,22 @@
 //! A set of models, run on a history.
 
 use super::adjusted::Adjusted;
+use super::forecasts::{ForecastBounds, Forecasts, OPEN, StepForecast};
 use super::method::{ReadySeries, SeriesModel, rows_ahead};
 use super::set::ModelSet;
-use crate::Result;
-use crate::distribution::{Distribution, PastErrors};
+use crate::breaks::OffTimes;
+use crate::distribution::{Distribution, ErrorModel, PastErrors};
 use crate::error::damaged;
 use crate::features::{Run, Signals};
-use crate::stats::range;
-use crate::zoo::bands::{Circumstances, ForecastBounds, Forecasts, Noise, StepForecast};
-use crate::zoo::options::{Options, Point};
-use crate::zoo::reduction::Kind;
-use crate::zoo::series::{OffTimes, is_whole};
+use crate::filters::States;
+use crate::panel::Panel;
+use crate::simd::vectorised;
+use crate::stats::{range, sum_of};
+use crate::zoo::options::Options;
+use crate::zoo::reduction::ModelKind;
+use crate::zoo::series::is_whole;
+use crate::{Result, breaks};
 use std::ops::Range;
-
-const OPEN: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
 pub struct Forecaster<'a> {
     pub model: &'a SeriesModel,
@@ -34,9 +36,10 @@ impl<'a> Forecaster<'a> {
         stride: usize,
     ) -> Self {
         let (history, scale) = (&adjusted.history, model.profile.scale);
-        let mut signals = history.signals(model.profile.target(history), stride);
+        let mut signals = history.signals(scale.forward_all(&history.filled), stride);
         if let Some(blend) = &set.blend {
-            signals.run_filters(blend, &history.scaled(scale));
+            let observed = scale.where_observed(&signals.frame.target, &history.observed, &history.filled);
+            signals.filters = Some(States::new(blend, signals.track(&observed)));
         }
         Self { model, set, options, adjusted, signals }
     }
@@ -45,22 +48,19 @@ impl<'a> Forecaster<'a> {
     pub fn forecast(&self, rows: &[Run], models: &[usize]) -> Forecasts {
         let Self { model: SeriesModel { profile, .. }, set, adjusted, .. } = self;
         let history = &adjusted.history;
-        let off_times = if self.model.has_off_times {
-            OffTimes::of(history, profile.seasons)
-        } else {
-            OffTimes::default()
-        };
+        let off_times =
+            if set.has_off_times { history.off_times(profile.seasons) } else { OffTimes::default() };
         let step = |(run, &model): (&Run, &usize)| {
             let restoration = adjusted.restoration(run.row);
-            let since_search = set
-                .since_search
-                .map(|lately| lately.at((history.position(run.row) - i64::from(run.step)) as f64));
+
             StepForecast {
                 model,
                 step: run.step,
                 sum: 0.0,
-                size: since_search.map_or(1.0, f64::exp),
-                is_constant: set.models[model].kind == Kind::Constant,
+                unscaled: 0.0,
+                size: 0.0,
+                cut: 0.0,
+                is_constant: set.models[model].kind == ModelKind::Constant,
                 is_off: off_times.contains(run.row),
                 restore: restoration.change,
                 relative_error: restoration.relative_error,
@@ -76,13 +76,11 @@ impl<'a> Forecaster<'a> {
         let limits = self.limits();
         Forecasts {
             steps,
-            noise: set.noise.clone(),
+            errors: set.errors.clone(),
             scale: profile.scale,
-            spikes: set.spikes,
-            mean_reach: set.mean_reach,
-            doubt: adjusted.doubt,
-            is_mean: self.options.point == Point::Mean
-                || (self.options.point == Point::Auto && profile.count_unit.is_some()),
+
+            other_level: adjusted.other_level,
+            is_mean: self.model.gives_means,
             is_count: limits.support[0] == 0.0
                 && history.capacities.is_empty()
                 && is_whole(&history.recorded),
@@ -122,24 +120,30 @@ impl<'a> Forecaster<'a> {
         rows: &[Run],
         steps: &mut [StepForecast],
     ) {
-        let (model, history) = (&self.set.models[model], &self.adjusted.history);
+        let model = &self.set.models[model];
         let sums = model.sum.evaluate(&self.signals, runs);
-        places.iter().zip(&sums).for_each(|(&place, &sum)| steps[place].sum = sum);
-        let spread = match &*self.set.noise {
-            Noise::Continuous(spread) => spread,
-            // The variance of a count follows from its mean.
-            Noise::Counts(_) => return,
-        };
-        let doubts = model.sum.doubt(&self.signals, runs);
-        let readings = spread.gauges.read(&self.signals, runs);
+        let mut unscaled = sums.clone();
+        if model.kind != ModelKind::Constant {
+            vectorised(
+                #[inline(always)]
+                || self.model.profile.scale.inverse_all(&mut unscaled),
+            );
+        }
+        for (at, &place) in places.iter().enumerate() {
+            (steps[place].sum, steps[place].unscaled) = (sums[at], unscaled[at]);
+        }
+        // The variance of a count follows from its mean.
+        let ErrorModel::Continuous(spread) = &*self.set.errors else { return };
+        let cuts = model.sum.cuts(&self.signals, runs);
         for (at, &place) in places.iter().enumerate() {
             let Run { row, step, .. } = rows[place];
-            let (position, is_day_off) = (history.position(row), history.timeline.is_day_off(row));
-            let now = Circumstances { forecast: sums[at], step, position, is_day_off };
-            let was_fitted = position <= self.model.profile.origin && row < history.rows();
-            let optimism = if was_fitted { model.errors.optimism } else { 1.0 };
-            steps[place].size *= optimism * spread.size(&readings, at, &model.errors, now);
-            steps[place].size = steps[place].size.hypot(doubts[at]);
+            let volatility = self
+                .signals
+                .filters
+                .as_ref()
+                .and_then(|filters| filters.volatilities.get(row - step as usize));
+            steps[place].size = spread.size(&model.errors, step, sums[at], volatility.copied());
+            steps[place].cut = cuts.get(at).copied().unwrap_or(0.0);
         }
     }
 
@@ -153,6 +157,7 @@ impl<'a> Forecaster<'a> {
         ForecastBounds {
             extremes: [low.min(profile.range[0]), high.max(profile.range[1])],
             rows: profile.rows,
+            usual_change: usual_change(&history.filled[2 * history.origin() / 3..]),
 
             support: if self.options.bounds.is_some() { OPEN } else { [floor, ceiling] },
             bounds: self.options.bounds.unwrap_or(OPEN),
@@ -184,10 +189,10 @@ impl<'a> Forecaster<'a> {
                 cells.push(line * steps.len() + column);
             }
         }
-        let actual = history.scaled(self.model.profile.scale);
+        let actual = self.model.profile.scale.forward_all(&history.observed);
         let mut errors = vec![f64::NAN; origins.len() * steps.len()];
         for (at, sum) in self.sums(&rows, &models).into_iter().enumerate() {
-            if self.set.models[models[at]].kind != Kind::Constant {
+            if self.set.models[models[at]].kind != ModelKind::Constant {
                 errors[cells[at]] = actual[rows[at].row] - sum;
             }
         }
@@ -198,6 +203,13 @@ impl<'a> Forecaster<'a> {
 impl ReadySeries<'_> {
     pub fn forecaster<'s>(&'s self, options: &'s Options, stride: usize) -> Forecaster<'s> {
         Forecaster::new(&self.model, &self.set, options, &self.adjusted, stride)
+    }
+
+    /// With a notice if its newest rows were set aside.
+    pub fn noting_breaks(mut self, panel: &Panel, index: usize) -> Self {
+        let notice = breaks::notice(&self.adjusted.breaks, self.adjusted.history.rows());
+        self.notices.extend(notice.map(|notice| format!("{}: {notice}", panel.label(index))));
+        self
     }
 
     /// The rows of these steps, and the model of each.
@@ -211,23 +223,36 @@ impl ReadySeries<'_> {
     }
 
     pub fn distribution(
-        self,
+        mut self,
         options: &Options,
         steps: Range<usize>,
         origins: usize,
     ) -> Result<Distribution> {
-        // Earlier origins are at the same time of day, and further apart where the horizon is long and they overlap.
-        let per_day = self.adjusted.history.schema.grid.per_day().unwrap_or(1);
-        let stride = if origins == 0 { 1 } else { per_day * (1 + steps.end / (5 * per_day)) };
-        let forecaster = self.forecaster(options, stride);
+        // Earlier origins are at the same time of day where that has its own models, and further apart where the horizon is long and they overlap.
+        let per_day = self.model.profile.stride();
+        let stride = per_day * if origins == 0 { 1 } else { 1 + steps.end / (5 * per_day) };
+        let forecaster = match self.computed.take().filter(|computed| computed.stride() == stride) {
+            Some(computed) => {
+                let Self { model, set, adjusted, .. } = &self;
+                let signals = computed.into_signals(&adjusted.history.predictors, &adjusted.history.timeline);
+                Forecaster { model, set, options, adjusted, signals }
+            }
+            None => self.forecaster(options, if origins == 0 { 1 } else { stride }),
+        };
         let (rows, models) = self.ahead(steps.clone())?;
         let forecasts = forecaster.forecast(&rows, &models);
         let errors =
             if origins == 0 { PastErrors::default() } else { forecaster.past_errors(steps, origins) };
         drop(forecaster);
-        let points = (0..rows.len()).map(|at| forecasts.point(at)).collect();
+        let mut points = vec![0.0; rows.len()];
+        forecasts.points(0, &mut points);
         Ok(Distribution { points, marginals: Box::new(forecasts), errors, notices: self.notices })
     }
+}
+
+fn usual_change(values: &[f64]) -> f64 {
+    let changes: Vec<f64> = values.iter().zip(&values[1..]).map(|(before, after)| after - before).collect();
+    sum_of(&changes, f64::abs) / changes.len().max(1) as f64
 }
 
 /// Rows that follow one another at the stride are read far faster as one run.

@@ -1,18 +1,19 @@
 //! The method: from one series to its models.
 
-use super::adjusted::{Adjusted, LevelMark, Repairs};
+use super::adjusted::{Adjusted, LevelMark};
 use super::set::{ModelSet, Purpose};
-use super::shared::{Precomputed, Shared};
+use super::shared::Shared;
 use crate::breaks::BreakKind;
-use crate::features::Run;
+use crate::features::{Computed, Run};
 use crate::panel::{Panel, Series};
-use crate::stats::{Seasons, mean};
+use crate::stats::count_present;
 use crate::threads::Job;
+use crate::zoo::baseline::{self, choose_scale};
 use crate::zoo::effects::Effects;
-use crate::zoo::options::Options;
-use crate::zoo::reduction::Kind;
-use crate::zoo::search::{self, Scaling};
-use crate::zoo::series::{History, OffTimes, Profile, Support, TRAINING_ROWS};
+use crate::zoo::options::{Options, Point};
+use crate::zoo::reduction::ModelKind;
+use crate::zoo::search::Search;
+use crate::zoo::series::{History, Inputs, Profile, Support, TRAINING_ROWS};
 use crate::zoo::situations::{Availability, Plan};
 use crate::{Error, Result};
 use std::borrow::Cow;
@@ -21,19 +22,17 @@ use std::sync::Arc;
 
 /// The models of a series with fewer rows than this are built anew once it has half as many again.
 const SETTLED_ROWS: usize = 100;
-/// Fewer like series than this are no panel.
-const PANEL_VOTERS: f64 = 4.0;
 
 /// All that is learnt of one series.
 #[derive(Debug, Clone)]
 pub struct SeriesModel {
     pub profile: Profile,
     pub support: Support,
-    pub has_off_times: bool,
+    /// Whether its point forecast is the mean, and not the median.
+    pub gives_means: bool,
     pub effects: Effects,
     pub breaks: Vec<FoundBreak>,
     pub level: LevelMark,
-    pub repairs: Option<Repairs>,
     /// The fit's own set, and after it any others that a migrated model held.
     pub sets: Vec<Arc<ModelSet>>,
 }
@@ -51,6 +50,8 @@ pub struct ReadySeries<'a> {
     /// The number that reports give the set's first model.
     pub first_number: usize,
     pub adjusted: Adjusted<'a>,
+    /// What a fit has just worked out from this history, which its forecast need not again.
+    pub computed: Option<Computed>,
     pub notices: Vec<String>,
 }
 
@@ -65,89 +66,67 @@ pub struct Method<'a> {
 
 impl Method<'_> {
     /// With `trusts_known`, the columns in `known=` count as reaching the horizon's end, as they will at `predict`.
-    /// A `study` spares the stages that the series went through as it voted.
     pub fn fit<'p>(
         &self,
         panel: &'p Panel,
         series: &Series<'p>,
-        study: Option<&Precomputed>,
         trusts_known: bool,
     ) -> Result<ReadySeries<'p>> {
-        let Self { options, shared, purpose, job } = *self;
         let history = History::new(panel, series, TRAINING_ROWS, series.steps.end);
         let support = Support::of(&history.recorded);
-        let effects = study.map_or_else(|| self.effects(&history), |study| study.effects.clone());
-        let whole = self.adjust(history, &effects, support, None)?;
-        let (profile, scaling) = self.profile(&whole.history, study);
-        let level = LevelMark::new(&whole.history, profile.memory());
-        // A forecast reads what `predict` would: the latest rows, scanned by the seasons that remain without the breaks.
-        let is_as_predicted = series.target.len() <= profile.memory()
-            && whole.seasons.is_none_or(|seasons| seasons == profile.seasons);
-        let latest = if is_as_predicted {
-            None
-        } else {
-            let history = History::new(panel, series, profile.memory(), series.steps.end);
-            Some(self.adjust(history, &effects, support, Some(profile.seasons))?.at_level_of(&level))
-        };
-        let plan = plan(&latest.as_ref().unwrap_or(&whole).history, &profile, series, trusts_known);
-        let vote = shared.vote(&profile);
-        let mut searched = search::fit(&whole.history, profile, scaling, &plan, options, vote, job)?;
-        let set = Arc::new(ModelSet::calibrate(&whole.history, &mut searched, plan, options, purpose));
+        let effects = self.effects(&history);
+        let adjusted = self.without_effects_and_breaks(history, &effects, support)?;
+        let profile = self.profile(&adjusted, support)?;
+        let plan = plan(&adjusted.history, &profile, series, trusts_known);
+        let (set, computed) = self.models(&adjusted.history, &profile, plan)?;
 
-        let profile = Profile { observed_rows: mean(&whole.history.recorded).1, ..searched.profile };
+        let set = Arc::new(set);
         let model = SeriesModel {
-            has_off_times: !OffTimes::of(&whole.history, profile.seasons).is_empty(),
-            breaks: found_breaks(&whole),
+            gives_means: self.gives_means(&profile, support),
+            breaks: found_breaks(&adjusted),
+            level: LevelMark::new(&adjusted.history),
             profile,
             support,
             effects,
-            level,
-            repairs: None,
             sets: vec![set.clone()],
         };
-        let adjusted = self.borrow_from_like_series(latest.unwrap_or(whole));
-        Ok(ReadySeries { model: Cow::Owned(model), set, first_number: 0, adjusted, notices: Vec::new() })
+        let adjusted = self.borrow_from_like_series(adjusted);
+        Ok(ReadySeries {
+            model: Cow::Owned(model),
+            set,
+            first_number: 0,
+            adjusted,
+            computed: Some(computed),
+            notices: Vec::new(),
+        })
     }
 
-    /// The series' profile, and whether its study has settled its scale.
-    fn profile(&self, history: &History, study: Option<&Precomputed>) -> (Profile, Scaling) {
-        let with_pool = |profile: Profile| Profile {
-            has_pool: self.shared.vote(&profile).voters >= PANEL_VOTERS,
-            ..profile
-        };
-        if let Some(profile) = study.and_then(|study| study.profile.clone())
-            && let profile = with_pool(profile)
-            && profile.is_short()
-        {
-            return (profile, Scaling::Settled);
-        }
-        (with_pool(Profile::of(history, self.options)), Scaling::ToBeChosen)
+    /// The last three stages: the filters, the search that starts from them, and the model of its errors.
+    pub fn models(&self, history: &History, profile: &Profile, plan: Plan) -> Result<(ModelSet, Computed)> {
+        let (Self { options, shared, purpose, job }, horizon) = (*self, plan.steps().1);
+        let mut inputs = Inputs::new(history, profile, options, horizon);
+        let weighed = baseline::weigh(history, profile, &inputs, horizon, shared.vote(profile));
+        let blend;
+        (blend, inputs.signals.filters) = weighed.map(|weighed| (weighed.blend, weighed.states)).unzip();
+        let drafts = Search { history, profile, inputs: &inputs, plan: &plan, options, job }.drafts()?;
+        let set = ModelSet::with_errors(history, profile, &inputs, plan, blend, drafts, purpose);
+        Ok((set, inputs.signals.into_computed()))
     }
 
-    /// Another set for a series that has its effects and its scale, for a plan that its fit did not have.
-    pub fn fit_plan(&self, history: &History, profile: Profile, plan: Plan) -> Result<ModelSet> {
-        let Self { options, shared, purpose, job } = *self;
-        let vote = shared.vote(&profile);
-        let mut searched = search::fit(history, profile, Scaling::Settled, &plan, options, vote, job)?;
-        Ok(ModelSet::calibrate(history, &mut searched, plan, options, purpose))
-    }
-
-    pub fn effects(&self, history: &History) -> Effects {
+    fn effects(&self, history: &History) -> Effects {
         if !self.options.effects {
             return Effects::default();
         }
         Effects::fit(history, &self.shared.effects, self.options)
     }
 
-    /// Takes effects and breaks out. Without `seasons`, it finds them.
-    pub fn adjust<'p>(
+    pub fn without_effects_and_breaks<'p>(
         &self,
         history: History<'p>,
         effects: &Effects,
         support: Support,
-        seasons: Option<Seasons>,
     ) -> Result<Adjusted<'p>> {
-        let is_blank = history.observed_rows() == 0;
+        let is_blank = history.is_blank();
         let launch = if is_blank { self.shared.effects.launch(&history) } else { None };
         if is_blank && launch.is_none() {
             return Err(Error::Data("it has no values, and no other series to be forecast from".into()));
@@ -157,9 +136,19 @@ impl Method<'_> {
         if support.two_values.is_some() {
             return Ok(adjusted);
         }
-        let seasons =
-            seasons.unwrap_or_else(|| Seasons::of(&adjusted.history.schema.grid, &adjusted.history.filled));
-        Ok(adjusted.without_breaks(seasons))
+        Ok(adjusted.without_breaks())
+    }
+
+    pub fn profile(&self, Adjusted { history, .. }: &Adjusted, support: Support) -> Result<Profile> {
+        let profile = Profile::of(history, history.seasons(), support, self.options);
+        choose_scale(history, profile, self.options, history.steps_ahead as u32)
+    }
+
+    fn gives_means(&self, profile: &Profile, support: Support) -> bool {
+        match self.options.point {
+            Point::Auto => support.is_never_negative || profile.count_unit.is_some(),
+            point => point == Point::Mean,
+        }
     }
 
     /// The last `rows` rows of a series, as a fitted model reads them.
@@ -171,15 +160,8 @@ impl Method<'_> {
         rows: usize,
     ) -> Result<Adjusted<'p>> {
         let history = History::new(panel, series, rows, series.steps.end);
-        if let Some(repairs) =
-            model.repairs.as_ref().filter(|repairs| repairs.positions.end == series.origin() + 1)
-        {
-            return Ok(Adjusted::without_effects(history, &model.effects).repaired(repairs));
-        }
         let support = model.support.given(&history.recorded);
-        Ok(self
-            .adjust(history, &model.effects, support, Some(model.profile.seasons))?
-            .at_level_of(&model.level))
+        Ok(self.without_effects_and_breaks(history, &model.effects, support)?.at_level_of(&model.level))
     }
 
     pub fn borrow_from_like_series<'p>(&self, adjusted: Adjusted<'p>) -> Adjusted<'p> {
@@ -197,12 +179,12 @@ impl SeriesModel {
     /// Whether new rows have left the models with nothing to say: they were built on very few, or hold a constant that
     /// has since moved.
     pub fn is_outgrown(&self, history: &History) -> bool {
-        let (then, now) = (self.profile.observed_rows, mean(&history.recorded).1);
+        let (then, now) = (self.profile.recorded_rows, count_present(&history.recorded));
         if then < SETTLED_ROWS && now > then && 2 * now >= 3 * then {
             return true;
         }
         let first_new = history.first_row_after(self.profile.origin);
-        let mut constants = self.sets[0].models.iter().filter(|model| model.kind == Kind::Constant);
+        let mut constants = self.sets[0].models.iter().filter(|model| model.kind == ModelKind::Constant);
         constants.any(|model| {
             let (situation, value) = (model.situation, model.sum.parts[0].coefficient);
             let differs = |row: usize| (history.observed[row] - value).abs() > 1e-9 * value.abs();
@@ -217,7 +199,7 @@ pub fn plan(history: &History, profile: &Profile, series: &Series, trusts_known:
     Plan::ahead(history, profile, series.steps.clone(), availability)
 }
 
-pub fn found_breaks(Adjusted { history, breaks, .. }: &Adjusted) -> Vec<FoundBreak> {
+fn found_breaks(Adjusted { history, breaks, .. }: &Adjusted) -> Vec<FoundBreak> {
     let positions = |rows: &Range<usize>| history.position(rows.start)..history.position(rows.end);
     breaks.iter().map(|found| FoundBreak { kind: found.kind, positions: positions(&found.rows) }).collect()
 }

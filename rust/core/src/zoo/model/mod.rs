@@ -5,14 +5,16 @@
 mod adjusted;
 mod fitted;
 mod forecaster;
+mod forecasts;
 mod method;
 mod set;
 mod shared;
 mod sources;
 
-pub use adjusted::{Adjusted, LevelMark, Repairs};
+pub use adjusted::{Adjusted, LevelMark};
 pub use fitted::Zoo;
 pub use forecaster::Forecaster;
+pub use forecasts::{ForecastBounds, Forecasts};
 pub use method::{FoundBreak, Method, ReadySeries, SeriesModel};
 pub use set::{Model, ModelSet};
 pub use shared::{Family, SAMPLED_SERIES, Shared};

@@ -1,15 +1,14 @@
 //! The models of one plan, with their bands.
 
+use crate::breaks::OffTimes;
+use crate::distribution::{Dispersion, ErrorModel, ErrorSize, ForwardErrors, Spread};
 use crate::features::{Run, Signals, Sum, Term};
 use crate::filters::Blend;
 use crate::panel::{Schema, limits::MAX_STEPS};
 use crate::regression::products::add_scaled;
-use crate::stats::{deviation_from, mean, median, sample, spacing, standard_deviation};
-use crate::zoo::bands::{Dispersion, Errors, Gauges, Noise, RecentErrors, Spread, slices, tame_mean};
-use crate::zoo::options::{Options, Point};
-use crate::zoo::reduction::{Draft, Kind};
-use crate::zoo::search::Searched;
-use crate::zoo::series::{History, OffTimes, Scale};
+use crate::stats::{count_present, standard_deviation};
+use crate::zoo::reduction::{Draft, ModelKind};
+use crate::zoo::series::{History, Inputs, Profile};
 use crate::zoo::situations::{Availability, Plan, Situation};
 use std::sync::Arc;
 
@@ -17,13 +16,13 @@ use std::sync::Arc;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     pub situation: Situation,
-    pub kind: Kind,
+    pub kind: ModelKind,
     pub sum: Sum,
 
     /// The rows that it was searched on, and the target's standard deviation over them.
     pub rows: u32,
     pub standard_deviation: f64,
-    pub errors: Errors,
+    pub errors: ErrorSize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,13 +31,8 @@ pub struct ModelSet {
     pub models: Vec<Model>,
     /// What the filters' terms of those models read.
     pub blend: Option<Blend>,
-    pub noise: Arc<Noise>,
-    /// What a forecast of the mean must add for the rare spikes that the bands leave out.
-    pub spikes: f64,
-    /// How far a mean may lie from the median, in the target's units.
-    pub mean_reach: f64,
-    /// How the errors in rows that updates brought compare with the bands.
-    pub since_search: Option<RecentErrors>,
+    pub errors: Arc<ErrorModel>,
+    pub has_off_times: bool,
 }
 
 /// Whether models get the figures that only reports need.
@@ -49,51 +43,35 @@ pub enum Purpose {
 }
 
 impl ModelSet {
-    /// Fits the bands to the drafts' held-out errors.
-    pub fn calibrate(
+    /// Fits the model of errors to the drafts' held-out ones.
+    pub fn with_errors(
         history: &History,
-        searched: &mut Searched,
+        profile: &Profile,
+        inputs: &Inputs,
         plan: Plan,
-        options: &Options,
+        blend: Option<Blend>,
+        drafts: Vec<Draft>,
         purpose: Purpose,
     ) -> Self {
-        let Searched { profile, inputs, blend, drafts } = searched;
-        leave_out(&OffTimes::of(history, profile.seasons), drafts, inputs.signals.stride());
-        let signals = &inputs.signals;
-        let gauges = if options.target_offsets && profile.count_unit.is_none() {
-            Gauges::new(profile.seasons, &signals.frame.target)
-        } else {
-            Gauges::default()
-        };
-        let (noise, errors) = match profile.count_unit {
-            Some(unit) => {
-                (Noise::Counts(Dispersion::fit(drafts, unit)), drafts.iter().map(Errors::of).collect())
-            }
-            None => {
-                let (spread, errors) = Spread::fit(history, signals, gauges, drafts);
-                (Noise::Continuous(Box::new(spread)), errors)
-            }
-        };
-        let spikes = match &noise {
-            Noise::Continuous(spread) if options.point == Point::Mean => {
-                missed_by_the_mean(spread, drafts, &errors, profile.scale)
-            }
-            _ => 0.0,
-        };
-        let mut models: Vec<Model> =
-            drafts.iter().zip(errors).map(|(draft, errors)| Model::new(draft, errors)).collect();
-        if purpose == Purpose::Kept {
-            models.iter_mut().zip(&*drafts).for_each(|(model, draft)| model.measure(draft, signals));
+        let off_times = history.off_times(profile.seasons);
+        let mut forward = Vec::with_capacity(drafts.len() + 2);
+        for (model, draft) in drafts.iter().enumerate() {
+            add_forward_errors(model, draft, &inputs.signals, &off_times, &mut forward);
         }
-        Self {
-            plan,
-            models,
-            blend: blend.take(),
-            noise: Arc::new(noise),
-            spikes,
-            mean_reach: mean_reach(history),
-            since_search: None,
-        }
+        let last_step = plan.steps().1 as usize;
+        let variances = match &blend {
+            Some(blend) => blend.variances(last_step, history.rows()),
+            None => vec![1.0; last_step],
+        };
+        let (spread, sizes) = Spread::fit(&forward, variances, drafts.len(), history.rows());
+        let errors = match profile.count_unit {
+            Some(unit) => ErrorModel::Counts(Dispersion::fit(&forward, unit)),
+            None => ErrorModel::Continuous(Box::new(spread)),
+        };
+        let model =
+            |(draft, size)| Model::new(draft, size, history, (purpose == Purpose::Kept).then_some(inputs));
+        let models = drafts.into_iter().zip(sizes).map(model).collect();
+        Self { plan, models, blend, errors: Arc::new(errors), has_off_times: !off_times.is_empty() }
     }
 
     /// Which model forecasts each row at its step, if the set has one for all of them.
@@ -130,11 +108,7 @@ impl ModelSet {
     }
 
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
-        let gauges = match &*self.noise {
-            Noise::Continuous(spread) => &spread.gauges.terms[..],
-            Noise::Counts(_) => &[],
-        };
-        self.models.iter().flat_map(|model| model.sum.terms()).chain(gauges)
+        self.models.iter().flat_map(|model| model.sum.terms())
     }
 
     /// Whether a set from a saved file can be used safely.
@@ -149,78 +123,84 @@ impl ModelSet {
         availability.predictors.len() == predictors
             && availability.holiday == schema.holiday
             && self.models.iter().all(is_sound)
+            && !matches!(&*self.errors, ErrorModel::Continuous(spread) if !spread.is_sound())
             && self.terms().all(|term| term.is_sound(predictors))
     }
 }
 
 impl Model {
-    fn new(draft: &Draft, errors: Errors) -> Self {
-        let Draft { situation, kind, .. } = *draft;
-        let rows = mean(if kind == Kind::Constant { &draft.held_out } else { &draft.actual }).1 as u32;
-        Self { situation, kind, sum: draft.sum.clone(), rows, standard_deviation: 0.0, errors }
-    }
-
-    /// Finds how much each term varies, and how much smaller errors are on the rows that the model has seen.
-    fn measure(&mut self, Draft { runs, actual, held_out, .. }: &Draft, signals: &Signals) {
-        let [mut values, mut spare, mut seen, mut unseen] = [(); 4].map(|()| actual.clone());
-        for part in &mut self.sum.parts {
-            part.fill(signals, runs, &mut values, &mut spare);
-            add_scaled(&mut seen, -part.coefficient, &values);
-            // Rows that do not count become NaN.
-            add_scaled(&mut values, 0.0, actual);
-            part.standard_deviation = standard_deviation(&values);
-        }
-        self.standard_deviation = standard_deviation(actual);
-        if self.errors.size > 0.0 {
-            add_scaled(&mut unseen, -1.0, held_out);
-            self.errors.optimism *= (tame_mean(&seen) / tame_mean(&unseen)).clamp(0.5, 1.0);
-        }
-    }
-}
-
-/// No distribution's mean lies further from its median than its values do on average. Far tails, which a bent scale
-/// stretches and few errors vouch for, would take a forecast's mean much further than the history's values lie.
-fn mean_reach(history: &History) -> f64 {
-    /// In so few rows one step or spike passes for a skew, and it counts half.
-    const ROWS_FOR_A_SKEW: f64 = 80.0;
-    let middle = median(&mut sample(&history.observed, 200)).unwrap_or(0.0);
-    let rows = history.observed_rows() as f64;
-    deviation_from(&history.observed, middle) * rows / (rows + ROWS_FOR_A_SKEW)
-}
-
-/// Times at which a series is always 0 are forecast without error, and would narrow the bands of all others.
-fn leave_out(off_times: &OffTimes, drafts: &mut [Draft], stride: usize) {
-    if off_times.is_empty() {
-        return;
-    }
-    for Draft { runs, actual, .. } in drafts {
-        let rows = runs.iter().flat_map(|run| (0..run.count).map(|at| run.row + at * stride));
-        actual
-            .iter_mut()
-            .zip(rows)
-            .filter(|(_, row)| off_times.contains(*row))
-            .for_each(|(value, _)| *value = f64::NAN);
-    }
-}
-
-/// How far the held-out targets lay above the means of their distributions, if that is no chance.
-fn missed_by_the_mean(spread: &Spread, drafts: &[Draft], errors: &[Errors], scale: Scale) -> f64 {
-    const SAMPLED_ROWS: usize = 10_000;
-    const STANDARD_ERRORS: f64 = 3.0;
-    let shape: Vec<f64> = slices().map(|slice| spread.shape.at(slice.score)).collect();
-    let mut misses = Vec::new();
-    for (draft, errors) in drafts.iter().zip(errors) {
-        let miss = |(&actual, made): (&f64, &f64)| {
-            let slices = shape.iter().map(|error| scale.inverse(made + errors.size * error));
-            scale.inverse(actual) - slices.sum::<f64>() / shape.len() as f64
+    /// With `inputs`, it measures how much the target and each term vary.
+    fn new(draft: Draft, errors: ErrorSize, history: &History, inputs: Option<&Inputs>) -> Self {
+        let Draft { situation, kind, sum, runs, actual, .. } = draft;
+        let mut model = Self { situation, kind, sum, rows: 0, standard_deviation: 0.0, errors };
+        let Some(inputs) = inputs else { return model };
+        let serves = |row: &usize| {
+            !history.observed[*row].is_nan() && situation.serves(history, *row, situation.first)
         };
-        let rows = draft.actual.iter().zip(&draft.held_out);
-        misses.extend(rows.step_by(spacing(draft.actual.len() * drafts.len(), SAMPLED_ROWS)).map(miss));
+        model.rows = if kind == ModelKind::Searched {
+            count_present(&actual)
+        } else {
+            (0..history.rows()).filter(serves).count()
+        } as u32;
+        model.standard_deviation = standard_deviation(&actual);
+        measure_terms(&mut model.sum, inputs, &runs, &actual);
+        model
     }
-    let (bias, count) = mean(&misses);
-    let rows =
-        (count as f64).min(drafts.iter().map(|draft| draft.actual.len() as f64 / draft.redundancy).sum());
-    let is_sure =
-        bias.is_finite() && bias.abs() * rows.sqrt() > STANDARD_ERRORS * standard_deviation(&misses);
-    if is_sure { bias } else { 0.0 }
+}
+
+/// Finds how much each term varies in the rows of `actual`. The target's lags count by their distance from the anchor,
+/// and the anchor by what they leave of it, or a lag and an anchor that cancel would pass for the chief terms.
+fn measure_terms(sum: &mut Sum, inputs: &Inputs, runs: &[Run], actual: &[f64]) {
+    let [mut values, mut anchor, mut spare] = [(); 3].map(|()| vec![0.0; actual.len()]);
+    if let Some(term) = inputs.anchor() {
+        term.fill(&inputs.signals, runs, &mut anchor, &mut spare);
+    }
+    let anchored = sum.parts.iter().filter(|part| inputs.is_anchored(&part.term));
+    let taken: f64 = anchored.map(|part| part.coefficient).sum();
+    for part in &mut sum.parts {
+        part.fill(&inputs.signals, runs, &mut values, &mut spare);
+        // Rows that do not count become NaN.
+        add_scaled(&mut values, 0.0, actual);
+        if inputs.is_anchored(&part.term) {
+            add_scaled(&mut values, -1.0, &anchor);
+        }
+        part.standard_deviation = standard_deviation(&values);
+        if inputs.anchor() == Some(&part.term) && part.coefficient != 0.0 {
+            part.standard_deviation *= (1.0 + taken / part.coefficient).abs();
+        }
+    }
+}
+
+/// Adds a draft's errors at each of its steps. Times at which a series is always 0 are forecast without error, and would
+/// narrow the bands of all others.
+fn add_forward_errors(
+    model: usize,
+    draft: &Draft,
+    signals: &Signals,
+    off_times: &OffTimes,
+    all: &mut Vec<ForwardErrors>,
+) {
+    let (first, stride, mut start) = (all.len(), signals.stride(), 0);
+    for &Run { row, count, step } in &draft.runs {
+        let place = (first..all.len()).find(|&at| all[at].step == step).unwrap_or(all.len());
+        if place == all.len() {
+            let overlap = (step as usize).div_ceil(stride);
+            all.push(ForwardErrors { model, step, overlap, ..ForwardErrors::default() });
+        }
+        let (own, known) = (&mut all[place], start..start + count);
+        let (actual, made) = (&draft.actual[known.clone()], &draft.held_out[known]);
+        let added = own.errors.len();
+        own.forecasts.extend(made);
+        own.errors.extend(actual.iter().zip(made).map(|(actual, made)| actual - made));
+        if let Some(filters) = &signals.filters {
+            own.volatilities
+                .extend((0..count).map(|turn| filters.volatilities[row - step as usize + turn * stride]));
+        }
+        if !off_times.is_empty() {
+            let off = (0..count).filter(|turn| off_times.contains(row + turn * stride));
+            off.for_each(|turn| own.errors[added + turn] = f64::NAN);
+        }
+        start += count;
+    }
+    all[first..].iter_mut().for_each(ForwardErrors::drop_unknown);
 }

@@ -3,7 +3,7 @@
 use super::fitted::{Zoo, lacking_columns};
 use super::method::Method;
 use super::set::Purpose;
-use super::shared::{PrecomputedByIndex, Shared};
+use super::shared::Shared;
 use crate::distribution::{Distribution, Source};
 use crate::panel::{Panel, Series};
 use crate::stats::range;
@@ -17,17 +17,13 @@ pub struct Fitting {
     panel: Panel,
     options: Options,
     shared: Shared,
-    studies: PrecomputedByIndex,
 }
 
 impl Fitting {
     /// `shared` is that of a larger panel, of which this one is a part.
     pub fn new(panel: &Panel, options: Options, shared: Option<Shared>, job: &Job) -> Result<Self> {
-        let (shared, studies) = match shared {
-            Some(shared) => (shared, PrecomputedByIndex::new()),
-            None => Shared::learn(panel, &options, job)?,
-        };
-        Ok(Self { panel: panel.clone(), options, shared, studies })
+        let shared = shared.map_or_else(|| Shared::learn(panel, &options, job), Ok)?;
+        Ok(Self { panel: panel.clone(), options, shared })
     }
 }
 
@@ -37,13 +33,13 @@ impl Source for Fitting {
     }
 
     fn distribution(&self, index: usize, origins: usize, job: &Job) -> Result<Distribution> {
-        let Self { panel, options, shared, studies } = self;
+        let Self { panel, options, shared } = self;
         let series = panel.series(index);
         check_known(panel, &series)?;
         let method = Method { options, shared, purpose: Purpose::ForecastOnly, job };
-        let mut applied = method.fit(panel, &series, studies.get(&index), false)?;
-        applied.notices = lacking_columns(panel, index);
-        applied.distribution(options, series.steps, origins)
+        let mut applied = method.fit(panel, &series, false)?;
+        applied.notices.extend(lacking_columns(panel, index));
+        applied.noting_breaks(panel, index).distribution(options, series.steps, origins)
     }
 }
 
@@ -76,6 +72,10 @@ impl Source for Predicting {
 
     fn distribution(&self, index: usize, origins: usize, job: &Job) -> Result<Distribution> {
         let applied = self.zoo.apply(&self.panel, index, job)?;
-        applied.distribution(&self.zoo.options, self.panel.steps(index), origins)
+        applied.noting_breaks(&self.panel, index).distribution(
+            &self.zoo.options,
+            self.panel.steps(index),
+            origins,
+        )
     }
 }

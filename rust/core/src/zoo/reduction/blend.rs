@@ -1,12 +1,16 @@
-//! Two models of each situation become one, by how they forecast rows that they had not seen.
+//! How far a situation's search counts beside its baseline.
 
 use super::pilot::{Pilot, shared_rows};
-use super::problem::{BASE, Problem, TARGET};
+use super::problem::{Problem, TARGET};
 use crate::regression::gram::add_scaled;
 use crate::regression::weights::{effective_rows, sum_of_products};
 use crate::zoo::situations::{FOLDS, Neighbour, Neighbourhoods};
 use rayon::prelude::*;
 
+/// The independent rows at which a search is expected to count for half.
+const ROWS_FOR_HALF: f64 = 50.0;
+/// The noise is taken to be all of the errors, as if this many rows had shown that.
+const CHANCE_ROWS: f32 = 4.0;
 /// How far the right share may lie from the expected one: its prior standard deviation, where that is a half.
 const SHARE_DEVIATION: f32 = 0.3;
 
@@ -46,17 +50,16 @@ impl DenseModel {
     }
 
     pub fn of_baseline(problem: &Problem) -> Self {
-        let (mut coefficients, intercept) = (vec![0.0; problem.design.width()], problem.base_bias());
-        coefficients[BASE] = 1.0;
-        let pairs = problem.design.column(TARGET).zip(problem.design.column(BASE));
+        let intercept = problem.baseline_intercept();
         Self {
-            coefficients,
+            coefficients: vec![0.0; problem.design.width()],
             intercept,
-            errors: pairs.map(|(target, base)| target - base - intercept).collect(),
+            errors: problem.design.column(TARGET).map(|target| target - intercept).collect(),
         }
     }
 
-    fn blend(&mut self, share: f32, other: &Self) {
+    /// Keeps `share` of itself.
+    pub fn blend(&mut self, share: f32, other: &Self) {
         for (own, other) in [(&mut self.coefficients, &other.coefficients), (&mut self.errors, &other.errors)]
         {
             own.iter_mut().for_each(|value| *value *= share);
@@ -103,41 +106,50 @@ impl Comparison {
         let unexplained = self.error_squares - self.error_times_gap.powi(2) / self.gap_squares;
         // A share that is expected near an end lies nearer to it.
         let variance = (SHARE_DEVIATION * 4.0 * expected * (1.0 - expected)).powi(2);
-        let stiffness = unexplained.max(0.0) / rows.max(1.0) as f32 / variance.max(f32::EPSILON);
+        // A few rows can be explained by chance.
+        let noise = (rows as f32 * unexplained.max(0.0) + CHANCE_ROWS * self.error_squares)
+            / (rows as f32 + CHANCE_ROWS);
+        let stiffness = noise / rows.max(0.1) as f32 / variance.max(f32::EPSILON);
         ((self.error_times_gap + stiffness * expected) / (self.gap_squares + stiffness)).clamp(0.0, 1.0)
     }
 }
 
-/// Blends `others` into `models`. `expected` gives the share that the models deserve before their errors
-/// are seen, from the independent rows that they were fitted on.
-pub fn blend(
-    models: &mut [DenseModel],
+/// What a search is expected to count beside the baseline, on so many independent rows.
+pub fn expected_of_search(rows: f64) -> f64 {
+    rows / (rows + ROWS_FOR_HALF)
+}
+
+/// The share that each of `models` deserves beside `others`. It starts from what is `expected` of their independent
+/// rows, and moves as far as they win or lose on the latest rows, which they forecast from earlier ones alone.
+pub fn shares_won(
+    models: &[DenseModel],
     others: &[DenseModel],
     problems: &[Problem],
     pilots: &[Pilot],
     neighbourhoods: &Neighbourhoods,
-    expected: impl Fn(f64) -> f32,
-) {
-    let compare = |((model, other), pilot): ((&DenseModel, &DenseModel), &Pilot)| {
-        Comparison::of(model, other, &pilot.weights)
+    expected: impl Fn(f64) -> f64,
+) -> Vec<f32> {
+    let compare = |place: usize| {
+        let (problem, pilot, other) = (&problems[place], &pilots[place], &others[place]);
+        let mut weights = pilot.weights.clone();
+        weights[..problem.rows.latest().start].fill(0.0);
+        // A pilot that was fitted to few rows hides how their errors persist.
+        let redundancy = problem.rows.redundancy(&other.errors).max(pilot.redundancy);
+        let rows = [&pilot.weights, &weights].map(|weights| effective_rows(weights) / redundancy);
+        (Comparison::of(&models[place], other, &weights), rows)
     };
-    let comparisons: Vec<Comparison> = models.par_iter().zip(others).zip(pilots).map(compare).collect();
-    // A pilot that was fitted to few rows hides how their errors persist.
-    let independent_rows = |((other, problem), pilot): ((&DenseModel, &Problem), &Pilot)| {
-        let pulls: Vec<f32> =
-            other.errors.iter().zip(&pilot.weights).map(|(error, weight)| error * weight).collect();
-        effective_rows(&pilot.weights) / problem.rows.redundancy(&pulls).max(pilot.redundancy)
-    };
-    let independent_rows: Vec<f64> = others.iter().zip(problems).zip(pilots).map(independent_rows).collect();
+    let (comparisons, rows): (Vec<Comparison>, Vec<[f64; 2]>) =
+        (0..models.len()).into_par_iter().map(compare).unzip();
     let share = |members: &Vec<Neighbour>| {
-        let rows = shared_rows(members, |place| independent_rows[place]);
-        [Comparison::over(members, &comparisons).share(expected(rows), rows)]
+        let [all, latest] = [0, 1].map(|at| shared_rows(members, |place| rows[place][at]));
+        [Comparison::over(members, &comparisons).share(expected(all) as f32, latest)]
     };
     let shares: Vec<[f32; 1]> = neighbourhoods.members.iter().map(share).collect();
-    let shares = neighbourhoods.interpolate(shares.iter().map(|share| &share[..]));
-    for ((model, other), share) in models.iter_mut().zip(others).zip(shares) {
-        model.blend(share[0], other);
-    }
+    neighbourhoods
+        .interpolate(shares.iter().map(|share| &share[..]))
+        .into_iter()
+        .map(|share| share[0])
+        .collect()
 }
 
 #[cfg(test)]

@@ -1,20 +1,18 @@
 //! From the candidates of a block of situations to a sparse model for each.
 
-use super::blend::{DenseModel, blend};
-use super::draft::{Draft, Kind};
-use super::ensemble::distil;
+use super::blend::{DenseModel, expected_of_search, shares_won};
+use super::draft::{Draft, ModelKind};
+use super::ensemble::{SharedPaths, distil};
 use super::limits::limit;
-use super::paths::{Start, WeighedBlock};
+use super::paths::{Scope, WeighedBlock};
 use super::pilot::{Pilot, PilotSetup, gain_of_day_types};
-use super::problem::{BASE, Problem, opening};
-use crate::Result;
-use crate::features::{Dictionary, Factor, Sum, Term, Variable};
-use crate::panel;
-use crate::regression::gram::Gram;
+use super::problem::{Problem, opening};
+use crate::features::{Dictionary, Factor, Sum, TREND, Term, Variable};
 use crate::threads::Job;
 use crate::zoo::options::Options;
 use crate::zoo::series::{History, Inputs, Profile};
 use crate::zoo::situations::{Availability, DayType, Neighbourhoods, RowFinder, Situation};
+use crate::{Result, panel};
 use rayon::prelude::*;
 
 /// The hours between the centres of narrow neighbourhoods, and of wide ones.
@@ -24,10 +22,10 @@ const WIDE_HOURS: f32 = 3.0;
 const PILOT_WIDTH: usize = 32;
 /// Days off get models of their own where the criterion gains more than this per row.
 const DAY_TYPE_GAIN: f64 = 0.05;
-/// The independent rows at which a series' own search counts as much as its baseline.
-const BASELINE_ROWS: f64 = 120.0;
-/// A distilled model may add this share to the squared error.
-const TOLERANCE: f32 = 0.002;
+/// A situation trains on so many rows at most, spread over the whole history.
+const MOST_ROWS: usize = 4000;
+/// Two years of one time of day, which learns from its neighbours too.
+const MOST_DAYS: usize = 730;
 
 /// What the blocks of one series share.
 pub struct Reduction<'a> {
@@ -40,31 +38,24 @@ pub struct Reduction<'a> {
     pub job: &'a Job,
 }
 
-/// A situation that needs a search.
-pub struct Task {
-    pub situation: Situation,
-    pub most_rows: usize,
-    /// All tasks of a block have one, or none has.
-    pub baseline: Option<Sum>,
-}
-
 impl Reduction<'_> {
-    pub fn fit(&self, tasks: &[Task], candidates: Vec<Term>) -> Result<Vec<Draft>> {
-        let (terms, is_ranked) = self.shortlist(tasks, candidates)?;
-        let problem = |task| self.job.check().map(|()| self.problem(task, task.most_rows, &terms));
-        let mut problems = tasks.par_iter().map(problem).collect::<Result<Vec<_>>>()?;
+    pub fn fit(&self, situations: &[Situation], candidates: Vec<Term>) -> Result<Vec<Draft>> {
+        let (terms, is_ranked) = self.shortlist(situations, candidates)?;
+        let problem =
+            |situation| self.job.check().map(|()| self.problem(situation, self.most_rows(), &terms));
+        let mut problems = situations.par_iter().map(problem).collect::<Result<Vec<_>>>()?;
         let (opening, width) = (opening(self.inputs, &terms), problems[0].design.width());
         let setup = PilotSetup {
-            neighbourhoods: &self.neighbourhoods(tasks, NARROW_HOURS),
+            neighbourhoods: &self.neighbourhoods(situations, NARROW_HOURS),
             width: if is_ranked { width.min(PILOT_WIDTH) } else { width },
             opening: &opening,
             is_robust: self.profile.count_unit.is_none(),
         };
         let observed: Vec<Vec<f32>> = problems.iter().map(Problem::observed).collect();
         let pilots = setup.fit(&mut problems, &observed);
-        let gain = self.gain_of_day_types(tasks, &mut problems, &pilots, setup.width);
+        let gain = self.gain_of_day_types(situations, &mut problems, &pilots, setup.width);
         if gain <= DAY_TYPE_GAIN {
-            return self.drafts(tasks, &terms, &mut problems, &pilots, DayType::Any);
+            return self.drafts(situations, &terms, &mut problems, &pilots, DayType::Any);
         }
         // Days of the other type count in full at the threshold, so that nothing jumps there.
         let other_days = (DAY_TYPE_GAIN / gain).powi(2) as f32;
@@ -80,27 +71,41 @@ impl Reduction<'_> {
             };
             let given: Vec<Vec<f32>> = problems.iter().zip(&observed).map(weights).collect();
             let pilots = setup.fit(&mut problems, &given);
-            drafts.extend(self.drafts(tasks, &terms, &mut problems, &pilots, day_type)?);
+            drafts.extend(self.drafts(situations, &terms, &mut problems, &pilots, day_type)?);
         }
         Ok(drafts)
     }
 
-    pub(super) fn problem(&self, task: &Task, most_rows: usize, terms: &[Term]) -> Problem {
-        let situation = &task.situation;
-        let allowed =
-            |term: &Term| self.options.allows(term, situation.last) && self.availability.has(term, situation);
-        Problem::new(self.inputs, self.finder.rows(situation, most_rows), task.base(), terms, allowed, true)
+    pub(super) fn problem(&self, situation: &Situation, most_rows: usize, terms: &[Term]) -> Problem {
+        let rows = self.finder.rows(situation, most_rows);
+        // What the target's past says at one step says nothing of far later ones, but for the level and the season.
+        let shows_steps = 2 * situation.last <= 3 * rows.longest_step();
+        let holds_at_any_step = |term: &Term| {
+            let reads_target = term.factors().any(|factor| factor.signal.source == Variable::Target);
+            !reads_target || (self.inputs.baseline.contains(term) && *term != TREND.into())
+        };
+        let allowed = |term: &Term| {
+            self.options.allows(term, situation.last)
+                && self.availability.has(term, situation)
+                && (shows_steps || holds_at_any_step(term))
+        };
+        Problem::new(self.inputs, rows, terms, allowed)
+    }
+
+    pub(super) fn most_rows(&self) -> usize {
+        if self.profile.daily_cycle { MOST_DAYS } else { MOST_ROWS }
     }
 
     /// Ranges of steps, which are fitted on the same rows, have nothing to learn from each other.
-    fn neighbourhoods(&self, tasks: &[Task], hours: f32) -> Neighbourhoods {
-        let Some(first) = tasks[0].situation.slot else {
-            return Neighbourhoods::each_alone(tasks.len());
+    fn neighbourhoods(&self, situations: &[Situation], hours: f32) -> Neighbourhoods {
+        let Some(first) = situations[0].slot else {
+            return Neighbourhoods::each_alone(situations.len());
         };
         let day = self.profile.seasons.main;
-        let time = |task: &Task| ((task.situation.slot.unwrap_or(first) + day - first) % day) as f32;
+
+        let time = |situation: &Situation| ((situation.slot.unwrap_or(first) + day - first) % day) as f32;
         Neighbourhoods::spaced(
-            &tasks.iter().map(time).collect::<Vec<_>>(),
+            &situations.iter().map(time).collect::<Vec<_>>(),
             (hours * day as f32 / 24.0).max(1.0),
         )
     }
@@ -122,7 +127,7 @@ impl Reduction<'_> {
     /// The middle situation stands for the block.
     fn gain_of_day_types(
         &self,
-        tasks: &[Task],
+        situations: &[Situation],
         problems: &mut [Problem],
         pilots: &[Pilot],
         width: usize,
@@ -130,18 +135,18 @@ impl Reduction<'_> {
         let day_off = Factor::now(Variable::DayOff).into();
         let uses_days = [Dictionary::Weekday, Dictionary::Weekrest, Dictionary::PublicHoliday]
             .map(|kind| self.options.uses(kind));
-        let is_known = tasks.iter().all(|task| self.availability.has(&day_off, &task.situation));
+        let is_known = situations.iter().all(|situation| self.availability.has(&day_off, situation));
         if self.history.schema.grid.per_day().is_none() || !is_known || !uses_days.contains(&true) {
             return 0.0;
         }
-        let middle = tasks.len() / 2;
+        let middle = situations.len() / 2;
         let days_off = self.days_off(&problems[middle]);
         gain_of_day_types(&mut problems[middle], &pilots[middle], &days_off, width)
     }
 
     fn drafts(
         &self,
-        tasks: &[Task],
+        situations: &[Situation],
         terms: &[Term],
         problems: &mut [Problem],
         pilots: &[Pilot],
@@ -152,7 +157,7 @@ impl Reduction<'_> {
         };
         let grams = problems.par_iter_mut().zip(pilots).map(grams).collect::<Result<_>>()?;
         let block = WeighedBlock {
-            tasks,
+            situations,
             terms,
             problems,
             pilots,
@@ -162,58 +167,62 @@ impl Reduction<'_> {
 
             max_terms: self.options.max_terms,
         };
-        let narrow = self.neighbourhoods(tasks, NARROW_HOURS);
-        let wide = self.neighbourhoods(tasks, WIDE_HOURS);
+        let narrow = self.neighbourhoods(situations, NARROW_HOURS);
+        let wide = self.neighbourhoods(situations, WIDE_HOURS);
 
         // Each situation is the mean of two paths a fold: in its two neighbourhoods, or with one, on two sets of terms.
         let has_two = narrow.members.len() > wide.members.len();
-        let paths = block.paths(&wide, if has_two { 1 } else { 2 }, Start::Anchor);
+        let paths = block.paths(&wide, if has_two { 1 } else { 2 }, Scope::All);
         let mut models = block.models(&wide, &paths);
         if has_two {
-            let own = block.models(&narrow, &block.paths(&narrow, 1, Start::Anchor));
-            blend(&mut models, &own, block.problems, pilots, &narrow, |_| 0.5);
+            let own = block.models(&narrow, &block.paths(&narrow, 1, Scope::All));
+            let shares = shares_won(&models, &own, block.problems, pilots, &narrow, |_| 0.5);
+            models.iter_mut().zip(&own).zip(shares).for_each(|((model, own), share)| model.blend(share, own));
         }
-        if tasks[0].baseline.is_some() {
+        if self.inputs.may_use_filters {
             // A baseline that knew of no occasion would water their effects down.
             let baselines: Vec<DenseModel> = if block.occasions.contains(&true) {
-                block.models(&wide, &block.paths(&wide, 1, Start::Baseline))
+                block.models(&wide, &block.paths(&wide, 1, Scope::Occasions))
             } else {
                 block.problems.iter().map(DenseModel::of_baseline).collect()
             };
-            blend(&mut models, &baselines, block.problems, pilots, &narrow, |rows| {
-                (rows / (rows + BASELINE_ROWS)) as f32
-            });
+            let shares = shares_won(&models, &baselines, block.problems, pilots, &wide, expected_of_search);
+            for (place, model) in models.iter_mut().enumerate() {
+                model.blend(shares[place], &baselines[place]);
+                model.blend(
+                    self.profile.search_weight as f32,
+                    &DenseModel::of_baseline(&block.problems[place]),
+                );
+            }
         }
         self.job.check()?;
 
         let nearest = wide.nearest();
         let draft = |(place, model): (usize, &DenseModel)| {
-            let sum = self.distilled(&block, place, model, &paths[nearest[place]].gram);
+            let sum = self.distilled(&block, place, model, &paths[nearest[place]]);
             self.draft(&block, place, day_type, sum, model)
         };
         let drafts = models.par_iter().enumerate().map(draft).collect();
         Ok(drafts)
     }
 
-    /// `gram` is that of a wide neighbourhood, as a situation's own rows may be fewer than its terms.
-    fn distilled(&self, block: &WeighedBlock, place: usize, model: &DenseModel, gram: &Gram) -> Sum {
-        let (task, problem) = (&block.tasks[place], &block.problems[place]);
-        // The intercept and the anchor are terms too, and the baseline is several.
-        let reserved =
-            1 + usize::from(self.inputs.anchor.is_some()) + task.base().map_or(0, |base| base.parts.len());
-        let most_terms = self.options.max_terms.saturating_sub(reserved);
-        let mut many = model.coefficients.clone();
-        // The baseline is no candidate: it keeps the share that it was blended in with.
-        let base_share = std::mem::take(&mut many[BASE]);
-        let path = distil(gram, &many, block.opening(place), most_terms, TOLERANCE);
-        let mut few = path.coefficients();
-        few[BASE] = base_share;
-        let mut sum = problem.sum(self.inputs, block.terms, task.base(), &few, model.intercept);
+    /// `paths` are those of a wide neighbourhood, as a situation's own rows may be fewer than its terms.
+    fn distilled(&self, block: &WeighedBlock, place: usize, model: &DenseModel, paths: &SharedPaths) -> Sum {
+        let (situation, problem) = (block.situations[place], &block.problems[place]);
+        // The intercept and the baseline are terms too.
+        let most_terms = self.options.max_terms.saturating_sub(1 + self.inputs.baseline.len());
+        let (path, coefficients) = distil(paths, &model.coefficients, block.opening(place), most_terms);
+        let mut sum = problem.sum(self.inputs, block.terms, &coefficients, model.intercept);
         let own_squares = |(&column, share): (&usize, f32)| {
             (column, f64::from(share * block.squares(place, column)) / block.pilots[place].redundancy)
         };
-        limit(&mut sum, block.terms, problem, path.chosen.iter().zip(path.own_shares(gram)).map(own_squares));
-        sum.settled(task.situation.first, task.situation.last)
+        limit(
+            &mut sum,
+            block.terms,
+            problem,
+            path.chosen.iter().zip(path.own_shares(&paths.gram)).map(own_squares),
+        );
+        sum.settled(situation.first, situation.last)
     }
 
     fn draft(
@@ -224,7 +233,7 @@ impl Reduction<'_> {
         sum: Sum,
         model: &DenseModel,
     ) -> Draft {
-        let (task, problem) = (&block.tasks[place], &block.problems[place]);
+        let (situation, problem) = (block.situations[place], &block.problems[place]);
         let mut actual = problem.actual.clone();
         if day_type != DayType::Any {
             let others =
@@ -232,20 +241,12 @@ impl Reduction<'_> {
             others.for_each(|(actual, _)| *actual = f64::NAN);
         }
         Draft {
-            situation: Situation { day_type, ..task.situation },
-            kind: Kind::Searched,
+            situation: Situation { day_type, ..situation },
+            kind: ModelKind::Searched,
             sum,
             runs: problem.rows.runs.clone(),
             actual,
             held_out: problem.forecasts(&model.errors),
-            redundancy: block.pilots[place].redundancy,
-            repeats: problem.rows.repeats,
         }
-    }
-}
-
-impl Task {
-    fn base(&self) -> Option<&Sum> {
-        self.baseline.as_ref()
     }
 }

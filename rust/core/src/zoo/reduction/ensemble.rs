@@ -13,6 +13,8 @@ const LEAST_SHARE_SEEN: f32 = 0.15;
 const VITAL_SHARE: f32 = 0.1;
 /// In few rows, the best of many terms removes about so many error variances by chance.
 const CHANCE_SQUARES: f64 = 15.0;
+/// A distilled model may add this share to the squared error.
+const TOLERANCE: f32 = 0.002;
 /// The anchor is undone where its coefficient is this close to -1.
 const UNDONE: f32 = 0.25;
 
@@ -34,8 +36,11 @@ pub struct PathOptions<'a> {
     pub allowed: &'a [bool],
     /// The columns that every path starts with.
     pub opening: &'a [usize],
+
     /// The share of its own squares that is added to each other column, which shrinks its coefficient.
     pub ridge: f32,
+    /// The variance of a coefficient's estimate, were its column as large as the target.
+    pub noise_share: f32,
     pub seed: u64,
 }
 
@@ -43,6 +48,14 @@ pub struct Averages {
     /// The mean coefficients of the paths that did not see each fold.
     pub folds: [Vec<f32>; FOLDS],
     pub mean: Vec<f32>,
+}
+
+/// The mean of the paths in one neighbourhood, and the products that they ran on.
+pub struct SharedPaths {
+    pub averages: Averages,
+    pub gram: Gram,
+    /// As in `PathOptions`.
+    pub noise_share: f32,
 }
 
 /// What the paths without one fold found.
@@ -63,7 +76,9 @@ impl FoldGrams {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
         let mut path = Path::default();
         path.ridges = vec![options.ridge; options.allowed.len()];
-        options.opening.iter().for_each(|&column| path.ridges[column] = 0.0);
+        for &column in options.opening {
+            path.ridges[column] = opening_ridge(&self.whole, column, options.noise_share);
+        }
         let fits = std::array::from_fn(|fold| self.fit_without(fold, options, &mut path, &mut random));
         Averages {
             mean: mean_coefficients(&fits, self.whole.diagonal()),
@@ -106,8 +121,14 @@ impl FoldGrams {
             }
             path.add_coefficients(share, &mut coefficients);
         }
+
         FoldFit { coefficients, usable, left }
     }
+}
+
+/// What is added to a part of the baseline is expected to be about 1 at most, however little that part varies.
+fn opening_ridge(gram: &Gram, column: usize, noise_share: f32) -> f32 {
+    noise_share * gram.diagonal()[TARGET] / gram.diagonal()[column].max(f32::MIN_POSITIVE)
 }
 
 /// Paths that could not see a vital term, such as the flag of a recent event, would only water it down.
@@ -126,8 +147,8 @@ fn mean_coefficients(fits: &[FoldFit; FOLDS], squares: &[f32]) -> Vec<f32> {
     mean
 }
 
-/// Starts a path with the trend and then the anchor, which are `opening`, if that all but undoes the anchor
-/// beside the strongest terms: the level does not wander. Otherwise it starts with no term. Tells which.
+/// Starts a path with `opening`, whose last column is the anchor, if that all but undoes the anchor beside the strongest
+/// terms: the level does not wander. Otherwise it starts with the others alone. Tells which.
 pub fn start_path(
     path: &mut Path,
     gram: &impl Products,
@@ -143,20 +164,33 @@ pub fn start_path(
             return true;
         }
     }
-    path.start(gram, &goal, allowed, &[]);
+    path.start(gram, &goal, allowed, without_anchor(opening));
     false
 }
 
-/// Few terms that forecast as the given many do. They may miss them by `tolerance` times the squares that
-/// the many leave.
-pub fn distil(gram: &Gram, many: &[f32], opening: &[usize], most_terms: usize, tolerance: f32) -> Path {
-    let goal = Goal::combination(gram, many);
-    let left = (gram.diagonal()[TARGET] - 2.0 * goal.products[TARGET] + goal.squares).max(0.0);
+/// An opening that leaves the level to the baseline.
+pub fn without_anchor(opening: &[usize]) -> &[usize] {
+    opening.split_last().map_or(&[], |(_, others)| others)
+}
+
+/// Few terms that forecast as the given many do. They may miss them by `TOLERANCE` times the squares that
+/// the many leave. Gives their path, and their coefficients.
+pub fn distil(paths: &SharedPaths, many: &[f32], opening: &[usize], most_terms: usize) -> (Path, Vec<f32>) {
+    let (gram, opening) = (&paths.gram, &opening[..opening.len().min(most_terms)]);
+    let whole = Goal::combination(gram, many);
+    let left = (gram.diagonal()[TARGET] - 2.0 * whole.products[TARGET] + whole.squares).max(0.0);
     let used: Vec<bool> = many.iter().map(|coefficient| *coefficient != 0.0).collect();
-    let mut path = Path::default();
-    path.start(gram, &goal, &used, &opening[..opening.len().min(most_terms)]);
-    path.go_on(gram, Stop { most_terms, least_gain: 0.0, enough: tolerance * left });
-    path
+    // The opening keeps its coefficients, and takes over little of what is dropped.
+    let (mut path, mut rest) = (Path::default(), many.to_vec());
+    path.ridges = vec![0.0; many.len()];
+    for &column in opening {
+        (path.ridges[column], rest[column]) = (opening_ridge(gram, column, paths.noise_share), 0.0);
+    }
+    path.start(gram, &Goal::combination(gram, &rest), &used, opening);
+    path.go_on(gram, Stop { most_terms, least_gain: 0.0, enough: TOLERANCE * left });
+    let mut few = path.coefficients();
+    opening.iter().for_each(|&column| few[column] += many[column]);
+    (path, few)
 }
 
 #[cfg(test)]
@@ -186,12 +220,14 @@ mod tests {
             allowed: &allowed,
             opening: &[],
             ridge: 0.0,
+            noise_share: 0.0,
             seed: 1,
         };
         let grams = grams();
-        let many = grams.average_paths(&options).mean;
+        let averages = grams.average_paths(&options);
+        let many = averages.mean.clone();
         assert!((many[2] - 3.0).abs() < 0.02 && (many[3] - 5.0).abs() < 0.05, "{many:?}");
-        let few = distil(&grams.whole, &many, &[], 1, 0.0).coefficients();
+        let few = distil(&SharedPaths { averages, gram: grams.whole, noise_share: 0.0 }, &many, &[], 1).1;
         assert_eq!(few.iter().position(|coefficient| *coefficient != 0.0), Some(2));
         assert_eq!(few.iter().filter(|coefficient| **coefficient != 0.0).count(), 1);
     }

@@ -2,7 +2,7 @@
 //!
 //! `block.rs` reads as the method does. Scouts shortlist the candidates and name those worth multiplying.
 //! A pilot fit weighs the rows. Forward paths run on the Gram matrices of neighbouring situations, and
-//! their mean is distilled to a few terms.
+//! their mean counts as far as it beats the baseline on the latest rows. That is distilled to a few terms.
 
 mod blend;
 mod block;
@@ -14,7 +14,5 @@ mod pilot;
 mod problem;
 mod scouting;
 
-pub use block::{Reduction, Task};
-pub use draft::{Draft, Kind};
-
-pub use pilot::quick_fit;
+pub use block::Reduction;
+pub use draft::{Draft, ModelKind};

@@ -1,14 +1,13 @@
 //! Forward paths in each neighbourhood of a block, and the models that its situations take from them.
 
 use super::blend::DenseModel;
-use super::block::Task;
-use super::ensemble::{Averages, FoldGrams, PathOptions};
+use super::ensemble::{FoldGrams, PathOptions, SharedPaths, without_anchor};
 use super::pilot::{Pilot, allowed_by_all, shared_rows};
-use super::problem::{BASE, FIRST_TERM, Problem, TARGET};
+use super::problem::{FIRST_TERM, Problem, TARGET};
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use crate::regression::weights::effective_rows;
-use crate::zoo::situations::{FOLDS, Neighbour, Neighbourhoods};
+use crate::zoo::situations::{FOLDS, Neighbour, Neighbourhoods, Situation};
 use rayon::prelude::*;
 
 /// Where terms beyond doubt are many, weaker ones are likely real too, and the BIC's penalty falls to this share.
@@ -24,7 +23,7 @@ const PATH_TERMS: usize = 30;
 
 /// A block's terms and problems, with the rows weighed for one type of day.
 pub struct WeighedBlock<'a> {
-    pub tasks: &'a [Task],
+    pub situations: &'a [Situation],
     pub terms: &'a [Term],
     pub problems: &'a [Problem],
     pub pilots: &'a [Pilot],
@@ -36,18 +35,12 @@ pub struct WeighedBlock<'a> {
     pub max_terms: usize,
 }
 
-/// What paths add their terms to.
+/// The terms that paths may choose.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Start {
-    Anchor,
-    /// The filters' forecast, to which they add only `WeighedBlock::occasions`.
-    Baseline,
-}
-
-/// The mean of the paths in one neighbourhood, and the products that they ran on.
-pub struct SharedPaths {
-    averages: Averages,
-    pub gram: Gram,
+pub enum Scope {
+    All,
+    /// `WeighedBlock::occasions` alone.
+    Occasions,
 }
 
 impl WeighedBlock<'_> {
@@ -55,16 +48,16 @@ impl WeighedBlock<'_> {
         &self,
         neighbourhoods: &Neighbourhoods,
         paths_per_fold: usize,
-        start: Start,
+        scope: Scope,
     ) -> Vec<SharedPaths> {
         let pilots = self.pilots;
         let sure_terms =
             pilots.iter().map(|pilot| pilot.sure_terms as f64).sum::<f64>() / pilots.len() as f64;
         let richness = ((sure_terms - 1.0) / (MANY_SURE_TERMS - 1.0)).clamp(0.0, 1.0);
         let fit = |members: &Vec<Neighbour>| {
-            let grams = self.shared_grams(members, start);
+            let grams = self.shared_grams(members);
             let mut allowed = allowed_by_all(members, self.problems, grams.whole.width());
-            if start == Start::Baseline {
+            if scope == Scope::Occasions {
                 allowed[FIRST_TERM..]
                     .iter_mut()
                     .zip(self.occasions)
@@ -75,32 +68,29 @@ impl WeighedBlock<'_> {
                 .max_by(|one, other| one.weight.total_cmp(&other.weight))
                 .map_or(0, |member| member.place);
             let rows = shared_rows(members, |place| pilots[place].independent_rows);
-            let doubt = (self.unexplained_share(centre) / NEARLY_EXACT).min(1.0);
+            let unexplained = (self.unexplained_share(centre) / NEARLY_EXACT).min(1.0);
             let options = PathOptions {
                 paths_per_fold,
                 most_terms: self.max_terms.max(PATH_TERMS),
                 penalty: 1.0 - (1.0 - LEAST_PENALTY) * richness,
                 rows,
                 allowed: &allowed,
-                opening: if start == Start::Baseline { &[] } else { self.opening(centre) },
-                ridge: (doubt / (1.0 + rows / RIDGE_ROWS).powi(2)) as f32,
-                seed: u64::from(self.tasks[centre].situation.first),
+                opening: if scope == Scope::Occasions { &[] } else { self.opening(centre) },
+                ridge: (unexplained / (1.0 + rows / RIDGE_ROWS).powi(2)) as f32,
+                noise_share: (self.unexplained_share(centre) / rows.max(1.0)) as f32,
+                seed: u64::from(self.situations[centre].first),
             };
-            let mut averages = grams.average_paths(&options);
-            if start == Start::Baseline {
-                averages
-                    .folds
-                    .iter_mut()
-                    .chain([&mut averages.mean])
-                    .for_each(|coefficients| coefficients[BASE] = 1.0);
+            SharedPaths {
+                averages: grams.average_paths(&options),
+                gram: grams.whole,
+                noise_share: options.noise_share,
             }
-            SharedPaths { averages, gram: grams.whole }
         };
         neighbourhoods.members.par_iter().map(fit).collect()
     }
 
     pub fn opening(&self, place: usize) -> &[usize] {
-        if self.pilots[place].undoes_anchor { self.opening } else { &[] }
+        if self.pilots[place].undoes_anchor { self.opening } else { without_anchor(self.opening) }
     }
 
     pub fn squares(&self, place: usize, column: usize) -> f32 {
@@ -114,7 +104,7 @@ impl WeighedBlock<'_> {
     }
 
     /// Each member counts as in a sum of absolute errors, where squares would let the noisiest decide.
-    fn shared_grams(&self, members: &[Neighbour], start: Start) -> FoldGrams {
+    fn shared_grams(&self, members: &[Neighbour]) -> FoldGrams {
         let variance = |member: &Neighbour| self.pilots[member.place].variance.max(f32::MIN_POSITIVE);
         let largest = members.iter().map(variance).fold(0.0, f32::max);
         // A member that is fitted exactly would silence the others.
@@ -122,12 +112,7 @@ impl WeighedBlock<'_> {
         let weight =
             |member: &Neighbour| member.weight * (largest / variance(member)).sqrt().min(MOST_WEIGHT);
         let sum = |fold: usize| {
-            let mut gram =
-                Gram::sum(members.iter().map(|member| (weight(member), &self.grams[member.place][fold])));
-            if start == Start::Baseline {
-                gram.subtract_column(TARGET, BASE);
-            }
-            gram
+            Gram::sum(members.iter().map(|member| (weight(member), &self.grams[member.place][fold])))
         };
         FoldGrams::new(std::array::from_fn(sum))
     }

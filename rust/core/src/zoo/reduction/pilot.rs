@@ -1,13 +1,11 @@
 //! The first, quick fit of a block's problems. It weighs the rows, and tells how much they are worth.
 
 use super::ensemble::start_path;
-use super::problem::{Problem, TARGET, opening};
-use crate::features::Term;
+use super::problem::{Problem, TARGET};
 use crate::regression::gram::Gram;
 use crate::regression::path::{Path, Stop};
 use crate::regression::weights::{effective_rows, huber, huber_at, robust_size, sum_of_products};
-use crate::zoo::series::Inputs;
-use crate::zoo::situations::{Neighbour, Neighbourhoods, Rows};
+use crate::zoo::situations::{Neighbour, Neighbourhoods};
 use rayon::prelude::*;
 
 const MOST_TERMS: usize = 12;
@@ -26,7 +24,7 @@ pub struct PilotSetup<'a> {
     pub neighbourhoods: &'a Neighbourhoods,
     /// It reads only so many of the first columns.
     pub width: usize,
-    /// The columns of the trend and the anchor.
+    /// The columns that undo the baseline.
     pub opening: &'a [usize],
     /// Otherwise the fit is of the mean, and outliers keep their weight.
     pub is_robust: bool,
@@ -46,7 +44,7 @@ pub struct Pilot {
     pub independent_rows: f64,
     /// How many of the terms pass the BIC, once that is allowed for.
     pub sure_terms: usize,
-    /// Whether paths start with the trend and the anchor, as the level does not wander.
+    /// Whether paths start by undoing the baseline, as the level does not wander.
     pub undoes_anchor: bool,
     absolute_error: f32,
     /// The least that the residuals' robust size is taken to be.
@@ -152,20 +150,11 @@ fn absolute_error(errors: &[f32], weights: &[f32]) -> f32 {
     sum_of_products(errors, weights, |error, weight| error.abs() * weight)
 }
 
-/// The values that a pilot of these terms fits to the rows, on the models' scale.
-pub fn quick_fit(inputs: &Inputs, rows: Rows, terms: &[Term]) -> Vec<f64> {
-    let mut problems = [Problem::new(inputs, rows, None, terms, |_| true, true)];
-    let (observed, width) = ([problems[0].observed()], problems[0].design.width());
-    let (neighbourhoods, opening) = (&Neighbourhoods::each_alone(1), &opening(inputs, terms));
-    let pilots = PilotSetup { neighbourhoods, width, opening, is_robust: true }.fit(&mut problems, &observed);
-    problems[0].forecasts(&pilots[0].residuals)
-}
-
 /// What the BIC gains per row if working days and days off each get a model of their own, of the first
 /// `width` columns.
 pub fn gain_of_day_types(problem: &mut Problem, pilot: &Pilot, days_off: &[bool], width: usize) -> f64 {
     /// With fewer independent rows of one type, its model would be mostly noise.
-    const LEAST_ROWS: f64 = 60.0;
+    const ROWS_FOR_A_DAY_TYPE: f64 = 60.0;
     let of_type = |is_off: bool| -> Vec<f32> {
         pilot
             .weights
@@ -175,7 +164,7 @@ pub fn gain_of_day_types(problem: &mut Problem, pilot: &Pilot, days_off: &[bool]
             .collect()
     };
     let (working, off) = (of_type(false), of_type(true));
-    if effective_rows(&working).min(effective_rows(&off)) < LEAST_ROWS * pilot.redundancy {
+    if effective_rows(&working).min(effective_rows(&off)) < ROWS_FOR_A_DAY_TYPE * pilot.redundancy {
         return 0.0;
     }
     let rows = pilot.independent_rows;
@@ -212,14 +201,14 @@ pub fn shared_rows(members: &[Neighbour], rows: impl Fn(usize) -> f64) -> f64 {
 /// Rows that lack a predictor count less, as far as their errors show that it matters.
 fn discount_incomplete(weights: &mut [f32], residuals: &[f32], incomplete: &[bool]) {
     /// Fewer rows of either kind say too little of their errors' size.
-    const LEAST_ROWS: usize = 20;
+    const ROWS_FOR_A_SIZE: usize = 20;
     if !incomplete.contains(&true) {
         return;
     }
     let mean_error = |lacking: bool| {
         let rows = (0..weights.len()).filter(|&row| incomplete[row] == lacking && weights[row] > 0.0);
         let (sum, count) = rows.fold((0.0, 0), |(sum, count), row| (sum + residuals[row].abs(), count + 1));
-        (count >= LEAST_ROWS && sum > 0.0).then(|| sum / count as f32)
+        (count >= ROWS_FOR_A_SIZE && sum > 0.0).then(|| sum / count as f32)
     };
     let (Some(whole), Some(lacking)) = (mean_error(false), mean_error(true)) else { return };
     // The square would suit their variance, but they also pull the predictor's coefficient towards 0.

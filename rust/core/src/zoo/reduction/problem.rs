@@ -11,10 +11,9 @@ use crate::zoo::series::Inputs;
 use crate::zoo::situations::{FOLDS, Rows};
 use std::ops::Range;
 
-/// The design's columns: the target, the baseline's forecast, then the candidates. No path chooses the baseline.
+/// The design's columns: what the baseline leaves of the target, and then the candidates.
 pub const TARGET: usize = 0;
-pub const BASE: usize = 1;
-pub const FIRST_TERM: usize = 2;
+pub const FIRST_TERM: usize = 1;
 /// Values are held to so many of their units, so that sums of squares stay finite in single precision.
 const LARGEST: f32 = 1e8;
 /// A column that varies by less of its unit holds only rounding.
@@ -35,45 +34,42 @@ pub struct Problem {
     pub design: Design,
     /// The rows in which some candidate is missing.
     pub incomplete: Vec<bool>,
-    anchor: Vec<f64>,
+
+    baseline: Vec<f64>,
     columns: Vec<Column>,
 }
 
 impl Problem {
-    /// Paths may choose only the terms that are `allowed`. Unless `centred`, no column is shifted.
-    pub fn new(
-        inputs: &Inputs,
-        rows: Rows,
-        base: Option<&Sum>,
-        terms: &[Term],
-        allowed: impl Fn(&Term) -> bool,
-        centred: bool,
-    ) -> Self {
+    /// Paths may choose only the terms that are `allowed`.
+    pub fn new(inputs: &Inputs, rows: Rows, terms: &[Term], allowed: impl Fn(&Term) -> bool) -> Self {
         let (count, signals) = (rows.len(), &inputs.signals);
         let mut scratch = Buffer::<f64>::new(2 * count);
         let (values, spare) = scratch.split_at_mut(count);
-        let (actual, mut anchor) = (rows.pick(&inputs.actual), vec![0.0; count]);
-        if let Some(term) = &inputs.anchor {
+        let (actual, mut anchor, mut baseline) =
+            (rows.pick(&inputs.actual), vec![0.0; count], vec![0.0; count]);
+        // The anchor is the baseline's last term, and so stays.
+        for term in &inputs.baseline {
             term.fill(signals, &rows.runs, &mut anchor, spare);
+            baseline.iter_mut().zip(&anchor).for_each(|(sum, value)| *sum += value);
         }
         let mut writer = Writer {
             design: Appender::new(count, FIRST_TERM + terms.len()),
             columns: Vec::with_capacity(FIRST_TERM + terms.len()),
             incomplete: vec![false; count],
-            anchor: &anchor,
-            centred,
         };
-        writer.write(&actual, true, inputs.unit, false);
-        match base {
-            Some(base) => writer.write(&base.evaluate(signals, &rows.runs), true, inputs.unit, false),
-            None => writer.write(&anchor, true, inputs.unit, false),
-        }
+        writer.write(&actual, 1.0, &baseline, inputs.target_unit(), false);
         for term in terms {
             term.fill(signals, &rows.runs, values, spare);
-            writer.write(values, inputs.is_anchored(term), inputs.unit(term), allowed(term));
+            writer.write(
+                values,
+                f64::from(inputs.is_anchored(term)),
+                &anchor,
+                inputs.unit(term),
+                allowed(term),
+            );
         }
         let Writer { design, columns, incomplete, .. } = writer;
-        Self { rows, actual, design: design.finish(), incomplete, anchor, columns }
+        Self { rows, actual, design: design.finish(), incomplete, baseline, columns }
     }
 
     /// Whether a path may choose this column. The design's padding is never allowed.
@@ -86,10 +82,9 @@ impl Problem {
         self.actual.iter().map(|actual| if actual.is_nan() { 0.0 } else { 1.0 }).collect()
     }
 
-    /// How far the targets lie from the baseline, or with none from the anchor, beyond the median of that.
+    /// How far the targets lie from the baseline, beyond the median of that.
     pub fn first_misses(&self, given: &[f32]) -> Vec<f32> {
-        let pairs = self.design.column(TARGET).zip(self.design.column(BASE));
-        let mut misses: Vec<f32> = pairs.map(|(target, base)| target - base).collect();
+        let mut misses: Vec<f32> = self.design.column(TARGET).collect();
         subtract_median(&mut misses, given);
         misses
     }
@@ -101,9 +96,9 @@ impl Problem {
         }
     }
 
-    /// How far the baseline's mean lies from the target's, in the design's units.
-    pub fn base_bias(&self) -> f32 {
-        ((self.columns[BASE].shift - self.columns[TARGET].shift) / self.columns[TARGET].unit) as f32
+    /// The intercept, in the design, of a model that is the baseline alone.
+    pub fn baseline_intercept(&self) -> f32 {
+        (-self.columns[TARGET].shift / self.columns[TARGET].unit) as f32
     }
 
     /// Centres the columns, and gives their products in each fold.
@@ -124,7 +119,7 @@ impl Problem {
     pub fn forecasts(&self, errors: &[f32]) -> Vec<f64> {
         let forecasts =
             self.design.column(TARGET).zip(errors).map(|(target, error)| self.value(TARGET, target - error));
-        forecasts.zip(&self.anchor).map(|(forecast, anchor)| forecast + anchor).collect()
+        forecasts.zip(&self.baseline).map(|(forecast, baseline)| forecast + baseline).collect()
     }
 
     pub fn unit(&self, column: usize) -> f64 {
@@ -137,31 +132,19 @@ impl Problem {
     }
 
     /// The model that has these coefficients and this intercept in the design, in the terms' own units.
-    pub fn sum(
-        &self,
-        inputs: &Inputs,
-        terms: &[Term],
-        base: Option<&Sum>,
-        coefficients: &[f32],
-        intercept: f32,
-    ) -> Sum {
-        let mut sum = Sum::default();
-        let (mut constant, mut anchors) = (self.value(TARGET, intercept), 1.0);
-        for (place, (column, &coefficient)) in self.columns.iter().zip(coefficients).enumerate() {
-            if coefficient == 0.0 {
-                continue;
-            }
+    pub fn sum(&self, inputs: &Inputs, terms: &[Term], coefficients: &[f32], intercept: f32) -> Sum {
+        let mut sum = Sum::plain(&inputs.baseline);
+        let (mut constant, mut anchors) = (self.value(TARGET, intercept), 0.0);
+        let candidates = terms.iter().zip(&self.columns[FIRST_TERM..]).zip(&coefficients[FIRST_TERM..]);
+        for ((term, column), &coefficient) in candidates.filter(|(_, coefficient)| **coefficient != 0.0) {
             let coefficient = f64::from(coefficient) * self.columns[TARGET].unit / column.unit;
             constant -= coefficient * column.shift;
-            match place.checked_sub(FIRST_TERM) {
-                Some(term) => sum.add(terms[term].clone(), coefficient, column.shift),
-                None => base.iter().for_each(|base| sum.add_sum(base, coefficient)),
-            }
-            if place == BASE || inputs.is_anchored(&terms[place - FIRST_TERM]) {
+            sum.add(term.clone(), coefficient, column.shift);
+            if inputs.is_anchored(term) {
                 anchors -= coefficient;
             }
         }
-        if let Some(anchor) = &inputs.anchor {
+        if let Some(anchor) = inputs.anchor() {
             sum.add(anchor.clone(), anchors, 0.0);
         }
         sum.add(Term::Intercept, constant, 1.0);
@@ -169,12 +152,13 @@ impl Problem {
     }
 }
 
-/// The columns of the trend and then the anchor, which undo the anchor where the level does not wander.
+/// The columns that undo the baseline where the level does not wander: any trend, and then the baseline's own terms.
 pub fn opening(inputs: &Inputs, terms: &[Term]) -> Vec<usize> {
-    let Some(anchor) = terms.iter().position(|term| Some(term) == inputs.anchor.as_ref()) else {
+    if inputs.anchor().is_none_or(|anchor| !terms.contains(anchor)) {
         return Vec::new();
-    };
-    terms.iter().position(is_trend).into_iter().chain([anchor]).map(|place| FIRST_TERM + place).collect()
+    }
+    let own = inputs.baseline.iter().filter_map(|own| terms.iter().position(|term| term == own));
+    terms.iter().position(is_trend).into_iter().chain(own).map(|place| FIRST_TERM + place).collect()
 }
 
 pub fn is_trend(term: &Term) -> bool {
@@ -182,33 +166,26 @@ pub fn is_trend(term: &Term) -> bool {
 }
 
 /// Turns values into a design's columns.
-struct Writer<'a> {
+struct Writer {
     design: Appender,
     columns: Vec<Column>,
     incomplete: Vec<bool>,
-    anchor: &'a [f64],
-    centred: bool,
 }
 
-impl Writer<'_> {
-    fn write(&mut self, values: &[f64], is_anchored: bool, unit: f64, is_allowed: bool) {
-        let (level, anchor, out) = (f64::from(u8::from(is_anchored)), self.anchor, self.design.column());
+impl Writer {
+    /// Writes `values` less `level` times `anchor`.
+    fn write(&mut self, values: &[f64], level: f64, anchor: &[f64], unit: f64, is_allowed: bool) {
+        let out = self.design.column();
         let measured = |row: usize| values[row] - level * anchor[row];
         // Any typical value keeps single precision exact enough until the design is centred.
-        let mut shift = 0.0;
-        if self.centred {
-            let [one, two, three] = [1, 3, 5].map(|sixth| measured(values.len() * sixth / 6));
-            shift = one.min(two).max(one.max(two).min(three));
-        }
+        let [one, two, three] = [1, 3, 5].map(|sixth| measured(values.len() * sixth / 6));
+        let mut shift = one.min(two).max(one.max(two).min(three));
         let mut largest = convert(values, level, anchor, shift, unit, out);
         if largest.is_nan() || largest > LARGEST {
             let measured: Vec<f64> = (0..values.len()).map(measured).collect();
-            if self.centred {
-                let fence =
-                    if shift.is_nan() { f64::INFINITY } else { f64::from(LARGEST) * unit + shift.abs() };
-                shift = mean_within(&measured, fence);
-                convert(values, level, anchor, shift, unit, out);
-            }
+            let fence = if shift.is_nan() { f64::INFINITY } else { f64::from(LARGEST) * unit + shift.abs() };
+            shift = mean_within(&measured, fence);
+            convert(values, level, anchor, shift, unit, out);
             let mut bits = 0;
             for (out, incomplete) in out.iter_mut().zip(&mut self.incomplete) {
                 *incomplete |= is_allowed & out.is_nan();

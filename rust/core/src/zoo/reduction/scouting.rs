@@ -1,7 +1,7 @@
 //! Scouting: long paths in a few situations tell which candidates are worth a place in the Gram
 //! matrices, whose cost grows with their square, and which are worth multiplying.
 
-use super::block::{Reduction, Task};
+use super::block::Reduction;
 use super::ensemble::start_path;
 use super::pilot::FIRST_THRESHOLD;
 use super::problem::{FIRST_TERM, Problem, is_trend, opening};
@@ -11,6 +11,7 @@ use crate::features::{Dictionary, Run, Term};
 use crate::regression::path::{Path, Stop};
 use crate::regression::weights::{effective_rows, huber};
 use crate::zoo::expansion::products;
+use crate::zoo::situations::Situation;
 use rayon::prelude::*;
 
 /// What a candidate earns as the best, second and third choice of a step.
@@ -21,54 +22,53 @@ const WIDTH: usize = 64;
 const MOST_SCOUTS: usize = 4;
 const SCOUT_ROWS: usize = 600;
 const SCOUT_STEPS: usize = 24;
+const ROWS_PER_SCOUT_STEP: usize = 10;
 /// A history of fewer rows shows no product.
 const PRODUCT_ROWS: usize = 250;
 
 impl Reduction<'_> {
     /// The terms that the block's problems get, and whether the best of them come first.
-    pub(super) fn shortlist(&self, tasks: &[Task], terms: Vec<Term>) -> Result<(Vec<Term>, bool)> {
+    pub(super) fn shortlist(&self, situations: &[Situation], terms: Vec<Term>) -> Result<(Vec<Term>, bool)> {
         let width = WIDTH.max(self.options.max_terms + FIRST_TERM).next_multiple_of(LANES);
         let (most, multiplies) = (width - FIRST_TERM, self.multiplies());
-        // Scouts cost about as much as Gram matrices twice as wide.
-        if !multiplies && terms.len() <= 2 * most {
+        // Scouts cost about as much as Gram matrices a quarter wider.
+        if !multiplies && 4 * terms.len() <= 5 * most {
             return Ok((terms, false));
         }
         let mut candidates: Vec<Scouted> = terms.iter().cloned().map(Scouted::from).collect();
-        self.scout(tasks, 0.25, &mut candidates)?;
+        self.scout(situations, if multiplies { 0.25 } else { 0.5 }, &mut candidates)?;
         if multiplies {
-            let products = self.products(tasks, &terms, &candidates);
+            let products = self.products(situations, &terms, &candidates);
             self.keep_best(&mut candidates, most);
             // The second scouts see the products too, so their word counts double.
             candidates.iter_mut().for_each(|candidate| candidate.merit /= 2.0);
             candidates.extend(products.into_iter().map(Scouted::from));
-            self.scout(tasks, 0.75, &mut candidates)?;
+            self.scout(situations, 0.75, &mut candidates)?;
         }
         self.keep_best(&mut candidates, most);
         Ok((candidates.into_iter().map(|candidate| candidate.term).collect(), true))
     }
 
     fn multiplies(&self) -> bool {
-        // A short series has too few rows for products of its own past.
-        let has_more = self.history.has_predictors() || self.history.has_holidays();
         self.options.uses(Dictionary::Polynomial)
             && self.history.rows() >= PRODUCT_ROWS
-            && (has_more || !self.profile.is_short())
+            && self.history.has_predictors()
             && self.profile.count_unit.is_none()
     }
 
     /// Each scout has an equal stretch of the block, and goes to the situation at the share `along` of it.
-    fn scout(&self, tasks: &[Task], along: f32, candidates: &mut [Scouted]) -> Result<()> {
+    fn scout(&self, situations: &[Situation], along: f32, candidates: &mut [Scouted]) -> Result<()> {
         let terms: Vec<Term> = candidates.iter().map(|candidate| candidate.term.clone()).collect();
         // Ranges of steps differ less than times of day do, so they get half the scouts on twice the rows.
-        let merged = if tasks[0].situation.slot.is_some() { 1 } else { 2 };
-        let (count, rows) = (tasks.len().min(MOST_SCOUTS / merged), SCOUT_ROWS * merged);
+        let merged = if situations[0].slot.is_some() { 1 } else { 2 };
+        let (count, rows) = (situations.len().min(MOST_SCOUTS / merged), SCOUT_ROWS * merged);
         let opening = opening(self.inputs, &terms);
         let walk = |scout: usize| {
             self.job.check()?;
-            let task = &tasks[((scout as f32 + along) * tasks.len() as f32) as usize / count];
-            let problem = self.problem(task, task.most_rows.min(rows), &terms);
-            // A short series has little to find.
-            let steps = SCOUT_STEPS / if self.profile.is_short() { 2 } else { 1 };
+            let situation = &situations[((scout as f32 + along) * situations.len() as f32) as usize / count];
+            let problem = self.problem(situation, self.most_rows().min(rows), &terms);
+            // Few rows have little to show.
+            let steps = (problem.rows.len() / ROWS_PER_SCOUT_STEP).clamp(SCOUT_STEPS / 2, SCOUT_STEPS);
             Ok(Scout::walk(problem, &opening, self.profile.count_unit.is_none(), steps))
         };
         for scout in (0..count).into_par_iter().map(walk).collect::<Result<Vec<_>>>()? {
@@ -77,22 +77,21 @@ impl Reduction<'_> {
         Ok(())
     }
 
-    fn products(&self, tasks: &[Task], terms: &[Term], candidates: &[Scouted]) -> Vec<Term> {
+    fn products(&self, situations: &[Situation], terms: &[Term], candidates: &[Scouted]) -> Vec<Term> {
         let mut strongest: Vec<&Scouted> =
             candidates.iter().filter(|candidate| candidate.strength > 0.0).collect();
         strongest.sort_by(|one, other| other.strength.total_cmp(&one.strength));
         let strongest: Vec<&Term> = strongest.into_iter().map(|candidate| &candidate.term).collect();
-        let runs = |task: &Task| self.finder.rows(&task.situation, task.most_rows).runs;
+        let runs = |situation| self.finder.rows(situation, self.most_rows()).runs;
         let runs: Vec<Run> =
-            tasks.iter().step_by(tasks.len().div_ceil(2 * MOST_SCOUTS)).flat_map(runs).collect();
+            situations.iter().step_by(situations.len().div_ceil(2 * MOST_SCOUTS)).flat_map(runs).collect();
         products(self.history.schema, self.inputs, terms, &strongest, &runs)
     }
 
-    /// Keeps the `most` with the greatest merit, the best first. The anchor and the trend lead, as paths may open with them.
+    /// Keeps the `most` with the greatest merit, the best first. The baseline's terms and the trend lead, as paths may open with them.
     fn keep_best(&self, candidates: &mut Vec<Scouted>, most: usize) {
-        let opens = |candidate: &Scouted| {
-            is_trend(&candidate.term) || Some(&candidate.term) == self.inputs.anchor.as_ref()
-        };
+        let opens =
+            |candidate: &Scouted| is_trend(&candidate.term) || self.inputs.baseline.contains(&candidate.term);
         candidates
             .sort_by(|one, other| opens(other).cmp(&opens(one)).then(other.merit.total_cmp(&one.merit)));
         candidates.truncate(most);
@@ -122,7 +121,7 @@ struct Scout {
 }
 
 impl Scout {
-    /// `opening` has the columns of the trend and the anchor.
+    /// `opening` has the columns that undo the baseline.
     fn walk(mut problem: Problem, opening: &[usize], is_robust: bool, steps: usize) -> Self {
         let (observed, width) = (problem.observed(), problem.design.width());
         let rows = effective_rows(&observed) / problem.rows.repeats as f64;

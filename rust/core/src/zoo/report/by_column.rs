@@ -8,10 +8,9 @@ use super::table::{FLOATS, Heading, TEXTS, Table};
 use crate::Result;
 use crate::features::{Run, Term, Variable};
 use crate::panel::{Kind, Panel, Series};
-use crate::stats::{mean, median, sample};
+use crate::stats::{count_present, mean, median, sample};
 use crate::threads::Job;
-use crate::zoo::bands::Forecasts;
-use crate::zoo::model::{Adjusted, Forecaster, ReadySeries, Zoo};
+use crate::zoo::model::{Adjusted, Forecaster, Forecasts, ReadySeries, Zoo};
 use crate::zoo::series::History;
 use std::collections::BTreeSet;
 
@@ -122,6 +121,7 @@ impl Zoo {
                 Cause::Holidays => {
                     let first = history.rows();
                     history.timeline.holidays[first..].fill(false);
+                    history.timeline.mark_days_off();
                 }
             }
         }
@@ -175,7 +175,7 @@ fn ordinary_values(history: &History, series: &Series, column: usize) -> Vec<f64
     let (grid, mut values) = (&history.schema.grid, history.predictors[column].to_vec());
     let past = &series.predictors[column][..series.predictors[column].len().min(series.target.len())];
     let is_numeric = history.schema.predictors[column].kind == Kind::Numeric && !has_a_usual_value(past);
-    let usual = if is_numeric { mean(past).0 } else { most_common(past) };
+    let usual = if is_numeric { mean(past) } else { most_common(past) };
     if values.len() <= history.rows() {
         values.fill(usual);
         return values;
@@ -192,7 +192,7 @@ fn ordinary_values(history: &History, series: &Series, column: usize) -> Vec<f64
             let rows = (-nearby..=nearby).filter_map(|days| usize::try_from(same_date + days * day).ok());
             nearby_values.extend(rows.filter_map(|row| past.get(row)));
         }
-        let (average, count) = mean(&nearby_values);
+        let (average, count) = (mean(&nearby_values), count_present(&nearby_values));
         *value = if count > 0 { average } else { usual };
     }
     values

@@ -8,9 +8,8 @@ use crate::Result;
 use crate::features::{Run, Term};
 use crate::panel::Panel;
 use crate::threads::Job;
-use crate::zoo::bands::Forecasts;
 use crate::zoo::effects::EffectAtRow;
-use crate::zoo::model::{Forecaster, Zoo};
+use crate::zoo::model::{Forecaster, Forecasts, Zoo};
 use crate::zoo::series::names;
 
 const HEADINGS: [Heading; 7] = [
@@ -68,7 +67,7 @@ impl Forecaster<'_> {
         in_effects: f64,
     ) -> impl Iterator<Item = Adjustment> {
         let step = &forecasts.steps[at];
-        let (unscaled, guarded) = (forecasts.unscaled(at), forecasts.guarded(at));
+        let (unscaled, guarded) = (step.unscaled, forecasts.guarded(at));
         let (at_level, restored) = (self.adjusted.level.apply(guarded), step.restore.apply(guarded));
         let in_units = restored * step.capacity;
         let (point, unbounded) =

@@ -4,7 +4,7 @@ use super::table::Value::{self, Float, Int, Text};
 use super::table::{FLOATS, Heading, INTS, TEXTS, Table};
 use crate::features::{Term, Variable};
 use crate::zoo::model::{Model, ModelSet, SeriesModel, Zoo};
-use crate::zoo::reduction::Kind;
+use crate::zoo::reduction::ModelKind;
 use crate::zoo::situations::{DayType, Reach, Situation};
 use rayon::prelude::*;
 
@@ -81,7 +81,8 @@ impl Zoo {
         self.describe(&[&SITUATION[..], &more].concat(), |table, index, series| {
             for listed @ Listed { model, .. } in &self.listed(index) {
                 let availability = self.availability(listed);
-                let scale = if model.kind == Kind::Constant { "linear" } else { series.profile.scale.name() };
+                let scale =
+                    if model.kind == ModelKind::Constant { "linear" } else { series.profile.scale.name() };
                 let texts = [&availability, model.kind.name(), scale].map(Text);
                 let numbers =
                     [Int(model.rows as usize), Int(model.sum.parts.len()), Float(model.errors.size)];

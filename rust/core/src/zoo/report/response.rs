@@ -5,7 +5,7 @@ use super::table::Value::Float;
 use super::table::{FLOATS, Table};
 use crate::features::Run;
 use crate::panel::Kind;
-use crate::stats::{mean, sample, spacing};
+use crate::stats::{mean, order_statistic, sample, sort, spacing};
 use crate::threads::Job;
 use crate::zoo::model::{Forecaster, ModelSet, Zoo};
 use crate::zoo::series::History;
@@ -29,12 +29,8 @@ impl Zoo {
             let (model, series) = (&self.series[index], self.history.series(index));
             // Over a year, the rows meet all the weather that there is.
             let year = self.history.schema().grid.per_year().unwrap_or(0.0) as usize;
-            let adjusted = self.method(job).adjust_for(
-                model,
-                &self.history,
-                &series,
-                model.profile.memory().max(year),
-            )?;
+            let adjusted =
+                self.method(job).adjust_for(model, &self.history, &series, (2 * ROWS).max(year))?;
             let (rows, models) = sampled_rows(&model.sets[0], &adjusted.history);
             let points = quantiles(series.predictors[column]);
             let mean_forecast = |&point: &f64| {
@@ -45,11 +41,10 @@ impl Zoo {
                 );
                 let forecasts =
                     Forecaster::new(model, &model.sets[0], &self.options, &held, 1).forecast(&rows, &models);
-                job.check()
-                    .map(|()| mean(&(0..rows.len()).map(|at| forecasts.point(at)).collect::<Vec<_>>()).0)
+                job.check().map(|()| mean(&(0..rows.len()).map(|at| forecasts.point(at)).collect::<Vec<_>>()))
             };
             let curve = points.iter().map(mean_forecast).collect::<Result<Vec<f64>>>()?;
-            let centre = mean(&curve).0;
+            let centre = mean(&curve);
             for (point, forecast) in points.into_iter().zip(curve) {
                 table.push(index, None, [Float(point), Float(forecast - centre)]);
             }
@@ -71,9 +66,9 @@ fn sampled_rows(set: &ModelSet, history: &History) -> (Vec<Run>, Vec<usize>) {
 
 fn quantiles(values: &[f64]) -> Vec<f64> {
     let mut values = sample(values, usize::MAX);
-    values.sort_unstable_by(f64::total_cmp);
+    sort(&mut values);
     let mut points: Vec<f64> = (0..POINTS)
-        .filter_map(|at| values.get(values.len() * (2 * at + 1) / (2 * POINTS)).copied())
+        .filter_map(|at| order_statistic(&mut values, (at as f64 + 0.5) / POINTS as f64))
         .collect();
     points.dedup();
     points

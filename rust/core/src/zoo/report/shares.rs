@@ -6,7 +6,7 @@ use super::table::{FLOATS, TEXTS, Table};
 use crate::features::{Dictionary, Names, Term};
 use crate::zoo::effects::Effect;
 use crate::zoo::model::{Model, Zoo};
-use crate::zoo::reduction::Kind;
+use crate::zoo::reduction::ModelKind;
 use crate::zoo::series::{Scale, names};
 use std::collections::BTreeMap;
 
@@ -47,7 +47,7 @@ fn shares<'a>(model: &Model, effects: &'a [Effect], scale: Scale, names: &'a Nam
         share: 0.0,
     });
     let unit = unit_of_scale(model, scale);
-    let effects = effects.iter().filter(|_| model.kind != Kind::Constant).map(|effect| Share {
+    let effects = effects.iter().filter(|_| model.kind != ModelKind::Constant).map(|effect| Share {
         name: effect.name.clone(),
         dictionary: effect.dictionary,
         columns: vec![&effect.column],

@@ -1,31 +1,12 @@
-//! Values for the holes of a column.
+//! Values for the holes of a predictor. Unlike a target, it may be read on both sides of one.
 
-use crate::stats::{median, sample};
+use crate::stats::{has_holes, median, sample};
 use std::borrow::Cow;
 
 /// A hole of up to this many steps, or of up to a day, is bridged and then counts as data.
 const SHORT_HOLE: usize = 3;
 /// The share of a predictor's distance from its usual value that is left a day, or a longer step, later.
 const LEFT_AFTER_A_DAY: f64 = 0.7;
-
-fn has_holes(values: &[f64]) -> bool {
-    values.iter().fold(false, |any, value| any | value.is_nan())
-}
-
-/// A target with each hole given the value a season before, or else the last one.
-pub fn repeat_last_season(mut values: Cow<'_, [f64]>, season: usize) -> Cow<'_, [f64]> {
-    if !has_holes(&values) {
-        return values;
-    }
-    let filled = values.to_mut();
-    filled[0] = filled.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
-    for row in 1..filled.len() {
-        if filled[row].is_nan() {
-            filled[row] = filled[row.checked_sub(season).unwrap_or(row - 1)];
-        }
-    }
-    values
-}
 
 /// A predictor with its short holes bridged. Categories and flags keep the value before the hole.
 pub fn bridged(values: &[f64], per_day: usize, is_numeric: bool) -> Cow<'_, [f64]> {

@@ -2,15 +2,16 @@
 
 use super::history::History;
 use crate::regression::products::{add_scaled, dot};
-use crate::stats::{Seasons, autocovariance, changes, deviation, mean};
+use crate::simd::vectorised;
+use crate::stats::{autocovariance, changes, deviation, ramp};
 use crate::time::Grid;
 use realfft::RealFftPlanner;
 use std::cell::RefCell;
 
 /// With fewer days, a model for each time of day has too few rows to beat one for all.
-pub const CYCLE_DAYS: usize = 42;
-/// How many times a line's power exceeds its neighbours'.
-const LINE_POWER: f64 = 16.0;
+const CYCLE_DAYS: usize = 42;
+/// A line begins to count, and is certain, where its power is so many times that of the bins beside it.
+const LINE_POWER: [f64; 2] = [16.0, 28.0];
 /// The spectrum is of this many of the latest rows at most.
 const SPECTRUM_ROWS: usize = 8192;
 const MOST_PERIODS: usize = 3;
@@ -36,19 +37,6 @@ pub fn has_daily_cycle(grid: &Grid, values: &[f64]) -> bool {
     spike > 0.02 + 3.0 * (day as f64 / 4.0 / changes.len() as f64).sqrt() || shape > 3.5 + 16.0 / day as f64
 }
 
-/// Whether the means of equal parts of the history lie on a line. Each part is a whole number of
-/// years, or else of seasons, if the history holds enough.
-pub fn has_steady_trend(grid: &Grid, seasons: Seasons, values: &[f64]) -> bool {
-    let cycles = [grid.per_year().unwrap_or(1.0).round() as usize, seasons.longest() as usize];
-    let cycle = cycles.into_iter().find(|&cycle| cycle > 1 && 3 * cycle <= values.len()).unwrap_or(1);
-    let part = (values.len() / 8 / cycle).max(1) * cycle;
-    let means: Vec<f64> = values.rchunks_exact(part).map(|part| mean(part).0).collect();
-    let (centre, unit, middle) = (mean(&means).0, deviation(&means), (means.len() - 1) as f64 / 2.0);
-    let means: Vec<f64> = means.iter().map(|mean| (mean - centre) / unit).collect();
-    let times: Vec<f64> = (0..means.len()).map(|at| at as f64 - middle).collect();
-    dot(&means, &times).powi(2) > 0.97 * dot(&means, &means) * dot(&times, &times)
-}
-
 /// The days of the month on which daily values stand out from the weeks around, as pay days and billing runs do.
 pub fn unusual_dates(history: &History, week: usize) -> Vec<usize> {
     let excess = |rows: &[f64]| rows[week] - 0.5 * (rows[0] + rows[2 * week]);
@@ -67,38 +55,68 @@ pub fn unusual_dates(history: &History, week: usize) -> Vec<usize> {
     dates
 }
 
-/// Periods, in steps, at which the spectrum has a sharp line that is no harmonic of a `known`
+pub struct Period {
+    pub steps: f64,
+    /// From 0 to 1.
+    pub certainty: f64,
+}
+
+/// Periods at which the spectrum has a sharp line that is no harmonic of a `known`
 /// period, nor one of the year's first four.
-pub fn find_periods(values: &[f64], known: &[f64], year: Option<f64>) -> Vec<f64> {
+pub fn find_periods(values: &[f64], known: &[f64], year: Option<f64>) -> Vec<Period> {
     const PADDING: usize = 4;
     const NEIGHBOURS: usize = 12;
-    thread_local!(static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::new(RealFftPlanner::new()));
+    thread_local!(static PLANNER: RefCell<RealFftPlanner<f32>> = RefCell::new(RealFftPlanner::new()));
 
-    let mut input = changes(&values[values.len().saturating_sub(SPECTRUM_ROWS)..], 1);
-    let rows = input.len();
+    let values = &values[values.len().saturating_sub(SPECTRUM_ROWS)..];
+    let rows = values.len() - 1;
     if rows < 64 {
         return Vec::new();
     }
-    for (at, value) in input.iter_mut().enumerate() {
-        // A smooth taper keeps a strong line from leaking into its neighbours.
-        let edge = 4.0 * (at as f64 + 0.5) / rows as f64 * (1.0 - (at as f64 + 0.5) / rows as f64);
-        *value *= edge * edge;
-    }
     let size = (PADDING / 2 * rows).next_power_of_two();
-    input.resize(size, 0.0);
+    let mut input = vec![0.0_f32; size];
+    vectorised(
+        #[inline(always)]
+        || {
+            let pace = (rows as f32).recip();
+            for ((value, change), at) in input.iter_mut().zip(changes(values, 1)).zip(0_i32..) {
+                // A smooth taper keeps a strong line from leaking into its neighbours.
+                let along = (at as f32 + 0.5) * pace;
+                *value = change as f32 * (4.0 * along * (1.0 - along)).powi(2);
+            }
+        },
+    );
+
     let transform = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(size));
     let mut spectrum = transform.make_output_vec();
     transform.process(&mut input, &mut spectrum).expect("the buffers have the plan's size");
-    let power: Vec<f64> = spectrum.iter().map(|wave| wave.norm_sqr()).collect();
+    let power: Vec<f64> = spectrum.iter().map(|wave| f64::from(wave.norm_sqr())).collect();
 
     let bin = size.div_ceil(rows);
-    let total: f64 = power.iter().sum();
+    let (mut sums, mut total) = (vec![0.0; power.len() + 1], 0.0);
+    for (sum, power) in sums[1..].iter_mut().zip(&power) {
+        total += power;
+        *sum = total;
+    }
+    let side = |first: usize, end: usize| {
+        let end = end.min(power.len());
+        if first < end { (sums[end] - sums[first]) / (end - first) as f64 } else { 0.0 }
+    };
     let mut lines = Vec::new();
-    for at in (4 * bin..power.len() - 1).filter(|&at| power[at] > power[at - 1].max(power[at + 1])) {
-        let side = |bins: std::ops::Range<usize>| power.get(bins).map_or(0.0, |side| mean(side).0);
-        let below = side(at.saturating_sub(NEIGHBOURS * bin).max(bin)..at - 2 * bin);
-        let above = side(at + 2 * bin..(at + NEIGHBOURS * bin).min(power.len()));
-        if power[at] < LINE_POWER * below.max(above) || power[at] < 1e-6 * total {
+    for at in 4 * bin..power.len() - 1 {
+        let (first, end) = (at.saturating_sub(NEIGHBOURS * bin).max(bin), at - 2 * bin);
+        if power[at] * ((end - first) as f64) < LINE_POWER[0] * (sums[end] - sums[first])
+            || power[at] <= power[at - 1].max(power[at + 1])
+            || power[at] < 1e-6 * total
+        {
+            continue;
+        }
+        let below = side(first, end);
+        let certainty = ramp(
+            power[at] / below.max(side(at + 2 * bin, at + NEIGHBOURS * bin)).max(f64::MIN_POSITIVE),
+            LINE_POWER,
+        );
+        if certainty == 0.0 {
             continue;
         }
         let [left, middle, right] = [at - 1, at, at + 1].map(|at| power[at].max(f64::MIN_POSITIVE).ln());
@@ -108,7 +126,10 @@ pub fn find_periods(values: &[f64], known: &[f64], year: Option<f64>) -> Vec<f64
             harmonic > 0.5 && (harmonic - harmonic.round()).abs() < (0.75 * period / rows as f64).min(0.1)
         };
         if !known.iter().chain(year.iter().filter(|year| frequency * **year < 4.5)).any(is_harmonic) {
-            lines.push((power[at] / (frequency * frequency), whole_if_close(frequency.recip(), rows)));
+            lines.push((
+                power[at] / (frequency * frequency),
+                Period { steps: whole_if_close(frequency.recip(), rows), certainty },
+            ));
         }
     }
     lines.sort_by(|one, other| other.0.total_cmp(&one.0));

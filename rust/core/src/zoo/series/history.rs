@@ -1,11 +1,12 @@
 //! One series, made ready for models: cut to the rows that matter, with its calendar.
 
-use super::bridging::{bridged, repeat_last_season};
-use super::scale::Scale;
+use super::bridging::bridged;
+use crate::breaks::{OffTimes, filled};
 use crate::calendar::Calendar;
 use crate::features::{Frame, Names, Signals, Timeline};
 use crate::panel::{Kind, Panel, Schema, Series};
-use crate::stats::mean;
+use crate::stats::{Seasons, count_present};
+use crate::time::Moment;
 use std::borrow::Cow;
 
 /// Models train on this many of the latest rows at most.
@@ -14,6 +15,7 @@ pub const TRAINING_ROWS: usize = 200_000;
 const LEAST_YEARS: f64 = 1.15;
 /// The steps past the last forecast that a term may read, beyond a day.
 const LONGEST_LEAD: usize = 3;
+const FAR_DAYS: usize = 14;
 
 /// The three forms of the target have a value for each row up to the origin.
 #[derive(Clone)]
@@ -62,11 +64,12 @@ impl<'a> History<'a> {
         });
         let predictors: Vec<_> = predictors.collect();
         let marks = schema.holiday.map_or(&[][..], |column| &predictors[column]);
+        let start = series.start + first as i64;
         Self {
             schema,
             target_index: series.target_index,
-            timeline: timeline(schema, series.calendar, marks, series.start + first as i64, end - first),
-            filled: repeat_last_season(recorded.clone(), schema.grid.season()),
+            timeline: timeline(schema, series.calendar, marks, start, panel.moments(start, end - first)),
+            filled: filled(recorded.clone(), schema.grid.season()),
             observed: recorded.clone(),
             recorded,
             predictors,
@@ -87,7 +90,7 @@ impl<'a> History<'a> {
         }
         self.capacities.drain(..rows.min(self.capacities.len()));
         let marks = self.schema.holiday.map_or(&[][..], |column| &self.predictors[column]);
-        let left = self.timeline.moments.len() - rows;
+        let left = self.timeline.moments[rows..].to_vec();
         self.timeline = timeline(self.schema, self.calendar, marks, self.position(rows), left);
     }
 
@@ -116,24 +119,43 @@ impl<'a> History<'a> {
     }
 
     pub fn observed_rows(&self) -> usize {
-        mean(&self.observed).1
+        count_present(&self.observed)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.observed.iter().all(|value| value.is_nan())
+    }
+
+    pub fn seasons(&self) -> Seasons {
+        Seasons::of(&self.schema.grid, &self.filled)
+    }
+
+    pub fn off_times(&self, seasons: Seasons) -> OffTimes {
+        OffTimes::find(&self.observed, &self.timeline.clock, seasons, &self.schema.grid)
+    }
+
+    /// Whether the horizon is so long that the level cannot stand in for the time of year.
+    pub fn looks_far_ahead(&self) -> bool {
+        self.steps_ahead > FAR_DAYS * self.schema.grid.per_day().unwrap_or(1)
     }
 
     pub fn spans_years(&self) -> bool {
         self.schema.grid.per_year().is_some_and(|year| self.rows() as f64 > LEAST_YEARS * year)
     }
 
-    /// Whether any is left to the search.
+    /// Whether any that varies is left to the search, beside the holidays.
     pub fn has_predictors(&self) -> bool {
-        self.predictors.iter().any(|values| !values.is_empty())
+        (0..self.predictors.len()).any(|column| self.is_informative(column))
+    }
+
+    pub fn is_informative(&self, column: usize) -> bool {
+        let mut present = self.predictors[column].iter().take(self.rows()).filter(|value| !value.is_nan());
+        Some(column) != self.schema.holiday
+            && present.next().is_some_and(|first| present.any(|value| value != first))
     }
 
     pub fn has_holidays(&self) -> bool {
         self.timeline.holidays.contains(&true)
-    }
-
-    pub fn scaled(&self, scale: Scale) -> Vec<f64> {
-        scale.forward_all(&self.observed)
     }
 
     pub fn signals(&self, target: Vec<f64>, stride: usize) -> Signals<'_> {
@@ -142,11 +164,17 @@ impl<'a> History<'a> {
 }
 
 /// `marks` is the holiday column, which may end early.
-fn timeline(schema: &Schema, calendar: &Calendar, marks: &[f64], start: i64, rows: usize) -> Timeline {
-    let moments = schema.grid.moments(start, rows);
+fn timeline(
+    schema: &Schema,
+    calendar: &Calendar,
+    marks: &[f64],
+    start: i64,
+    moments: Vec<Moment>,
+) -> Timeline {
+    let rows = moments.len();
     let mut timeline = Timeline::new(start, moments, vec![false; rows], schema.grid.per_day().unwrap_or(1));
-    let mut first = 0;
-    for day in timeline.moments.chunk_by(|one, next| one.day == next.day).filter(|_| calendar.has_country()) {
+    let (mut first, dated) = (0, if calendar.has_country() { rows } else { 0 });
+    for day in timeline.moments[..dated].chunk_by(|one, next| one.day == next.day) {
         timeline.holidays[first..][..day.len()].fill(calendar.is_holiday(day[0].day));
         timeline.weekends[first..][..day.len()].fill(calendar.is_weekend(day[0].day));
         first += day.len();
@@ -154,6 +182,7 @@ fn timeline(schema: &Schema, calendar: &Calendar, marks: &[f64], start: i64, row
     for (holiday, mark) in timeline.holidays.iter_mut().zip(marks) {
         *holiday |= *mark > 0.0;
     }
+    timeline.mark_days_off();
     timeline
 }
 

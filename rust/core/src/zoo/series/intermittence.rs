@@ -2,10 +2,9 @@
 
 use super::history::History;
 use super::support::{Support, is_whole};
+use crate::distribution::MOST_UNITS;
 use crate::stats::range;
 
-/// The largest value is this many units at most, which bounds the work of a quantile.
-pub const MOST_UNITS: f64 = 200.0;
 /// With fewer zeros than this, the median of a count is never 0 and lies close to its mean.
 const LEAST_ZERO_SHARE: f64 = 0.15;
 /// The visits that it takes to tell how often a place in the season is 0.
@@ -13,8 +12,8 @@ const LEAST_VISITS: usize = 8;
 
 /// The size of a unit, if the series has two values, or is often 0 at most places in its season. Nights and closed
 /// days are no intermittence.
-pub fn count_unit(history: &History, season: usize) -> Option<f64> {
-    if let Some([low, high]) = Support::of(&history.recorded).two_values {
+pub fn count_unit(history: &History, support: Support, season: usize) -> Option<f64> {
+    if let Some([low, high]) = support.two_values {
         return Some(high - low);
     }
     let [low, high] = range(&history.observed);

@@ -5,17 +5,15 @@ mod cycles;
 mod history;
 mod inputs;
 mod intermittence;
-mod off_times;
 mod profile;
 mod scale;
 mod support;
 
-pub use bridging::{carried_on, repeat_last_season};
+pub use bridging::carried_on;
 pub use cycles::{MONTH_END, unusual_dates};
 pub use history::{History, TRAINING_ROWS, names, short_hole};
-pub use inputs::{Inputs, baseline};
-pub use intermittence::MOST_UNITS;
-pub use off_times::OffTimes;
-pub use profile::{Profile, SHORT_ROWS};
+pub use inputs::Inputs;
+
+pub use profile::Profile;
 pub use scale::{Curve, Scale};
 pub use support::{Support, is_whole};

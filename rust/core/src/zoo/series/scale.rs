@@ -4,7 +4,6 @@ use crate::elementary::{exp, ln};
 use crate::simd::vectorised;
 use crate::stats::{median, sample};
 use crate::zoo::options::ScaleKind;
-use serde::{Deserialize, Serialize};
 
 /// Medians are taken of about so many values.
 const SAMPLED_VALUES: usize = 1000;
@@ -13,7 +12,7 @@ const LEAST_SHARE: f64 = 0.1;
 /// Newer data may go below the least value. A logarithm turns straight at this share of it.
 const FLOOR_SHARE: f64 = 0.25;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Scale {
     Linear,
     Sqrt,
@@ -27,14 +26,14 @@ pub enum Scale {
         centre: f64,
         width: f64,
     },
-    /// What the search chooses: the curve within `range`, and its tangents beyond, where a curve would explode.
+    /// What is chosen by default: the curve within `range`, and its tangents beyond, where a curve would explode.
     Curved {
         curve: Curve,
         range: [f64; 2],
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Curve {
     /// Box and Cox's `(value + shift)^power / power`, which is the logarithm at a power of 0.
     Power {
@@ -53,6 +52,9 @@ impl Curve {
     fn at(self, value: f64) -> (f64, f64) {
         match self {
             Self::Power { power: 0.0, shift } => (ln(value + shift), (value + shift).recip()),
+            Self::Power { power: 0.5, shift } => {
+                (2.0 * (value + shift).sqrt(), (value + shift).sqrt().recip())
+            }
             Self::Power { power, shift } => {
                 let raised = exp(power * ln(value + shift));
                 (raised * power.recip(), raised / (value + shift))
@@ -66,14 +68,39 @@ impl Curve {
         }
     }
 
+    #[inline(always)]
     fn inverse(self, height: f64) -> f64 {
+        let exp = |power: f64| exp(nearest_within(power, [-700.0, 700.0]));
         match self {
-            Self::Power { power: 0.0, shift } => height.exp() - shift,
+            Self::Power { power: 0.0, shift } => exp(height) - shift,
             Self::Power { power, shift } => {
-                let raised = height * power;
-                (if raised < 0.0 { 0.0 } else { raised }).powf(power.recip()) - shift
+                let raised = nearest_within(height * power, [f64::MIN_POSITIVE, f64::MAX]);
+                // The last part passes a NaN on.
+                exp(ln(raised) * power.recip()) - shift + 0.0 * raised
             }
             Self::Asinh { centre, width } => centre + width * height.sinh(),
+        }
+    }
+}
+
+impl Curve {
+    /// The value, the height and the inverse slope at each end of a range.
+    #[inline(always)]
+    fn ends(self, [low, high]: [f64; 2]) -> [[f64; 3]; 2] {
+        let ((bottom, low_slope), (top, high_slope)) = (self.at(low), self.at(high));
+        [[low, bottom, low_slope.recip()], [high, top, high_slope.recip()]]
+    }
+
+    /// The value at `height`, which is `on_curve` between the ends and on a tangent beyond.
+    #[inline(always)]
+    fn straightened([low, high]: [[f64; 3]; 2], height: f64, on_curve: f64) -> f64 {
+        let (below, above) = (low[0] + (height - low[1]) * low[2], high[0] + (height - high[1]) * high[2]);
+        if on_curve < low[0] {
+            below
+        } else if on_curve > high[0] {
+            above
+        } else {
+            on_curve
         }
     }
 }
@@ -87,9 +114,13 @@ impl Scale {
             ScaleKind::Sqrt | ScaleKind::Log if low < 0.0 => None,
             ScaleKind::Sqrt => Some(Self::Sqrt),
             ScaleKind::Log => {
-                let mut positive = sample(values, SAMPLED_VALUES);
-                positive.retain(|value| *value > 0.0);
-                let shift = (LEAST_SHARE * median(&mut positive).unwrap_or(high) - low).max(0.0);
+                let mut shift = 0.0;
+                // No typical value is above the greatest.
+                if low < LEAST_SHARE * high {
+                    let mut positive = sample(values, SAMPLED_VALUES);
+                    positive.retain(|value| *value > 0.0);
+                    shift = (LEAST_SHARE * median(&mut positive).unwrap_or(high) - low).max(0.0);
+                }
                 Some(Self::Log { shift, floor: (FLOOR_SHARE * (low + shift)).max(f64::MIN_POSITIVE) })
             }
             ScaleKind::Asinh => {
@@ -151,12 +182,37 @@ impl Scale {
         }
     }
 
-    /// How steep a scale that the search chose is at this value.
-    pub fn slope(self, value: f64) -> f64 {
-        match self {
-            Self::Curved { curve, range } => curve.at(nearest_within(value, range)).1,
-            _ => 1.0,
+    /// The logarithm of how steep a scale that was chosen is at each value. Empty for any other scale.
+    pub fn log_slopes(self, values: &[f64]) -> Vec<f64> {
+        let Self::Curved { curve, range } = self else { return Vec::new() };
+        let mut slopes = values.to_vec();
+        vectorised(
+            #[inline(always)]
+            || match curve {
+                Curve::Power { power, shift } => {
+                    for slope in &mut slopes {
+                        *slope = (power - 1.0) * ln(nearest_within(*slope, range) + shift);
+                    }
+                }
+                Curve::Asinh { .. } => {
+                    for slope in &mut slopes {
+                        *slope = ln(curve.at(nearest_within(*slope, range)).1);
+                    }
+                }
+            },
+        );
+        slopes
+    }
+
+    /// `observed` on this scale. Nearly all of it is `filled`, which is on the scale already as `scaled`.
+    pub fn where_observed(self, scaled: &[f64], observed: &[f64], filled: &[f64]) -> Vec<f64> {
+        let mut values = scaled.to_vec();
+        for ((value, &observed), &filled) in values.iter_mut().zip(observed).zip(filled) {
+            if observed != filled {
+                *value = self.forward(observed);
+            }
         }
+        values
     }
 
     pub fn forward_all(self, values: &[f64]) -> Vec<f64> {
@@ -177,6 +233,7 @@ impl Scale {
                     Self::Log { .. } => map(self, &mut scaled),
                     Self::Asinh { .. } => map(self, &mut scaled),
                     Self::Curved { curve: Curve::Power { power: 0.0, .. }, .. } => map(self, &mut scaled),
+                    Self::Curved { curve: Curve::Power { power: 0.5, .. }, .. } => map(self, &mut scaled),
                     Self::Curved { curve: Curve::Power { .. }, .. } => map(self, &mut scaled),
                     Self::Curved { curve: Curve::Asinh { .. }, .. } => map(self, &mut scaled),
                 }
@@ -195,14 +252,48 @@ impl Scale {
             },
             Self::Asinh { centre, width } => Curve::Asinh { centre, width }.inverse(value),
             Self::Curved { curve, range } => {
-                let on_curve = curve.inverse(value);
-                let within = nearest_within(on_curve, range);
-                if within == on_curve {
-                    return on_curve;
-                }
-                let (height, slope) = curve.at(within);
-                within + (value - height) / slope
+                Curve::straightened(curve.ends(range), value, curve.inverse(value))
             }
+        }
+    }
+
+    #[inline(always)]
+    pub fn inverse_all(self, values: &mut [f64]) {
+        const BLOCK: usize = 32;
+        let Self::Curved { curve, range } = self else {
+            return values.iter_mut().for_each(|value| *value = self.inverse(*value));
+        };
+
+        for values in values.chunks_mut(BLOCK) {
+            let mut on_curve = [0.0; BLOCK];
+            on_curve[..values.len()].copy_from_slice(values);
+            // An arm each, so that the loops hold no branch.
+            match curve {
+                Curve::Power { power: 0.0, .. } => {
+                    for value in &mut on_curve {
+                        *value = curve.inverse(*value)
+                    }
+                }
+                Curve::Power { .. } => {
+                    for value in &mut on_curve {
+                        *value = curve.inverse(*value)
+                    }
+                }
+                Curve::Asinh { .. } => {
+                    for value in &mut on_curve[..values.len()] {
+                        *value = curve.inverse(*value)
+                    }
+                }
+            }
+            let on_curve = &mut on_curve[..values.len()];
+            if on_curve.iter().fold(false, |found, &value| found | (value < range[0]) | (value > range[1])) {
+                let ends = curve.ends(range);
+                on_curve
+                    .iter_mut()
+                    .zip(&*values)
+                    .for_each(|(value, &height)| *value = Curve::straightened(ends, height, *value));
+            }
+            values.copy_from_slice(on_curve);
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::stats::range;
 
 /// Fewer rows say nothing of a ceiling, or of there being two values only.
-const LEAST_ROWS: usize = 12;
+const ROWS_FOR_A_SUPPORT: usize = 12;
 /// Values within this share of the range from the top rest on a ceiling, if there is one.
 const NEAR_THE_TOP: f64 = 0.02;
 /// The rows, or the separate spells, at the top that are no chance.
@@ -23,7 +23,8 @@ impl Support {
     pub fn of(values: &[f64]) -> Self {
         let [low, high] = range(values);
         let open = Self { is_never_negative: low >= 0.0, ..Self::default() };
-        if low >= high || values.iter().filter(|value| !value.is_nan()).nth(LEAST_ROWS - 1).is_none() {
+        if low >= high || values.iter().filter(|value| !value.is_nan()).nth(ROWS_FOR_A_SUPPORT - 1).is_none()
+        {
             return open;
         }
         if !values.iter().any(|&value| low < value && value < high) {
@@ -53,7 +54,10 @@ fn ceiling(values: &[f64], low: f64, high: f64) -> Option<f64> {
     let piles_up = |rows: usize, below: usize| rows >= LEAST_VISITS + 3 * below / 2;
 
     let at_top = values.iter().filter(|&&value| value == high).count();
-    if at_top >= LEAST_VISITS {
+    // A series that climbs and rests is at its top only once.
+    let is_met_again =
+        || values.chunk_by(|one, next| one == next).filter(|run| run[0] == high).nth(1).is_some();
+    if at_top >= LEAST_VISITS && is_met_again() {
         let next = values.iter().copied().filter(|&value| value < high).fold(low, f64::max);
         if piles_up(at_top, values.iter().filter(|&&value| value == next).count()) {
             return Some(high);

@@ -3,14 +3,13 @@
 use super::plan::Situation;
 use crate::features::{Factor, Smooth, Term, Variable};
 use crate::zoo::series::{History, Profile, short_hole};
-use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// Holes count within so many of the longest season, which is as far back as the usual lags read.
 const RECENT_SEASONS: i32 = 4;
 
 /// Where a column has values, in steps from the origin.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reach {
     /// Its last value; `None` if it has no recent one.
     pub until: Option<i32>,
@@ -43,7 +42,7 @@ impl Reach {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Availability {
     pub target: Reach,
     pub predictors: Vec<Reach>,

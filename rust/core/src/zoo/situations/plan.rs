@@ -2,14 +2,13 @@
 
 use super::availability::Availability;
 use crate::zoo::series::{History, Profile};
-use serde::{Deserialize, Serialize};
 use std::iter::successors;
 use std::ops::Range;
 
 /// Errors grow fastest over the first steps, so each of these has a model of its own.
 const LONE_STEPS: u32 = 3;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DayType {
     Any,
     Working,
@@ -22,7 +21,7 @@ impl DayType {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Situation {
     /// The time of day, for a time-specific model.
     pub slot: Option<u32>,
@@ -45,7 +44,7 @@ impl Situation {
 }
 
 /// The models that a forecast needs.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Plan {
     pub availability: Availability,
     /// Situations that share their candidates: the times of a day, or steps at which the same columns are known.
@@ -60,6 +59,9 @@ impl Plan {
         availability: Availability,
     ) -> Self {
         let steps = steps.start as u32..steps.end as u32;
+        if profile.search_weight == 0.0 {
+            return Self { availability, blocks: vec![vec![Situation::generic(steps.start, steps.end - 1)]] };
+        }
         let starts = step_range_starts(profile.seasons.main, profile.daily_cycle, steps.end);
         let mut blocks = Vec::new();
         for alike in split(steps, availability.changes()) {

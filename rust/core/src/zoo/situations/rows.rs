@@ -7,6 +7,7 @@ use crate::zoo::series::{History, Profile};
 use std::ops::Range;
 
 pub const FOLDS: usize = 4;
+const LATEST_FOLD: usize = FOLDS - 1;
 /// So many steps stand for all of a situation's.
 const TRAINING_STEPS: u32 = 3;
 /// With fewer origins, each is used at every training step. With more, at one of them.
@@ -18,7 +19,7 @@ const MOST_SPANS: usize = 3;
 pub struct Rows {
     /// From the earliest origins to the latest.
     pub runs: Vec<Run>,
-    /// Places among the rows. The spans belong to the folds in turn.
+    /// Places among the rows.
     spans: Vec<Range<usize>>,
     stride: usize,
     /// How many times each row of the history is among them, with different steps.
@@ -46,8 +47,17 @@ impl Rows {
         values
     }
 
+    /// The last fold is the latest spans, so that it is forecast from earlier rows alone. The others take turns.
     pub fn fold(&self, fold: usize) -> impl Iterator<Item = Range<usize>> {
-        self.spans.iter().skip(fold).step_by(FOLDS).cloned()
+        let (earlier, latest) = self.spans.split_at(self.spans.len() / FOLDS * LATEST_FOLD);
+        let (spans, first, every) =
+            if fold == LATEST_FOLD { (latest, 0, 1) } else { (earlier, fold, LATEST_FOLD) };
+        spans.iter().skip(first).step_by(every).cloned()
+    }
+
+    /// The places of the last fold's rows.
+    pub fn latest(&self) -> Range<usize> {
+        self.spans[self.spans.len() / FOLDS * LATEST_FOLD].start..self.len()
     }
 
     pub fn longest_step(&self) -> u32 {
@@ -57,7 +67,7 @@ impl Rows {
     /// How many of these rows carry the information of one, as they repeat and a model's `errors` in them persist.
     pub fn redundancy(&self, errors: &[f32]) -> f64 {
         let overlap = self.longest_step().div_ceil(self.stride as u32);
-        self.repeats as f64 * persistence(errors, f64::from(overlap))
+        self.repeats as f64 * persistence(errors, overlap as usize)
     }
 
     /// Runs that follow on from each other are joined, as each run costs time to read.
@@ -125,25 +135,6 @@ impl RowFinder {
                     if repeats > 1 { origins.clone() } else { part(origins.clone(), place, steps.len()) };
                 self.add(own, situation.slot, step, &mut rows);
             }
-        }
-        rows
-    }
-
-    /// Few, long runs from all over the history, in one fold, for a model that is not fitted to them.
-    pub fn sample(&self, situation: &Situation, most_rows: usize) -> Rows {
-        let steps = self.training_steps(situation);
-        let (pieces, repeats) = match self.origins.len() {
-            origins if origins < FEW_ORIGINS / FOLDS => (1, steps.len()),
-            origins if origins <= most_rows => (steps.len(), 1),
-            _ => (2 * TRAINING_STEPS as usize, 1),
-        };
-        let mut rows = Rows { runs: Vec::new(), spans: Vec::new(), stride: self.stride, repeats };
-        rows.open_span();
-        // The longest step goes first, since the last origins cannot show it.
-        for (place, &step) in (0..pieces * repeats).zip(steps.iter().rev().cycle()) {
-            let origins = part(self.origins_at(steps[0]), place / repeats, pieces);
-            let longest = most_rows.saturating_mul(self.stride).div_ceil(pieces * repeats);
-            self.add(latest(origins, longest), situation.slot, step, &mut rows);
         }
         rows
     }

@@ -13,6 +13,8 @@ const MOST_NAMES: usize = 48;
 const OWN_DAYS: u16 = 7;
 /// With fewer years, a yearly shape cannot be told from a wandering level.
 const LEAST_YEARS: f64 = 1.15;
+/// In a shorter history, the dates that nobody named would be most of its rows.
+const DATED_YEARS: f64 = 0.25;
 
 impl Dates<'_> {
     /// Whether this series' calendar has the holiday or event that a term names.
@@ -35,10 +37,10 @@ impl Dates<'_> {
         if !(is_short && matches!(self.periods.pace, Pace::Months(_)) && self.marks.is_empty()) {
             terms.extend(self.holiday_terms());
         }
-        if is_short {
+        let years = self.periods.years();
+        if is_short || years < DATED_YEARS {
             return terms;
         }
-        let years = self.periods.years();
         let date = |month, day| EffectTerm::Date { month, day };
         let after_easter = |(first, last)| EffectTerm::Easter { first, last };
         match self.periods.pace {
@@ -70,6 +72,7 @@ impl Dates<'_> {
         if years > LEAST_YEARS && !matches!(self.periods.pace, Pace::Months(_)) {
             terms.extend(Cycle::Year.waves());
         }
+
         terms
     }
 

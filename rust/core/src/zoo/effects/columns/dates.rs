@@ -120,6 +120,15 @@ impl<'a> Dates<'a> {
                 let starts = self.starts_of(month).map(|first| first + i32::from(day) - 1);
                 self.unnamed(starts.map(|start| start + i32::from((wanted + 7 - weekday(start)) % 7)))
             }
+            EffectTerm::Month(month) => {
+                let months = self.months.clone().filter(|own| own.rem_euclid(12) + 1 == i32::from(month));
+                let mut column =
+                    self.counted(months.flat_map(|month| month_start(month)..month_start(month + 1)));
+                column
+                    .iter_mut()
+                    .for_each(|entry| entry.value /= self.periods.days(entry.period as usize).len() as f32);
+                column
+            }
             EffectTerm::Stretch { month, day, days } => {
                 let first =
                     self.months.start - 12 + (i32::from(month) - 1 - self.months.start).rem_euclid(12);

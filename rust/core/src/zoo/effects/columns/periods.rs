@@ -1,7 +1,7 @@
 //! The periods that effects are estimated on, and the days that each covers.
 
 use super::civil::{month_of, month_start, weekday};
-use crate::stats::{mean, repeating_lag};
+use crate::stats::{count_present, mean, repeating_lag};
 use crate::time::Grid;
 use crate::zoo::series::History;
 use std::borrow::Cow;
@@ -182,7 +182,7 @@ impl Periods {
         }
         let days = self.bounds.windows(2).map(|bounds| &values[bounds[0]..bounds[1]]);
         let least = WHOLE_DAY * days.clone().map(<[f64]>::len).sum::<usize>() as f64 / self.len() as f64;
-        days.map(mean).map(|(mean, count)| if count as f64 >= least { mean } else { f64::NAN }).collect()
+        days.map(|day| if count_present(day) as f64 >= least { mean(day) } else { f64::NAN }).collect()
     }
 
     /// From a value for each period to one for each of `rows()`.

@@ -4,7 +4,7 @@ use super::periods::Pace;
 use super::term::{EffectTerm, Part};
 use crate::elementary::ln;
 use crate::panel::Kind;
-use crate::stats::{mean, range, spacing};
+use crate::stats::{count_present, range, spacing};
 use crate::zoo::options::Options;
 use crate::zoo::series::History;
 use std::ops::Range;
@@ -76,7 +76,7 @@ impl Reading {
     fn of(history: &History, index: usize, rows: &Range<usize>, like: Option<&Reading>) -> Option<Self> {
         let all = &history.predictors[index];
         let trained = training_values(history, index, rows);
-        let values = if mean(trained).1 > 0 { trained } else { all };
+        let values = if count_present(trained) > 0 { trained } else { all };
         let [low, high] = range(values);
         // Closed days are not ordinary, however many they are.
         let is_open = |row: usize| history.observed.get(rows.start + row) != Some(&0.0);
@@ -276,7 +276,7 @@ fn role_of(history: &History, index: usize, rows: &Range<usize>, [low, high]: [f
     let values = training_values(history, index, rows);
     let is_sticky = || {
         values.windows(2).filter(|pair| pair[0] == pair[1]).count() as f64
-            >= STICKY_SHARE * mean(values).1 as f64
+            >= STICKY_SHARE * count_present(values) as f64
     };
     match history.schema.predictors[index].kind {
         Kind::Categorical(_) => (Role::Category, false),

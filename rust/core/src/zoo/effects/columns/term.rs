@@ -59,6 +59,8 @@ pub enum EffectTerm {
         day: u8,
         days: u16,
     },
+    /// A step in the year: all days of this month. 1 is January.
+    Month(u8),
     /// 31 is the last day of any month.
     DayOfMonth(u8),
     FirstWorkingDay,
@@ -129,6 +131,7 @@ pub enum EffectKind {
     SlowYear,
     MiddleYear,
     FastYear,
+    MonthOfYear,
     Month,
     Place,
     Hour,
@@ -167,6 +170,7 @@ impl EffectTerm {
             Self::Easter { .. } => EffectKind::Easter,
             Self::Date { .. } | Self::WeekdayFrom { .. } | Self::Stretch { .. } => EffectKind::Date,
             Self::DayOfMonth(_) | Self::FirstWorkingDay | Self::LastWorkingDay => EffectKind::DayOfMonth,
+            Self::Month(_) => EffectKind::MonthOfYear,
             Self::WorkingDays => EffectKind::WorkingDays,
             Self::Weekdays(_) => EffectKind::Weekdays,
             Self::Wave { cycle: Cycle::Month, .. } => EffectKind::Month,
@@ -220,7 +224,11 @@ impl EffectTerm {
             Self::Predictor { .. } => Dictionary::PiecewiseLinear,
             Self::Wave { cycle: Cycle::Year, .. } => Dictionary::Fourier,
             Self::WorkingDays | Self::Weekdays(_) | Self::Place(_) => Dictionary::Weekday,
-            _ if matches!(self.family(), EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Month) => {
+            _ if matches!(
+                self.family(),
+                EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Month | EffectKind::MonthOfYear
+            ) =>
+            {
                 Dictionary::Month
             }
             _ => Dictionary::PublicHoliday,

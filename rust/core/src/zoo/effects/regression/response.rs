@@ -55,7 +55,7 @@ impl Response {
         let positives = count(&values, |value| value > 0.0);
         if !are_amounts(&values) {
             return Self {
-                mean: mean(&values).0,
+                mean: mean(&values),
                 values,
                 is_positive: false,
                 has_zeros: false,
@@ -75,7 +75,7 @@ impl Response {
         if zeros > STRAY_SHARE * positives {
             let softness = SOFTNESS_PER_ODDS * zeros / positives.max(1.0);
             return Self {
-                mean: mean(&values).0,
+                mean: mean(&values),
                 values,
                 is_positive: true,
                 has_zeros,
@@ -84,7 +84,7 @@ impl Response {
             };
         }
         values.iter_mut().filter(|value| **value == 0.0).for_each(|value| *value = f64::NAN);
-        let mean = mean(&values).0;
+        let mean = mean(&values);
         let mut logarithms = values.clone();
         map(
             &mut logarithms,
@@ -178,7 +178,7 @@ impl Response {
             earlier.push(sums);
             sums = step(sums, period);
         }
-        let least = (LEAST_LEVEL * self.mean / mean(factors).0).max(f64::MIN_POSITIVE);
+        let least = (LEAST_LEVEL * self.mean / mean(factors)).max(f64::MIN_POSITIVE);
         let mut levels = vec![0.0; factors.len()];
         sums = [0.0; 2];
         for period in (0..factors.len()).rev() {

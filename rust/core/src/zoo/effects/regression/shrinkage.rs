@@ -8,7 +8,7 @@ use crate::zoo::effects::columns::{EffectTerm, Group};
 pub const VARIANCE_INFLATION: f64 = 1.25;
 /// Overlapping terms count their degrees of freedom twice, so this share is always left.
 const LEAST_FREE: f64 = 0.25;
-/// So few errors count half, as they leave the size of the noise itself in doubt.
+/// So few errors count half, as they leave the size of the noise itself in mean_variance.
 const FEW_ERRORS: f64 = 8.0;
 /// A term more standard deviations than this from its prior is not like the others of its group.
 const ESCAPE: f64 = 3.0;
@@ -25,7 +25,7 @@ pub const SWEEPS: usize = 10;
 pub struct Belief {
     pub mean: f64,
     /// The variance of `mean` itself.
-    pub doubt: f64,
+    pub mean_variance: f64,
     /// The variance of its group's coefficients about their means.
     pub spread: f64,
 }

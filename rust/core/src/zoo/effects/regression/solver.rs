@@ -88,7 +88,7 @@ pub fn solve(evidence: &mut Evidence, priors: &[CoefficientPrior]) -> Vec<Poster
     let mut posteriors = solver.posteriors;
     for (posterior, prior) in posteriors.iter_mut().zip(priors) {
         posterior.variance +=
-            prior.belief.map_or(0.0, |belief| belief.doubt) * (1.0 - posterior.own_share).powi(2);
+            prior.belief.map_or(0.0, |belief| belief.mean_variance) * (1.0 - posterior.own_share).powi(2);
     }
     posteriors
 }
@@ -313,7 +313,7 @@ mod tests {
 
     #[test]
     fn weak_evidence_leans_on_like_series() {
-        let belief = Some(Belief { mean: 0.5, doubt: 0.0, spread: 0.01 });
+        let belief = Some(Belief { mean: 0.5, mean_variance: 0.0, spread: 0.01 });
         assert!(
             solved(&[-0.3, 1.1], CoefficientPrior { belief, ..FREE })
                 .iter()

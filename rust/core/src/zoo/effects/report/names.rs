@@ -68,6 +68,7 @@ impl Effects {
             EffectTerm::Stretch { month, day, days } => {
                 of(SEASON, format!("{days} days from {}", date(month, day)))
             }
+            EffectTerm::Month(month) => of(SEASON, MONTHS[usize::from(month - 1)].into()),
             EffectTerm::DayOfMonth(31) => own("Last day of the month".into()),
             EffectTerm::DayOfMonth(day) => own(format!("Day {day} of the month")),
             EffectTerm::FirstWorkingDay => own("First working day".into()),

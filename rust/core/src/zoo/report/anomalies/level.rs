@@ -2,7 +2,7 @@
 
 use super::rhythm::Rhythm;
 use super::running::{Middle, Trail, Usual};
-use super::{Alarm, Kind};
+use super::{Alarm, AnomalyKind};
 
 /// Each width of a step is this many times the one before,
 const WIDTH_FACTOR: usize = 3;
@@ -92,13 +92,13 @@ impl LevelWatch {
         let is_established = self.alarmed_rows > HINT_LEVELS * self.level_rows;
         self.last = match (&self.shift, self.last) {
             // A step within a drift is one more part of it.
-            (_, Some(Alarm { kind: Kind::Drift, score, .. }))
+            (_, Some(Alarm { kind: AnomalyKind::Drift, score, .. }))
                 if is_established && self.shift.as_ref().is_none_or(|shift| shift.score < score) =>
             {
                 self.drift()
             }
             (Some(shift), _) => {
-                Some(Alarm { kind: Kind::Shift, score: shift.score, earlier_gap: Some(shift.from) })
+                Some(Alarm { kind: AnomalyKind::Shift, score: shift.score, earlier_gap: Some(shift.from) })
             }
             (None, _) => self.drift(),
         };
@@ -162,7 +162,7 @@ impl LevelWatch {
         let has_held = |hint: Shift| {
             (HOLD..=1.0 / HOLD).contains(&((self.gaps.mean(hint.rows, 0) - hint.from) / hint.size))
         };
-        let kind = if self.hint.is_some_and(has_held) { Kind::Shift } else { Kind::Drift };
+        let kind = if self.hint.is_some_and(has_held) { AnomalyKind::Shift } else { AnomalyKind::Drift };
         let resumed = self.latest.filter(|_| self.calm_rows <= self.level_rows);
         let earlier = resumed.unwrap_or(Alarm { kind, score, earlier_gap: Some(self.usual_gap()) });
         (score > least).then_some(Alarm { score: score.max(earlier.score), ..earlier })

@@ -21,8 +21,7 @@ use crate::distribution::{Marginals, Probability};
 use crate::features::{Dictionary, Run, number};
 use crate::panel::Panel;
 use crate::threads::Job;
-use crate::zoo::bands::Forecasts;
-use crate::zoo::model::{Forecaster, Method, Zoo};
+use crate::zoo::model::{Forecaster, Forecasts, Method, Zoo};
 use crate::zoo::options::Options;
 use crate::zoo::series::names;
 use crate::zoo::situations::Plan;
@@ -45,7 +44,7 @@ const NAMED_TERMS: usize = 3;
 
 /// Where layers disagree, the first of these names the row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum AnomalyKind {
     Stuck,
     Shift,
     Noise,
@@ -53,7 +52,7 @@ enum Kind {
     Spike,
 }
 
-impl Kind {
+impl AnomalyKind {
     fn name(self) -> &'static str {
         match self {
             Self::Stuck => "stuck",
@@ -81,7 +80,7 @@ struct Reading {
 /// What one layer finds in one row.
 #[derive(Clone, Copy)]
 struct Alarm {
-    kind: Kind,
+    kind: AnomalyKind,
     /// Standard deviations, over those that raise an alarm.
     score: f64,
     /// For a shift or a drift, the gap from the baseline that the series had before.
@@ -126,7 +125,7 @@ impl Zoo {
         options.dictionaries.retain(|dictionary| *dictionary != Dictionary::Trend);
         let plan = Plan::next_step(&model.profile, replay.set.plan.availability.without_holes());
         let method = Method { options: &options, ..self.method(job) };
-        let set = method.fit_plan(&trained.history, model.profile.clone(), plan)?;
+        let set = method.models(&trained.history, &model.profile, plan)?.0;
         let (rows, models) = nearest_models(&set, &adjusted.history).unwrap_or_default();
         let sums =
             Forecaster::new(model, &set, &options, adjusted, model.profile.stride()).sums(&rows, &models);
@@ -205,11 +204,11 @@ fn shown_band(anomaly: &Anomaly, replay: &Replay, forecasts: &Forecasts) -> Band
 fn explanation(anomaly: &Anomaly, is_above: bool, replay: &Replay, forecaster: &Forecaster) -> String {
     let (side, at) = (if is_above { "above" } else { "below" }, anomaly.reading.at);
     match anomaly.alarm.kind {
-        Kind::Stuck => "the same value as before, which this series seldom repeats".into(),
-        Kind::Noise => "more scattered than this series usually is".into(),
-        Kind::Shift => format!("{side} the level that it had until a sudden step"),
-        Kind::Drift => format!("{side} the level that it has slowly left"),
-        Kind::Spike => match &main_terms(forecaster, replay.models[at], replay.rows[at])[..] {
+        AnomalyKind::Stuck => "the same value as before, which this series seldom repeats".into(),
+        AnomalyKind::Noise => "more scattered than this series usually is".into(),
+        AnomalyKind::Shift => format!("{side} the level that it had until a sudden step"),
+        AnomalyKind::Drift => format!("{side} the level that it has slowly left"),
+        AnomalyKind::Spike => match &main_terms(forecaster, replay.models[at], replay.rows[at])[..] {
             [] => format!("{side} its usual value"),
             terms => format!("{side} the value expected when {}", terms.join(", ")),
         },

@@ -3,18 +3,17 @@
 
 use super::rhythm::{Rhythm, gaps};
 use crate::Result;
-use crate::breaks::BreakKind;
+use crate::breaks::{BreakKind, filled};
 use crate::features::Run;
 use crate::panel::{Panel, Series};
 use crate::stats::{Affine, deviation, mean};
 use crate::threads::Job;
-use crate::zoo::bands::{ForecastBounds, Forecasts};
-use crate::zoo::model::{Adjusted, Forecaster, ModelSet, SeriesModel, Zoo};
+use crate::zoo::model::{Adjusted, ForecastBounds, Forecaster, Forecasts, ModelSet, SeriesModel, Zoo};
 use crate::zoo::options::Options;
 use crate::zoo::report::for_each_series;
 use crate::zoo::report::table::Value::Float;
 use crate::zoo::report::table::{FLOATS, Table};
-use crate::zoo::series::{History, Profile, TRAINING_ROWS, repeat_last_season};
+use crate::zoo::series::{History, Profile, TRAINING_ROWS};
 use crate::zoo::situations::Plan;
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -89,11 +88,7 @@ impl Zoo {
         let place = self.place_of(&series);
         let (model, own_panel, own_series) = match place {
             Some(place) => (Cow::Borrowed(&self.series[place]), &self.history, self.history.series(place)),
-            None => (
-                Cow::Owned(method.fit(panel, &series, None, true)?.model.into_owned()),
-                panel,
-                series.clone(),
-            ),
+            None => (Cow::Owned(method.fit(panel, &series, true)?.model.into_owned()), panel, series.clone()),
         };
         let own_series = Series { steps: 1..2, ..own_series };
         let trained = method.adjust_for(&model, own_panel, &own_series, TRAINING_ROWS)?;
@@ -110,7 +105,7 @@ impl Zoo {
             let plan = Plan::next_step(&model.profile, set.plan.availability.without_holes());
             set = match place {
                 Some(place) => self.set_for(place, plan, job)?,
-                None => Arc::new(method.fit_plan(&trained.history, model.profile.clone(), plan)?),
+                None => Arc::new(method.models(&trained.history, &model.profile, plan)?.0),
             };
             found = nearest_models(&set, &adjusted.history);
         }
@@ -149,7 +144,7 @@ impl Replay<'_> {
     /// Has the models read these values, which are at their level.
     pub fn read_from(&mut self, values: Vec<f64>) {
         let history = &mut self.adjusted.history;
-        history.filled = repeat_last_season(values.clone().into(), history.schema.grid.season());
+        history.filled = filled(values.clone().into(), history.schema.grid.season());
         history.observed = values.into();
     }
 
@@ -212,7 +207,7 @@ impl Levels {
             let (from, to): (Vec<f64>, Vec<f64>) = pairs.unzip();
             let factor =
                 Some(deviation(&to) / deviation(&from)).filter(|factor| factor.is_normal()).unwrap_or(1.0);
-            (moved.position(ends[0]), Affine { factor, offset: mean(&to).0 - factor * mean(&from).0 })
+            (moved.position(ends[0]), Affine { factor, offset: mean(&to) - factor * mean(&from) })
         };
         Self(edges.windows(2).map(stretch).collect())
     }

@@ -2,15 +2,15 @@
 
 use super::rhythm::Rhythm;
 use super::running::{Trail, Usual};
-use super::{Alarm, Kind};
+use super::{Alarm, AnomalyKind};
 use crate::elementary::ln;
 
 /// Noise is measured over a day, but over no fewer and no more rows than these.
 const NOISE_ROWS: [usize; 2] = [21, 48];
 /// One row counts as no more than this many usual ones, so that a few spikes are no noise.
 const MOST_RATIO: f64 = 6.0;
-/// The gaps must have grown this much rougher too. Forecasts also go astray when their lags hold an old fault.
-const LEAST_ROUGHNESS: f64 = 1.5;
+/// The gaps must have grown rougher too, by this share. Forecasts also go astray when their lags hold an old fault.
+const LEAST_ROUGHNESS: f64 = 0.8;
 /// An alarm holds until this share of what raised it is left.
 const HOLD: f64 = 0.5;
 /// A value is stuck once it has come again this many times at least.
@@ -87,9 +87,10 @@ impl NoiseWatch {
         if learns {
             self.logarithms.learn(logarithm);
         }
-        let is_noisy = score > if self.rows > 0 { HOLD } else { 1.0 } && self.roughness > LEAST_ROUGHNESS;
+        let least = if self.rows > 0 { HOLD } else { 1.0 };
+        let is_noisy = score > least && self.roughness > 1.0 + least * LEAST_ROUGHNESS;
         (self.score, self.rows) = if is_noisy { (self.score.max(score), self.rows + 1) } else { (0.0, 0) };
-        is_noisy.then_some(Alarm { kind: Kind::Noise, score: self.score, earlier_gap: None })
+        is_noisy.then_some(Alarm { kind: AnomalyKind::Noise, score: self.score, earlier_gap: None })
     }
 }
 
@@ -138,7 +139,7 @@ impl StuckWatch {
         }
         let score = score(self.evidence);
         (self.repeats >= LEAST_REPEATS && score > 1.0).then_some(Alarm {
-            kind: Kind::Stuck,
+            kind: AnomalyKind::Stuck,
             score,
             earlier_gap: None,
         })

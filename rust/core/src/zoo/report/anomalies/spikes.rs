@@ -2,7 +2,7 @@
 
 use super::rhythm::Rhythm;
 use super::running::Middle;
-use super::{Kind, Reading};
+use super::{AnomalyKind, Reading};
 
 /// A score that stands for a value where the band has no width.
 const MOST_SCORE: f64 = 1e9;
@@ -85,11 +85,16 @@ impl SpikeWatch {
     }
 
     /// The score of a spike. `under_way` is what the other layers find in this row.
-    pub fn read(&mut self, reading: &Reading, under_way: Option<Kind>, rhythm: &Rhythm) -> Option<f64> {
+    pub fn read(
+        &mut self,
+        reading: &Reading,
+        under_way: Option<AnomalyKind>,
+        rhythm: &Rhythm,
+    ) -> Option<f64> {
         let Reading { row, actual, band, .. } = *reading;
         let (corrected, is_calm) = (self.corrected(band), under_way.is_none());
         let (score, error) = (corrected.score(actual).abs(), (actual - corrected.expected).abs());
-        self.was_faulty[row] = under_way.is_some_and(|kind| kind != Kind::Drift);
+        self.was_faulty[row] = under_way.is_some_and(|kind| kind != AnomalyKind::Drift);
         // A slow seller's errors are lopsided by nature.
         if band.high > band.low && !rhythm.is_intermittent {
             self.errors.push(2.0 * (actual - band.expected) / (band.high - band.low));

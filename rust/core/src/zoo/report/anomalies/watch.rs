@@ -4,7 +4,7 @@ use super::level::LevelWatch;
 use super::rhythm::Rhythm;
 use super::scatter::{NoiseWatch, StuckWatch};
 use super::spikes::{Band, SpikeWatch};
-use super::{Alarm, Kind, Reading};
+use super::{Alarm, AnomalyKind, Reading};
 use crate::distribution::Probability;
 
 /// An alarm of any kind but a spike lasts for many rows, so chance raises one this many times as rarely.
@@ -48,10 +48,11 @@ pub fn watch(readings: &[Reading], recorded: &[f64], rhythm: &Rhythm, rate: f64)
         }
         let corrected = spikes.corrected(band);
         if let Some(score) = spikes.read(&reading, alarm.map(|alarm| alarm.kind), rhythm)
-            && alarm
-                .is_none_or(|alarm| matches!(alarm.kind, Kind::Shift | Kind::Drift) && score > alarm.score)
+            && alarm.is_none_or(|alarm| {
+                matches!(alarm.kind, AnomalyKind::Shift | AnomalyKind::Drift) && score > alarm.score
+            })
         {
-            alarm = Some(Alarm { kind: Kind::Spike, score, earlier_gap: None });
+            alarm = Some(Alarm { kind: AnomalyKind::Spike, score, earlier_gap: None });
         }
         let Some(alarm) = alarm else {
             calm_rows += usize::from(!is_at_rest);

@@ -1,17 +1,18 @@
 //! Runs of zeros that are too long for how often the series sells: closures, stock-outs, launches and stops.
 
-use super::belief::{ramp, recurs};
-use super::cycles::Cycles;
-use super::episode::Episode;
-use super::is_never_negative;
+use crate::breaks::belief::recurs;
+use crate::breaks::cycles::Cycles;
+use crate::breaks::episode::Episode;
+use crate::breaks::is_never_negative;
 use crate::elementary::ln;
+use crate::stats::ramp;
 use std::ops::Range;
 
 /// The log-likelihood ratios at which a run begins to be believed, and is believed fully. The longest chance run in
 /// ten years of days has about 8.
 const EVIDENCE: [f64; 2] = [10.0, 16.0];
 /// No shorter run can reach that.
-const LEAST_ROWS: usize = 3;
+const SHORTEST_RUN: usize = 3;
 /// A run is compared with this many seasons on each side, or with as many as it is long.
 const SEASONS: usize = 8;
 
@@ -20,7 +21,7 @@ pub fn find(values: &[f64], cycles: &Cycles) -> Vec<Episode> {
         return Vec::new();
     }
     let stride = cycles.stride(1);
-    let unusual = runs(values).filter(|rows| rows.len() >= LEAST_ROWS && !repeats(values, rows, stride));
+    let unusual = runs(values).filter(|rows| rows.len() >= SHORTEST_RUN && !repeats(values, rows, stride));
     let mut found: Vec<Episode> = unusual.filter_map(|rows| judge(values, rows, stride)).collect();
     let spans: Vec<Range<usize>> = found.iter().map(|run| run.rows.clone()).collect();
     for run in &mut found {
@@ -45,7 +46,7 @@ fn repeats(values: &[f64], rows: &Range<usize>, stride: usize) -> bool {
     if rows.len() > stride || rows.start < stride {
         return false;
     }
-    values[rows.start - stride..rows.end - stride].iter().filter(|&&value| value > 0.0).count() < LEAST_ROWS
+    values[rows.start - stride..rows.end - stride].iter().filter(|&&value| value > 0.0).count() < SHORTEST_RUN
 }
 
 /// Tests whether the run has the same chance of a sale as the rows around it, at the places in the season that sell.

@@ -1,8 +1,10 @@
 //! Intermittent demand. The models are of its mean, and a negative binomial gives the quantiles.
 
+use super::ForwardErrors;
 use crate::distribution::Probability;
-use crate::zoo::reduction::Draft;
-use crate::zoo::series::MOST_UNITS;
+
+/// The largest value is this many units at most, which bounds the work of a quantile.
+pub const MOST_UNITS: f64 = 200.0;
 
 /// No forecast's mean is taken to be under this share of the series' own.
 const LEAST_MEAN_SHARE: f64 = 0.05;
@@ -22,10 +24,10 @@ pub struct Dispersion {
 
 impl Dispersion {
     /// A line through the squared error over the mean, weighted by the mean. It is never below Poisson's.
-    pub fn fit(drafts: &[Draft], unit: f64) -> Self {
+    pub fn fit(all: &[ForwardErrors], unit: f64) -> Self {
         let pairs = || {
-            let all = drafts.iter().flat_map(|draft| draft.actual.iter().zip(&draft.held_out));
-            all.filter(|(actual, _)| !actual.is_nan()).map(|(actual, made)| (actual / unit, made / unit))
+            let pairs = all.iter().flat_map(|own| own.errors.iter().zip(&own.forecasts));
+            pairs.map(|(error, made)| ((made + error) / unit, made / unit))
         };
         let average = pairs().map(|(actual, _)| actual).sum::<f64>() / pairs().count().max(1) as f64;
         let least_mean = (LEAST_MEAN_SHARE * average).max(1e-6);
@@ -53,9 +55,9 @@ impl Dispersion {
         mean * (self.base + self.growth * mean) * self.unit * self.unit
     }
 
-    /// `widening` multiplies the variance, and `relative_error` is that of the mean itself.
-    pub fn widened(self, widening: f64, relative_error: f64) -> Self {
-        Self { base: self.base * widening, growth: self.growth * widening + relative_error.powi(2), ..self }
+    /// For a mean that itself has this relative standard error.
+    pub fn widened(self, relative_error: f64) -> Self {
+        Self { growth: self.growth + relative_error.powi(2), ..self }
     }
 
     /// `probabilities` ascend.

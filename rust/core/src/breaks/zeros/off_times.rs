@@ -1,7 +1,8 @@
-//! The places in a week or a year at which a series is always 0: closed days and off-seasons.
+//! The places in a day, a week or a year at which a series is always 0: closed hours and days, and off-seasons.
 
-use super::history::History;
+use crate::breaks::clock::on_clock;
 use crate::stats::{Seasons, range};
+use crate::time::Grid;
 
 /// A place is off once its run of zeros would be this unlikely by chance.
 const SIGNIFICANCE: f64 = 1e-3;
@@ -12,8 +13,8 @@ const MOST_CYCLES: usize = 60;
 
 #[derive(Debug, Clone, Default)]
 pub struct OffTimes {
-    /// The first row after the origin.
-    start: usize,
+    /// For each row of the timeline, its steps on the local clock after the first one ahead.
+    steps: Vec<i32>,
     cycles: Vec<Cycle>,
 }
 
@@ -26,22 +27,24 @@ struct Cycle {
 }
 
 impl OffTimes {
-    /// Times of day are left to their own models, which follow the local clock.
-    pub fn of(history: &History, seasons: Seasons) -> Self {
-        let grid = &history.schema.grid;
-        if grid.per_day().is_some_and(|steps| steps > 1) || range(&history.observed)[0] != 0.0 {
+    /// `clock` counts the steps of each row on the local clock, and runs on past the last value.
+    pub fn find(values: &[f64], clock: &[u32], seasons: Seasons, grid: &Grid) -> Self {
+        if range(values)[0] != 0.0 {
             return Self::default();
         }
-        let main = f64::from(seasons.main);
-        let year = grid.per_year().filter(|year| *year > 1.5 * main);
-        let periods = [Some(main), year].into_iter().flatten().filter(|period| *period > 1.0);
-        Self::in_cycles(&history.observed, periods)
+
+        let year =
+            grid.per_year().filter(|year| *year > 1.5 * f64::from(seasons.main) && grid.per_day() <= Some(1));
+        let periods =
+            [Some(f64::from(seasons.main)), seasons.long.map(f64::from), year].into_iter().flatten();
+        Self::in_cycles(&on_clock(values, clock), clock, periods.filter(|period| *period > 1.0))
     }
 
-    fn in_cycles(values: &[f64], periods: impl Iterator<Item = f64>) -> Self {
+    fn in_cycles(values: &[f64], clock: &[u32], periods: impl Iterator<Item = f64>) -> Self {
         let cycles = periods.filter(|period| 2.0 * period <= values.len() as f64);
         let cycles = cycles.map(|period| Cycle { period, is_off: off_places(values, period) });
-        Self { start: values.len(), cycles: cycles.filter(|cycle| cycle.is_off.contains(&true)).collect() }
+        let steps = clock.iter().map(|&count| count as i32 - values.len() as i32).collect();
+        Self { steps, cycles: cycles.filter(|cycle| cycle.is_off.contains(&true)).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -50,7 +53,7 @@ impl OffTimes {
 
     pub fn contains(&self, row: usize) -> bool {
         self.cycles.iter().any(|Cycle { period, is_off }| {
-            let place = (row as f64 - self.start as f64).rem_euclid(*period).round() as usize;
+            let place = f64::from(self.steps[row]).rem_euclid(*period).round() as usize;
             is_off[place % is_off.len()]
         })
     }
@@ -103,7 +106,11 @@ mod tests {
     use super::*;
 
     fn off_days(value: impl Fn(usize) -> f64) -> Vec<usize> {
-        let found = OffTimes::in_cycles(&(0..70).map(value).collect::<Vec<_>>(), [7.0].into_iter());
+        let found = OffTimes::in_cycles(
+            &(0..70).map(value).collect::<Vec<_>>(),
+            &Vec::from_iter(0..77),
+            [7.0].into_iter(),
+        );
         (0..7).filter(|day| found.contains(70 + day)).collect()
     }
 

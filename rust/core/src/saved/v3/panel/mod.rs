@@ -51,6 +51,7 @@ pub fn decode(bytes: &[u8]) -> Result<Panel> {
         }
     }
     let panel = Panel {
+        moments: Default::default(),
         schema: record.schema.restore()?,
         names: Arc::new(record.names),
         attributes: Arc::new(record.attributes),

@@ -186,7 +186,7 @@ impl SharedRecord {
             terms: terms.iter().map(|term| write_term(term, &mut names)).collect(),
             names,
             means: common.iter().map(|belief| belief.mean).collect(),
-            doubts: common.iter().map(|belief| belief.doubt).collect(),
+            doubts: common.iter().map(|belief| belief.mean_variance).collect(),
             spreads: common.iter().map(|belief| belief.spread).collect(),
             attributes: attributes.iter().map(attribute).collect(),
             typical: shared.typical.map(launch),
@@ -217,7 +217,11 @@ impl SharedRecord {
                 && self.typical.as_ref().is_none_or(is_sound),
         )?;
         let common = (0..terms.len())
-            .map(|at| Belief { mean: self.means[at], doubt: self.doubts[at], spread: self.spreads[at] })
+            .map(|at| Belief {
+                mean: self.means[at],
+                mean_variance: self.doubts[at],
+                spread: self.spreads[at],
+            })
             .collect();
         let attribute = |AttributeRecord { attribute, values, terms, spreads, deviations }| Attribute {
             index: attribute,
@@ -330,6 +334,7 @@ fn write_term(term: &EffectTerm, names: &mut Vec<String>) -> TermRecord {
         EffectTerm::Date { month, day } => [17, month.into(), day.into(), 0],
         EffectTerm::WeekdayFrom { month, day, weekday } => [18, month.into(), day.into(), weekday.into()],
         EffectTerm::Stretch { month, day, days } => [19, month.into(), day.into(), days.into()],
+        EffectTerm::Month(month) => [40, month.into(), 0, 0],
         EffectTerm::DayOfMonth(day) => [20, day.into(), 0, 0],
         EffectTerm::FirstWorkingDay => [21, 0, 0, 0],
         EffectTerm::LastWorkingDay => [22, 0, 0, 0],
@@ -394,6 +399,7 @@ fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<EffectTerm> {
         [19, month @ 1..=12, day @ 1..=31, days @ 1..=360] => {
             EffectTerm::Stretch { month: month as u8, day: day as u8, days: days as u16 }
         }
+        [40, month @ 1..=12, ..] => EffectTerm::Month(month as u8),
         [20, day @ 1..=31, ..] => EffectTerm::DayOfMonth(day as u8),
         [21, ..] => EffectTerm::FirstWorkingDay,
         [22, ..] => EffectTerm::LastWorkingDay,

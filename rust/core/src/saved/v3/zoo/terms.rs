@@ -1,19 +1,17 @@
 //! Terms and their sums. A zoo lists each distinct term once, and its sums refer to that list.
 //!
-//! A `remote` record has the variants and fields of today's type of that name, and fixes their names in the file.
+//! Version 1 knows these variants and fields by their order, so none may move.
 
-use crate::Result;
 use crate::error::damaged;
-use crate::features::{self, Lag, Part, Shape, Signal, Smooth, Variable};
-use crate::filters::Component;
+use crate::features::{self, Lag, Part, Signal};
+use crate::saved::twin::twin;
+use crate::{Result, filters};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Variable")]
-enum VariableRecord {
+twin!(enum Variable = features::Variable {
     Target,
-    Predictor(u32),
+    Predictor(column: u32),
     Weekday,
     Month,
     DayOff,
@@ -22,14 +20,12 @@ enum VariableRecord {
     Clock,
     Position,
     DayOfMonth,
-}
+});
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Smooth")]
-enum SmoothRecord {
+twin!(enum Smooth = features::Smooth {
     Raw,
-    Sma(u32),
-    Ema(u32),
+    Sma(window: u32),
+    Ema(window: u32),
     SeasonalEma { period: u32, seasons: u32 },
     Surprise { period: u32, seasons: u32, window: u32 },
     Season { period: u32, seasons: u32 },
@@ -39,42 +35,31 @@ enum SmoothRecord {
     Median { period: u32, seasons: u32 },
     LikeDays { period: u32, seasons: u32 },
     LikeDaysSurprise { period: u32, seasons: u32, window: u32 },
-    Filtered(#[serde(with = "ComponentRecord")] Component),
-}
+    Filtered(component: Component),
+});
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Component")]
-enum ComponentRecord {
-    Level,
-    Trend,
-    Season,
-}
+twin!(enum Component = filters::Component { Level, Trend, Season });
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Shape")]
-enum ShapeRecord {
+twin!(enum Shape = features::Shape {
     Linear,
-    Above(f64),
-    Below(f64),
-    Equals(f64),
-    AtMost(f64),
-    Sin(f64),
-    Cos(f64),
+    Above(knot: f64),
+    Below(knot: f64),
+    Equals(level: f64),
+    AtMost(level: f64),
+    Sin(period: f64),
+    Cos(period: f64),
     Since { origin: f64, unit: f64 },
-    Carried(f64),
-    Beyond(u32),
-}
+    Carried(keep: f64),
+    Beyond(period: u32),
+});
 
 #[derive(Serialize, Deserialize)]
 pub struct Factor {
-    #[serde(with = "VariableRecord")]
     source: Variable,
-    #[serde(with = "SmoothRecord")]
     smooth: Smooth,
     period: u32,
     delay: i32,
     offset: i32,
-    #[serde(with = "ShapeRecord")]
     shape: Shape,
 }
 
@@ -96,12 +81,12 @@ pub enum Term {
 /// A column for each field of the parts.
 #[derive(Serialize, Deserialize)]
 pub struct Sum {
-    terms: Vec<u32>,
-    coefficients: Vec<f64>,
-    usual: Vec<f64>,
-    deviations: Vec<f64>,
+    pub terms: Vec<u32>,
+    pub coefficients: Vec<f64>,
+    pub usual: Vec<f64>,
+    pub deviations: Vec<f64>,
     /// The ends of each range, and its leeway.
-    limits: Vec<Option<[f64; 3]>>,
+    pub limits: Vec<Option<[f64; 3]>>,
 }
 
 /// The distinct terms, while a zoo is being written.
@@ -123,25 +108,29 @@ impl TermList {
     }
 }
 
-pub fn term_at(terms: &[features::Term], place: u32) -> Result<features::Term> {
+fn term_at(terms: &[features::Term], place: u32) -> Result<features::Term> {
     terms.get(place as usize).cloned().ok_or_else(|| damaged("a term is not in its list"))
 }
 
 impl Factor {
     fn of(features::Factor { signal, lag, shape }: features::Factor) -> Self {
         Self {
-            source: signal.source,
-            smooth: signal.smooth,
+            source: signal.source.into(),
+            smooth: signal.smooth.into(),
             period: lag.period,
             delay: lag.delay,
             offset: lag.offset,
-            shape,
+            shape: shape.into(),
         }
     }
 
     fn restore(self) -> features::Factor {
         let Self { source, smooth, period, delay, offset, shape } = self;
-        features::Factor { signal: Signal { source, smooth }, lag: Lag { period, delay, offset }, shape }
+        features::Factor {
+            signal: Signal { source: source.into(), smooth: smooth.into() },
+            lag: Lag { period, delay, offset },
+            shape: shape.into(),
+        }
     }
 }
 

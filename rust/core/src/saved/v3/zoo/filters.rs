@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::error::damaged;
 use crate::filters::{self, FADES, Filter, Member, Season};
+use crate::saved::twin::twin;
 use crate::stats::Seasons;
 use crate::zoo::model::Family;
 use crate::zoo::series::TRAINING_ROWS;
@@ -13,12 +14,12 @@ const MOST_SEASONS: usize = 32;
 const MOST_INDICES: usize = 4;
 const MOST_MEMBERS: usize = 1024;
 
-type IndexRecord = (u32, f64, u32, bool);
+twin!(struct Index = filters::Index { period: u32, gain: f64, blur: u32, is_centred: bool, is_by_day_type: bool });
 
 #[derive(Serialize, Deserialize)]
 pub struct Blend {
-    /// Each with its weight. An index is a period, a gain, a blur, and whether it is centred.
-    seasons: Vec<(Vec<IndexRecord>, f64)>,
+    /// Each with its weight.
+    seasons: Vec<(Vec<Index>, f64)>,
     /// The lasting gain, the fading gain, the fade, the share of the drift, and the near and the distant weight.
     members: Vec<[f64; 6]>,
     distant_step: u32,
@@ -37,9 +38,7 @@ pub struct Vote {
 
 impl Blend {
     pub fn of(blend: &filters::Blend) -> Self {
-        let indices = |season: &Season| {
-            season.0.iter().map(|index| (index.period, index.gain, index.blur, index.is_centred)).collect()
-        };
+        let indices = |season: &Season| season.0.iter().copied().map(Index::from).collect();
         let member = |&Member { filter, weights: [near, distant] }: &Member| {
             [filter.lasting_gain, filter.fading_gain, FADES[filter.fade], filter.drift_share, near, distant]
         };
@@ -53,7 +52,7 @@ impl Blend {
 
     pub fn restore(self) -> Result<filters::Blend> {
         let Self { seasons, members, distant_step, drift_rows } = self;
-        let is_index = |&(period, _, blur, _): &IndexRecord| {
+        let is_index = |&Index { period, blur, .. }: &Index| {
             (2..=TRAINING_ROWS as u32).contains(&period) && blur < period
         };
         let is_sound = seasons.len() <= MOST_SEASONS
@@ -73,9 +72,10 @@ impl Blend {
         else {
             return Err(damaged("a blend of filters cannot be run"));
         };
-        let index = |(period, gain, blur, is_centred)| filters::Index { period, gain, blur, is_centred };
-        let season =
-            |(indices, weight): (Vec<_>, f64)| (Season(indices.into_iter().map(index).collect()), weight);
+
+        let season = |(indices, weight): (Vec<Index>, f64)| {
+            (Season(indices.into_iter().map(Into::into).collect()), weight)
+        };
         Ok(filters::Blend {
             seasons: seasons.into_iter().map(season).collect(),
             members,

@@ -1,0 +1,91 @@
+//! How far the shape of a series' year repeats. Waves can fit any one year, but only a season comes again in the next.
+
+use super::columns::{Columns, Cycle, EffectTerm, Pace, Periods};
+use super::regression::Posterior;
+use super::study::Study;
+use crate::stats::{count_present, mean, median};
+
+/// Changes are those from one stretch of so many days to the next.
+const STRETCH_DAYS: f64 = 28.0;
+/// The share that is expected to repeat before two years overlap, and its variance.
+const EXPECTED_SHARE: f64 = 0.65;
+const SHARE_VARIANCE: f64 = 0.25;
+/// A step shows in the means of so many days on either side. It stands out at this many times the median step.
+const STEP_DAYS: usize = 14;
+const STANDS_OUT: f64 = 4.0;
+
+pub fn is_yearly(term: &EffectTerm) -> bool {
+    matches!(term, EffectTerm::Wave { cycle: Cycle::Year, .. })
+}
+
+/// From 0 to 1: the covariance of the series' changes with those a year earlier, over that which its waves would give.
+pub fn repeated_share(study: &Study, periods: &Periods) -> f64 {
+    let of_year = |(term, size): (&EffectTerm, &Posterior)| if is_yearly(term) { size.value } else { 0.0 };
+    let coefficients: Vec<f64> = study.design.terms.iter().zip(&study.sizes).map(of_year).collect();
+    if coefficients.iter().all(|coefficient| *coefficient == 0.0) {
+        return 1.0;
+    }
+    let shape = study.design.combine(&coefficients);
+    let mut values = study.response.residuals(study.link, &study.sums, &periods.places).values;
+    values.iter_mut().zip(&shape).for_each(|(value, shape)| *value += shape);
+
+    let per_year = periods.len() as f64 / periods.years();
+    let (year, stretch) =
+        (per_year.round() as usize, (STRETCH_DAYS * per_year / 365.25).round().max(1.0) as usize);
+    let every = stretch.div_ceil(4);
+    let year = (year + every / 2) / every;
+    let changes = |values: &[f64]| {
+        (stretch..values.len()).step_by(every).map(|edge| change(values, edge, stretch)).collect::<Vec<f64>>()
+    };
+    let (own, fitted) = (changes(&values), changes(&shape));
+    let (mut products, mut expected, mut squares) = (0.0, 0.0, 0.0);
+    for at in (year..own.len()).filter(|&at| !(own[at] + own[at - year]).is_nan()) {
+        products += own[at] * own[at - year];
+        expected += fitted[at] * fitted[at - year];
+        squares += 0.25 * (own[at] - own[at - year]).powi(2) * (own[at].powi(2) + own[at - year].powi(2));
+    }
+
+    // Changes that overlap are much the same.
+    let stiffness = squares * (stretch / every) as f64 / SHARE_VARIANCE + f64::MIN_POSITIVE;
+    ((products * expected + stiffness * EXPECTED_SHARE) / (expected * expected + stiffness)).clamp(0.0, 1.0)
+}
+
+/// The months, as candidates, if the series steps the same way every year at the start of at least two of them.
+pub fn stepped_months(study: &Study, Columns { periods, dates, .. }: &Columns) -> Vec<EffectTerm> {
+    if periods.years() < 1.5 || !matches!(periods.pace, Pace::Days | Pace::Weeks(_)) {
+        return Vec::new();
+    }
+    let values = study.response.residuals(study.link, &study.sums, &periods.places).values;
+    let width = (STEP_DAYS * periods.len()).div_ceil(periods.span().len());
+    let steps_into = |month: u8| {
+        let mut inside = dates.column(&EffectTerm::Month(month));
+        inside.retain(|entry| entry.value > 0.5);
+        let spells = inside.chunk_by(|one, next| one.period + 1 == next.period);
+        spells
+            .map(|spell| change(&values, spell[0].period as usize, width))
+            .filter(|step| !step.is_nan())
+            .collect()
+    };
+    let steps: Vec<Vec<f64>> = (1..=12).map(steps_into).collect();
+    let usual = median(&mut steps.iter().flatten().map(|step| step.abs()).collect::<Vec<_>>()).unwrap_or(0.0);
+    let repeats = |steps: &&Vec<f64>| {
+        steps.len() > 1 && steps.iter().all(|step| step * steps[0].signum() > STANDS_OUT * usual)
+    };
+    if steps.iter().filter(repeats).count() < 2 {
+        Vec::new()
+    } else {
+        (1..=12).map(EffectTerm::Month).collect()
+    }
+}
+
+/// The mean of `width` periods from `edge` on, less that of as many before. NaN where most are unknown.
+fn change(values: &[f64], edge: usize, width: usize) -> f64 {
+    let level = |first: usize| {
+        let (level, count) = (
+            mean(&values[first..values.len().min(first + width)]),
+            count_present(&values[first..values.len().min(first + width)]),
+        );
+        if 2 * count > width { level } else { f64::NAN }
+    };
+    edge.checked_sub(width).map_or(f64::NAN, |before| level(edge) - level(before))
+}
