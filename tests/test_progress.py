@@ -7,6 +7,8 @@ import tercet
 from cluster.cases import panel
 from tercet.progress import progress_bar
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* set aside")
+
 CALLS = {
     "forecast": lambda table, **options: tercet.forecast(table, 6, **options),
     "forecast by Tetragon": lambda table, **options: tercet.forecast(table, 6, model="tetragon", **options),

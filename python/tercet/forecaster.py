@@ -151,7 +151,9 @@ class Forecaster(Saveable):
 
     def _sums_source(self, sums: Batch) -> _core.Source:
         """Sums get models of their own, which the bounds of one series do not hold for."""
-        return self._copy_with({"bounds": None})._source(sums)
+        # A total is not like its parts. Only a sum of launches needs the others.
+        unshared = {} if sums.panel.launches().any() else {"pool": False}
+        return self._copy_with({"bounds": None, **unshared})._source(sums)
 
     def _copy_with(self, changes: Mapping[str, Any]) -> Self:
         """A model that is not fitted, with those of these options that it has."""

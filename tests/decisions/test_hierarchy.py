@@ -50,14 +50,22 @@ def test_means_are_the_weighted_least_squares_fit_to_each_nodes_own():
     scores = np.array([-2.85697, -1.355626, 0, 1.355626, 2.85697])
 
     own = tercet.forecast(
-        nodes, 1, target=list(nodes)[1:], level=None, quantiles=norm.cdf(scores), point="mean", pool=False
+        nodes,
+        1,
+        target=list(nodes)[1:],
+        level=None,
+        quantiles=norm.cdf(scores),
+        point="mean",
+        effects=False,
+        pool=False,
     )
     means, quantiles = own.forecast.to_numpy(), own.iloc[:, 3:].to_numpy()
     spreads = np.sqrt((quantiles - means[:, None]) ** 2 @ [0.011257, 0.222076, 0.533334, 0.222076, 0.011257])
-    roots = (summing @ spreads[6:] ** 2 / summing.sum(axis=1)) ** -0.5
+    independent = np.sqrt(summing @ spreads[6:] ** 2)
+    roots = (independent * np.maximum(independent, spreads) / summing.sum(axis=1)) ** -0.5
     expected = summing @ np.linalg.lstsq(summing * roots[:, None], means * roots, rcond=None)[0]
     assert np.abs(expected - means).max() > 0.1
-    found = tercet.forecast(data, 1, hierarchy=["state", "kind"], pool=False).forecast
+    found = tercet.forecast(data, 1, hierarchy=["state", "kind"], effects=False, pool=False).forecast
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 

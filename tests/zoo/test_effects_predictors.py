@@ -241,3 +241,30 @@ def test_like_series_lend_no_hours_before_they_have_seen_a_whole_day():
 def test_a_launch_among_constant_series_gets_their_level():
     table = pd.concat(table_of(np.full(40, y)).assign(unique_id=at) for at, y in enumerate([5, 5, np.nan]))
     np.testing.assert_allclose(tercet.forecast(table, 1)["forecast"], 5)
+
+
+def test_late_effects_and_windows_are_named_and_survive_a_save(tmp_path):
+    rng, ds = np.random.default_rng(0), pd.date_range("2020-01-01", "2024-06-30")
+    fairs = pd.to_datetime(["2020-05-10", "2021-06-02", "2022-04-20", "2023-05-25", "2024-06-25"])
+    days_to_go = np.min([np.where(ds < fair, (fair - ds).days, 999) for fair in fairs], axis=0)
+    mail, kind = rng.random(len(ds)) < 0.05, rng.choice(list("abc"), len(ds))
+    lifts = 0.4 * np.roll(mail, 5) + 0.2 * (np.roll(kind, 3) == "b") + 0.6 * np.maximum(0, 1 - (days_to_go - 1) / 20)
+    y = 100 * np.exp(lifts + rng.normal(0, 0.03, len(ds)))
+    table = pd.DataFrame({"ds": ds, "y": np.where(ds < "2024-06-01", y, np.nan), "mail": mail, "kind": kind})
+    zoo = tercet.Zoo(events=pd.DataFrame({"name": "Fair", "ds": fairs, "before": 20})).fit(table)
+    np.testing.assert_allclose(zoo.predict()["forecast"], 100 * np.exp(lifts[-30:]), rtol=0.06)
+    sizes = zoo.effects().set_index("effect")["size"]
+    assert sizes["mail(t-5)"] == pytest.approx(49, abs=4)
+    assert sizes["Run-up of 20 days to Fair"] > 40
+    zoo.save(tmp_path / "zoo")
+    pd.testing.assert_frame_equal(tercet.load(tmp_path / "zoo").effects(), zoo.effects())
+
+
+@pytest.mark.parametrize(("freq", "rows"), [("D", 900), ("W", 200), ("MS", 100)])
+@pytest.mark.parametrize("is_lumpy", [False, True])
+def test_pure_noise_has_hardly_any_effects(freq, rows, is_lumpy):
+    rng, count = np.random.default_rng(0), 200
+    y = rng.gamma(20, 5, count * rows) * (rng.random(count * rows) < (0.2 if is_lumpy else 1))
+    stamps = np.tile(pd.date_range("2015-01-01", periods=rows, freq=freq), count)
+    table = pd.DataFrame({"unique_id": np.arange(count).repeat(rows), "ds": stamps, "y": y})
+    assert tercet.Zoo(7, country="US").fit(table).effects()["unique_id"].nunique() < count / 20

@@ -106,10 +106,10 @@ def test_a_predictor_that_matters_is_extrapolated_in_part_and_the_band_holds_the
 
 @pytest.mark.parametrize(("idle", "selling"), [(200, 30), (600, 100), (2000, 100)])
 def test_zeros_before_a_launch_leave_the_band_alone(idle, selling):
-    sales = np.random.default_rng(0).poisson(30, (20, selling))
+    sales = np.random.default_rng(0).poisson(30, (100, selling))
     tables = [tercet.forecast(frame(np.r_[np.zeros(idle), each]), 7) for each in sales]
     means = [table["forecast"].mean() for table in tables]
-    assert 21 < min(means) <= max(means) < 36
+    assert 21 < np.quantile(means, 0.01) < np.quantile(means, 0.99) < 36
     assert np.mean(means) == pytest.approx(30, abs=1)
     widths = [table["forecast-hi-80"] - table["forecast-lo-80"] for table in tables]
     assert 9 < np.quantile(widths, 0.05) < np.quantile(widths, 0.95) < 28

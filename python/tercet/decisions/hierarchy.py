@@ -72,19 +72,22 @@ class Summed:
         tree: Of all the series, those that have ended too.
         current: The series that have not.
         sums: The history of each of the tree's sums.
+        is_like_for_like: Whether a series counts at its first value before it starts, and not as 0.
     """
 
     tree: Tree
     current: Ints
     sums: Batch
+    is_like_for_like: bool = False
 
     @classmethod
-    def of(cls, batch: Batch, request: Request, threads: int | None = None) -> Self:
+    def of(cls, batch: Batch, request: Request, threads: int | None = None, is_like_for_like: bool = False) -> Self:
         """`batch` is `in_window`."""
         tree = Tree.of(batch, request.hierarchy or ())
         first, end = batch.panel.steps()
         request.check_size(count_steps(batch) + tree.sums * int((end - first).max()))
-        return cls(tree, np.flatnonzero(end > first), _sums(batch, tree.parents, tree.sum_names(), threads))
+        sums = _sums(batch, tree.parents, tree.sum_names(), is_like_for_like, threads)
+        return cls(tree, np.flatnonzero(end > first), sums, is_like_for_like)
 
     @classmethod
     def joined(cls, parts: Sequence[Self], threads: int | None) -> Self:
@@ -97,7 +100,8 @@ class Summed:
             shares.append(part.tree.nodes_in(tree, offset + np.arange(part.tree.series))[: part.tree.sums])
             current.append(offset + part.current)
         partial = replace(parts[0].sums, panel=_core.join_panels([part.sums.panel for part in parts]))
-        return cls(tree, np.concatenate(current), _sums(partial, np.concatenate(shares), tree.sum_names(), threads))
+        sums = _sums(partial, np.concatenate(shares), tree.sum_names(), parts[0].is_like_for_like, threads)
+        return cls(tree, np.concatenate(current), sums, parts[0].is_like_for_like)
 
     def without_ended(self) -> "Summed":
         """Only the series that are forecast, and the sums that hold any."""
@@ -113,8 +117,8 @@ def in_window(batch: Batch, window: Window) -> Batch:
     return replace(batch, panel=_core.in_window(batch.panel, window))
 
 
-def _sums(batch: Batch, parents: Ints, names: list[str], threads: int | None) -> Batch:
-    panel = _core.sum_series(batch.panel, parents.astype(np.uint32).ravel(), names, threads)
+def _sums(batch: Batch, parents: Ints, names: list[str], is_like_for_like: bool, threads: int | None) -> Batch:
+    panel = _core.sum_series(batch.panel, parents.astype(np.uint32).ravel(), names, is_like_for_like, threads)
     layout = replace(batch.layout, ids=("sum",), targets=batch.layout.targets[:1], attributes=())
     return Batch(panel, layout, batch.options, Ids((names,)))
 
@@ -124,7 +128,8 @@ class Branch:
     """What one part of a table adds to a hierarchy. It holds no series' own history, and can be pickled."""
 
     summed: Summed
-    # The forecasts of `summed.current`, or None if there are none.
+    # Of `summed.current`, if any: their sums with no effect, capacity or break, and their forecasts.
+    ordinary: Summed | None
     bases: _core.Bases | None
     notices: list[str]
 
@@ -141,10 +146,12 @@ class Branch:
         late, batch = _late(batch, window), in_window(batch, window)
         summed = Summed.of(batch, request, threads)
         if not len(summed.current):
-            return cls(summed, None, [])
-        source = source_of(batch.select(summed.current.tolist()))
-        bases, notices = _core.base_forecasts(source, request, threads, progress)
-        return cls(summed, bases, [*(late[index] for index in summed.current.tolist() if index in late), *notices])
+            return cls(summed, None, None, [])
+        current = batch.select(summed.current.tolist())
+        bases, ordinary, notices = _core.base_forecasts(source_of(current), request, threads, progress)
+        notices = [*(late[index] for index in summed.current.tolist() if index in late), *notices]
+        sums = Summed.of(replace(current, panel=ordinary), request, threads, is_like_for_like=True)
+        return cls(summed, sums, bases, notices)
 
 
 def reconciled(
@@ -156,15 +163,15 @@ def reconciled(
     tree, sums = summed.tree, summed.sums
     rows = Rows.of(sums.select([0]), request).repeated(tree.sums + tree.series)
     request.check_size(len(rows.series))
-    bases, notices = _core.base_forecasts(source_of(sums), request, threads, None)
+    source = source_of(Summed.joined([branch.ordinary for branch in branches if branch.ordinary], threads).sums)
     parts = [branch.bases for branch in branches if branch.bases is not None]
-    values = _core.reconcile(bases, parts, tree.parents.astype(np.uint32).ravel(), request, threads)
+    values = _core.reconcile(source, sums.panel, parts, tree.parents.astype(np.uint32).ravel(), request, threads)
     if whole is None:
         frame = frame_class(sums.layout.kind)
         nodes = Nodes(tree, sums, {name: frame.from_values(column) for name, column in tree.columns.items()})
     else:
         nodes = Nodes.of(whole.select(everything.current.tolist()), tree)
-    notices = [*_ended(everything), *(notice for branch in branches for notice in branch.notices), *notices]
+    notices = [*_ended(everything), *(notice for branch in branches for notice in branch.notices)]
     return Forecast(nodes, rows, values.reshape(request.width, -1), notices)
 
 

@@ -6,8 +6,8 @@ use crate::panel::PyPanel;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use tercet_core::distribution::How;
-use tercet_core::hierarchy::{self, Base, Groups};
+use tercet_core::distribution::{How, Noted};
+use tercet_core::hierarchy::{self, Base, Groups, RestoredSums};
 use tercet_core::panel::Window;
 use tercet_core::saved;
 
@@ -52,14 +52,15 @@ fn sum_series(
     panel: &PyPanel,
     parents: PyReadonlyArray1<u32>,
     names: Vec<String>,
+    is_like_for_like: bool,
     threads: Option<usize>,
 ) -> PyResult<PyPanel> {
     let members =
         Groups::new(parents.as_slice()?.to_vec(), panel.panel.len(), names.len()).map_err(raise)?.members();
-    run(py, threads, None, |_| panel.panel.sums(&members, names)).map(PyPanel::from)
+    run(py, threads, None, |_| panel.panel.sums(&members, names, is_like_for_like)).map(PyPanel::from)
 }
 
-/// Also gives what the user should know.
+/// Also gives the source's panel with ordinary histories, and what the user should know.
 #[pyfunction]
 fn base_forecasts(
     py: Python<'_>,
@@ -67,30 +68,38 @@ fn base_forecasts(
     request: Request<'_>,
     threads: Option<usize>,
     progress: Option<Py<PyAny>>,
-) -> PyResult<(PyBases, Vec<String>)> {
+) -> PyResult<(PyBases, PyPanel, Vec<String>)> {
     let (probabilities, over) = (request.probabilities(), request.over());
-    let work = |job: &_| hierarchy::base_forecasts(&*source.0, &probabilities, over, job);
-    let noted = run(py, threads, progress.as_ref(), work)?;
-    Ok((PyBases(noted.result), noted.notices))
+    let work = |job: &_| {
+        let Noted { result, notices } = hierarchy::base_forecasts(&*source.0, &probabilities, over, job)?;
+        Ok((result.bases, source.0.panel().with_targets(result.ordinary_histories)?, notices))
+    };
+    let (bases, ordinary, notices) = run(py, threads, progress.as_ref(), work)?;
+    Ok((PyBases(bases), ordinary.into(), notices))
 }
 
-/// A column of means and one for each probability, one after another. `series` come in any number of parts.
+/// A column of means and one for each probability, one after another. `source` forecasts the ordinary histories of
+/// `sums`, and `series` come in any number of parts.
 #[pyfunction]
 fn reconcile<'py>(
     py: Python<'py>,
-    sums: &PyBases,
+    source: &PySource,
+    sums: &PyPanel,
     series: Vec<Py<PyBases>>,
     parents: PyReadonlyArray1<u32>,
     request: Request<'_>,
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let bases: Vec<&Base> = sums.0.iter().chain(series.iter().flat_map(|part| &part.get().0)).collect();
-    let groups =
-        Groups::new(parents.as_slice()?.to_vec(), bases.len() - sums.0.len(), sums.0.len()).map_err(raise)?;
-    let (probabilities, how) = (request.probabilities(), request.over().map_or(How::Sum, |over| over.how));
-    let values =
-        run(py, threads, None, |job| hierarchy::reconcile(&groups, &bases, &probabilities, how, job))?;
-    Ok(values.into_pyarray(py))
+    let series: Vec<&Base> = series.iter().flat_map(|part| &part.get().0).collect();
+    let groups = Groups::new(parents.as_slice()?.to_vec(), series.len(), sums.panel.len()).map_err(raise)?;
+    let (probabilities, over) = (request.probabilities(), request.over());
+    let work = |job: &_| {
+        let restored = RestoredSums::new(&*source.0, &sums.panel, &groups, &series);
+        let of_sums = hierarchy::base_forecasts(&restored, &probabilities, over, job)?.result.bases;
+        let bases: Vec<&Base> = of_sums.iter().chain(series.iter().copied()).collect();
+        hierarchy::reconcile(&groups, &bases, &probabilities, over.map_or(How::Sum, |over| over.how), job)
+    };
+    Ok(run(py, threads, None, work)?.into_pyarray(py))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

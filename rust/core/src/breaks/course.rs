@@ -1,6 +1,7 @@
 //! The course that a series would have taken through a row: that of other seasons, from the level just before it.
 
-use super::steps::{Steps, nearest_within, other_seasons, usual_range};
+use super::jumps::{Jumps, other_seasons, usual_range};
+use crate::stats::within;
 
 pub struct Course {
     pub edge: usize,
@@ -17,8 +18,8 @@ struct Analogue {
 }
 
 impl Course {
-    pub fn new(values: &[f64], steps: &Steps, edge: usize) -> Self {
-        let Steps { width, stride, .. } = *steps;
+    pub fn new(values: &[f64], jumps: &Jumps, edge: usize) -> Self {
+        let Jumps { width, stride, .. } = *jumps;
         let level_before = |row: usize| values[row - width..row].iter().sum::<f64>() / width as f64;
         let (season, first) = ((edge - width) / stride, width + (edge - width) % stride);
         let whole = (values.len() - width - first) / stride + 1;
@@ -38,6 +39,6 @@ impl Course {
             Some(values.get(edge.checked_add_signed(ahead)?)? - level)
         };
         let usual = usual_range(self.others.map(|other| change(other).unwrap_or(0.0)));
-        nearest_within(values[row], usual.map(|change| self.level + change))
+        within(values[row], usual.map(|change| self.level + change))
     }
 }

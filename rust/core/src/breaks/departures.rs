@@ -1,32 +1,32 @@
-//! Finds the steps that are far too large for a series, and follows each until the series is back.
+//! Finds the jumps that are far too large for a series, and follows each until the series is back.
 //!
-//! Narrow steps come first, and what they find is mended at once, so that it cannot disturb the wider ones.
+//! Narrow jumps come first, and what they find is mended at once, so that it cannot disturb the wider ones.
 
 use super::course::Course;
 use super::cycles::Cycles;
 use super::episode::{Episode, LONGEST_WILD};
 use super::fill::fill_holes;
-use super::steps::{Steps, WIDTH_FACTOR, stabilised};
+use super::jumps::{Jumps, WIDTH_FACTOR, stabilised};
 use super::{edges, is_never_negative};
 use crate::stats::{median, ramp};
 use std::cell::OnceCell;
 use std::ops::Range;
 
-/// The standard deviations at which a step begins to be believed, and is believed fully.
+/// The standard deviations at which a jump begins to be believed, and is believed fully.
 const SCORES: [f64; 2] = [4.5, 7.0];
 /// A series shows the noise of a width if it is this many times as long.
 const LEAST_WIDTHS: usize = 8;
-/// Wider steps than this, or than two seasons, are the slow changes that models follow by themselves.
+/// Wider jumps than this, or than two seasons, are the slow changes that models follow by themselves.
 const WIDEST: usize = 27;
-/// A step must be this many times as large if no other season, or no earlier row, is there to check it by.
+/// A jump must be this many times as large if no other season, or no earlier row, is there to check it by.
 const UNCHECKED: f64 = 3.0;
 /// Medians are of this many evenly spaced rows at most.
 const SAMPLED_ROWS: usize = 15;
-/// Steps of less than this share of the level are rounding error.
+/// Jumps of less than this share of the level are rounding error.
 const ROUNDING: f64 = 1e-9;
 /// Each row is followed this many times at most on average, which keeps a series of nothing but jumps cheap.
 const EFFORT: usize = 8;
-/// The noise of a step of three rows over that of a step of one: for white noise, and for a random walk.
+/// The noise of a jump of three rows over that of a jump of one: for white noise, and for a random walk.
 const WANDERING: [f64; 2] = [0.58, 1.45];
 /// A departure of these multiples of a series' wandering over its rows begins to be more than chance, and is so fully.
 const CHANCE_RETURN: [f64; 2] = [1.5, 3.0];
@@ -43,25 +43,25 @@ pub fn find(observed: &[f64], cycles: &Cycles) -> Vec<Episode> {
     let values = stabilised(filled, is_proportional);
     let (effort, wandering) = (EFFORT * observed.len(), OnceCell::new());
     let mut search =
-        Search { observed, cycles, is_proportional, values, effort, wandering, found: Vec::new() };
+        EpisodeFinder { observed, cycles, is_proportional, values, effort, wandering, found: Vec::new() };
     let widest = WIDEST.max(2 * cycles.main).min(observed.len() / LEAST_WIDTHS);
-    let mut steps = search.steps(1);
+    let mut jumps = search.jumps(1);
     loop {
         let known = search.found.len();
-        search.pass(&mut steps);
-        if steps.width * WIDTH_FACTOR > widest {
+        search.pass(&mut jumps);
+        if jumps.width * WIDTH_FACTOR > widest {
             break;
         }
         if search.level_out(known) {
-            steps = search.steps(steps.width * WIDTH_FACTOR);
+            jumps = search.jumps(jumps.width * WIDTH_FACTOR);
         } else {
-            steps.widen(observed, cycles);
+            jumps.widen(observed, cycles);
         }
     }
     search.found
 }
 
-struct Search<'a> {
+struct EpisodeFinder<'a> {
     observed: &'a [f64],
     cycles: &'a Cycles,
     is_proportional: bool,
@@ -73,64 +73,64 @@ struct Search<'a> {
     found: Vec<Episode>,
 }
 
-impl Search<'_> {
-    fn steps(&self, width: usize) -> Steps {
-        Steps::new(&self.values, self.observed, width, self.cycles)
+impl EpisodeFinder<'_> {
+    fn jumps(&self, width: usize) -> Jumps {
+        Jumps::new(&self.values, self.observed, width, self.cycles)
     }
 
-    /// Finds the episodes that begin with a step of one width.
-    fn pass(&mut self, steps: &mut Steps) {
-        let width = steps.width;
-        // Few steps may understate the noise, and few seasons show the usual step poorly.
+    /// Finds the episodes that begin with a jump of one width.
+    fn pass(&mut self, jumps: &mut Jumps) {
+        let width = jumps.width;
+        // Few jumps may understate the noise, and few seasons show the usual jump poorly.
         let caution =
             1.0 + (LEAST_WIDTHS / 2 * width + self.cycles.longest) as f64 / self.values.len() as f64;
-        if steps.is_calm(caution * SCORES[0]) {
+        if jumps.is_calm(caution * SCORES[0]) {
             return;
         }
         for shift in self.found.iter().filter(|episode| episode.belief == 1.0 && !episode.has_ended) {
-            steps.set_aside(shift.rows.start);
+            jumps.set_aside(shift.rows.start);
         }
-        let (noise, mut row) = (caution * steps.noise(&self.values), 0);
+        let (noise, mut row) = (caution * jumps.noise(&self.values), 0);
         while self.effort > 0
-            && let Some(edge) = edges::next(steps, row, SCORES[0] * noise)
+            && let Some(edge) = edges::next(jumps, row, SCORES[0] * noise)
         {
             row = edge + width;
-            let Some(episode) = self.examine(steps, edge, noise) else { continue };
+            let Some(episode) = self.examine(jumps, edge, noise) else { continue };
             if episode.has_ended {
                 row = episode.rows.end.max(edge + 1);
             }
-            // A doubtful episode stays, as a wider step may be surer of it.
+            // A doubtful episode stays, as a wider jump may be surer of it.
             if episode.belief == 1.0 {
-                self.mend(steps, edge, &episode);
+                self.mend(jumps, edge, &episode);
             }
             self.found.push(episode);
         }
     }
 
     /// The episode that begins at `edge`, if any.
-    fn examine(&mut self, steps: &Steps, edge: usize, noise: f64) -> Option<Episode> {
+    fn examine(&mut self, jumps: &Jumps, edge: usize, noise: f64) -> Option<Episode> {
         let noise = noise
-            .max(edges::local_noise(steps, edge, self.cycles))
+            .max(edges::local_noise(jumps, edge, self.cycles))
             .max(ROUNDING * self.values[edge - 1].abs());
-        let abrupt = edges::abrupt_part(steps, edge) / noise;
+        let abrupt = edges::abrupt_part(jumps, edge) / noise;
         if abrupt <= SCORES[0] {
             return None;
         }
-        let course = Course::new(&self.values, steps, edge);
-        let size = self.median_departure(&course, edge..edge + steps.width)?;
-        // The way back from a peak is a step too, but it leads to where the series was before.
-        let earlier = edge.saturating_sub(self.cycles.rows_before(steps.width));
+        let course = Course::new(&self.values, jumps, edge);
+        let size = self.median_departure(&course, edge..edge + jumps.width)?;
+        // The way back from a peak is a jump too, but it leads to where the series was before.
+        let earlier = edge.saturating_sub(self.cycles.rows_before(jumps.width));
         let beyond = size - self.median_departure(&course, earlier..edge).unwrap_or(0.0);
-        let sign = steps.surprises[edge].signum();
-        // Medians are noisy, so they need only show half of the step.
+        let sign = jumps.surprises[edge].signum();
+        // Medians are noisy, so they need only show half of the jump.
         let score = abrupt.min(2.0 * (sign * size).min(sign * beyond) / noise);
-        let belief = self.belief(steps, edge, score);
+        let belief = self.belief(jumps, edge, score);
         if belief == 0.0 {
             return None;
         }
-        let mut episode = Episode { belief, ..self.follow(&course, steps.width, size) };
+        let mut episode = Episode { belief, ..self.follow(&course, jumps.width, size) };
         if episode.has_ended {
-            episode.belief *= self.belief_in_return(steps, &episode, score);
+            episode.belief *= self.belief_in_return(jumps, &episode, score);
         } else if self.is_at_the_start(edge) {
             // So few rows are no level to shift from: it is they that are wild.
             episode = Episode { rows: 0..edge, has_ended: true, held: edge as f64, size: -size, ..episode };
@@ -145,33 +145,33 @@ impl Search<'_> {
         self.observed[..edge].iter().filter(|value| !value.is_nan()).nth(LONGEST_WILD).is_none()
     }
 
-    fn belief(&self, steps: &Steps, edge: usize, score: f64) -> f64 {
+    fn belief(&self, jumps: &Jumps, edge: usize, score: f64) -> f64 {
         if score <= SCORES[0] {
             return 0.0;
         }
-        let recurrence = edges::recurrence(steps, edge, self.cycles);
+        let recurrence = edges::recurrence(jumps, edge, self.cycles);
         let is_unchecked =
             self.is_at_the_start(edge) || (!self.cycles.has_other_season(edge, self.values.len()));
         ramp(if is_unchecked { score / UNCHECKED } else { score }, SCORES) * (1.0 - recurrence)
     }
 
-    /// A series that wanders comes back by chance, sooner or later. That is no shock, unless it comes back in a step.
-    fn belief_in_return(&self, steps: &Steps, episode: &Episode, score: f64) -> f64 {
+    /// A series that wanders comes back by chance, sooner or later. That is no shock, unless it comes back in a jump.
+    fn belief_in_return(&self, jumps: &Jumps, episode: &Episode, score: f64) -> f64 {
         let step_back =
-            steps.surprises.get(episode.rows.end).map_or(0.0, |surprise| -surprise / episode.size);
-        let wander = self.wandering() * (episode.rows.len() as f64 / steps.width as f64).sqrt();
+            jumps.surprises.get(episode.rows.end).map_or(0.0, |surprise| -surprise / episode.size);
+        let wander = self.wandering() * (episode.rows.len() as f64 / jumps.width as f64).sqrt();
         ramp(step_back.max(0.0), [0.25, 0.5]).max(ramp(score / wander, CHANCE_RETURN))
     }
 
-    fn mend(&mut self, steps: &mut Steps, edge: usize, episode: &Episode) {
+    fn mend(&mut self, jumps: &mut Jumps, edge: usize, episode: &Episode) {
         if !episode.has_ended {
-            return steps.set_aside(edge);
+            return jumps.set_aside(edge);
         }
-        let course = Course::new(&self.values, steps, edge);
+        let course = Course::new(&self.values, jumps, edge);
         let mended = |row| if row < edge { self.values[edge] } else { course.expected(&self.values, row) };
         let mended: Vec<f64> = episode.rows.clone().map(mended).collect();
         self.values[episode.rows.clone()].copy_from_slice(&mended);
-        steps.refresh(&self.values, self.observed, episode.rows.clone());
+        jumps.refresh(&self.values, self.observed, episode.rows.clone());
     }
 
     fn median_departure(&self, course: &Course, rows: Range<usize>) -> Option<f64> {
@@ -223,10 +223,10 @@ impl Search<'_> {
         }
     }
 
-    /// From 0 to 1: how much of an ordinary step lasts.
+    /// From 0 to 1: how much of an ordinary jump lasts.
     fn wandering(&self) -> f64 {
         *self.wandering.get_or_init(|| {
-            let ratio = self.steps(WIDTH_FACTOR).noise(&self.values) / self.steps(1).noise(&self.values);
+            let ratio = self.jumps(WIDTH_FACTOR).noise(&self.values) / self.jumps(1).noise(&self.values);
             if ratio.is_finite() { ramp(ratio, WANDERING) } else { 0.0 }
         })
     }

@@ -16,7 +16,7 @@ pub struct Episode {
     pub has_ended: bool,
     /// How many rows bear it out. Holes and closed times do not.
     pub held: f64,
-    /// Its signed size, on the scale of `steps::stabilised`.
+    /// Its signed size, on the scale of `jumps::stabilised`.
     pub size: f64,
     /// The share of that which its latest rows still show.
     pub remaining: f64,

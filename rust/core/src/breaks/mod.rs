@@ -1,7 +1,7 @@
 //! Wild values, outages, closures, shocks and level shifts. In: a target. Out: the same without them, and their list.
 //!
 //! A break begins as an `Episode`: rows that depart from what went before. `zeros` finds runs of zeros, and
-//! `departures` follows each of the surprising `steps` until the series is back. `belief` discounts what recurs or
+//! `departures` follows each of the surprising `jumps` until the series is back. `belief` discounts what recurs or
 //! is common. An episode that ended is blanked, and `fill` bridges it. One that did not is a level shift, and
 //! `shifts` moves the history to its level, as far as it is likely to last.
 
@@ -13,8 +13,8 @@ mod departures;
 mod edges;
 mod episode;
 mod fill;
+mod jumps;
 mod shifts;
-mod steps;
 #[cfg(test)]
 mod tests;
 mod zeros;
@@ -118,7 +118,7 @@ pub fn scan(values: &[f64], seasons: Seasons, grid: &Grid) -> Cleaned {
     for (episode, seen) in ended().zip(seen) {
         // A doubtful episode is mended in part, so that no forecast jumps as it becomes believed.
         for (row, seen) in episode.rows.clone().zip(seen).filter(|(_, seen)| !seen.is_nan()) {
-            cleaned.filled[row] = blend(seen, cleaned.filled[row], episode.belief);
+            cleaned.filled[row] = between(seen, cleaned.filled[row], episode.belief);
             if !episode.is_believed() {
                 // A zero stays one, so that counts stay counts.
                 cleaned.observed[row] = if seen == 0.0 { 0.0 } else { cleaned.filled[row] };
@@ -147,7 +147,7 @@ fn episodes(values: &[f64], cycles: &Cycles) -> Vec<Episode> {
 }
 
 /// The value `share` of the way from `from` to `to`, which is exactly `to` at 1 however wild `from` is.
-fn blend(from: f64, to: f64, share: f64) -> f64 {
+fn between(from: f64, to: f64, share: f64) -> f64 {
     (1.0 - share) * from + share * to
 }
 

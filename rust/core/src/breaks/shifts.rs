@@ -3,7 +3,7 @@
 use super::cycles::Cycles;
 use super::episode::{Episode, is_all_zero, name_passing};
 use super::fill::fill_holes;
-use super::{Break, BreakKind, Cleaned, OtherLevel, blend, is_never_negative};
+use super::{Break, BreakKind, Cleaned, OtherLevel, between, is_never_negative};
 use crate::stats::{Affine, count_present, deviation, mean, ramp, range};
 
 /// Only the latest shifts are followed, as each costs a pass over the history.
@@ -16,7 +16,7 @@ const EVEN_ROWS: f64 = 2.8;
 const EVEN_DAYS: f64 = 1.25;
 /// What is expected of any series counts as much as this many of its own episodes.
 const PRIOR_EPISODES: f64 = 2.0;
-/// Forecasts are medians, so they keep the likelier level, and pass from one to the other between these chances.
+/// Forecasts keep the likelier level, and pass from one to the other between these chances.
 const LIKELY: [f64; 2] = [0.25, 0.75];
 /// A shift with these shares of it left is surely on its way back, and is not yet.
 const FADING: [f64; 2] = [0.4, 0.8];
@@ -55,7 +55,7 @@ pub fn follow(cleaned: &mut Cleaned, episodes: &[Episode], cycles: &Cycles) {
         for values in [&mut cleaned.observed, &mut cleaned.filled] {
             values[..edge]
                 .iter_mut()
-                .for_each(|value| *value = blend(*value, shift.moved(*value), prospect.followed));
+                .for_each(|value| *value = between(*value, shift.moved(*value), prospect.followed));
         }
     }
 }
@@ -78,7 +78,7 @@ impl Prospect {
         let later = chance_to_last(shift, earlier, even_rows, 2.0 * shift.held + cycles.level_rows as f64);
         let chance = later.min(soon) * ramp(shift.remaining, FADING);
         let followed = ramp(chance, LIKELY);
-        let left = blend(ramp(soon, LIKELY), followed, outlandishness);
+        let left = between(ramp(soon, LIKELY), followed, outlandishness);
         Self { chance, followed: shift.belief * followed, undone: shift.belief * (1.0 - left) }
     }
 }
@@ -121,7 +121,7 @@ fn undo_in_part(cleaned: &mut Cleaned, edge: usize, share: f64, cycles: &Cycles)
     let Some(course) = course(&cleaned.observed, edge, cleaned.observed.len() - edge, cycles) else { return };
     for values in [&mut cleaned.observed, &mut cleaned.filled] {
         for (value, &expected) in values[edge..].iter_mut().zip(&course) {
-            *value = blend(*value, expected, share);
+            *value = between(*value, expected, share);
         }
     }
     if share == 1.0 {
@@ -166,7 +166,7 @@ impl Shift {
         let ratio = if never_negative && before > 0.0 { after / before } else { 1.0 };
         // A shift may add to each value or multiply it. The swings tell which, once there are enough rows.
         let growth = ((deviation(actual) / deviation(earlier) - 1.0) / (ratio - 1.0)).min(1.0);
-        let swings = blend(1.0, ratio, ramp(growth, PROPORTIONAL));
+        let swings = between(1.0, ratio, ramp(growth, PROPORTIONAL));
         let has_zeros = zero_share(earlier) > 0.0;
         let told = if has_zeros { 0.0 } else { ramp(rows as f64 / cycles.level_rows as f64, [0.5, 1.5]) };
         let is_of_other_kind = after > 0.0 && (zero_share(actual) - zero_share(earlier)).abs() > OTHER_KIND;
@@ -177,7 +177,7 @@ impl Shift {
         Some(Self {
             before,
             after,
-            factor: blend(ratio, swings, told),
+            factor: between(ratio, swings, told),
             never_negative,
             is_of_other_kind,
             outlandishness,
@@ -191,7 +191,7 @@ impl Shift {
 
     fn other_level(&self, prospect: &Prospect, held: f64) -> Option<OtherLevel> {
         let Prospect { chance, followed, undone } = *prospect;
-        let level = blend(self.after, self.before, undone);
+        let level = between(self.after, self.before, undone);
         let (other, chance) =
             if followed > undone { (self.before, 1.0 - chance) } else { (self.after, chance) };
         // A level near 0 has no shape left to scale up.

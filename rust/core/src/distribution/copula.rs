@@ -100,10 +100,11 @@ impl Column {
         if !size.is_normal() {
             return None;
         }
-        let tamed = |error: &f64| {
-            if error.is_finite() { ((error / size) as f32).clamp(-WILDEST, WILDEST) } else { 0.0 }
-        };
-        Self::scaled(column().map(tamed).collect(), count as f32)
+        let tamed = |error: &f64| ((error / size) as f32).clamp(-WILDEST, WILDEST);
+        // What is cut off lopsided errors is spread over all of them, or they would seem to share a bias.
+        let cut = known().map(|error| (error / size) as f32 - tamed(error)).sum::<f32>() / count as f32;
+        let errors = column().map(|error| if error.is_finite() { tamed(error) + cut } else { 0.0 });
+        Self::scaled(errors.collect(), count as f32)
     }
 
     fn scaled(mut errors: Vec<f32>, known: f32) -> Option<Self> {

@@ -16,7 +16,7 @@ pub(crate) use bands::step_rows;
 pub use bands::{Probabilities, forecast};
 pub(crate) use copula::{Copula, ORIGINS, SHARED_TAPES};
 pub use errors::{
-    Dispersion, ErrorModel, ErrorQuantiles, ErrorSize, ForwardErrors, KNOTS, MOST_UNITS, NODES, Spread,
+    Dispersion, ErrorModel, ErrorQuantiles, ErrorSize, HeldOutErrors, KNOT_COUNT, MOST_UNITS, NODES, Spread,
 };
 pub(crate) use gather::each_series;
 pub use paths::sample;
@@ -42,6 +42,8 @@ pub struct Distribution {
     pub points: Vec<f64>,
     pub marginals: Box<dyn Marginals>,
     pub errors: PastErrors,
+    /// The history's last rows as they would have been with no effect or break, at today's level. It may be empty.
+    pub ordinary_history: Vec<f64>,
     /// What the user should know.
     pub notices: Vec<String>,
 }
@@ -73,8 +75,13 @@ pub trait Marginals: Send + Sync {
 
     fn mean(&self, at: usize) -> f64;
 
+    /// The mean that goes on from `Distribution::ordinary_history`. `mean` is the step's own.
+    fn ordinary_mean(&self, _at: usize, mean: f64) -> f64 {
+        mean
+    }
+
     /// Whether the target is a count, so that a sample of it is rounded to whole numbers.
-    fn is_count(&self) -> bool;
+    fn is_whole(&self) -> bool;
 }
 
 /// How a series' forecasts from earlier origins missed, which shows how errors depend on each other.
@@ -111,7 +118,7 @@ pub(crate) mod samples {
             self.0
         }
 
-        fn is_count(&self) -> bool {
+        fn is_whole(&self) -> bool {
             false
         }
     }

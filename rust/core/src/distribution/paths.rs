@@ -36,10 +36,10 @@ fn values_at(marginals: &dyn Marginals, at: usize, scores: &[f32]) -> Vec<f64> {
         sorted.iter().map(|&(score, _)| Probability::at_score(score.into())).collect();
     let mut quantiles = vec![0.0; scores.len()];
     marginals.quantiles(at, &probabilities, &mut quantiles);
-    let (mut values, is_count) = (vec![0.0; scores.len()], marginals.is_count());
+    let (mut values, is_whole) = (vec![0.0; scores.len()], marginals.is_whole());
     for (&(_, path), quantile) in sorted.iter().zip(quantiles) {
         // Adding 0 turns -0 into 0.
-        values[path as usize] = if is_count { quantile.round() + 0.0 } else { quantile };
+        values[path as usize] = if is_whole { quantile.round() + 0.0 } else { quantile };
     }
     values
 }

@@ -21,22 +21,22 @@ fn knots(intervals: usize) -> Vec<Probability> {
 pub struct QuantileTable {
     quantiles: [f64; MOST_INTERVALS + 1],
     intervals: usize,
-    is_count: bool,
+    is_whole: bool,
 }
 
 impl Default for QuantileTable {
     fn default() -> Self {
-        Self { quantiles: [0.0; MOST_INTERVALS + 1], intervals: 1, is_count: false }
+        Self { quantiles: [0.0; MOST_INTERVALS + 1], intervals: 1, is_whole: false }
     }
 }
 
 impl QuantileTable {
     pub fn fill(&mut self, marginals: &dyn Marginals, at: usize) {
-        (self.intervals, self.is_count) = (KNOTS.len() - 1, marginals.is_count());
+        (self.intervals, self.is_whole) = (KNOTS.len() - 1, marginals.is_whole());
         let coarse = &mut self.quantiles[..KNOTS.len()];
         marginals.quantiles(at, &KNOTS, coarse);
         let ties = coarse.windows(2).filter(|pair| pair[0] == pair[1]).count();
-        if self.is_count && 2 * ties > self.intervals {
+        if self.is_whole && 2 * ties > self.intervals {
             self.intervals = MOST_INTERVALS;
             marginals.quantiles(at, &CLOSE_KNOTS, &mut self.quantiles);
         }
@@ -81,7 +81,7 @@ impl QuantileTable {
             let (from, to) = (self.quantiles[below], self.quantiles[below + 1]);
             *value = from + f64::from(share) * (to - from);
         }
-        if self.is_count {
+        if self.is_whole {
             for value in &mut values {
                 *value = value.round_ties_even();
             }

@@ -106,8 +106,13 @@ mod tests {
     /// The point and the 0.9 quantile of 16 steps around 10.
     fn row(lasting: f64, how: How, observed: f64) -> Vec<f64> {
         let (points, marginals) = (vec![10.0; 16], Box::new(Normal(10.0)));
-        let distribution =
-            Distribution { points, marginals, errors: errors(5, 16, lasting), notices: Vec::new() };
+        let distribution = Distribution {
+            points,
+            marginals,
+            errors: errors(5, 16, lasting),
+            ordinary_history: Vec::new(),
+            notices: Vec::new(),
+        };
         let period =
             Period { start: 0, steps: (0..16).collect(), observed, divisor: 1.0, is_cut_short: false };
         let totals = Totals::new(&distribution, 0x9e37_79b9_7f4a_7c15, 1..17, how);

@@ -12,11 +12,13 @@ const LIKE_DAYS: f64 = 0.2;
 /// A blurred index takes in the places within this share of the period, on each side.
 const BLUR: u32 = 24;
 
-/// The rows of an hour and of a day, where those have several.
+/// The rows of an hour and of a day, where those have several, and of any rhythm.
 #[derive(Clone, Copy, Default)]
 pub struct ClockPeriods {
     pub hour: Option<u32>,
     pub day: Option<u32>,
+    /// A period that the calendar does not have, such as that of an order every fourth week.
+    pub rhythm: Option<u32>,
 }
 
 /// One way to learn a period's shape.
@@ -82,6 +84,7 @@ impl Season {
             all.push(vec![index(hour, STEADY)]);
             all.extend((main > hour).then(|| vec![index(hour, STEADY), blurred(main, ORDINARY)]));
         }
+        all.extend(clock.rhythm.map(|period| vec![index(period, STEADY)]));
         all.into_iter().map(Self).collect()
     }
 

@@ -97,7 +97,7 @@ fn a_line_and_a_season_go_on_exactly() {
         let values: Vec<f64> = (0..70).map(truth).collect();
         let weighed = weigh(&values, 7);
         let states = run(&weighed.blend, &values);
-        assert!(weighed.is_exact);
+        assert_eq!(weighed.vote, Vote::default(), "a series without noise has no vote");
         for step in 1..=AHEAD {
             assert!((forecast(&states, 69, step) - truth(69 + step)).abs() < 10.0 * ROUNDING, "step {step}");
         }
@@ -112,7 +112,7 @@ fn no_forecast_reads_a_row_after_its_origin() {
     changed[81..].iter_mut().for_each(|value| *value *= -3.0);
     for season in Season::candidates(
         Seasons { main: 24, long: Some(48) },
-        ClockPeriods { hour: Some(12), day: Some(24) },
+        ClockPeriods { hour: Some(12), day: Some(24), rhythm: Some(5) },
     ) {
         let blend = Blend { seasons: vec![(season, 1.0)], ..weigh(&values, 12).blend };
         let (one, other) = (run(&blend, &values), run(&blend, &changed));

@@ -70,8 +70,6 @@ pub struct Weighed {
     pub blend: Blend,
     pub states: States,
     pub vote: Vote,
-    /// Whether its errors are mere rounding.
-    pub is_exact: bool,
 }
 
 impl Vote {
@@ -89,8 +87,8 @@ impl Vote {
 #[inline(always)]
 fn add_panel_costs(costs: &mut [f64], votes: &[f64], voters: f64) {
     let even_share = (EVEN_VOTERS + EVEN_SHARE * voters) / costs.len() as f64;
-    if votes.len() == costs.len() {
-        costs.iter_mut().zip(votes).for_each(|(cost, votes)| *cost -= ln(votes + even_share));
+    for (at, cost) in costs.iter_mut().enumerate() {
+        *cost -= ln(votes.get(at).copied().unwrap_or(0.0) + even_share);
     }
 }
 
@@ -154,7 +152,7 @@ impl Judging {
                     true => Vote::default(),
                     false => Vote { seasons: season_weights, filters: distant, voters: 1.0 },
                 };
-                Weighed { blend, states, vote, is_exact: regrets.is_exact }
+                Weighed { blend, states, vote }
             },
         )
     }

@@ -25,6 +25,8 @@ const QUADRATURE_WEIGHTS: [f64; 7] = [0.0, 0.011_257, 0.222_076, 0.533_334, 0.22
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Step {
     pub mean: f64,
+    /// `Marginals::ordinary_mean`.
+    pub ordinary_mean: f64,
     /// The standard deviation.
     pub spread: f64,
     /// What it can be at least and at most, which is within any bounds.
@@ -38,7 +40,13 @@ impl Step {
         marginals.quantiles(at, &*SCORES, &mut quantiles);
         let inner = quantiles.iter().zip(QUADRATURE_WEIGHTS).filter(|(_, weight)| *weight > 0.0);
         let variance: f64 = inner.map(|(quantile, weight)| weight * (quantile - mean).powi(2)).sum();
-        Self { mean, spread: variance.sqrt(), low: quantiles[0].min(mean), high: quantiles[6].max(mean) }
+        Self {
+            mean,
+            ordinary_mean: marginals.ordinary_mean(at, mean),
+            spread: variance.sqrt(),
+            low: quantiles[0].min(mean),
+            high: quantiles[6].max(mean),
+        }
     }
 }
 
@@ -51,7 +59,7 @@ pub struct Base {
     periods: Option<Vec<Period>>,
     /// For each row of the result, the mean and the ascending quantiles.
     pub(super) rows: Vec<f64>,
-    pub(super) is_count: bool,
+    pub(super) is_whole: bool,
     /// It has no history, so the forecasts of its sums know nothing of it.
     pub(super) is_launch: bool,
 }
@@ -90,13 +98,19 @@ impl Base {
     }
 }
 
+pub struct BaseForecasts {
+    pub bases: Vec<Base>,
+    /// Each one's `Distribution::ordinary_history`.
+    pub ordinary_histories: Vec<Vec<f64>>,
+}
+
 /// Each series' forecast, as `reconcile` takes it.
 pub fn base_forecasts(
     source: &dyn Source,
     probabilities: &Probabilities,
     over: Option<&Over>,
     job: &Job,
-) -> Result<Noted<Vec<Base>>> {
+) -> Result<Noted<BaseForecasts>> {
     let (panel, ascending) = (source.panel(), &probabilities.ascending);
     let needs_paths = !ascending.is_empty() || over.is_some_and(|over| !over.how.is_linear());
     let make = |index: usize, distribution: &Distribution| {
@@ -125,11 +139,13 @@ pub fn base_forecasts(
                 .for_each(|(kept, score)| *kept = (score / SCORE_UNIT).round() as i8);
         }
         let is_launch = panel.is_launch(index);
-        Ok(Base { steps: brief, scores, periods, rows, is_count: marginals.is_count(), is_launch })
+        let base = Base { steps: brief, scores, periods, rows, is_whole: marginals.is_whole(), is_launch };
+        Ok((base, if is_launch { Vec::new() } else { distribution.ordinary_history.clone() }))
     };
-    let (mut bases, origins) = (Vec::with_capacity(panel.len()), if needs_paths { ORIGINS } else { 0 });
-    let notices = each_series(source, origins, probabilities.width(), job, make, |base| bases.push(base))?;
-    Ok(Noted { result: bases, notices })
+    let (mut made, origins) = (Vec::with_capacity(panel.len()), if needs_paths { ORIGINS } else { 0 });
+    let notices = each_series(source, origins, probabilities.width(), job, make, |each| made.push(each))?;
+    let (bases, ordinary_histories) = made.into_iter().unzip();
+    Ok(Noted { result: BaseForecasts { bases, ordinary_histories }, notices })
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! All nodes' own forecasts, and the projection of their means and of their paths.
 
 use super::Groups;
-use super::base::{Base, PATHS};
+use super::base::{Base, PATHS, Step};
 use super::preconditioner::Largest;
 use super::projection::Projection;
 use crate::distribution::How;
@@ -75,8 +75,12 @@ impl<'a> Nodes<'a> {
     }
 
     fn projection(&self, at: usize) -> Projection<'_> {
-        let spread = |base: &&Base| if base.is_launch { 0.0 } else { base.steps[at].spread };
-        Projection::new(self.groups, &self.largest, self.bases[self.groups.sums()..].iter().map(spread))
+        // A series that has stopped may come back, but not because the others sell more.
+        let spread = |base: &&Base| {
+            let Step { mean, low, spread, .. } = base.steps[at];
+            if base.is_launch || mean <= low { 0.0 } else { spread }
+        };
+        Projection::new(self.groups, &self.largest, self.bases.iter().map(spread))
     }
 
     /// The sums' own forecasts know nothing of a launch, so it stays out of the projection, and comes on top.

@@ -25,18 +25,19 @@ pub struct Projection<'a> {
 }
 
 impl<'a> Projection<'a> {
-    /// `spreads` are the standard deviations of the series' errors.
+    /// `spreads` are the standard deviations of each node's errors.
     ///
-    /// A series' weight is its variance, so small ones move little, and a sum's is the mean of its series'. A sum's own
-    /// variance would trust it too little: series share errors, such as a missed trend, that their past ones hide.
+    /// A series' weight is its variance, so small ones move little. A sum's is the mean of its series', and more as far as it
+    /// errs more than they would if they were independent. Its own variance alone would trust it too little: series share
+    /// errors, such as a missed trend, that their past ones hide.
     pub fn new(groups: &'a Groups, largest: &'a Largest, spreads: impl Iterator<Item = f64>) -> Self {
-        let mut weights = vec![0.0; groups.sums()];
-        weights.extend(spreads.map(|spread| spread * spread));
+        let mut weights: Vec<f64> = spreads.map(|spread| spread * spread).collect();
+        let own_variances = weights[..groups.sums()].to_vec();
         groups.add_up(weights.as_chunks_mut::<1>().0);
         let (mut diagonal, mut sizes) = (Vec::new(), Vec::new());
-        for (weight, &count) in weights.iter_mut().zip(groups.counts()) {
+        for ((weight, &count), own) in weights.iter_mut().zip(groups.counts()).zip(own_variances) {
             let (variance, can_move) = (*weight, weight.is_normal());
-            *weight = if can_move { variance / count as f64 } else { 1.0 };
+            *weight = if can_move { variance.sqrt() * own.max(variance).sqrt() / count as f64 } else { 1.0 };
             diagonal.push(*weight + variance);
             sizes.push(if can_move { variance.sqrt() } else { 0.0 });
         }
@@ -146,9 +147,13 @@ mod tests {
     fn projected(groups: &Groups, spreads: &[f64], values: &[f64]) -> Vec<f64> {
         let (largest, mut values) = (Largest::of(groups), values.to_vec());
         let nodes = values.as_chunks_mut::<1>().0;
-        Projection::new(groups, &largest, spreads.iter().copied())
-            .apply(nodes, 1e-7, &Job::default())
-            .unwrap();
+        Projection::new(
+            groups,
+            &largest,
+            std::iter::repeat_n(0.0, groups.sums()).chain(spreads.iter().copied()),
+        )
+        .apply(nodes, 1e-7, &Job::default())
+        .unwrap();
         groups.add_up(nodes);
         values.iter().map(|value| (value * 1e4).round() / 1e4).collect()
     }

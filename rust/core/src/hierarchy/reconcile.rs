@@ -73,7 +73,7 @@ fn reconciled_row(nodes: &Nodes, row: usize, means: &Means, ascending: &[Probabi
             stretch: ((after.variance() + least) / (before.variance() + least)).min(f64::MAX).sqrt(),
             floor: base.value(row, how, |at| base.steps[at].low),
             ceiling: base.value(row, how, |at| base.steps[at].high),
-            is_count: base.is_count && how != How::Mean,
+            is_whole: base.is_whole && how != How::Mean,
         };
         values.push(mean);
         values.extend(
@@ -92,7 +92,7 @@ struct Shift {
     /// The least and the most that it could be before.
     floor: f64,
     ceiling: f64,
-    is_count: bool,
+    is_whole: bool,
 }
 
 impl Shift {
@@ -105,7 +105,7 @@ impl Shift {
             moved = moved.max(quantile);
         }
         // Adding 0 turns -0 into 0.
-        if self.is_count && quantile.fract() == 0.0 { moved.round() + 0.0 } else { moved }
+        if self.is_whole && quantile.fract() == 0.0 { moved.round() + 0.0 } else { moved }
     }
 }
 
@@ -115,8 +115,8 @@ mod tests {
 
     #[test]
     fn a_band_moves_with_its_mean_but_stays_on_its_floor() {
-        let shift = Shift { from: 2.0, to: 3.0, stretch: 0.5, floor: 0.0, ceiling: 99.0, is_count: false };
+        let shift = Shift { from: 2.0, to: 3.0, stretch: 0.5, floor: 0.0, ceiling: 99.0, is_whole: false };
         assert_eq!([shift.apply(0.0, 0.1), shift.apply(1.0, 0.3), shift.apply(5.0, 0.9)], [0.0, 2.5, 4.5]);
-        assert_eq!(Shift { is_count: true, ..shift }.apply(5.0, 0.9), 5.0);
+        assert_eq!(Shift { is_whole: true, ..shift }.apply(5.0, 0.9), 5.0);
     }
 }

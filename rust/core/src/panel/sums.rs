@@ -43,7 +43,8 @@ impl Panel {
     ///
     /// The series that have steps must all have the same window, which becomes their sums'. A sum's predictors are
     /// the means of its series', weighted by their sizes. For categories and holidays it takes the highest code.
-    pub fn sums(&self, members: &[Vec<usize>], names: Vec<String>) -> Result<Self> {
+    /// With `is_like_for_like`, a series counts at its first value before it starts, so that it makes no step in a sum.
+    pub fn sums(&self, members: &[Vec<usize>], names: Vec<String>, is_like_for_like: bool) -> Result<Self> {
         let size = |index| {
             let known = self.series(index).target.iter().filter(|value| !value.is_nan());
             known.map(|value| value.abs()).sum::<f64>().max(f64::MIN_POSITIVE)
@@ -66,7 +67,7 @@ impl Panel {
         columns
             .into_par_iter()
             .zip(&outlines)
-            .for_each(|(columns, outline)| self.fill_sum(outline, &sizes, columns));
+            .for_each(|(columns, outline)| self.fill_sum(outline, &sizes, columns, is_like_for_like));
 
         let calendars: Vec<_> = outlines.iter().map(|outline| self.calendar(outline.leader)).collect();
         let sums = Self {
@@ -85,6 +86,19 @@ impl Panel {
         };
         let window = |outline: &Outline| outline.current.map(|index| self.window(index)).unwrap_or_default();
         sums.with_windows(&outlines.iter().map(window).collect::<Vec<_>>())
+    }
+
+    /// The same, with the last values of each series replaced by its `latest`, and any earlier ones by the first of those.
+    pub fn with_targets(&self, latest: Vec<Vec<f64>>) -> Result<Self> {
+        let mut values = limits::room_for(self.values.len())?;
+        values.extend_from_slice(&self.values);
+        for (index, own) in latest.into_iter().enumerate() {
+            let target = &mut values[self.extents(index)[0].clone()];
+            let Some(&first) = own.first() else { continue };
+            let latest_first = own.into_iter().rev().chain(std::iter::repeat(first));
+            target.iter_mut().rev().zip(latest_first).for_each(|(value, own)| *value = own);
+        }
+        Ok(Self { values: Arc::new(values), ..self.clone() })
     }
 
     fn outline(&self, all: &[usize], sizes: &[f64]) -> Outline {
@@ -113,10 +127,21 @@ impl Panel {
     }
 
     /// `columns` are blank, and as long as the outline says.
-    fn fill_sum(&self, outline: &Outline, sizes: &[f64], mut columns: Vec<&mut [f64]>) {
+    fn fill_sum(
+        &self,
+        outline: &Outline,
+        sizes: &[f64],
+        mut columns: Vec<&mut [f64]>,
+        is_like_for_like: bool,
+    ) {
         let members: Vec<Series> = outline.members.iter().map(|&index| self.series(index)).collect();
         if !members[0].is_launch() {
             add_targets(&members, outline.start, self.schema.grid.season(), columns[0]);
+            for series in members.iter().filter(|_| is_like_for_like) {
+                columns[0][..(series.start - outline.start) as usize]
+                    .iter_mut()
+                    .for_each(|sum| *sum += series.target[0]);
+            }
         }
         for (place, column) in columns[1..].iter_mut().enumerate() {
             let is_code = matches!(self.schema.predictors[place].kind, Kind::Categorical(_))

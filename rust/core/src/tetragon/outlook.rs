@@ -140,7 +140,7 @@ impl Marginals for Outlook {
         (first + excess) * self.capacity(step)
     }
 
-    fn is_count(&self) -> bool {
+    fn is_whole(&self) -> bool {
         self.habits.whole
     }
 }

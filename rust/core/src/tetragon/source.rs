@@ -86,7 +86,13 @@ impl Tetragon {
         let forecast = self.forecaster(job).onward(&known.history, &blend.members)?;
         let outlook = Outlook::new(&forecast, &blend.band, &known, &target);
         let errors = past_errors(self.sketcher(job), &target, &known.history, &blend, origins)?;
-        Ok(Distribution { points: outlook.points(), marginals: Box::new(outlook), errors, notices })
+        Ok(Distribution {
+            points: outlook.points(),
+            marginals: Box::new(outlook),
+            errors,
+            ordinary_history: Vec::new(),
+            notices,
+        })
     }
 
     fn known_blend(&self, key: u64) -> Option<&Blend> {

@@ -23,7 +23,7 @@ struct Cycle {
     /// In steps. A year need not be a whole number of them.
     period: f64,
     /// For each step of the period that follows the origin.
-    is_off: Vec<bool>,
+    is_closed: Vec<bool>,
 }
 
 impl OffTimes {
@@ -42,9 +42,9 @@ impl OffTimes {
 
     fn in_cycles(values: &[f64], clock: &[u32], periods: impl Iterator<Item = f64>) -> Self {
         let cycles = periods.filter(|period| 2.0 * period <= values.len() as f64);
-        let cycles = cycles.map(|period| Cycle { period, is_off: off_places(values, period) });
+        let cycles = cycles.map(|period| Cycle { period, is_closed: off_places(values, period) });
         let steps = clock.iter().map(|&count| count as i32 - values.len() as i32).collect();
-        Self { steps, cycles: cycles.filter(|cycle| cycle.is_off.contains(&true)).collect() }
+        Self { steps, cycles: cycles.filter(|cycle| cycle.is_closed.contains(&true)).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -52,9 +52,9 @@ impl OffTimes {
     }
 
     pub fn contains(&self, row: usize) -> bool {
-        self.cycles.iter().any(|Cycle { period, is_off }| {
+        self.cycles.iter().any(|Cycle { period, is_closed }| {
             let place = f64::from(self.steps[row]).rem_euclid(*period).round() as usize;
-            is_off[place % is_off.len()]
+            is_closed[place % is_closed.len()]
         })
     }
 }
@@ -79,7 +79,7 @@ fn off_places(values: &[f64], period: f64) -> Vec<bool> {
             lapses: tallies[row].lapses + u32::from(follows_sale && value == 0.0),
         };
     }
-    let is_off = |place: usize| {
+    let is_closed = |place: usize| {
         let visits = (1..=MOST_CYCLES)
             .map_while(|back| (rows + place).checked_sub((back as f64 * period).round() as usize));
         // Zeros with no sale between them are one spell, such as a stock-out.
@@ -98,7 +98,7 @@ fn off_places(values: &[f64], period: f64) -> Vec<bool> {
         let chance = if ever_sold { chance.max(LEAST_CHANCE) } else { chance };
         spells >= 2 && chance.powi(spells) < SIGNIFICANCE
     };
-    (0..lag).map(is_off).collect()
+    (0..lag).map(is_closed).collect()
 }
 
 #[cfg(test)]

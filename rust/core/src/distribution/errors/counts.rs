@@ -1,6 +1,6 @@
 //! Intermittent demand. The models are of its mean, and a negative binomial gives the quantiles.
 
-use super::ForwardErrors;
+use super::HeldOutErrors;
 use crate::distribution::Probability;
 
 /// The largest value is this many units at most, which bounds the work of a quantile.
@@ -24,7 +24,7 @@ pub struct Dispersion {
 
 impl Dispersion {
     /// A line through the squared error over the mean, weighted by the mean. It is never below Poisson's.
-    pub fn fit(all: &[ForwardErrors], unit: f64) -> Self {
+    pub fn fit(all: &[HeldOutErrors], unit: f64) -> Self {
         let pairs = || {
             let pairs = all.iter().flat_map(|own| own.errors.iter().zip(&own.forecasts));
             pairs.map(|(error, made)| ((made + error) / unit, made / unit))
@@ -47,12 +47,6 @@ impl Dispersion {
         let slope = (means * errors_by_mean - squares * errors) / determinant.max(f64::MIN_POSITIVE);
         let growth = slope.min((errors - means) / squares).max(0.0);
         Self { unit, least_mean, base: ((errors - growth * squares) / means).max(1.0), growth }
-    }
-
-    /// The variance at a mean, in the target's units.
-    pub fn variance(&self, mean: f64) -> f64 {
-        let mean = (mean / self.unit).max(self.least_mean);
-        mean * (self.base + self.growth * mean) * self.unit * self.unit
     }
 
     /// For a mean that itself has this relative standard error.

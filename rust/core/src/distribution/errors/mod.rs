@@ -8,7 +8,7 @@ mod quantiles;
 mod spread;
 
 pub use counts::{Dispersion, MOST_UNITS};
-pub use quantiles::{ErrorQuantiles, KNOTS, NODES};
+pub use quantiles::{ErrorQuantiles, KNOT_COUNT, NODES};
 pub use spread::{ErrorSize, Spread};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -19,7 +19,7 @@ pub enum ErrorModel {
 
 /// One model's errors at one step, from rising origins.
 #[derive(Debug, Clone, Default)]
-pub struct ForwardErrors {
+pub struct HeldOutErrors {
     /// Its place among the series' models.
     pub model: usize,
     pub step: u32,
@@ -31,7 +31,7 @@ pub struct ForwardErrors {
     pub volatilities: Vec<f64>,
 }
 
-impl ForwardErrors {
+impl HeldOutErrors {
     /// Leaves out the forecasts whose error is NaN. No fit takes those.
     pub fn drop_unknown(&mut self) {
         if !self.errors.iter().fold(false, |found, error| found | error.is_nan()) {

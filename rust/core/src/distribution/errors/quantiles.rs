@@ -5,8 +5,8 @@ use crate::stats::quantile_of_sorted;
 use std::sync::LazyLock;
 
 /// They are kept at these normal scores: from -3.5 to 3.5, a quarter apart.
-pub const KNOTS: usize = 29;
-const MIDDLE: usize = KNOTS / 2;
+pub const KNOT_COUNT: usize = 29;
+const MIDDLE: usize = KNOT_COUNT / 2;
 const KNOT_SPACING: f64 = 0.25;
 /// With this many errors beyond a knot, they count as much as Student's t does.
 const ERRORS_FOR_TRUST: f64 = 3.0;
@@ -15,7 +15,7 @@ const STUDENT_SCALE: f64 = 1.17;
 /// A skew counts half once it rests on this many errors.
 const ERRORS_FOR_A_SKEW: f64 = 60.0;
 
-static PROBABILITIES: LazyLock<[Probability; KNOTS]> = LazyLock::new(|| {
+static PROBABILITIES: LazyLock<[Probability; KNOT_COUNT]> = LazyLock::new(|| {
     std::array::from_fn(|knot| Probability::at_score((knot as f64 - MIDDLE as f64) * KNOT_SPACING))
 });
 
@@ -28,7 +28,7 @@ pub static NODES: LazyLock<([Probability; MIDDLE + 1], [f64; MIDDLE + 1])> = Laz
 
 /// They never fall.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct ErrorQuantiles(pub [f64; KNOTS]);
+pub struct ErrorQuantiles(pub [f64; KNOT_COUNT]);
 
 impl ErrorQuantiles {
     /// From sorted errors that are worth so many independent `rows`. Where few of those lie beyond a knot, it goes on from
@@ -42,7 +42,7 @@ impl ErrorQuantiles {
         let bias = 0.0_f64.max(median.min(mean)).min(median.max(mean));
         let (freedom, skew) = ((rows / 4.0).clamp(3.0, 12.0), rows / (rows + ERRORS_FOR_A_SKEW));
         let centre = skew * (median - bias);
-        let (mut knots, mut width, mut middle, mut inner) = ([centre; KNOTS], 0.0, centre, 0.0);
+        let (mut knots, mut width, mut middle, mut inner) = ([centre; KNOT_COUNT], 0.0, centre, 0.0);
         for away in 1..=MIDDLE {
             let (high, low) = (MIDDLE + away, MIDDLE - away);
             let (score, beyond) = (PROBABILITIES[high].score, rows * PROBABILITIES[low].value);
@@ -73,7 +73,7 @@ impl ErrorQuantiles {
     #[inline(always)]
     pub fn at(&self, score: f64) -> f64 {
         let place = score / KNOT_SPACING + MIDDLE as f64;
-        let below = (place as i32).clamp(0, KNOTS as i32 - 2) as usize;
+        let below = (place as i32).clamp(0, KNOT_COUNT as i32 - 2) as usize;
         self.0[below] + (place - below as f64) * (self.0[below + 1] - self.0[below])
     }
 

@@ -1,7 +1,7 @@
 //! The size of a continuous target's errors: each model's own, times a growth with the step, times a factor for the
 //! latest volatility and for the forecast's level.
 
-use super::ForwardErrors;
+use super::HeldOutErrors;
 use super::quantiles::ErrorQuantiles;
 use crate::elementary::{exp, ln};
 use crate::simd::vectorised;
@@ -57,9 +57,9 @@ pub struct Spread {
     pub mean_offset: f64,
 }
 
-/// One `ForwardErrors` in brief.
+/// One `HeldOutErrors` in brief.
 struct Summary<'a> {
-    errors: &'a ForwardErrors,
+    errors: &'a HeldOutErrors,
     size: f64,
     /// How many independent errors it is worth.
     rows: f64,
@@ -71,7 +71,7 @@ struct Summary<'a> {
 impl Spread {
     /// `variances` says how errors are expected to grow, at each step from the first. Also gives each model's size.
     pub fn fit(
-        all: &[ForwardErrors],
+        all: &[HeldOutErrors],
         variances: Vec<f64>,
         models: usize,
         history_rows: usize,
@@ -152,7 +152,7 @@ impl ErrorSize {
 impl<'a> Summary<'a> {
     /// `None` if all errors are 0. The size is the square of their mean root, which a few large ones hardly move.
     #[inline(always)]
-    fn of(errors: &'a ForwardErrors, expected: f64) -> Option<Self> {
+    fn of(errors: &'a HeldOutErrors, expected: f64) -> Option<Self> {
         let count = errors.errors.len() as f64;
         let size = (sum_of(&errors.errors, |error| error.abs().sqrt()) / count).powi(2);
         if !size.is_normal() {
@@ -292,7 +292,7 @@ mod tests {
             let error =
                 |&forecast| deviation(f64::from(step), forecast) * Probability::new(stream.uniform()).score;
             let errors = forecasts.iter().map(error).collect();
-            ForwardErrors { model: 0, step, overlap: 1, forecasts, errors, volatilities: Vec::new() }
+            HeldOutErrors { model: 0, step, overlap: 1, forecasts, errors, volatilities: Vec::new() }
         });
         let (spread, sizes) =
             Spread::fit(&all, (1..=64).map(|step| expected(f64::from(step))).collect(), 1, 2000);

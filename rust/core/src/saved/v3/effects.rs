@@ -4,8 +4,8 @@ use crate::Result;
 use crate::error::damaged;
 use crate::panel::{Kind, Schema};
 use crate::zoo::effects::{
-    Attribute, Belief, Cycle, EffectTerm, Effects, EventPart, Launch, Learned, Link, Part, Reading, Role,
-    SharedEffects, Size,
+    Attribute, Belief, Cycle, EffectTerm, Effects, EventPart, Learned, Link, Part, PeerLevel, Reading, Role,
+    SharedEffects, Size, WindowShape,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -171,7 +171,7 @@ impl SharedRecord {
             let Attribute { index, values, terms, spreads, deviations } = attribute.clone();
             AttributeRecord { attribute: index, values, terms, spreads, deviations }
         };
-        let launch = |Launch { level, between, within, is_positive, is_whole }| LaunchRecord {
+        let launch = |PeerLevel { level, between, within, is_positive, is_whole }| LaunchRecord {
             level,
             between,
             within,
@@ -230,7 +230,7 @@ impl SharedRecord {
             spreads,
             deviations,
         };
-        let launch = |LaunchRecord { level, between, within, is_positive, is_whole }| Launch {
+        let launch = |LaunchRecord { level, between, within, is_positive, is_whole }| PeerLevel {
             level,
             between,
             within,
@@ -317,7 +317,16 @@ fn write_term(term: &EffectTerm, names: &mut Vec<String>) -> TermRecord {
         EffectTerm::Drift => [0, 0, 0, 0],
         EffectTerm::Predictor { index, part: Part::Slope } => [1, index as i32, 0, 0],
         EffectTerm::Predictor { index, part: Part::Category(code) } => [2, index as i32, code.into(), 0],
-        EffectTerm::Predictor { index, part: Part::Lag } => [3, index as i32, 0, 0],
+        EffectTerm::Predictor { index, part: Part::Lag(steps) } => [3, index as i32, i32::from(steps) - 1, 0],
+        EffectTerm::Predictor { index, part: Part::CategoryLag(code, steps) } => {
+            [41, index as i32, code.into(), steps.into()]
+        }
+        EffectTerm::Event { ref name, part: EventPart::Weekday(weekday) } => {
+            [42, place(name), weekday.into(), 0]
+        }
+        EffectTerm::Window { ref name, days, shape } => {
+            [43, place(name), days.into(), (shape == WindowShape::Ramp).into()]
+        }
         EffectTerm::Predictor { index, part: Part::Below } => [4, index as i32, 0, 0],
         EffectTerm::Predictor { index, part: Part::Above } => [5, index as i32, 0, 0],
         EffectTerm::Event { ref name, part: EventPart::On } => [6, place(name), 0, 0],
@@ -374,7 +383,14 @@ fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<EffectTerm> {
         [0, ..] => EffectTerm::Drift,
         [1, ..] => predictor(Part::Slope)?,
         [2, _, code @ 0..=9999, _] => predictor(Part::Category(code as u16))?,
-        [3, ..] => predictor(Part::Lag)?,
+        [3, _, earlier @ 0..=99, _] => predictor(Part::Lag(1 + earlier as u8))?,
+        [41, _, code @ 0..=9999, steps @ 1..=100] => predictor(Part::CategoryLag(code as u16, steps as u8))?,
+        [42, _, weekday @ 0..=6, _] => event(EventPart::Weekday(weekday as u8))?,
+        [43, _, days @ (-366..=-1 | 1..=366), is_ramp] => EffectTerm::Window {
+            name: name()?,
+            days: days as i16,
+            shape: if is_ramp == 0 { WindowShape::Flat } else { WindowShape::Ramp },
+        },
         [4, ..] => predictor(Part::Below)?,
         [5, ..] => predictor(Part::Above)?,
         [6, ..] => event(EventPart::On)?,
@@ -421,7 +437,7 @@ mod tests {
     #[test]
     fn every_kind_of_term_is_written_as_it_was_read() {
         let names: Vec<Arc<str>> = vec!["Fair".into(), "Sale".into()];
-        for kind in 0..=29 {
+        for kind in (0..=29).chain(40..=43) {
             let term = read_term([kind, 1, 1, 1], &names).unwrap();
             let mut written = vec!["Fair".to_string(), "Sale".to_string()];
             let record = write_term(&term, &mut written);

@@ -31,12 +31,16 @@ pub fn choose_scale(history: &History, profile: Profile, options: &Options, hori
         Some(kind) => asked_scale(kind, &history.observed, profile.range)?,
         None => best_scale(history, &profile, horizon),
     };
-    Ok(Profile { scale, count_unit: profile.count_unit.filter(|_| scale == Scale::Linear), ..profile })
+    Ok(Profile {
+        scale,
+        intermittent_unit: profile.intermittent_unit.filter(|_| scale == Scale::Linear),
+        ..profile
+    })
 }
 
 fn best_scale(history: &History, profile: &Profile, horizon: u32) -> Scale {
     let trust = (history.observed_rows() as f64 / ROWS_FOR_A_BEND - 1.0).min(1.0);
-    if profile.count_unit.is_some() || trust <= 0.0 {
+    if profile.intermittent_unit.is_some() || trust <= 0.0 {
         return Scale::Linear;
     }
     let kind = if profile.range[0] < 0.0 { ScaleKind::Asinh } else { ScaleKind::Log };

@@ -26,7 +26,9 @@ fn judging(history: &History, profile: &Profile, horizon: u32) -> Judging {
     let hour =
         per_hour.filter(|rows| *rows > 1.0 && rows.fract() == 0.0 && 2.0 * rows <= history.rows() as f64);
     let day = history.schema.grid.per_day().map(|rows| rows as u32);
-    let clock = ClockPeriods { hour: hour.map(|rows| rows as u32), day };
-    let is_of_means = profile.count_unit.is_some();
+    let rhythm =
+        profile.periods.iter().filter(|period| period.fract() == 0.0).map(|period| *period as u32).max();
+    let clock = ClockPeriods { hour: hour.map(|rows| rows as u32), day, rhythm };
+    let is_of_means = profile.intermittent_unit.is_some();
     Judging::new(&history.observed, profile.seasons, clock, horizon as usize, is_of_means)
 }

@@ -43,8 +43,10 @@ pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(EffectTerm, Es
         freedom += distances.len() - 1;
     }
     let variance = (squares / freedom as f64).max(study.least_deviation.powi(2));
-    let estimate =
-        |distances: &[f64]| Estimate { value: mean(distances), precision: distances.len() as f64 / variance };
+    let estimate = |distances: &[f64]| Estimate {
+        value: study.response.true_rise(mean(distances)),
+        precision: distances.len() as f64 / variance,
+    };
     let places = (0..).zip(&distances).filter(|(_, distances)| freedom >= 3 && !distances.is_empty());
     places.map(|(place, distances)| (EffectTerm::Place(place), estimate(distances))).collect()
 }

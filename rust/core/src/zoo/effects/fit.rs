@@ -10,7 +10,7 @@ use crate::zoo::options::Options;
 use crate::zoo::series::History;
 
 /// A term that never moves a period by this share of the noise is not kept.
-const NEGLIGIBLE: f64 = 0.01;
+const NEGLIGIBLE: f64 = 0.02;
 
 /// With fewer periods, a search would find nothing more in a predictor than its effect.
 const SEARCHED_PERIODS: usize = 200;

@@ -18,12 +18,12 @@ mod shared;
 mod study;
 mod year;
 
-pub(crate) use columns::{Cycle, EffectTerm, EventPart, Part, Reading, Role};
+pub(crate) use columns::{Cycle, EffectTerm, EventPart, Part, Reading, Role, WindowShape};
 pub(crate) use layers::{Attribute, Learned};
 pub(crate) use regression::{Belief, Link};
 pub use report::{Effect, EffectAtRow, EffectUnit};
 pub use rows::RowEffects;
-pub use shared::{Launch, SharedEffects};
+pub use shared::{PeerLevel, SharedEffects};
 
 /// No sum of effects multiplies or divides by more than the exponential of this.
 const MOST_LOG_FACTOR: f64 = 12.0;

@@ -1,6 +1,7 @@
 //! What nobody told us of: days that stand out every year or month, and days on which a series is closed.
 
 use super::columns::{Columns, EffectTerm, Entry, Pace, Role};
+use crate::stats::range;
 
 /// The standard errors by which a recurring day must stand out. About a thousand are tried.
 pub const STANDS_OUT: f64 = 4.3;
@@ -11,8 +12,9 @@ const HINT: f64 = 2.2;
 const MOST_DATES: usize = 12;
 /// A day that is found must stand out this many times as much as a known one in the same periods.
 const KNOWN_FIRST: f64 = 1.1;
-/// Where a flag may act beyond its own terms.
-const OTHER_LAGS: std::ops::Range<i32> = -2..15;
+/// The steps later at which a predictor may act, and those earlier at which a flag may.
+const LAGS: std::ops::RangeInclusive<u8> = 1..=14;
+const LEADS: [i32; 2] = [-2, -1];
 /// How unlikely, as a logarithm, the zeros on closed days must be: of a kind of day that is known, and of one
 /// that is picked from all dates.
 const KNOWN_SURPRISE: f64 = 6.0;
@@ -26,10 +28,15 @@ const SEASON_DAYS: usize = 14;
 
 /// The recurring days on which `scores`, the errors in standard deviations, lean one way, unless one of the `known`
 /// columns explains them as well.
-pub fn recurring_days(source: &Columns, mut scores: Vec<f64>, known: &[&[Entry]]) -> Vec<EffectTerm> {
+pub fn recurring_days(
+    source: &Columns,
+    mut scores: Vec<f64>,
+    known: &[&[Entry]],
+    series: usize,
+) -> Vec<EffectTerm> {
     let mut terms = Vec::new();
-    // A week covers seven dates, and two years cannot tell which of them it is.
-    let years = if source.periods.pace.is_daily() { 2 } else { 3 };
+    // A week covers seven dates, and in one series two years may agree by chance.
+    let years = if source.periods.pace.is_daily() || series > 1 { 2 } else { 3 };
     for side in [1.0, -1.0] {
         terms.extend(repeated(
             source,
@@ -46,8 +53,10 @@ pub fn recurring_days(source: &Columns, mut scores: Vec<f64>, known: &[&[Entry]]
         let size = |(column, term): &(&[Entry], Option<EffectTerm>)| {
             lean(column, &scores, f64::INFINITY) * if term.is_none() { KNOWN_FIRST } else { 1.0 }
         };
-        let sizes = candidates.iter().map(size).enumerate();
-        let Some((best, _)) = sizes.max_by(|one, other| one.1.total_cmp(&other.1)) else { break };
+        let sizes: Vec<f64> = candidates.iter().map(size).collect();
+        // Of the dates that fell in the same weeks, the middle one is likeliest to do so again.
+        let ties: Vec<usize> = (0..sizes.len()).filter(|&at| sizes[at] == range(&sizes)[1]).collect();
+        let Some(&best) = ties.get(ties.len() / 2) else { break };
         let (column, term) = candidates.remove(best);
         column.iter().for_each(|entry| scores[entry.period as usize] = 0.0);
         found.extend(term);
@@ -55,7 +64,26 @@ pub fn recurring_days(source: &Columns, mut scores: Vec<f64>, known: &[&[Entry]]
     found
 }
 
-/// Whether the scores lean some periods before or after a flag goes up, or where it is up on one weekday.
+/// The lags at which the scores follow the changes of a predictor's column.
+pub fn acting_lags(column: &[Entry], scores: &[f64]) -> impl Iterator<Item = u8> {
+    let (mut changes, mut last) = (Vec::new(), Entry { period: 0, value: 0.0 });
+    for &entry in column {
+        if entry.period > last.period + 1 && last.value != 0.0 {
+            changes.push(Entry { period: last.period + 1, value: -std::mem::take(&mut last.value) });
+        }
+        changes.extend(
+            (entry.value != last.value).then_some(Entry { value: entry.value - last.value, ..entry }),
+        );
+        last = entry;
+    }
+    LAGS.filter(move |&lag| {
+        let later = scores.get(usize::from(lag)..).unwrap_or_default();
+        let known = changes.partition_point(|change| (change.period as usize) < later.len());
+        lean(&changes[..known], later, MOST_OF_A_YEAR) > STANDS_OUT
+    })
+}
+
+/// Whether the scores lean just before a flag goes up, or where it is up on one weekday.
 pub fn has_more(column: &[Entry], scores: &[f64], places: &[u16]) -> bool {
     let starts: Vec<Entry> =
         column.chunk_by(|one, next| next.period == one.period + 1).map(|run| run[0]).collect();
@@ -68,8 +96,7 @@ pub fn has_more(column: &[Entry], scores: &[f64], places: &[u16]) -> bool {
     };
     let in_place =
         |place: u16| column.iter().copied().filter(|entry| places[entry.period as usize] == place).collect();
-    let mut columns =
-        OTHER_LAGS.filter(|lag| !(0..=1).contains(lag)).map(shifted).chain((0..7).map(in_place));
+    let mut columns = LEADS.into_iter().map(shifted).chain((0..7).map(in_place));
     !scores.is_empty() && columns.any(|column| lean(&column, scores, MOST_OF_A_YEAR) > STANDS_OUT)
 }
 

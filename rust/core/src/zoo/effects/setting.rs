@@ -43,7 +43,13 @@ pub fn training_rows(history: &History) -> Range<usize> {
 }
 
 pub fn observed(history: &History, periods: &Periods) -> Vec<f64> {
-    periods.means(&history.observed[periods.rows()]).into_owned()
+    let mut values = periods.means(&history.observed[periods.rows()]).into_owned();
+    // Zeros before the first sale are no season.
+    let idle = values.iter().take_while(|value| value.is_nan() || **value == 0.0).count();
+    if idle < values.len() {
+        values[..idle].fill(f64::NAN);
+    }
+    values
 }
 
 impl Setting<'_> {
@@ -58,6 +64,7 @@ impl Setting<'_> {
         let is_own = matches!(
             term.family(),
             EffectKind::Event
+                | EffectKind::Window
                 | EffectKind::EventDay
                 | EffectKind::Named
                 | EffectKind::Slope
@@ -86,6 +93,7 @@ impl Setting<'_> {
         // What no series of the panel shows is not tried again. An event may be this series' alone.
         let is_idle = |term: &EffectTerm| {
             !matches!(term, EffectTerm::Event { .. })
+                && !dates.is_event_window(term)
                 && self.guidance.belief(term).is_some_and(Belief::is_idle)
         };
         terms.extend(dates.candidates().into_iter().filter(|term| !is_idle(term)));

@@ -38,14 +38,14 @@ pub struct SharedEffects {
     pub(crate) stamps_start: Option<bool>,
     pub(crate) learned: Learned,
     /// `EffectTerm::Level` counts from its `level`, in units of its `between`.
-    pub(crate) typical: Option<Launch>,
+    pub(crate) typical: Option<PeerLevel>,
     /// The unit of effects that add, for a series with no values of its own.
     pub(crate) unit: f64,
 }
 
 /// What like series say of one with few rows or none, with effects taken out.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Launch {
+pub struct PeerLevel {
     /// Their typical level, in the target's units.
     pub level: f64,
     /// The standard deviation of their levels: of the logarithms if `is_positive`.
@@ -129,18 +129,18 @@ impl SharedEffects {
         Ok(shared)
     }
 
-    pub fn launch(&self, history: &History) -> Option<Launch> {
+    pub fn launch(&self, history: &History) -> Option<PeerLevel> {
         let typical = self.typical?;
         let at = self.learned.terms.binary_search(&EffectTerm::Level).ok()?;
         let Belief { mean, mean_variance, spread } = self.learned.beliefs(history.attributes)[at];
         let shift = mean * typical.between;
         let level = if typical.is_positive { typical.level * shift.exp() } else { typical.level + shift };
-        Some(Launch { level, between: typical.between * (spread + mean_variance).sqrt(), ..typical })
+        Some(PeerLevel { level, between: typical.between * (spread + mean_variance).sqrt(), ..typical })
     }
 
     pub(super) fn guidance(&self, history: &History) -> Guidance<'_> {
         let is_blank = history.observed_rows() == 0;
-        let is_alike = |typical: Launch| is_blank || typical.is_positive == are_amounts(&history.observed);
+        let is_alike = |typical: PeerLevel| is_blank || typical.is_positive == are_amounts(&history.observed);
         let beliefs = if self.typical.is_none_or(is_alike) {
             self.learned.beliefs(history.attributes)
         } else {
@@ -213,7 +213,10 @@ impl<'a> SampledSeries<'a> {
         terms.sort();
         terms.dedup();
         self.study.set_terms(&setting, terms);
-        self.study.filter(&setting, true).and_then(|filter| self.study.evidence(&filter)).unwrap_or_default()
+        self.study
+            .filter(&setting, true)
+            .and_then(|filter| self.study.evidence(&filter, &self.periods))
+            .unwrap_or_default()
     }
 
     fn unit(&self) -> f64 {
@@ -265,7 +268,7 @@ impl Together {
         let deviation = |count: f64| (variance * count * (1.0 + (count - 1.0) * correlation)).sqrt();
         let scores: Vec<f64> = sums.iter().zip(&scored).map(|(sum, &count)| sum / deviation(count)).collect();
         let source = Columns::new(longest.history, periods, &[]);
-        let mut days = scan::recurring_days(&source, scores, &[]);
+        let mut days = scan::recurring_days(&source, scores, &[], members.len());
         // A day that several members found for themselves has left their errors.
         let mut found: Vec<&EffectTerm> = members
             .iter()
@@ -287,7 +290,7 @@ impl Together {
 }
 
 /// The members' latest levels without effects: what is typical, and each one's distance from that in `between`s.
-fn levels(members: &[SampledSeries]) -> (Option<Launch>, Vec<f64>) {
+fn levels(members: &[SampledSeries]) -> (Option<PeerLevel>, Vec<f64>) {
     let is_positive = members.iter().all(|member| member.study.response.is_positive);
     let is_whole = members
         .iter()
@@ -311,6 +314,6 @@ fn levels(members: &[SampledSeries]) -> (Option<Launch>, Vec<f64>) {
         .hypot(if is_positive { 1.0 } else { within } / count as f64)
         .max(f64::MIN_POSITIVE);
     let level = if is_positive { centre.exp() } else { centre };
-    let typical = (count > 0).then_some(Launch { level, between, within, is_positive, is_whole });
+    let typical = (count > 0).then_some(PeerLevel { level, between, within, is_positive, is_whole });
     (typical, levels.into_iter().map(|level| (level - centre) / between).collect())
 }

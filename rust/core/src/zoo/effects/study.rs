@@ -1,6 +1,6 @@
 //! The regression of one series on its effects. Each pass filters what the effects so far leave, and improves them.
 
-use super::columns::{EffectKind, EffectTerm, Pace, Part, Periods};
+use super::columns::{Columns, Cycle, EffectKind, EffectTerm, Entry, Pace, Part, Periods};
 use super::regression::{
     CoefficientPrior, Design, Evidence, Filter, Link, NO_NOISE, Posterior, Response, Smoothing,
     VARIANCE_INFLATION, free_share, link, solve,
@@ -15,6 +15,7 @@ const LEAST_NOISE: f64 = 1e-3;
 const SETTLED: f64 = 3.0;
 /// Noise counts for no more than this in that test, as the scale of counts is straight only over small steps.
 const LINEAR_STEP: f64 = 0.15;
+const HALF_A_YEAR: i32 = 183;
 const MOST_PASSES: usize = 4;
 /// If a pass leaves less than this share of the noise, what had vanished in it gets another chance.
 const CLEARER: f64 = 0.8;
@@ -85,13 +86,19 @@ impl Study {
         );
         terms.sort();
         terms.dedup();
-        study.set_terms(setting, terms.clone());
+        study.set_terms(setting, terms);
+        study.drop_unrepeated(setting);
+        let mut terms = study.design.terms.clone();
         let mut last_deviation = f64::INFINITY;
         for pass in 0..passes.min(MOST_PASSES) {
             let Some(filter) = study.filter(setting, pass > 0) else { break };
             if filter.deviation < CLEARER * last_deviation {
                 terms.extend(
-                    study.recurring_days(setting, &filter).into_iter().filter(|term| setting.may_fit(term)),
+                    study
+                        .recurring_days(setting, &filter)
+                        .into_iter()
+                        .chain(study.acting_lags(setting, &filter))
+                        .filter(|term| setting.may_fit(term)),
                 );
                 terms.sort();
                 terms.dedup();
@@ -114,10 +121,61 @@ impl Study {
     fn recurring_days(&self, setting: &Setting, filter: &Filter) -> Vec<EffectTerm> {
         let calendar = (1..self.sizes.len()).filter(|&at| self.design.terms[at].predictor().is_none());
         let known: Vec<_> = calendar.map(|at| self.design.column(at)).collect();
-        scan::recurring_days(&setting.source, filter.scores(), &known)
+        let trust = self.response.trust(setting.source.periods.years().max(1.0)).sqrt();
+        let scores = filter.scores().into_iter().map(|score| trust * score).collect();
+        scan::recurring_days(&setting.source, scores, &known, 1)
     }
 
-    /// Whether a predictor acts at other lags than its terms have, or differently by weekday.
+    fn acting_lags(&self, setting: &Setting, filter: &Filter) -> Vec<EffectTerm> {
+        let (Columns { history, periods, .. }, mut terms) = (&setting.source, Vec::new());
+        for (at, term) in
+            self.design.terms.iter().enumerate().filter(|(_, term)| term.family() == EffectKind::Slope)
+        {
+            let EffectTerm::Predictor { index, part } = *term else { continue };
+            if periods.is_short() || setting.source.reading(index).direction(history, setting.options) != 0.0
+            {
+                continue;
+            }
+            let lagged = |steps| {
+                if let Part::Category(code) = part {
+                    Part::CategoryLag(code, steps)
+                } else {
+                    Part::Lag(steps)
+                }
+            };
+            let scores = filter.scores();
+            // A lag seldom acts alone, so those before the last and just after it are tried too.
+            let last = scan::acting_lags(self.design.column(at), &scores).last().map_or(0, |steps| steps + 2);
+            terms.extend((1..=last).map(|steps| EffectTerm::Predictor { index, part: lagged(steps) }));
+        }
+        terms
+    }
+
+    /// A week or a month that stood out once, in one series, is a wild value, unless somebody named it. The days at the
+    /// turn of a year are many, and vouch for each other.
+    fn drop_unrepeated(&mut self, setting: &Setting) {
+        if setting.source.periods.pace.is_daily() {
+            return;
+        }
+        let is_seen = |entry: &&Entry| !self.response.values[entry.period as usize].is_nan();
+        let repeats = |at: usize| {
+            let mut days = self
+                .design
+                .column(at)
+                .iter()
+                .filter(is_seen)
+                .map(|entry| setting.source.periods.first_days[entry.period as usize]);
+            days.next().zip(days.next_back()).is_some_and(|(first, last)| last - first > HALF_A_YEAR)
+        };
+        let is_kept = |(at, term): &(usize, &EffectTerm)| {
+            !term.is_unnamed_date() || setting.guidance.belief(term).is_some() || repeats(*at)
+        };
+        let terms =
+            self.design.terms.iter().enumerate().filter(is_kept).map(|(_, term)| term.clone()).collect();
+        self.set_terms(setting, terms);
+    }
+
+    /// Whether a flag acts before it goes up, or differently by weekday.
     pub fn has_more(&self, index: usize, periods: &Periods) -> bool {
         let is_own = |&at: &usize| {
             self.design.terms[at].predictor() == Some(index)
@@ -272,10 +330,25 @@ impl Study {
         ))
     }
 
+    /// What the calendar does counts as far as it repeats.
+    fn weighed_evidence(&self, filter: &Filter, periods: &Periods, unit: f64) -> Evidence {
+        let mut evidence = self.design.evidence(filter, self.coefficients(), unit);
+        let trust = |(at, term): (usize, &EffectTerm)| match term {
+            EffectTerm::Drift | EffectTerm::Predictor { .. } | EffectTerm::Event { .. } => 1.0,
+            EffectTerm::Wave { cycle: Cycle::Month, .. } => self.response.trust(12.0 * periods.years()),
+            EffectTerm::Wave { .. } | EffectTerm::Month(_) => self.response.trust(periods.years()),
+            _ => self.response.trust(self.design.column(at).len().max(1) as f64),
+        };
+        if self.response.trust(1.0) < 1.0 {
+            evidence.discount(&self.design.terms.iter().enumerate().map(trust).collect::<Vec<_>>());
+        }
+        evidence
+    }
+
     /// For a fit together with other series, which leaves the noise as it is. A constant says nothing of them.
-    pub fn evidence(&self, filter: &Filter) -> Option<Evidence> {
+    pub fn evidence(&self, filter: &Filter, periods: &Periods) -> Option<Evidence> {
         let inflation = VARIANCE_INFLATION / free_share(&self.sizes, filter.count);
-        let evidence = self.design.evidence(filter, self.coefficients(), filter.deviation * inflation.sqrt());
+        let evidence = self.weighed_evidence(filter, periods, filter.deviation * inflation.sqrt());
         let is_finite = evidence.values.iter().chain(&evidence.gradient).all(|value| value.is_finite());
         (is_finite && self.least_deviation > NO_NOISE).then_some(evidence)
     }
@@ -285,7 +358,7 @@ impl Study {
         let priors: Vec<CoefficientPrior> =
             self.design.terms.iter().map(|term| setting.prior(term)).collect();
         let mut sizes =
-            solve(&mut self.design.evidence(filter, self.coefficients(), filter.deviation), &priors);
+            solve(&mut self.weighed_evidence(filter, setting.source.periods, filter.deviation), &priors);
         if !self.response.can_add() {
             for (term, (new, old)) in sizes.iter_mut().zip(&self.sizes).enumerate().skip(1) {
                 let step = new.value - old.value;

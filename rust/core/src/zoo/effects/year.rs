@@ -3,12 +3,12 @@
 use super::columns::{Columns, Cycle, EffectTerm, Pace, Periods};
 use super::regression::Posterior;
 use super::study::Study;
-use crate::stats::{count_present, mean, median};
+use crate::stats::median;
 
 /// Changes are those from one stretch of so many days to the next.
 const STRETCH_DAYS: f64 = 28.0;
 /// The share that is expected to repeat before two years overlap, and its variance.
-const EXPECTED_SHARE: f64 = 0.65;
+const EXPECTED_SHARE: f64 = 0.4;
 const SHARE_VARIANCE: f64 = 0.25;
 /// A step shows in the means of so many days on either side. It stands out at this many times the median step.
 const STEP_DAYS: usize = 14;
@@ -35,7 +35,8 @@ pub fn repeated_share(study: &Study, periods: &Periods) -> f64 {
     let every = stretch.div_ceil(4);
     let year = (year + every / 2) / every;
     let changes = |values: &[f64]| {
-        (stretch..values.len()).step_by(every).map(|edge| change(values, edge, stretch)).collect::<Vec<f64>>()
+        let sums = RunningSums::of(values);
+        (stretch..values.len()).step_by(every).map(|edge| sums.change(edge, stretch)).collect::<Vec<f64>>()
     };
     let (own, fitted) = (changes(&values), changes(&shape));
     let (mut products, mut expected, mut squares) = (0.0, 0.0, 0.0);
@@ -55,16 +56,12 @@ pub fn stepped_months(study: &Study, Columns { periods, dates, .. }: &Columns) -
     if periods.years() < 1.5 || !matches!(periods.pace, Pace::Days | Pace::Weeks(_)) {
         return Vec::new();
     }
-    let values = study.response.residuals(study.link, &study.sums, &periods.places).values;
+    let sums = RunningSums::of(&study.response.residuals(study.link, &study.sums, &periods.places).values);
     let width = (STEP_DAYS * periods.len()).div_ceil(periods.span().len());
+    let half_a_period = periods.days(0).len() as i32 / 2;
     let steps_into = |month: u8| {
-        let mut inside = dates.column(&EffectTerm::Month(month));
-        inside.retain(|entry| entry.value > 0.5);
-        let spells = inside.chunk_by(|one, next| one.period + 1 == next.period);
-        spells
-            .map(|spell| change(&values, spell[0].period as usize, width))
-            .filter(|step| !step.is_nan())
-            .collect()
+        let starts = dates.starts_of(month).filter_map(|day| periods.covering(day + half_a_period));
+        starts.map(|start| sums.change(start, width)).filter(|step| !step.is_nan()).collect()
     };
     let steps: Vec<Vec<f64>> = (1..=12).map(steps_into).collect();
     let usual = median(&mut steps.iter().flatten().map(|step| step.abs()).collect::<Vec<_>>()).unwrap_or(0.0);
@@ -78,14 +75,30 @@ pub fn stepped_months(study: &Study, Columns { periods, dates, .. }: &Columns) -
     }
 }
 
-/// The mean of `width` periods from `edge` on, less that of as many before. NaN where most are unknown.
-fn change(values: &[f64], edge: usize, width: usize) -> f64 {
-    let level = |first: usize| {
-        let (level, count) = (
-            mean(&values[first..values.len().min(first + width)]),
-            count_present(&values[first..values.len().min(first + width)]),
-        );
-        if 2 * count > width { level } else { f64::NAN }
-    };
-    edge.checked_sub(width).map_or(f64::NAN, |before| level(edge) - level(before))
+/// Before each period, and after the last: the sum of the known values, and their count.
+struct RunningSums(Vec<[f64; 2]>);
+
+impl RunningSums {
+    fn of(values: &[f64]) -> Self {
+        let mut sums = vec![[0.0; 2]; values.len() + 1];
+        for (at, value) in values.iter().enumerate() {
+            let [sum, count] = sums[at];
+            sums[at + 1] = if value.is_nan() { [sum, count] } else { [sum + value, count + 1.0] };
+        }
+        Self(sums)
+    }
+
+    /// The mean of `width` periods from `edge` on, less that of as many before. NaN where most are unknown.
+    fn change(&self, edge: usize, width: usize) -> f64 {
+        let level = |first: usize| {
+            let ([sum, count], [later_sum, later_count]) =
+                (self.0[first], self.0[(first + width).min(self.0.len() - 1)]);
+            if 2.0 * (later_count - count) > width as f64 {
+                (later_sum - sum) / (later_count - count)
+            } else {
+                f64::NAN
+            }
+        };
+        edge.checked_sub(width).map_or(f64::NAN, |before| level(edge) - level(before))
+    }
 }

@@ -38,9 +38,7 @@ pub fn products(
 /// Trends have no range that a side could be held to, and the filters' parts mean little alone.
 fn side(term: &Term) -> Option<Factor> {
     match term {
-        Term::Single(Factor {
-            shape: Shape::Since { .. } | Shape::Carried(_) | Shape::Beyond(_), ..
-        }) => None,
+        Term::Single(Factor { shape: Shape::Since { .. }, .. }) => None,
         Term::Single(factor) if FILTER_FACTORS.contains(factor) => None,
         Term::Single(factor) => Some(*factor),
         _ => None,

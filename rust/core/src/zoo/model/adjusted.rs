@@ -3,7 +3,7 @@
 use crate::breaks::{Break, OtherLevel, filled, scan_on_clock};
 use crate::panel::Kind;
 use crate::stats::{Affine, count_present, deviation, mean};
-use crate::zoo::effects::{Effects, Launch, RowEffects};
+use crate::zoo::effects::{Effects, PeerLevel, RowEffects};
 use crate::zoo::series::{History, carried_on};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -23,7 +23,7 @@ pub struct Adjusted<'a> {
     covered: Vec<(usize, Cow<'a, [f64]>)>,
     effects: RowEffects,
     /// From the level of the models to today's.
-    pub level: Affine,
+    pub to_today: Affine,
     /// The standard error of that level: as a share of it, and in its units.
     level_errors: [f64; 2],
 
@@ -70,7 +70,7 @@ impl<'a> Adjusted<'a> {
             history,
             covered,
             effects: rows,
-            level: Affine::IDENTITY,
+            to_today: Affine::IDENTITY,
             level_errors: [0.0; 2],
 
             breaks: Vec::new(),
@@ -101,13 +101,13 @@ impl<'a> Adjusted<'a> {
             for values in [&mut self.history.observed, &mut self.history.filled] {
                 values.to_mut().iter_mut().for_each(|value| *value = level.undo(*value));
             }
-            self.level = level;
+            self.to_today = level;
         }
         self
     }
 
     /// A series with no value is given the level of like ones in its last row, so that there is something to fit.
-    pub fn seeded(mut self, launch: Option<Launch>) -> Self {
+    pub fn seeded(mut self, launch: Option<PeerLevel>) -> Self {
         if self.history.is_blank() {
             let (level, origin) = (launch.map_or(0.0, |launch| launch.level), self.history.origin());
             self.history.observed.to_mut()[origin] = level;
@@ -123,9 +123,9 @@ impl<'a> Adjusted<'a> {
     }
 
     /// The level of a series with few rows is drawn towards that of like series, as far as its rows leave it in doubt.
-    pub fn leaning_on(mut self, launch: Launch) -> Self {
+    pub fn leaning_on(mut self, launch: PeerLevel) -> Self {
         let rows = count_present(&self.history.recorded) as f64;
-        let own = self.level.apply(mean(&self.history.observed));
+        let own = self.to_today.apply(mean(&self.history.observed));
         let distance = (launch.level / own).ln();
         // Only a ratio has no unit, so a series that has values takes nothing where there is none.
         if rows > 0.0 && !(launch.is_positive && distance.is_finite()) {
@@ -144,7 +144,7 @@ impl<'a> Adjusted<'a> {
         } else {
             Affine { factor: 1.0, offset: launch.level - own }
         };
-        self.level = self.level.then(lean);
+        self.to_today = self.to_today.then(lean);
         let error = (weight * (between + within)).sqrt();
         self.level_errors = if launch.is_positive { [error, 0.0] } else { [0.0, error] };
         self
@@ -153,10 +153,29 @@ impl<'a> Adjusted<'a> {
     pub fn restoration(&self, row: usize) -> Restoration {
         let error = |errors: &[f64], level: f64| errors.get(row).map_or(level, |error| error.hypot(level));
         Restoration {
-            change: self.effects.changes.get(row).map_or(self.level, |&effects| self.level.then(effects)),
+            change: self
+                .effects
+                .changes
+                .get(row)
+                .map_or(self.to_today, |&effects| self.to_today.then(effects)),
             relative_error: error(&self.effects.relative_errors, self.level_errors[0]),
             absolute_error: error(&self.effects.absolute_errors, self.level_errors[1]),
         }
+    }
+
+    /// From the level of the models to the target's units on an ordinary day, at the capacity that lies ahead.
+    pub fn ordinary_level(&self) -> Affine {
+        let History { capacities, steps_ahead, .. } = &self.history;
+        let ahead = capacities.get(self.history.rows()..self.history.rows() + steps_ahead);
+        self.to_today
+            .then(Affine { factor: ahead.filter(|ahead| !ahead.is_empty()).map_or(1.0, mean), offset: 0.0 })
+    }
+
+    /// The target without its effects and breaks, in those units.
+    pub fn into_ordinary(self) -> Vec<f64> {
+        let (level, mut values) = (self.ordinary_level(), self.history.filled.into_owned());
+        values.iter_mut().for_each(|value| *value = level.apply(*value));
+        values
     }
 
     /// The history as effects read it.

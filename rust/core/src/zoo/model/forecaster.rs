@@ -61,7 +61,7 @@ impl<'a> Forecaster<'a> {
                 size: 0.0,
                 cut: 0.0,
                 is_constant: set.models[model].kind == ModelKind::Constant,
-                is_off: off_times.contains(run.row),
+                is_closed: off_times.contains(run.row),
                 restore: restoration.change,
                 relative_error: restoration.relative_error,
                 absolute_error: restoration.absolute_error,
@@ -80,8 +80,9 @@ impl<'a> Forecaster<'a> {
             scale: profile.scale,
 
             other_level: adjusted.other_level,
+            level: adjusted.ordinary_level(),
             is_mean: self.model.gives_means,
-            is_count: limits.support[0] == 0.0
+            is_whole: limits.support[0] == 0.0
                 && history.capacities.is_empty()
                 && is_whole(&history.recorded),
             limits,
@@ -246,7 +247,13 @@ impl ReadySeries<'_> {
         drop(forecaster);
         let mut points = vec![0.0; rows.len()];
         forecasts.points(0, &mut points);
-        Ok(Distribution { points, marginals: Box::new(forecasts), errors, notices: self.notices })
+        Ok(Distribution {
+            points,
+            marginals: Box::new(forecasts),
+            errors,
+            ordinary_history: self.adjusted.into_ordinary(),
+            notices: self.notices,
+        })
     }
 }
 

@@ -32,7 +32,7 @@ pub struct StepForecast {
     pub cut: f64,
     pub is_constant: bool,
     /// Whether it falls on a closed day or in an off-season.
-    pub is_off: bool,
+    pub is_closed: bool,
     /// Puts today's level and the effects back.
     pub restore: Affine,
     /// The standard error of what `restore` does: as a share of the value, and in its units.
@@ -72,9 +72,11 @@ pub struct Forecasts {
 
     pub limits: ForecastBounds,
     pub other_level: Option<OtherLevel>,
+    /// `Adjusted::ordinary_level`.
+    pub level: Affine,
     /// Whether the point forecast is the mean, and not the median.
     pub is_mean: bool,
-    pub is_count: bool,
+    pub is_whole: bool,
 }
 
 impl ForecastBounds {
@@ -137,7 +139,7 @@ impl Forecasts {
                 .for_each(|(mean, at)| *mean = within(self.centre(at), pair.unwrap_or(OPEN))),
         }
         for (mean, step) in out.iter_mut().zip(&self.steps[first..]) {
-            *mean = self.limits.hold(if step.is_off { 0.0 } else { *mean }, step.capacity);
+            *mean = self.limits.hold(if step.is_closed { 0.0 } else { *mean }, step.capacity);
         }
     }
 
@@ -246,7 +248,7 @@ impl Marginals for Forecasts {
         for (out, at) in out.chunks_exact_mut(probabilities.len()).zip(first..) {
             let step = &self.steps[at];
             match (&*self.errors, self.limits.two_values) {
-                _ if step.is_off => out.fill(0.0),
+                _ if step.is_closed => out.fill(0.0),
                 (_, Some([low, high])) => {
                     let chance_of_low = (high - self.centre(at)) / (high - low);
                     for (quantile, probability) in out.iter_mut().zip(probabilities) {
@@ -280,7 +282,19 @@ impl Marginals for Forecasts {
         mean[0]
     }
 
-    fn is_count(&self) -> bool {
-        self.is_count
+    fn ordinary_mean(&self, at: usize, mean: f64) -> f64 {
+        let StepForecast { restore, capacity, is_closed, .. } = self.steps[at];
+        if is_closed {
+            return 0.0;
+        }
+        self.level.apply(if restore.factor * capacity > 0.0 {
+            restore.undo(mean / capacity)
+        } else {
+            self.guarded(at)
+        })
+    }
+
+    fn is_whole(&self) -> bool {
+        self.is_whole
     }
 }

@@ -32,7 +32,7 @@ pub struct SeriesModel {
     pub gives_means: bool,
     pub effects: Effects,
     pub breaks: Vec<FoundBreak>,
-    pub level: LevelMark,
+    pub mark: LevelMark,
     /// The fit's own set, and after it any others that a migrated model held.
     pub sets: Vec<Arc<ModelSet>>,
 }
@@ -84,7 +84,7 @@ impl Method<'_> {
         let model = SeriesModel {
             gives_means: self.gives_means(&profile, support),
             breaks: found_breaks(&adjusted),
-            level: LevelMark::new(&adjusted.history),
+            mark: LevelMark::new(&adjusted.history),
             profile,
             support,
             effects,
@@ -146,7 +146,7 @@ impl Method<'_> {
 
     fn gives_means(&self, profile: &Profile, support: Support) -> bool {
         match self.options.point {
-            Point::Auto => support.is_never_negative || profile.count_unit.is_some(),
+            Point::Auto => support.is_never_negative || profile.intermittent_unit.is_some(),
             point => point == Point::Mean,
         }
     }
@@ -161,7 +161,7 @@ impl Method<'_> {
     ) -> Result<Adjusted<'p>> {
         let history = History::new(panel, series, rows, series.steps.end);
         let support = model.support.given(&history.recorded);
-        Ok(self.without_effects_and_breaks(history, &model.effects, support)?.at_level_of(&model.level))
+        Ok(self.without_effects_and_breaks(history, &model.effects, support)?.at_level_of(&model.mark))
     }
 
     pub fn borrow_from_like_series<'p>(&self, adjusted: Adjusted<'p>) -> Adjusted<'p> {

@@ -1,7 +1,7 @@
 //! The models of one plan, with their bands.
 
 use crate::breaks::OffTimes;
-use crate::distribution::{Dispersion, ErrorModel, ErrorSize, ForwardErrors, Spread};
+use crate::distribution::{Dispersion, ErrorModel, ErrorSize, HeldOutErrors, Spread};
 use crate::features::{Run, Signals, Sum, Term};
 use crate::filters::Blend;
 use crate::panel::{Schema, limits::MAX_STEPS};
@@ -54,18 +54,18 @@ impl ModelSet {
         purpose: Purpose,
     ) -> Self {
         let off_times = history.off_times(profile.seasons);
-        let mut forward = Vec::with_capacity(drafts.len() + 2);
+        let mut held_out = Vec::with_capacity(drafts.len() + 2);
         for (model, draft) in drafts.iter().enumerate() {
-            add_forward_errors(model, draft, &inputs.signals, &off_times, &mut forward);
+            add_held_out_errors(model, draft, &inputs.signals, &off_times, &mut held_out);
         }
         let last_step = plan.steps().1 as usize;
         let variances = match &blend {
             Some(blend) => blend.variances(last_step, history.rows()),
             None => vec![1.0; last_step],
         };
-        let (spread, sizes) = Spread::fit(&forward, variances, drafts.len(), history.rows());
-        let errors = match profile.count_unit {
-            Some(unit) => ErrorModel::Counts(Dispersion::fit(&forward, unit)),
+        let (spread, sizes) = Spread::fit(&held_out, variances, drafts.len(), history.rows());
+        let errors = match profile.intermittent_unit {
+            Some(unit) => ErrorModel::Counts(Dispersion::fit(&held_out, unit)),
             None => ErrorModel::Continuous(Box::new(spread)),
         };
         let model =
@@ -173,19 +173,19 @@ fn measure_terms(sum: &mut Sum, inputs: &Inputs, runs: &[Run], actual: &[f64]) {
 
 /// Adds a draft's errors at each of its steps. Times at which a series is always 0 are forecast without error, and would
 /// narrow the bands of all others.
-fn add_forward_errors(
+fn add_held_out_errors(
     model: usize,
     draft: &Draft,
     signals: &Signals,
     off_times: &OffTimes,
-    all: &mut Vec<ForwardErrors>,
+    all: &mut Vec<HeldOutErrors>,
 ) {
     let (first, stride, mut start) = (all.len(), signals.stride(), 0);
     for &Run { row, count, step } in &draft.runs {
         let place = (first..all.len()).find(|&at| all[at].step == step).unwrap_or(all.len());
         if place == all.len() {
             let overlap = (step as usize).div_ceil(stride);
-            all.push(ForwardErrors { model, step, overlap, ..ForwardErrors::default() });
+            all.push(HeldOutErrors { model, step, overlap, ..HeldOutErrors::default() });
         }
         let (own, known) = (&mut all[place], start..start + count);
         let (actual, made) = (&draft.actual[known.clone()], &draft.held_out[known]);
@@ -202,5 +202,5 @@ fn add_forward_errors(
         }
         start += count;
     }
-    all[first..].iter_mut().for_each(ForwardErrors::drop_unknown);
+    all[first..].iter_mut().for_each(HeldOutErrors::drop_unknown);
 }

@@ -36,7 +36,7 @@ pub struct Family {
 
 impl Family {
     pub fn of(profile: &Profile) -> Self {
-        Self { seasons: profile.seasons, is_intermittent: profile.count_unit.is_some() }
+        Self { seasons: profile.seasons, is_intermittent: profile.intermittent_unit.is_some() }
     }
 }
 

@@ -59,7 +59,7 @@ impl DenseModel {
     }
 
     /// Keeps `share` of itself.
-    pub fn blend(&mut self, share: f32, other: &Self) {
+    pub fn keep_share(&mut self, share: f32, other: &Self) {
         for (own, other) in [(&mut self.coefficients, &other.coefficients), (&mut self.errors, &other.errors)]
         {
             own.iter_mut().for_each(|value| *value *= share);

@@ -49,7 +49,7 @@ impl Reduction<'_> {
             neighbourhoods: &self.neighbourhoods(situations, NARROW_HOURS),
             width: if is_ranked { width.min(PILOT_WIDTH) } else { width },
             opening: &opening,
-            is_robust: self.profile.count_unit.is_none(),
+            is_robust: self.profile.intermittent_unit.is_none(),
         };
         let observed: Vec<Vec<f32>> = problems.iter().map(Problem::observed).collect();
         let pilots = setup.fit(&mut problems, &observed);
@@ -177,7 +177,11 @@ impl Reduction<'_> {
         if has_two {
             let own = block.models(&narrow, &block.paths(&narrow, 1, Scope::All));
             let shares = shares_won(&models, &own, block.problems, pilots, &narrow, |_| 0.5);
-            models.iter_mut().zip(&own).zip(shares).for_each(|((model, own), share)| model.blend(share, own));
+            models
+                .iter_mut()
+                .zip(&own)
+                .zip(shares)
+                .for_each(|((model, own), share)| model.keep_share(share, own));
         }
         if self.inputs.may_use_filters {
             // A baseline that knew of no occasion would water their effects down.
@@ -188,8 +192,8 @@ impl Reduction<'_> {
             };
             let shares = shares_won(&models, &baselines, block.problems, pilots, &wide, expected_of_search);
             for (place, model) in models.iter_mut().enumerate() {
-                model.blend(shares[place], &baselines[place]);
-                model.blend(
+                model.keep_share(shares[place], &baselines[place]);
+                model.keep_share(
                     self.profile.search_weight as f32,
                     &DenseModel::of_baseline(&block.problems[place]),
                 );

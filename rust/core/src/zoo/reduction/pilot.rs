@@ -9,7 +9,7 @@ use crate::zoo::situations::{Neighbour, Neighbourhoods};
 use rayon::prelude::*;
 
 const MOST_TERMS: usize = 12;
-/// In robust standard deviations. It is low, as the forecast is a median.
+/// In robust standard deviations. It is low, as a model's sum is a median. The errors' quantiles give the mean.
 const HUBER_THRESHOLD: f32 = 1.1;
 /// The same before there is a fit, when only wild rows can be told.
 pub const FIRST_THRESHOLD: f32 = 3.0;

@@ -21,8 +21,8 @@ const WIDTH: usize = 64;
 /// A block has up to so many scouts, each on so many rows and for so many steps.
 const MOST_SCOUTS: usize = 4;
 const SCOUT_ROWS: usize = 600;
-const SCOUT_STEPS: usize = 24;
-const ROWS_PER_SCOUT_STEP: usize = 10;
+const SCOUT_TERMS: usize = 24;
+const ROWS_PER_SCOUT_TERM: usize = 10;
 /// A history of fewer rows shows no product.
 const PRODUCT_ROWS: usize = 250;
 
@@ -53,7 +53,7 @@ impl Reduction<'_> {
         self.options.uses(Dictionary::Polynomial)
             && self.history.rows() >= PRODUCT_ROWS
             && self.history.has_predictors()
-            && self.profile.count_unit.is_none()
+            && self.profile.intermittent_unit.is_none()
     }
 
     /// Each scout has an equal stretch of the block, and goes to the situation at the share `along` of it.
@@ -68,8 +68,8 @@ impl Reduction<'_> {
             let situation = &situations[((scout as f32 + along) * situations.len() as f32) as usize / count];
             let problem = self.problem(situation, self.most_rows().min(rows), &terms);
             // Few rows have little to show.
-            let steps = (problem.rows.len() / ROWS_PER_SCOUT_STEP).clamp(SCOUT_STEPS / 2, SCOUT_STEPS);
-            Ok(Scout::walk(problem, &opening, self.profile.count_unit.is_none(), steps))
+            let steps = (problem.rows.len() / ROWS_PER_SCOUT_TERM).clamp(SCOUT_TERMS / 2, SCOUT_TERMS);
+            Ok(Scout::walk(problem, &opening, self.profile.intermittent_unit.is_none(), steps))
         };
         for scout in (0..count).into_par_iter().map(walk).collect::<Result<Vec<_>>>()? {
             scout.credit(candidates);

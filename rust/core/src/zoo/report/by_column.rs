@@ -50,7 +50,7 @@ impl<'a> Amounts<'a> {
         const LARGEST_MOVE: f64 = 3.0;
         let (step, point) = (&forecasts.steps[at], forecasts.point(at));
         self.0.iter_mut().for_each(|(_, amount)| *amount *= step.capacity);
-        if step.is_off {
+        if step.is_closed {
             return self.add(SEASON, point - self.total());
         }
         let unbounded = forecasts.unbounded_point(at);
@@ -158,7 +158,7 @@ fn causes(forecaster: &Forecaster) -> Vec<Cause> {
 }
 
 fn at_todays_level(adjusted: &Adjusted, forecasts: &Forecasts) -> Vec<f64> {
-    (0..forecasts.steps.len()).map(|at| adjusted.level.apply(forecasts.guarded(at))).collect()
+    (0..forecasts.steps.len()).map(|at| adjusted.to_today.apply(forecasts.guarded(at))).collect()
 }
 
 /// What causes do together, beyond the sum of what each does `alone`, goes to them by their sizes.
@@ -213,7 +213,7 @@ fn most_common(values: &[f64]) -> f64 {
 
 /// The forecasts without their season: the mean of the season up to each row, brought up to date by its slope.
 fn levels(applied: &ReadySeries, rows: &[Run], forecasts: &[f64]) -> Vec<f64> {
-    let Adjusted { history, level, .. } = &applied.adjusted;
+    let Adjusted { history, to_today: level, .. } = &applied.adjusted;
     let season = (applied.model.profile.seasons.longest() as usize).min(history.rows());
     if season == 1 {
         return forecasts.to_vec();

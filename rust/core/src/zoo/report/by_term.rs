@@ -51,7 +51,7 @@ impl Forecaster<'_> {
         let mut by_row = vec![Vec::new(); rows.len()];
         let Some(first) = rows.first().map(|run| run.row) else { return by_row };
         let bases: Vec<f64> =
-            (0..rows.len()).map(|at| self.adjusted.level.apply(forecasts.guarded(at))).collect();
+            (0..rows.len()).map(|at| self.adjusted.to_today.apply(forecasts.guarded(at))).collect();
         let history = self.adjusted.with_all_predictors();
         for effect in self.model.effects.explain(&history, first..first + rows.len(), &bases) {
             by_row[effect.row - first].push(effect);
@@ -68,11 +68,11 @@ impl Forecaster<'_> {
     ) -> impl Iterator<Item = Adjustment> {
         let step = &forecasts.steps[at];
         let (unscaled, guarded) = (step.unscaled, forecasts.guarded(at));
-        let (at_level, restored) = (self.adjusted.level.apply(guarded), step.restore.apply(guarded));
+        let (at_level, restored) = (self.adjusted.to_today.apply(guarded), step.restore.apply(guarded));
         let in_units = restored * step.capacity;
         let (point, unbounded) =
-            (forecasts.point(at), if step.is_off { 0.0 } else { forecasts.unbounded_point(at) });
-        let (centre, centre_column) = match (step.is_off, forecasts.is_mean) {
+            (forecasts.point(at), if step.is_closed { 0.0 } else { forecasts.unbounded_point(at) });
+        let (centre, centre_column) = match (step.is_closed, forecasts.is_mean) {
             (true, _) => ("Closed", "(season)"),
             (_, true) => ("Mean", "(mean)"),
             _ => ("Median", "(median)"),

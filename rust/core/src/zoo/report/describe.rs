@@ -150,7 +150,7 @@ impl Zoo {
                 (sets.iter().flat_map(|set| &set.models), self.history.series(index).target);
             let counts = [
                 profile.daily_cycle.into(),
-                profile.count_unit.is_some().into(),
+                profile.intermittent_unit.is_some().into(),
                 target.len(),
                 target.iter().filter(|value| value.is_nan()).count(),
                 models.clone().count(),

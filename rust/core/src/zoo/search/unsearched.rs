@@ -33,7 +33,7 @@ impl Search<'_> {
                 draft.actual.extend(&self.inputs.actual[row..]);
                 draft.held_out.resize(draft.actual.len(), 0.0);
                 filters.forecasts(row, step as u32, &mut draft.held_out[known..]);
-                if self.profile.count_unit.is_none() {
+                if self.profile.intermittent_unit.is_none() {
                     as_if_settled(&mut draft.held_out[known..], &self.inputs.actual[row..], row, settling);
                 }
             }

@@ -55,7 +55,7 @@ pub fn unusual_dates(history: &History, week: usize) -> Vec<usize> {
     dates
 }
 
-pub struct Period {
+pub struct SpectralLine {
     pub steps: f64,
     /// From 0 to 1.
     pub certainty: f64,
@@ -63,7 +63,7 @@ pub struct Period {
 
 /// Periods at which the spectrum has a sharp line that is no harmonic of a `known`
 /// period, nor one of the year's first four.
-pub fn find_periods(values: &[f64], known: &[f64], year: Option<f64>) -> Vec<Period> {
+pub fn find_periods(values: &[f64], known: &[f64], year: Option<f64>) -> Vec<SpectralLine> {
     const PADDING: usize = 4;
     const NEIGHBOURS: usize = 12;
     thread_local!(static PLANNER: RefCell<RealFftPlanner<f32>> = RefCell::new(RealFftPlanner::new()));
@@ -128,7 +128,7 @@ pub fn find_periods(values: &[f64], known: &[f64], year: Option<f64>) -> Vec<Per
         if !known.iter().chain(year.iter().filter(|year| frequency * **year < 4.5)).any(is_harmonic) {
             lines.push((
                 power[at] / (frequency * frequency),
-                Period { steps: whole_if_close(frequency.recip(), rows), certainty },
+                SpectralLine { steps: whole_if_close(frequency.recip(), rows), certainty },
             ));
         }
     }

@@ -12,7 +12,7 @@ const LEAST_VISITS: usize = 8;
 
 /// The size of a unit, if the series has two values, or is often 0 at most places in its season. Nights and closed
 /// days are no intermittence.
-pub fn count_unit(history: &History, support: Support, season: usize) -> Option<f64> {
+pub fn intermittent_unit(history: &History, support: Support, season: usize) -> Option<f64> {
     if let Some([low, high]) = support.two_values {
         return Some(high - low);
     }

@@ -2,7 +2,7 @@
 
 use super::cycles::{find_periods, has_daily_cycle};
 use super::history::{History, TRAINING_ROWS};
-use super::intermittence::count_unit;
+use super::intermittence::intermittent_unit;
 use super::scale::Scale;
 use super::support::Support;
 use crate::stats::{Seasons, count_present, ramp, range};
@@ -26,7 +26,7 @@ pub struct Profile {
     pub periods: Vec<f64>,
     pub scale: Scale,
     /// For intermittent demand, the size of one unit. Its models are of the mean.
-    pub count_unit: Option<f64>,
+    pub intermittent_unit: Option<f64>,
     /// The rows of the fit, and how many of them had a value.
     pub rows: usize,
     pub recorded_rows: usize,
@@ -60,7 +60,7 @@ impl Profile {
                 && options.daily_cycle.unwrap_or_else(|| has_daily_cycle(grid, values)),
             periods: periods.iter().map(|period| period.steps).collect(),
             scale: Scale::Linear,
-            count_unit: count_unit(history, support, seasons.main as usize),
+            intermittent_unit: intermittent_unit(history, support, seasons.main as usize),
             rows: history.rows(),
             recorded_rows: count_present(&history.recorded),
             range,

@@ -70,11 +70,11 @@ impl Curve {
 
     #[inline(always)]
     fn inverse(self, height: f64) -> f64 {
-        let exp = |power: f64| exp(nearest_within(power, [-700.0, 700.0]));
+        let exp = |power: f64| exp(clamped(power, [-700.0, 700.0]));
         match self {
             Self::Power { power: 0.0, shift } => exp(height) - shift,
             Self::Power { power, shift } => {
-                let raised = nearest_within(height * power, [f64::MIN_POSITIVE, f64::MAX]);
+                let raised = clamped(height * power, [f64::MIN_POSITIVE, f64::MAX]);
                 // The last part passes a NaN on.
                 exp(ln(raised) * power.recip()) - shift + 0.0 * raised
             }
@@ -175,7 +175,7 @@ impl Scale {
             }
             Self::Asinh { centre, width } => Curve::Asinh { centre, width }.at(value).0 + 0.0 * value,
             Self::Curved { curve, range } => {
-                let within = nearest_within(value, range);
+                let within = clamped(value, range);
                 let (height, slope) = curve.at(within);
                 height + slope * (value - within)
             }
@@ -191,12 +191,12 @@ impl Scale {
             || match curve {
                 Curve::Power { power, shift } => {
                     for slope in &mut slopes {
-                        *slope = (power - 1.0) * ln(nearest_within(*slope, range) + shift);
+                        *slope = (power - 1.0) * ln(clamped(*slope, range) + shift);
                     }
                 }
                 Curve::Asinh { .. } => {
                     for slope in &mut slopes {
-                        *slope = ln(curve.at(nearest_within(*slope, range)).1);
+                        *slope = ln(curve.at(clamped(*slope, range)).1);
                     }
                 }
             },
@@ -300,7 +300,7 @@ impl Scale {
 
 /// Unlike `clamp`, it takes any range that a saved file may hold.
 #[inline(always)]
-fn nearest_within(value: f64, [low, high]: [f64; 2]) -> f64 {
+fn clamped(value: f64, [low, high]: [f64; 2]) -> f64 {
     let raised = if value < low { low } else { value };
     if raised > high { high } else { raised }
 }

@@ -63,7 +63,7 @@ impl Series {
             daily_cycle,
             periods,
             scale,
-            count_unit,
+            intermittent_unit: count_unit,
             rows,
             recorded_rows,
             range,
@@ -84,7 +84,7 @@ impl Series {
             gives_means: series.gives_means,
             effects: EffectsRecord::of(&series.effects),
             breaks: series.breaks.iter().map(found).collect(),
-            level: series.level.clone().into(),
+            level: series.mark.clone().into(),
             sets: series.sets.iter().map(|set| ModelSet::of(set, list)).collect(),
         }
     }
@@ -107,7 +107,7 @@ impl Series {
                 daily_cycle,
                 periods,
                 scale,
-                count_unit,
+                intermittent_unit: count_unit,
                 rows,
                 recorded_rows,
                 range,
@@ -117,7 +117,7 @@ impl Series {
             gives_means: self.gives_means,
             effects: self.effects.restore(schema)?,
             breaks: self.breaks.into_iter().map(found).collect::<Result<_>>()?,
-            level: self.level.into(),
+            mark: self.level.into(),
             sets: self.sets.into_iter().map(|set| set.restore(terms).map(Arc::new)).collect::<Result<_>>()?,
         })
     }

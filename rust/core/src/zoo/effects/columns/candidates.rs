@@ -3,7 +3,8 @@
 use super::civil::{easter, month_and_day, month_of, month_start, weekday};
 use super::dates::{Dates, MARGIN, date_of};
 use super::periods::Pace;
-use super::term::{Cycle, EffectTerm, EventPart};
+use super::term::{Cycle, EffectTerm, EventPart, WindowShape};
+use crate::stats::range;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -16,17 +17,33 @@ const LEAST_YEARS: f64 = 1.15;
 /// In a shorter history, the dates that nobody named would be most of its rows.
 const DATED_YEARS: f64 = 0.25;
 
+/// A holiday moves if its dates differ by more days than this, as those that keep to a weekday never do.
+const MOVING_DAYS: f64 = 10.0;
+/// A month of fasting, a run-up, a last week, and one or two weeks of rest.
+const HOLIDAY_WINDOWS: [(i16, WindowShape); 5] = [
+    (-30, WindowShape::Flat),
+    (-21, WindowShape::Ramp),
+    (-7, WindowShape::Ramp),
+    (7, WindowShape::Flat),
+    (14, WindowShape::Flat),
+];
+
 impl Dates<'_> {
     /// Whether this series' calendar has the holiday or event that a term names.
     pub fn knows(&self, term: &EffectTerm) -> bool {
         match term {
-            EffectTerm::Named { name, .. } => {
+            EffectTerm::Window { name, .. } if self.events.contains_key(name) => true,
+            EffectTerm::Named { name, .. } | EffectTerm::Window { name, .. } => {
                 self.marks.contains(name)
                     || self.calendar.holidays().iter().any(|holiday| holiday.name == *name)
             }
             EffectTerm::Event { name, .. } => self.events.contains_key(name),
             _ => true,
         }
+    }
+
+    pub fn is_event_window(&self, term: &EffectTerm) -> bool {
+        matches!(term, EffectTerm::Window { name, .. } if self.events.contains_key(name))
     }
 
     /// The terms that are tried for every series of this pace.
@@ -41,6 +58,7 @@ impl Dates<'_> {
         if is_short || years < DATED_YEARS {
             return terms;
         }
+        terms.extend(self.windows_of_moving_holidays());
         let date = |month, day| EffectTerm::Date { month, day };
         let after_easter = |(first, last)| EffectTerm::Easter { first, last };
         match self.periods.pace {
@@ -116,6 +134,42 @@ impl Dates<'_> {
         terms
     }
 
+    /// The year's shape takes in the weeks around a holiday that keeps its season, but not those around one that follows
+    /// the moon. Easter has terms of its own.
+    fn windows_of_moving_holidays(&self) -> Vec<EffectTerm> {
+        let (mut terms, mut taken) = (Vec::new(), Vec::<Vec<i32>>::new());
+        let year_of = |day: i32| month_of(day).div_euclid(12);
+        let moves_from = |days: &[i32], start_of: &dyn Fn(i32) -> i32| {
+            let [least, most] =
+                range(&days.iter().map(|&day| f64::from(day - start_of(year_of(day)))).collect::<Vec<_>>());
+            most - least > MOVING_DAYS
+        };
+        for name in
+            self.named.keys().filter(|name| !self.marks.contains(name) && self.periods.pace != Pace::Hours)
+        {
+            let days: Vec<i32> = self.spells(name).iter().map(|[first, _]| *first).collect();
+            let is_yearly = days.windows(2).all(|pair| (320..400).contains(&(pair[1] - pair[0])));
+            let is_near = |others: &Vec<i32>| {
+                days.iter().all(|day| others.iter().any(|other| (day - other).abs() <= 7))
+            };
+            if days.len() < 3
+                || !is_yearly
+                || !moves_from(&days, &|year| month_start(12 * year))
+                || !moves_from(&days, &|year| easter(1970 + year))
+                || taken.iter().any(is_near)
+            {
+                continue;
+            }
+            taken.push(days);
+            terms.extend(HOLIDAY_WINDOWS.map(|(days, shape)| EffectTerm::Window {
+                name: name.clone(),
+                days,
+                shape,
+            }));
+        }
+        terms
+    }
+
     fn event_terms(&self) -> Vec<EffectTerm> {
         let end = self.periods.span().end;
         let mut names: Vec<_> =
@@ -131,6 +185,19 @@ impl Dates<'_> {
             let windows = [(EventPart::On, 1), (EventPart::Before, before), (EventPart::After, after)];
             let parts = windows.into_iter().filter(|(_, days)| *days > 0).map(|(part, _)| part);
             let parts = parts.chain(days.filter(|day| *day != 0).map(EventPart::Day));
+            let lasts = self.periods.pace.is_daily()
+                && self.spells(name).iter().any(|[first, last]| last - first >= 6);
+            let parts = parts.chain((0..7).filter(|_| lasts).map(EventPart::Weekday));
+            // A window that is longer than its own days may rise or fall, and bend halfway.
+            for window in
+                [-(before as i16), after as i16].into_iter().filter(|days| days.unsigned_abs() > OWN_DAYS)
+            {
+                terms.extend([window, window / 2].map(|days| EffectTerm::Window {
+                    name: name.clone(),
+                    days,
+                    shape: WindowShape::Ramp,
+                }));
+            }
             terms.extend(parts.map(|part| EffectTerm::Event { name: name.clone(), part }));
         }
         terms

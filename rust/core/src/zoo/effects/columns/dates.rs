@@ -2,7 +2,7 @@
 
 use super::civil::{easter, month_and_day, month_of, month_start, weekday};
 use super::periods::{Pace, Periods};
-use super::term::{Cycle, EffectTerm, EventPart};
+use super::term::{Cycle, EffectTerm, EventPart, WindowShape};
 use super::{Column, Entry};
 use crate::calendar::{Calendar, Event};
 use crate::zoo::series::History;
@@ -91,6 +91,7 @@ impl<'a> Dates<'a> {
         let holidays = || self.holidays.iter().copied();
         match *term {
             EffectTerm::Event { ref name, part } => self.event_column(name, part),
+            EffectTerm::Window { ref name, days, shape } => self.window_column(name, days.into(), shape),
             EffectTerm::Holiday { shift } => {
                 self.shifted(holidays().filter(|&day| self.is_weekday_holiday(day)), shift)
             }
@@ -210,7 +211,7 @@ impl<'a> Dates<'a> {
     }
 
     /// The first day of this month in each year. 1 is January.
-    fn starts_of(&self, month: u8) -> impl Iterator<Item = i32> {
+    pub fn starts_of(&self, month: u8) -> impl Iterator<Item = i32> {
         let first = self.months.start + (i32::from(month) - 1 - self.months.start).rem_euclid(12);
         (first..self.months.end).step_by(12).map(month_start)
     }
@@ -250,6 +251,32 @@ impl<'a> Dates<'a> {
         (0..self.periods.len()).map(entry).collect()
     }
 
+    /// The first and the last day of each time that an event or a holiday came.
+    pub(super) fn spells(&self, name: &Arc<str>) -> Vec<[i32; 2]> {
+        let days: Vec<i32> = match self.events.get(name) {
+            Some(events) => events.iter().map(|event| event.day).collect(),
+            None => self.named.get(name).cloned().unwrap_or_default(),
+        };
+        days.chunk_by(|one, next| *next <= one + 1).map(|run| [run[0], run[run.len() - 1]]).collect()
+    }
+
+    fn window_column(&self, name: &Arc<str>, days: i32, shape: WindowShape) -> Column {
+        let mut column = Column::new();
+        for [first, last] in self.spells(name) {
+            let window = if days < 0 { first + days..first } else { last + 1..last + 1 + days };
+            for (day, period) in window.filter_map(|day| Some((day, self.periods.covering(day)? as u32))) {
+                let distance = (first - day).max(day - last) - 1;
+                let value =
+                    if shape == WindowShape::Ramp { 1.0 - distance as f32 / days.abs() as f32 } else { 1.0 };
+                match column.last_mut() {
+                    Some(entry) if entry.period == period => entry.value += value,
+                    _ => column.push(Entry { period, value }),
+                }
+            }
+        }
+        column
+    }
+
     /// An event that lasts is listed on each of its days. Its windows lie before the first and after the last.
     fn event_column(&self, name: &Arc<str>, part: EventPart) -> Column {
         let events = self.events.get(name).map_or(&[][..], Vec::as_slice);
@@ -260,6 +287,9 @@ impl<'a> Dates<'a> {
             let after = last.day + 1..last.day + 1 + i32::from(last.after);
             match part {
                 EventPart::On => days.extend(first.day..=last.day),
+                EventPart::Weekday(wanted) => {
+                    days.extend((first.day..=last.day).filter(|&day| weekday(day) == wanted))
+                }
                 EventPart::Before => days.extend(before),
                 EventPart::After => days.extend(after),
                 EventPart::Day(shift @ ..0) => {

@@ -10,7 +10,7 @@ mod term;
 pub use dates::Dates;
 pub use periods::{Pace, Periods};
 pub use predictors::{Reading, Role};
-pub use term::{Cycle, EffectKind, EffectTerm, EventPart, Group, Part};
+pub use term::{Cycle, EffectKind, EffectTerm, EventPart, Group, Part, WindowShape};
 
 use crate::zoo::series::History;
 

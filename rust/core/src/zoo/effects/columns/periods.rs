@@ -12,6 +12,9 @@ const WHOLE_DAY: f64 = 0.9;
 /// With fewer periods after the first season, the terms that nobody asked for could fit any noise.
 const LEAST_ERRORS: usize = 20;
 
+/// In weeks.
+const LONGEST_RHYTHM: usize = 13;
+
 /// What a period is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pace {
@@ -115,11 +118,15 @@ impl Periods {
         Self { pace, first_days, end_day, places, season, rows, bounds }
     }
 
-    /// Rows with no dates get the season that their values show.
+    /// Rows with no dates get the season that their values show. Weeks get any rhythm, so that the year does not take it.
     pub fn with_season_of(mut self, history: &History) -> Self {
         if !history.schema.grid.has_calendar() && history.observed_rows() > 0 {
             self.season = repeating_lag(&history.filled);
             self.places = (0..self.len()).map(|period| (period % self.season) as u16).collect();
+        } else if self.pace == Pace::Weeks(7) && history.observed_rows() > 0 {
+            let rhythm =
+                Some(repeating_lag(&history.filled)).filter(|weeks| *weeks <= LONGEST_RHYTHM).unwrap_or(1);
+            self.places = (0..self.len()).map(|period| (period % rhythm) as u16).collect();
         }
         self
     }

@@ -170,7 +170,7 @@ impl Reading {
         if self.role != Role::Category && !terms.is_empty() {
             if direction(history, options, self.index) == 0.0 && Pace::of(&history.schema.grid) != Pace::Hours
             {
-                parts.push(Part::Lag);
+                parts.push(Part::Lag(1));
             }
             if self.knots.is_some() {
                 parts.extend([Part::Below, Part::Above]);
@@ -183,9 +183,10 @@ impl Reading {
     /// A term's value in each of `rows`. A blank counts as the ordinary value.
     pub fn values(&self, history: &History, part: Part, rows: Range<usize>, multiplies: bool) -> Vec<f64> {
         let raw = &history.predictors[self.index];
-        let lag = usize::from(part == Part::Lag);
+        let lag =
+            if let Part::Lag(steps) | Part::CategoryLag(_, steps) = part { usize::from(steps) } else { 0 };
         let raw = rows.map(|row| raw.get(row.saturating_sub(lag)).copied().unwrap_or(f64::NAN));
-        if let Part::Category(code) = part {
+        if let Part::Category(code) | Part::CategoryLag(code, _) = part {
             return raw.map(|value| f64::from(value == f64::from(code))).collect();
         }
         let [below, above] = self.knots.unwrap_or(self.range);

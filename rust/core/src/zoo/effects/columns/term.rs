@@ -16,6 +16,12 @@ pub enum EffectTerm {
         index: usize,
         part: Part,
     },
+    /// So many days before an event or a holiday that moves, if `days` is negative, or after it.
+    Window {
+        name: Arc<str>,
+        days: i16,
+        shape: WindowShape,
+    },
     Event {
         name: Arc<str>,
         part: EventPart,
@@ -86,8 +92,9 @@ pub enum EffectTerm {
 pub enum Part {
     Slope,
     Category(u16),
-    /// The value one step earlier: sales dip after a promotion.
-    Lag,
+    /// The value so many steps earlier: sales dip after a promotion, and advertising acts weeks later.
+    Lag(u8),
+    CategoryLag(u16, u8),
     /// What the slope changes by below the lower quartile, and above the upper one.
     Below,
     Above,
@@ -100,6 +107,15 @@ pub enum EventPart {
     After,
     /// One day of the window, counted from the event.
     Day(i16),
+    /// This weekday of an event that lasts, which need not keep the weekly pattern. 0 is Monday.
+    Weekday(u8),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WindowShape {
+    Flat,
+    /// 1 next to the day itself, and falling to 0 at the far end.
+    Ramp,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,6 +131,7 @@ pub enum EffectKind {
     Slope,
     Lag,
     Bend,
+    Window,
     Event,
     EventDay,
     Holiday,
@@ -155,9 +172,10 @@ impl EffectTerm {
         match *self {
             Self::Drift => EffectKind::Drift,
             Self::Predictor { part: Part::Slope | Part::Category(_), .. } => EffectKind::Slope,
-            Self::Predictor { part: Part::Lag, .. } => EffectKind::Lag,
+            Self::Predictor { part: Part::Lag(_) | Part::CategoryLag(..), .. } => EffectKind::Lag,
             Self::Predictor { .. } => EffectKind::Bend,
-            Self::Event { part: EventPart::Day(_), .. } => EffectKind::EventDay,
+            Self::Window { .. } => EffectKind::Window,
+            Self::Event { part: EventPart::Day(_) | EventPart::Weekday(_), .. } => EffectKind::EventDay,
             Self::Event { .. } => EffectKind::Event,
             Self::Holiday { shift: 0 } | Self::WeekendHoliday => EffectKind::Holiday,
             Self::Holiday { .. } | Self::Bridge => EffectKind::AroundHoliday,
@@ -186,6 +204,11 @@ impl EffectTerm {
     /// Whether it is of a kind that a scan of the errors can find.
     pub fn is_scanned(&self) -> bool {
         matches!(self.family(), EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Easter)
+    }
+
+    /// Whether it falls once a year, and nobody named it.
+    pub fn is_unnamed_date(&self) -> bool {
+        matches!(self.family(), EffectKind::Date | EffectKind::YearEnd | EffectKind::Easter)
     }
 
     /// Whether its size comes from like series, and not from the regression.
@@ -220,7 +243,7 @@ impl EffectTerm {
             Self::Hour(_) => Dictionary::Periodic,
             Self::Predictor { part: Part::Slope, .. } => Dictionary::Identity,
             Self::Predictor { part: Part::Category(_), .. } => Dictionary::OneHot,
-            Self::Predictor { part: Part::Lag, .. } => Dictionary::TimeOffsets,
+            Self::Predictor { part: Part::Lag(_) | Part::CategoryLag(..), .. } => Dictionary::TimeOffsets,
             Self::Predictor { .. } => Dictionary::PiecewiseLinear,
             Self::Wave { cycle: Cycle::Year, .. } => Dictionary::Fourier,
             Self::WorkingDays | Self::Weekdays(_) | Self::Place(_) => Dictionary::Weekday,
@@ -246,7 +269,7 @@ impl EffectTerm {
     /// How many steps back it looks.
     pub fn lag(&self) -> u32 {
         match *self {
-            Self::Predictor { part: Part::Lag, .. } => 1,
+            Self::Predictor { part: Part::Lag(steps) | Part::CategoryLag(_, steps), .. } => steps.into(),
             Self::Holiday { shift } | Self::Named { shift, .. } => shift.max(0) as u32,
             _ => 0,
         }

@@ -59,6 +59,20 @@ impl Evidence {
         f64::from(self.row(term)[term])
     }
 
+    /// As if each term had been seen in only this share of its periods.
+    pub fn discount(&mut self, shares: &[f64]) {
+        let roots: Vec<f32> = shares.iter().map(|share| share.sqrt() as f32).collect();
+        for ((row, root), (slope, share)) in self
+            .information
+            .chunks_exact_mut(roots.len())
+            .zip(&roots)
+            .zip(self.gradient.iter_mut().zip(shares))
+        {
+            *slope *= share;
+            row.iter_mut().zip(&roots).for_each(|(product, other)| *product *= root * other);
+        }
+    }
+
     /// Appends terms whose estimates are independent of all others, each with its precision.
     pub fn extend(&mut self, estimates: Vec<(EffectTerm, Estimate)>) {
         let (old, new) = (self.terms.len(), self.terms.len() + estimates.len());

@@ -9,6 +9,8 @@ use crate::stats::{mean, standard_deviation};
 const STRAY_SHARE: f64 = 0.01;
 /// The softness for each zero to a positive value.
 const SOFTNESS_PER_ODDS: f64 = 4.0;
+/// The times that something must be seen to count half, over the softness.
+const LUMPINESS: f64 = 0.5;
 /// A run of zeros that is less likely than this is a closure or a stock-out, and says nothing of effects.
 const UNLIKELY_RUN: f64 = 1e-4;
 /// The local level that zeros are measured against spans this many periods, or as many sales if they are rare.
@@ -186,6 +188,12 @@ impl Response {
             levels[period] = ((earlier[period][0] + sums[0]) / (earlier[period][1] + sums[1])).max(least);
         }
         levels
+    }
+
+    /// The share of its evidence that counts for something that was seen so many `times`. A few lumpy orders fall on the same
+    /// day by chance far more often than normal errors would.
+    pub fn trust(&self, times: f64) -> f64 {
+        times / (times + LUMPINESS * self.softness).max(f64::MIN_POSITIVE)
     }
 
     /// The rise in the logarithm that a rise on the softened scale stands for. Without it, a large effect overshoots.

@@ -8,13 +8,13 @@ use crate::zoo::effects::columns::{EffectTerm, Group};
 pub const VARIANCE_INFLATION: f64 = 1.25;
 /// Overlapping terms count their degrees of freedom twice, so this share is always left.
 const LEAST_FREE: f64 = 0.25;
-/// So few errors count half, as they leave the size of the noise itself in mean_variance.
+/// So few errors count half, as they leave the size of the noise itself in doubt.
 const FEW_ERRORS: f64 = 8.0;
 /// A term more standard deviations than this from its prior is not like the others of its group.
 const ESCAPE: f64 = 3.0;
 /// How many terms the expected variance is worth: that of 0 for a lone series, and that of like series.
 const LONE_TRUST: f64 = 0.5;
-const SHARED_TRUST: f64 = 3.0;
+const SHARED_TRUST: f64 = 1.5;
 /// A group must raise the log likelihood by this much, or it vanishes.
 const LEAST_GAIN: f64 = 0.5;
 /// Passes over all terms. Groups are judged after half of them, and after the last.

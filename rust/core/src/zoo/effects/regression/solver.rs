@@ -31,7 +31,8 @@ fn pattern(term: &EffectTerm) -> Option<usize> {
     }
 }
 
-/// Coordinate ascent. Predictors can be nearly collinear, as a price and its promotion are, so they move together.
+/// Coordinate ascent. Predictors can be nearly collinear, as a price and its promotion are, and so can the windows of one
+/// holiday. So they move together.
 struct Solver<'a> {
     evidence: &'a mut Evidence,
     priors: &'a [CoefficientPrior],
@@ -61,7 +62,9 @@ pub fn solve(evidence: &mut Evidence, priors: &[CoefficientPrior]) -> Vec<Poster
     let joint = evidence
         .terms
         .iter()
-        .take_while(|term| matches!(term, EffectTerm::Drift | EffectTerm::Predictor { .. }))
+        .take_while(|term| {
+            matches!(term, EffectTerm::Drift | EffectTerm::Predictor { .. } | EffectTerm::Window { .. })
+        })
         .count();
     let mut loadings: Vec<Loading> =
         (0..PATTERNS).filter_map(|kind| Loading::new(evidence, priors, kind)).collect();

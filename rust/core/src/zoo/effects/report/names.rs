@@ -3,7 +3,7 @@
 use crate::panel::{Kind, Schema};
 use crate::time::MONTHS;
 use crate::zoo::effects::Effects;
-use crate::zoo::effects::columns::{Cycle, EffectTerm, EventPart, Pace, Part};
+use crate::zoo::effects::columns::{Cycle, EffectTerm, EventPart, Pace, Part, WindowShape};
 
 const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const SEASON: &str = "(season)";
@@ -46,6 +46,18 @@ impl Effects {
             EffectTerm::Event { ref name, part: EventPart::Day(shift) } => {
                 of(name, format!("{name} {shift:+}"))
             }
+            EffectTerm::Event { ref name, part: EventPart::Weekday(weekday) } => {
+                of(name, format!("{name} on a {}", WEEKDAYS[usize::from(weekday)]))
+            }
+            EffectTerm::Window { ref name, days, shape } => of(
+                name,
+                match (shape, days) {
+                    (WindowShape::Flat, ..0) => format!("{} days before {name}", -days),
+                    (WindowShape::Flat, _) => format!("{days} days after {name}"),
+                    (WindowShape::Ramp, ..0) => format!("Run-up of {} days to {name}", -days),
+                    (WindowShape::Ramp, _) => format!("Fading for {days} days after {name}"),
+                },
+            ),
             EffectTerm::Named { ref name, shift } => of(name, format!("{name} {shift:+}")),
             EffectTerm::Holiday { shift: 0 } => of(HOLIDAYS, "Any holiday".into()),
             EffectTerm::Holiday { shift } => of(HOLIDAYS, format!("Any holiday {shift:+}")),
@@ -101,7 +113,10 @@ impl Effects {
             (Part::Category(code), Kind::Categorical(names)) => {
                 format!("{name} = {}", names.get(usize::from(code)).map_or("", String::as_str))
             }
-            (Part::Lag, _) => format!("{name}(t-1)"),
+            (Part::CategoryLag(code, steps), Kind::Categorical(names)) => {
+                format!("{name}(t-{steps}) = {}", names.get(usize::from(code)).map_or("", String::as_str))
+            }
+            (Part::Lag(steps), _) => format!("{name}(t-{steps})"),
             (Part::Below, _) => format!("{name} below {}", knot(0).unwrap_or_default()),
             (Part::Above, _) => format!("{name} above {}", knot(1).unwrap_or_default()),
             _ => name.clone(),

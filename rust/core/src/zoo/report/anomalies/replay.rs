@@ -136,7 +136,7 @@ impl Replay<'_> {
         for (step, run) in forecasts.steps.iter_mut().zip(&self.rows) {
             let origin = self.adjusted.history.position(run.row) - i64::from(run.step);
             step.restore = self.levels.at(origin + 1 - ROWS_TO_NOTICE).then(step.restore);
-            step.is_off = false;
+            step.is_closed = false;
         }
         forecasts
     }
@@ -174,11 +174,11 @@ fn rhythm(history: &History, profile: &Profile) -> Rhythm {
         is_yearly: season > 1 && grid.per_year().is_some_and(|year| year.round() as usize == season),
         week: profile.seasons.long.map(|week| week as usize),
         clock: per_day.map_or(Vec::new(), clock),
-        least_noise: match profile.count_unit {
+        least_noise: match profile.intermittent_unit {
             Some(unit) => LEAST_UNITS * unit,
             None => (ROUNDING * size[0].max(size[1])).max(f64::MIN_POSITIVE),
         },
-        is_intermittent: profile.count_unit.is_some(),
+        is_intermittent: profile.intermittent_unit.is_some(),
     }
 }
 
@@ -194,7 +194,7 @@ impl Levels {
             .filter(|found| matches!(found.kind, BreakKind::LevelShift | BreakKind::Stop));
         let (moved, mut edges) = (&trained.history, vec![0]);
         edges.extend(shifts.map(|shift| shift.rows.start));
-        if edges.len() == 1 && trained.level == Affine::IDENTITY {
+        if edges.len() == 1 && trained.to_today == Affine::IDENTITY {
             return Self(Vec::new());
         }
         edges.push(moved.rows());

@@ -1,18 +1,18 @@
-//! How far a series steps at each row, beyond what it does at the same place in the seasons around.
+//! How far a series jumps at each row, beyond what it does at the same place in the seasons around.
 //!
-//! A step of some `width` is the mean of that many rows from a row on, less the mean of as many before. Taking off
-//! the usual step there removes the season and the trend at once, and a break disturbs only the rows beside it.
+//! A jump of some `width` is the mean of that many rows from a row on, less the mean of as many before. Taking off
+//! the usual jump there removes the season and the trend at once, and a break disturbs only the rows beside it.
 
 use super::cycles::Cycles;
 use crate::simd::vectorised;
-use crate::stats::{order_statistic, spacing};
+use crate::stats::{order_statistic, spacing, within};
 use std::ops::Range;
 
 /// Each width is this many times the one before.
 pub const WIDTH_FACTOR: usize = 3;
 /// The noise is read off this quantile of the surprises' sizes, so breaks may disturb all the rest.
 const NOISE_QUANTILE: f64 = 0.7;
-/// Where that quantile lies for normal steps, in their standard deviations. A step near the usual ones has a
+/// Where that quantile lies for normal jumps, in their standard deviations. A jump near the usual ones has a
 /// surprise of 0, so this is less than for plain normal values.
 const NORMAL_QUANTILE: f64 = 0.85;
 const SAMPLED_ROWS: usize = 500;
@@ -38,11 +38,6 @@ pub fn usual_range([a, b, c, d]: [f64; 4]) -> [f64; 2] {
     [smaller(one, other), larger(one, other)]
 }
 
-#[inline(always)]
-pub fn nearest_within(value: f64, [low, high]: [f64; 2]) -> f64 {
-    smaller(larger(value, low), high)
-}
-
 // Unlike `f64::min` and `max`, these are one instruction each.
 #[inline(always)]
 fn smaller(one: f64, other: f64) -> f64 {
@@ -65,26 +60,26 @@ pub fn other_seasons(own: usize, whole: usize) -> [Option<usize>; 4] {
     }
 }
 
-pub struct Steps {
+pub struct Jumps {
     pub width: usize,
-    /// The rows between a step and those that it is compared with.
+    /// The rows between a jump and those that it is compared with.
     pub stride: usize,
-    /// The step at row `width`, and at each later row that has `width` rows from it on.
+    /// The jump at row `width`, and at each later row that has `width` rows from it on.
     sizes: Vec<f64>,
-    /// By row. NaN where there is no step, or its row is a hole.
+    /// By row. NaN where there is no jump, or its row is a hole.
     pub surprises: Vec<f64>,
 }
 
-impl Steps {
+impl Jumps {
     /// `values` is `observed`, stabilised and with no holes. It has at least twice `width` rows.
     pub fn new(values: &[f64], observed: &[f64], width: usize, cycles: &Cycles) -> Self {
         let (stride, surprises) = (cycles.stride(2 * width), vec![f64::NAN; values.len()]);
-        let mut steps = Self { width, stride, sizes: sizes(values, width), surprises };
-        steps.compare(0..steps.sizes.len(), observed);
-        steps
+        let mut jumps = Self { width, stride, sizes: sizes(values, width), surprises };
+        jumps.compare(0..jumps.sizes.len(), observed);
+        jumps
     }
 
-    /// The steps of the next width, in the same memory.
+    /// The jumps of the next width, in the same memory.
     pub fn widen(&mut self, observed: &[f64], cycles: &Cycles) {
         widen(&mut self.sizes, self.width);
         self.width *= WIDTH_FACTOR;
@@ -98,12 +93,12 @@ impl Steps {
         self.sizes.get(row.checked_sub(self.width)?).copied()
     }
 
-    /// The part of the step at `row` that other seasons have too.
+    /// The part of the jump at `row` that other seasons have too.
     pub fn usual(&self, row: usize) -> f64 {
         self.sizes[row - self.width] - self.surprises[row]
     }
 
-    /// Sets aside the steps that reach over a level shift at `edge`.
+    /// Sets aside the jumps that reach over a level shift at `edge`.
     pub fn set_aside(&mut self, edge: usize) {
         let rows = edge.saturating_sub(self.width - 1)..(edge + self.width).min(self.surprises.len());
         self.surprises[rows].fill(f64::NAN);
@@ -117,7 +112,7 @@ impl Steps {
         self.compare(places, observed);
     }
 
-    /// The standard deviation of an ordinary step: in all rows, or in the latest if the series has grown rougher.
+    /// The standard deviation of an ordinary jump: in all rows, or in the latest if the series has grown rougher.
     pub fn noise(&self, values: &[f64]) -> f64 {
         let (end, all) =
             (self.width + self.sizes.len(), self.noise_in(values, self.width..self.width + self.sizes.len()));
@@ -183,7 +178,7 @@ fn subtract_usual(own: &[f64], others: [&[f64]; 4], observed: &[f64], surprises:
             let (own, observed) = (&own[..len], &observed[..len]);
             let (a, b, c, d) = (&others[0][..len], &others[1][..len], &others[2][..len], &others[3][..len]);
             for at in 0..len {
-                let usual = nearest_within(own[at], usual_range([a[at], b[at], c[at], d[at]]));
+                let usual = within(own[at], usual_range([a[at], b[at], c[at], d[at]]));
                 // The last part passes a hole's NaN on.
                 surprises[at] = own[at] - usual + 0.0 * observed[at];
             }
@@ -202,7 +197,7 @@ fn sizes(values: &[f64], width: usize) -> Vec<f64> {
     sizes
 }
 
-/// Turns the steps of `width` rows into those of three times as many, which are sums of five of them.
+/// Turns the jumps of `width` rows into those of three times as many, which are sums of five of them.
 fn widen(sizes: &mut Vec<f64>, width: usize) {
     const BLOCK: usize = 64;
     let len = sizes.len() - 4 * width;
