@@ -140,3 +140,13 @@ def test_what_recurs_or_comes_slowly_is_no_break(factor):
     ds, mean = seasonal("D", 1150)
     table = history(ds, noisy(mean * factor(ds)))
     assert tercet.Zoo(1, effects=False).fit(table).breaks().empty
+
+
+def test_peaks_that_a_flag_explains_are_no_breaks_but_a_glitch_among_them_is():
+    rng, ds = np.random.default_rng(0), pd.date_range("2024-01-01", periods=24 * 60, freq="h")
+    match = np.isin(np.arange(len(ds)), 72 * np.arange(1, 20) + rng.integers(0, 24, 19))
+    y = 100 * (1 + match) + rng.normal(0, 2, len(ds))
+    glitch = np.flatnonzero(match)[9]
+    y[glitch] = 1e5
+    breaks = tercet.Zoo(1).fit(pd.DataFrame({"ds": ds, "y": y, "match": match})).breaks()
+    assert breaks["ds"].tolist() == [ds[glitch]]

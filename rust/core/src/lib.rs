@@ -42,16 +42,3 @@ pub mod time;
 pub mod zoo;
 
 pub use error::{Error, Result};
-pub fn tune(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        let text = std::env::var("TUNE").unwrap_or_default();
-        text.split(',')
-            .filter_map(|pair| pair.split_once('='))
-            .map(|(k, v)| (k.to_string(), v.parse().unwrap()))
-            .collect()
-    });
-    ALL.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
-}
-pub fn on(name: &str) -> bool {
-    tune(name, 0.0) != 0.0
-}

@@ -2,7 +2,7 @@
 
 use super::cycles::Cycles;
 use super::episode::Episode;
-use crate::stats::ramp;
+use crate::stats::{ramp, sort};
 
 /// An echo of these shares of an episode's size begins to explain it, and explains it fully.
 const ECHO_SHARES: [f64; 2] = [0.3, 0.6];
@@ -44,16 +44,44 @@ pub fn keep_surest(episodes: &mut Vec<Episode>, rows: usize) {
     });
 }
 
+/// Lowers the belief in each episode that came with an occasion and has ended, unless occasions are too common to say much.
+pub fn discount_explained(episodes: &mut [Episode], occasions: &[usize], rows: usize) {
+    /// The rows after an occasion in which an episode may begin.
+    const REACH: usize = 3;
+    const CHANCE_SHARES: [f64; 2] = [0.15, 0.5];
+    let chance = ramp((REACH * occasions.len()) as f64 / rows as f64, CHANCE_SHARES);
+    let came_with_one = |episode: &Episode| {
+        let earlier =
+            &occasions[..occasions.partition_point(|&row| row < episode.rows.start + episode.width)];
+        episode.has_ended
+            && earlier.last().is_some_and(|row| row + REACH + episode.width > episode.rows.start + 1)
+    };
+    let mut sizes: Vec<f64> =
+        episodes.iter().filter(|episode| came_with_one(episode)).map(|episode| episode.size).collect();
+    sort(&mut sizes);
+    for episode in episodes.iter_mut().filter(|episode| came_with_one(episode)) {
+        // A glitch may fall on an occasion too, but no other occasion did as much.
+        if count_alike(&sizes, episode.size) > 1 {
+            episode.belief *= chance;
+        }
+    }
+}
+
 /// Lowers the belief in each episode by how many others go at least half as far the same way, and drops those that
 /// have none left.
 pub fn discount_common(episodes: &mut Vec<Episode>, rows: usize, cycles: &Cycles) {
     let mut sizes: Vec<f64> = episodes.iter().map(|episode| episode.size).collect();
-    sizes.sort_unstable_by(f64::total_cmp);
+    sort(&mut sizes);
     for episode in episodes.iter_mut() {
-        let below = sizes.partition_point(|&size| size < episode.size / 2.0);
-        let alike = if episode.size > 0.0 { sizes.len() - below } else { below };
+        let alike = count_alike(&sizes, episode.size);
         let covered = alike.saturating_sub(FREE_EPISODES) * episode.rows.len().min(cycles.level_rows);
         episode.belief *= 1.0 - ramp(covered as f64 / rows as f64, COMMON_SHARES);
     }
     episodes.retain(|episode| episode.belief > 0.0);
+}
+
+/// How many of the sorted `sizes` go at least half as far as `size`, the same way.
+fn count_alike(sizes: &[f64], size: f64) -> usize {
+    let below = sizes.partition_point(|&other| other < size / 2.0);
+    if size > 0.0 { sizes.len() - below } else { below }
 }

@@ -22,9 +22,16 @@ pub fn on_clock<'a>(values: &'a [f64], clock: &[u32]) -> Cow<'a, [f64]> {
 }
 
 /// As `scan`, for rows whose counts of steps on the local clock are `clock`.
-pub fn scan_on_clock(values: &[f64], clock: &[u32], seasons: Seasons, grid: &Grid) -> Cleaned {
+pub fn scan_on_clock(
+    values: &[f64],
+    occasions: &[usize],
+    clock: &[u32],
+    seasons: Seasons,
+    grid: &Grid,
+) -> Cleaned {
     let laid = on_clock(values, clock);
-    let mut cleaned = scan(&laid, seasons, grid);
+    let occasions: Vec<usize> = occasions.iter().map(|&row| clock[row] as usize).collect();
+    let mut cleaned = scan(&laid, &occasions, seasons, grid);
     if matches!(laid, Cow::Borrowed(_)) {
         return cleaned;
     }

@@ -101,9 +101,10 @@ impl OtherLevel {
 }
 
 /// `values` has NaN in its holes, and at least one number. It may start and end with a hole.
-pub fn scan(values: &[f64], seasons: Seasons, grid: &Grid) -> Cleaned {
+/// `occasions` are the rising rows at which something happened that a model can learn from, such as a flag going up.
+pub fn scan(values: &[f64], occasions: &[usize], seasons: Seasons, grid: &Grid) -> Cleaned {
     let cycles = Cycles::new(seasons, grid, values.len());
-    let episodes = episodes(values, &cycles);
+    let episodes = episodes(values, occasions, &cycles);
     let mut cleaned =
         Cleaned { filled: values.to_vec(), observed: values.to_vec(), breaks: Vec::new(), other_level: None };
     let ended = || episodes.iter().filter(|episode| episode.has_ended);
@@ -131,7 +132,7 @@ pub fn scan(values: &[f64], seasons: Seasons, grid: &Grid) -> Cleaned {
 }
 
 /// In the order of their first rows.
-fn episodes(values: &[f64], cycles: &Cycles) -> Vec<Episode> {
+fn episodes(values: &[f64], occasions: &[usize], cycles: &Cycles) -> Vec<Episode> {
     let mut episodes = zeros::find(values, cycles);
     let mut rest = Cow::Borrowed(values);
     // A doubtful run of zeros stays: it says little by its length, and may say more by its depth.
@@ -140,6 +141,7 @@ fn episodes(values: &[f64], cycles: &Cycles) -> Vec<Episode> {
     }
     episodes.extend(departures::find(&rest, cycles));
     belief::keep_surest(&mut episodes, values.len());
+    belief::discount_explained(&mut episodes, occasions, values.len());
     belief::discount_common(&mut episodes, values.len(), cycles);
     episodes.sort_by_key(|episode| episode.rows.start);
     episode::join_stages(&mut episodes);

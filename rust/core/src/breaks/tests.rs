@@ -12,7 +12,7 @@ fn sales(rows: usize, seed: u64) -> Vec<f64> {
 }
 
 fn scan_weekly(values: &[f64]) -> Cleaned {
-    scan(values, Seasons { main: 7, long: None }, &Grid::counting())
+    scan(values, &[], Seasons { main: 7, long: None }, &Grid::counting())
 }
 
 fn times(mut values: Vec<f64>, rows: Range<usize>, factor: f64) -> Vec<f64> {
@@ -31,7 +31,7 @@ fn an_ordinary_series_is_left_alone() {
     for rows in 1..300 {
         let values = sales(rows, rows as u64);
         let cleaned =
-            scan(&values, Seasons { main: if rows > 7 { 7 } else { 1 }, long: None }, &Grid::counting());
+            scan(&values, &[], Seasons { main: if rows > 7 { 7 } else { 1 }, long: None }, &Grid::counting());
         assert!(cleaned.breaks.is_empty() && cleaned.other_level.is_none(), "{rows} rows");
         assert_near(&cleaned.filled, &values, 0.02);
     }
@@ -122,7 +122,7 @@ fn any_values_come_out_finite() {
             continue;
         }
         let main = 1 + stream.below(values.len().min(30));
-        let cleaned = scan(&values, Seasons { main: main as u32, long: None }, &Grid::counting());
+        let cleaned = scan(&values, &[], Seasons { main: main as u32, long: None }, &Grid::counting());
         assert!(cleaned.filled.iter().all(|value| value.is_finite()), "{values:?}");
         assert!(cleaned.observed.iter().any(|value| value.is_finite()), "{values:?}");
         assert!(!is_never_negative(&values) || is_never_negative(&cleaned.filled), "{values:?}");

@@ -87,7 +87,7 @@ impl<'a> Target<'a> {
                 notice: None,
             };
         }
-        let mut cleaned = breaks::scan(values, self.seasons(values), self.grid);
+        let mut cleaned = breaks::scan(values, &[], self.seasons(values), self.grid);
         // A glitch breaks no habit, and a move to today's level makes none.
         let kept: Vec<f64> =
             values.iter().zip(&cleaned.observed).map(|(value, kept)| value + 0.0 * kept).collect();

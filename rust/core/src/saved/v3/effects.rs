@@ -48,7 +48,7 @@ pub struct SharedRecord {
     readings: Vec<ReadingRecord>,
     names: Vec<String>,
     closures: Vec<TermRecord>,
-    
+
     stamps_start: Option<bool>,
     terms: Vec<TermRecord>,
     means: Vec<f64>,
@@ -181,7 +181,7 @@ impl SharedRecord {
         Self {
             readings: shared.readings.iter().map(ReadingRecord::from).collect(),
             closures: shared.closures.iter().map(|term| write_term(term, &mut names)).collect(),
-            
+
             stamps_start: shared.stamps_start,
             terms: terms.iter().map(|term| write_term(term, &mut names)).collect(),
             names,
@@ -240,7 +240,7 @@ impl SharedRecord {
         Ok(SharedEffects {
             readings: read_readings(self.readings, schema)?,
             closures,
-            
+
             stamps_start: self.stamps_start,
             learned: Learned {
                 terms,

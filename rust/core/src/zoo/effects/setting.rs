@@ -16,7 +16,7 @@ pub struct Guidance<'a> {
     pub beliefs: Vec<(&'a EffectTerm, Belief)>,
     pub readings: &'a [Reading],
     pub closures: &'a [EffectTerm],
-    
+
     /// The unit of effects in a panel with negative values, for a series with no values of its own.
     pub unit: Option<f64>,
     /// Whether a weekly stamp is the first day of its week.

@@ -32,7 +32,7 @@ const LEVEL_PRECISION: f64 = 100.0;
 pub struct SharedEffects {
     pub(crate) readings: Vec<Reading>,
     pub(crate) closures: Vec<EffectTerm>,
-    
+
     /// `None` leaves it to each series.
     pub(crate) stamps_start: Option<bool>,
     pub(crate) learned: Learned,
@@ -106,7 +106,6 @@ impl SharedEffects {
             |member: &mut SampledSeries| job.check().map(|()| member.evidence(&together, &guidance, options));
         let mut evidence: Vec<Evidence> = members.par_iter_mut().map(weigh).collect::<Result<_>>()?;
 
-        
         shared.unit = mean(&members.iter().map(SampledSeries::unit).collect::<Vec<_>>());
         let (typical, levels) = levels(&members);
         for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
@@ -148,7 +147,7 @@ impl SharedEffects {
             beliefs: self.learned.terms.iter().zip(beliefs).collect(),
             readings: &self.readings,
             closures: &self.closures,
-            
+
             unit: self.typical.filter(|typical| !typical.is_positive && is_blank).map(|_| self.unit),
             stamps_start: self.stamps_start.unwrap_or_else(|| stamps_start(std::slice::from_ref(history))),
         }

@@ -69,7 +69,7 @@ impl Study {
         let forced = link::forced(&response, setting.options.scale, setting.guidance.unit);
         // An amount for the whole day would be far too much at night.
         let is_hourly = setting.source.periods.pace == Pace::Hours;
-        let may_add = forced.is_none()  && !is_hourly;
+        let may_add = forced.is_none() && !is_hourly;
         let mut study = Self::new(setting, response, forced.unwrap_or(Link::Multiply));
         let mut terms = setting.candidates();
         // With no candidate and no date that could recur, there is nothing to find.

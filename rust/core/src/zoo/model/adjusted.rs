@@ -84,7 +84,13 @@ impl<'a> Adjusted<'a> {
             return self;
         }
         let History { observed, timeline, schema, .. } = &self.history;
-        let cleaned = scan_on_clock(observed, &timeline.clock, self.history.seasons(), &schema.grid);
+        let cleaned = scan_on_clock(
+            observed,
+            &self.history.occasions(),
+            &timeline.clock,
+            self.history.seasons(),
+            &schema.grid,
+        );
         (self.breaks, self.other_level) = (cleaned.breaks, cleaned.other_level);
         self.history.filled = cleaned.filled.into();
         self.history.observed = cleaned.observed.into();

@@ -154,6 +154,27 @@ impl<'a> History<'a> {
             && present.next().is_some_and(|first| present.any(|value| value != first))
     }
 
+    /// The rows at which a predictor moves after it has rested, as a flag or rain does.
+    pub fn occasions(&self) -> Vec<usize> {
+        const RESTING_ROWS: usize = 3;
+        let mut rows = Vec::new();
+        for values in (0..self.predictors.len())
+            .filter(|&column| Some(column) != self.schema.holiday)
+            .map(|column| &self.predictors[column])
+        {
+            let moves = |window: &[f64]| {
+                (window[RESTING_ROWS] - window[0]).abs() > 0.0
+                    && window[1..RESTING_ROWS].iter().all(|value| *value == window[0])
+            };
+            let windows =
+                values[..values.len().min(self.rows())].windows(RESTING_ROWS + 1).zip(RESTING_ROWS..);
+            rows.extend(windows.filter(|(window, _)| moves(window)).map(|(_, row)| row));
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        rows
+    }
+
     pub fn has_holidays(&self) -> bool {
         self.timeline.holidays.contains(&true)
     }
