@@ -69,7 +69,9 @@ impl Study {
         let forced = link::forced(&response, setting.options.scale, setting.guidance.unit);
         // An amount for the whole day would be far too much at night.
         let is_hourly = setting.source.periods.pace == Pace::Hours;
-        let may_add = forced.is_none() && !is_hourly;
+        // At a steady level the two links differ little, and what a panel shares is of factors.
+        let may_differ = setting.guidance.beliefs.is_empty() || link::has_moved_far(&response);
+        let may_add = forced.is_none() && !is_hourly && may_differ;
         let mut study = Self::new(setting, response, forced.unwrap_or(Link::Multiply));
         let mut terms = setting.candidates();
         // With no candidate and no date that could recur, there is nothing to find.
@@ -93,11 +95,12 @@ impl Study {
         for pass in 0..passes.min(MOST_PASSES) {
             let Some(filter) = study.filter(setting, pass > 0) else { break };
             if filter.deviation < CLEARER * last_deviation {
+                let scores = filter.scores();
                 terms.extend(
                     study
-                        .recurring_days(setting, &filter)
+                        .recurring_days(setting, &scores)
                         .into_iter()
-                        .chain(study.acting_lags(setting, &filter))
+                        .chain(study.acting_lags(setting, &scores))
                         .filter(|term| setting.may_fit(term)),
                 );
                 terms.sort();
@@ -118,15 +121,15 @@ impl Study {
         study
     }
 
-    fn recurring_days(&self, setting: &Setting, filter: &Filter) -> Vec<EffectTerm> {
+    fn recurring_days(&self, setting: &Setting, scores: &[f64]) -> Vec<EffectTerm> {
         let calendar = (1..self.sizes.len()).filter(|&at| self.design.terms[at].predictor().is_none());
         let known: Vec<_> = calendar.map(|at| self.design.column(at)).collect();
         let trust = self.response.trust(setting.source.periods.years().max(1.0)).sqrt();
-        let scores = filter.scores().into_iter().map(|score| trust * score).collect();
+        let scores = scores.iter().map(|score| trust * score).collect();
         scan::recurring_days(&setting.source, scores, &known, 1)
     }
 
-    fn acting_lags(&self, setting: &Setting, filter: &Filter) -> Vec<EffectTerm> {
+    fn acting_lags(&self, setting: &Setting, scores: &[f64]) -> Vec<EffectTerm> {
         let (Columns { history, periods, .. }, mut terms) = (&setting.source, Vec::new());
         for (at, term) in
             self.design.terms.iter().enumerate().filter(|(_, term)| term.family() == EffectKind::Slope)
@@ -143,9 +146,8 @@ impl Study {
                     Part::Lag(steps)
                 }
             };
-            let scores = filter.scores();
             // A lag seldom acts alone, so those before the last and just after it are tried too.
-            let last = scan::acting_lags(self.design.column(at), &scores).last().map_or(0, |steps| steps + 2);
+            let last = scan::acting_lags(self.design.column(at), scores).last().map_or(0, |steps| steps + 2);
             terms.extend((1..=last).map(|steps| EffectTerm::Predictor { index, part: lagged(steps) }));
         }
         terms

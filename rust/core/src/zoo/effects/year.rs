@@ -80,10 +80,11 @@ struct RunningSums(Vec<[f64; 2]>);
 
 impl RunningSums {
     fn of(values: &[f64]) -> Self {
-        let mut sums = vec![[0.0; 2]; values.len() + 1];
-        for (at, value) in values.iter().enumerate() {
-            let [sum, count] = sums[at];
-            sums[at + 1] = if value.is_nan() { [sum, count] } else { [sum + value, count + 1.0] };
+        let (mut sums, mut sum, mut count) = (vec![[0.0; 2]; values.len() + 1], 0.0, 0.0);
+        for (kept, value) in sums[1..].iter_mut().zip(values) {
+            sum += if value.is_nan() { 0.0 } else { *value };
+            count += f64::from(!value.is_nan());
+            *kept = [sum, count];
         }
         Self(sums)
     }

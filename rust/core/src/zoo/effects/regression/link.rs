@@ -2,7 +2,7 @@
 
 use super::noise::Filter;
 use super::response::{Link, Response};
-
+use crate::stats::{count_present, mean, range};
 use crate::zoo::options::ScaleKind;
 
 /// Effects add if that raises the log likelihood by this much. Most things that people count multiply.
@@ -69,4 +69,12 @@ pub fn is_better(added: &[f64], multiplied: &[f64], response: &Response) -> bool
         }
     }
     count * (multiplied_loss / added_loss).ln() > ADDING_MARGIN
+}
+
+/// Whether the level in one eighth of the history is over twice that in another.
+pub fn has_moved_far(response: &Response) -> bool {
+    let parts =
+        response.values.chunks(response.values.len().div_ceil(8)).filter(|part| count_present(part) > 0);
+    let [low, high] = range(&parts.map(mean).collect::<Vec<_>>());
+    high > 2.0 * low
 }
