@@ -22,7 +22,6 @@ pub struct EffectsRecord {
     added_unit: Option<f64>,
     stamps_start: bool,
     level: f64,
-    scatter: f32,
     covers_calendar: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     covered: Vec<usize>,
@@ -49,6 +48,7 @@ pub struct SharedRecord {
     names: Vec<String>,
     closures: Vec<TermRecord>,
 
+    multiplies: bool,
     stamps_start: Option<bool>,
     terms: Vec<TermRecord>,
     means: Vec<f64>,
@@ -111,7 +111,6 @@ impl EffectsRecord {
             },
             stamps_start: effects.stamps_start,
             level: effects.level,
-            scatter: effects.scatter as f32,
             covers_calendar: effects.covers_calendar,
             covered: effects.covered.clone(),
             readings: effects.readings.iter().map(ReadingRecord::from).collect(),
@@ -141,8 +140,7 @@ impl EffectsRecord {
                 })
                 && self.covered.iter().all(|&index| index < schema.predictors.len())
                 && self.added_unit.is_none_or(|unit| is_moderate(unit) && unit > 0.0)
-                && is_moderate(self.level)
-                && (0.0..=1.0).contains(&self.scatter),
+                && is_moderate(self.level),
         )?;
         let size = |at: usize| Size {
             coefficient: f64::from(self.coefficients[at]),
@@ -157,7 +155,6 @@ impl EffectsRecord {
             terms,
             closures,
             level: self.level,
-            scatter: f64::from(self.scatter),
             covered: self.covered,
             covers_calendar: self.covers_calendar,
         })
@@ -182,6 +179,7 @@ impl SharedRecord {
             readings: shared.readings.iter().map(ReadingRecord::from).collect(),
             closures: shared.closures.iter().map(|term| write_term(term, &mut names)).collect(),
 
+            multiplies: shared.multiplies,
             stamps_start: shared.stamps_start,
             terms: terms.iter().map(|term| write_term(term, &mut names)).collect(),
             names,
@@ -241,6 +239,7 @@ impl SharedRecord {
             readings: read_readings(self.readings, schema)?,
             closures,
 
+            multiplies: self.multiplies,
             stamps_start: self.stamps_start,
             learned: Learned {
                 terms,

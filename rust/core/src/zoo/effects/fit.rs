@@ -74,16 +74,7 @@ impl Effects {
         let (terms, mut sizes): (Vec<EffectTerm>, Vec<Size>) = sized.into_iter().unzip();
         hold_bends(&terms, &mut sizes, setting);
         let (link, stamps_start) = (study.link, setting.guidance.stamps_start);
-        Self {
-            link,
-            stamps_start,
-            terms,
-            sizes,
-            closures,
-            level: study.response.mean,
-            scatter: f64::from(study.scatter() as f32),
-            ..Self::default()
-        }
+        Self { link, stamps_start, terms, sizes, closures, level: study.response.mean, ..Self::default() }
     }
 
     /// A holiday keeps its name while holidays in general have an effect, so that it can be reported.
@@ -143,12 +134,12 @@ fn is_covered(reading: &Reading, study: &Study, setting: &Setting) -> bool {
     if periods.pace == Pace::Hours {
         return false;
     }
-    // A lone series can afford a search for what a flag does beyond its lift. In a panel it must show a need.
+    // A lone series can afford a search for what a flag does beyond its lift.
     let is_shared = !setting.guidance.beliefs.is_empty();
     match reading.role {
         _ if periods.len() < SEARCHED_PERIODS => true,
         Role::Price => reading.knots.is_none() || !study.bends_more(reading.index),
-        Role::Flag | Role::Category => is_shared && !study.has_more(reading.index, periods),
+        Role::Flag | Role::Category => is_shared,
         Role::Number => false,
     }
 }

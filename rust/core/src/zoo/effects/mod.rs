@@ -43,8 +43,7 @@ pub struct Effects {
     pub(crate) closures: Vec<EffectTerm>,
     /// The target's mean.
     pub(crate) level: f64,
-    /// The share of its size by which the effect of predictors differs from one time to the next.
-    pub(crate) scatter: f64,
+
     pub(crate) covered: Vec<usize>,
     pub(crate) covers_calendar: bool,
 }

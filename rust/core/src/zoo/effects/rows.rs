@@ -106,20 +106,15 @@ impl Effects {
     }
 
     fn add_by_row(&self, source: &Columns, sums: &mut Sums) {
-        let mut effects = vec![0.0; sums.effects.len()];
         for (term, size) in self.terms.iter().zip(&self.sizes).filter(|(term, _)| varies_within_days(term)) {
             for entry in source.by_row(term, self.link == Link::Multiply) {
-                effects[entry.period as usize] += size.coefficient * f64::from(entry.value);
+                sums.effects[entry.period as usize] += size.coefficient * f64::from(entry.value);
                 sums.variances[entry.period as usize] += f64::from(entry.value * size.standard_error).powi(2);
             }
         }
-        for (row, effect) in effects.into_iter().enumerate() {
-            sums.effects[row] += effect;
-            sums.variances[row] += (self.scatter * effect).powi(2);
-        }
         for reading in &self.readings {
             let slope = self.coefficient(&EffectTerm::Predictor { index: reading.index, part: Part::Slope });
-            // Had the effect gone on, it would be larger by this. The doubt stops short of the level itself.
+            // Had the effect gone on, it would be larger by this. The error stops short of the level itself.
             for (variance, &value) in
                 sums.variances.iter_mut().zip(&*source.history.predictors[reading.index])
             {

@@ -12,9 +12,9 @@ const HINT: f64 = 2.2;
 const MOST_DATES: usize = 12;
 /// A day that is found must stand out this many times as much as a known one in the same periods.
 const KNOWN_FIRST: f64 = 1.1;
-/// The steps later at which a predictor may act, and those earlier at which a flag may.
+/// The steps later at which a predictor may act.
 const LAGS: std::ops::RangeInclusive<u8> = 1..=14;
-const LEADS: [i32; 2] = [-2, -1];
+
 /// How unlikely, as a logarithm, the zeros on closed days must be: of a kind of day that is known, and of one
 /// that is picked from all dates.
 const KNOWN_SURPRISE: f64 = 6.0;
@@ -81,23 +81,6 @@ pub fn acting_lags(column: &[Entry], scores: &[f64]) -> impl Iterator<Item = u8>
         let known = changes.partition_point(|change| (change.period as usize) < later.len());
         lean(&changes[..known], later, MOST_OF_A_YEAR) > STANDS_OUT
     })
-}
-
-/// Whether the scores lean just before a flag goes up, or where it is up on one weekday.
-pub fn has_more(column: &[Entry], scores: &[f64], places: &[u16]) -> bool {
-    let starts: Vec<Entry> =
-        column.chunk_by(|one, next| next.period == one.period + 1).map(|run| run[0]).collect();
-    let shifted = |lag: i32| -> Vec<Entry> {
-        let periods = starts.iter().filter_map(|entry| entry.period.checked_add_signed(lag));
-        periods
-            .filter(|&period| (period as usize) < scores.len())
-            .map(|period| Entry { period, value: 1.0 })
-            .collect()
-    };
-    let in_place =
-        |place: u16| column.iter().copied().filter(|entry| places[entry.period as usize] == place).collect();
-    let mut columns = LEADS.into_iter().map(shifted).chain((0..7).map(in_place));
-    !scores.is_empty() && columns.any(|column| lean(&column, scores, MOST_OF_A_YEAR) > STANDS_OUT)
 }
 
 /// The size of the mean score in a column's periods, in standard errors, with each score held within `limit`.

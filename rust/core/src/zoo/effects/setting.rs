@@ -17,6 +17,8 @@ pub struct Guidance<'a> {
     pub readings: &'a [Reading],
     pub closures: &'a [EffectTerm],
 
+    /// Whether effects multiply in nearly all of its series.
+    pub multiplies: bool,
     /// The unit of effects in a panel with negative values, for a series with no values of its own.
     pub unit: Option<f64>,
     /// Whether a weekly stamp is the first day of its week.

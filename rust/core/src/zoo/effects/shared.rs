@@ -18,8 +18,10 @@ use rayon::prelude::*;
 /// The series that are learned from, of sub-daily, daily and other data. Each holds a matrix of its terms meanwhile.
 const MOST_MEMBERS: [usize; 3] = [50, 250, 1000];
 
+/// Effects multiply in a panel if they do in this share of its series.
+const AGREEMENT: f64 = 0.8;
 /// The evidence, as a sum of squared standard errors, that overturns what a weekly stamp's weekday suggests.
-const OVERTURNS: f64 = 12.0;
+const OVERTURNS: f64 = 30.0;
 /// A panel is closed on a day on which under this share of the usual number of its series sell.
 const FEW_SELL: f64 = 0.1;
 /// Series share slow swings that their errors one period ahead hardly show.
@@ -33,6 +35,7 @@ pub struct SharedEffects {
     pub(crate) readings: Vec<Reading>,
     pub(crate) closures: Vec<EffectTerm>,
 
+    pub(crate) multiplies: bool,
     /// `None` leaves it to each series.
     pub(crate) stamps_start: Option<bool>,
     pub(crate) learned: Learned,
@@ -106,6 +109,8 @@ impl SharedEffects {
             |member: &mut SampledSeries| job.check().map(|()| member.evidence(&together, &guidance, options));
         let mut evidence: Vec<Evidence> = members.par_iter_mut().map(weigh).collect::<Result<_>>()?;
 
+        let multiplying = members.iter().filter(|member| member.study.link == Link::Multiply).count();
+        shared.multiplies = multiplying as f64 >= AGREEMENT * members.len() as f64;
         shared.unit = mean(&members.iter().map(SampledSeries::unit).collect::<Vec<_>>());
         let (typical, levels) = levels(&members);
         for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
@@ -147,6 +152,7 @@ impl SharedEffects {
             beliefs: self.learned.terms.iter().zip(beliefs).collect(),
             readings: &self.readings,
             closures: &self.closures,
+            multiplies: self.multiplies,
 
             unit: self.typical.filter(|typical| !typical.is_positive && is_blank).map(|_| self.unit),
             stamps_start: self.stamps_start.unwrap_or_else(|| stamps_start(std::slice::from_ref(history))),

@@ -19,9 +19,6 @@ const HALF_A_YEAR: i32 = 183;
 const MOST_PASSES: usize = 4;
 /// If a pass leaves less than this share of the noise, what had vanished in it gets another chance.
 const CLEARER: f64 = 0.8;
-/// The scatter of the predictors' effect is at most this, and no error counts towards it for more standard deviations.
-const MOST_SCATTER: f64 = 0.5;
-const WILD: f64 = 4.0;
 
 #[derive(Clone)]
 pub struct Study {
@@ -69,8 +66,8 @@ impl Study {
         let forced = link::forced(&response, setting.options.scale, setting.guidance.unit);
         // An amount for the whole day would be far too much at night.
         let is_hourly = setting.source.periods.pace == Pace::Hours;
-        // At a steady level the two links differ little, and what a panel shares is of factors.
-        let may_differ = setting.guidance.beliefs.is_empty() || link::has_moved_far(&response);
+        // At a steady level the two links differ little, so a series follows its panel.
+        let may_differ = !setting.guidance.multiplies || link::has_moved_far(&response);
         let may_add = forced.is_none() && !is_hourly && may_differ;
         let mut study = Self::new(setting, response, forced.unwrap_or(Link::Multiply));
         let mut terms = setting.candidates();
@@ -177,17 +174,6 @@ impl Study {
         self.set_terms(setting, terms);
     }
 
-    /// Whether a flag acts before it goes up, or differently by weekday.
-    pub fn has_more(&self, index: usize, periods: &Periods) -> bool {
-        let is_own = |&at: &usize| {
-            self.design.terms[at].predictor() == Some(index)
-                && self.design.terms[at].family() == EffectKind::Slope
-        };
-        (0..self.sizes.len())
-            .filter(is_own)
-            .any(|at| scan::has_more(self.design.column(at), &self.scores, &periods.places))
-    }
-
     /// Whether the errors lean in some part of a predictor's range, so that it bends where its terms do not.
     pub fn bends_more(&self, index: usize) -> bool {
         const PARTS: usize = 8;
@@ -242,23 +228,6 @@ impl Study {
     /// The sum of all terms but the drift, in each period.
     fn effects(&self) -> Vec<f64> {
         self.sums.iter().zip(self.drift()).map(|(sum, drift)| sum - drift).collect()
-    }
-
-    /// The share of its size by which the predictors' effect varies: the slope of the squared errors on its square.
-    pub fn scatter(&self) -> f64 {
-        let mut coefficients = self.coefficients();
-        coefficients.truncate(1 + self.design.terms[1..].partition_point(|term| term.predictor().is_some()));
-        if coefficients.len() == 1 {
-            return 0.0;
-        }
-        coefficients[0] = 0.0;
-        let effects = self.design.combine(&coefficients);
-        let (mut excess, mut squares) = (0.0, f64::MIN_POSITIVE);
-        for (score, effect) in self.scores.iter().zip(effects).filter(|(score, _)| !score.is_nan()) {
-            excess += (score.abs().min(WILD).powi(2) - 1.0) * effect * effect;
-            squares += effect.powi(4);
-        }
-        (self.deviation * (excess / squares).max(0.0).sqrt()).min(MOST_SCATTER)
     }
 
     /// The same terms as amounts, starting from their sizes as factors.

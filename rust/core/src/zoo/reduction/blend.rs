@@ -133,8 +133,8 @@ pub fn shares_won(
         let (problem, pilot, other) = (&problems[place], &pilots[place], &others[place]);
         let mut weights = pilot.weights.clone();
         weights[..problem.rows.latest().start].fill(0.0);
-        // A pilot that was fitted to few rows hides how their errors persist.
-        let redundancy = problem.rows.redundancy(&other.errors).max(pilot.redundancy);
+        // What the model explains is no redundancy. A pilot that was fitted to few rows hides how their errors persist.
+        let redundancy = problem.rows.redundancy(&models[place].errors).max(pilot.redundancy);
         let rows = [&pilot.weights, &weights].map(|weights| effective_rows(weights) / redundancy);
         (Comparison::of(&models[place], other, &weights), rows)
     };

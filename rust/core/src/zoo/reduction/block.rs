@@ -4,15 +4,15 @@ use super::blend::{DenseModel, expected_of_search, shares_won};
 use super::draft::{Draft, ModelKind};
 use super::ensemble::{SharedPaths, distil};
 use super::limits::limit;
-use super::paths::{Scope, WeighedBlock};
+use super::paths::WeighedBlock;
 use super::pilot::{Pilot, PilotSetup, gain_of_day_types};
 use super::problem::{Problem, opening};
+use crate::Result;
 use crate::features::{Dictionary, Factor, Sum, TREND, Term, Variable};
 use crate::threads::Job;
 use crate::zoo::options::Options;
 use crate::zoo::series::{History, Inputs, Profile};
 use crate::zoo::situations::{Availability, DayType, Neighbourhoods, RowFinder, Situation};
-use crate::{Result, panel};
 use rayon::prelude::*;
 
 /// The hours between the centres of narrow neighbourhoods, and of wide ones.
@@ -110,16 +110,6 @@ impl Reduction<'_> {
         )
     }
 
-    fn marks_occasions(&self, term: &Term) -> bool {
-        let Term::Single(factor) = term else { return false };
-        match factor.signal.source {
-            Variable::Predictor(index) => {
-                self.history.schema.predictors[index as usize].kind != panel::Kind::Numeric
-            }
-            source => matches!(source, Variable::Holiday | Variable::YearEnd),
-        }
-    }
-
     fn days_off(&self, problem: &Problem) -> Vec<bool> {
         problem.rows.iter().map(|(row, _)| self.history.timeline.is_day_off(row)).collect()
     }
@@ -163,7 +153,6 @@ impl Reduction<'_> {
             pilots,
             grams,
             opening: &opening(self.inputs, terms),
-            occasions: &terms.iter().map(|term| self.marks_occasions(term)).collect::<Vec<_>>(),
 
             max_terms: self.options.max_terms,
         };
@@ -172,10 +161,10 @@ impl Reduction<'_> {
 
         // Each situation is the mean of two paths a fold: in its two neighbourhoods, or with one, on two sets of terms.
         let has_two = narrow.members.len() > wide.members.len();
-        let paths = block.paths(&wide, if has_two { 1 } else { 2 }, Scope::All);
+        let paths = block.paths(&wide, if has_two { 1 } else { 2 });
         let mut models = block.models(&wide, &paths);
         if has_two {
-            let own = block.models(&narrow, &block.paths(&narrow, 1, Scope::All));
+            let own = block.models(&narrow, &block.paths(&narrow, 1));
             let shares = shares_won(&models, &own, block.problems, pilots, &narrow, |_| 0.5);
             models
                 .iter_mut()
@@ -184,19 +173,10 @@ impl Reduction<'_> {
                 .for_each(|((model, own), share)| model.keep_share(share, own));
         }
         if self.inputs.may_use_filters {
-            // A baseline that knew of no occasion would water their effects down.
-            let baselines: Vec<DenseModel> = if block.occasions.contains(&true) {
-                block.models(&wide, &block.paths(&wide, 1, Scope::Occasions))
-            } else {
-                block.problems.iter().map(DenseModel::of_baseline).collect()
-            };
+            let baselines: Vec<DenseModel> = block.problems.iter().map(DenseModel::of_baseline).collect();
             let shares = shares_won(&models, &baselines, block.problems, pilots, &wide, expected_of_search);
-            for (place, model) in models.iter_mut().enumerate() {
-                model.keep_share(shares[place], &baselines[place]);
-                model.keep_share(
-                    self.profile.search_weight as f32,
-                    &DenseModel::of_baseline(&block.problems[place]),
-                );
+            for ((model, baseline), share) in models.iter_mut().zip(&baselines).zip(shares) {
+                model.keep_share(share * self.profile.search_weight as f32, baseline);
             }
         }
         self.job.check()?;

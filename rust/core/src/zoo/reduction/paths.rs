@@ -3,7 +3,7 @@
 use super::blend::DenseModel;
 use super::ensemble::{FoldGrams, PathOptions, SharedPaths, without_anchor};
 use super::pilot::{Pilot, allowed_by_all, shared_rows};
-use super::problem::{FIRST_TERM, Problem, TARGET};
+use super::problem::{Problem, TARGET};
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use crate::regression::weights::effective_rows;
@@ -29,40 +29,20 @@ pub struct WeighedBlock<'a> {
     pub pilots: &'a [Pilot],
     pub grams: Vec<[Gram; FOLDS]>,
     pub opening: &'a [usize],
-    /// Whether each term marks occasions, such as holidays and promotions, which no filter can follow.
-    pub occasions: &'a [bool],
 
     pub max_terms: usize,
 }
 
-/// The terms that paths may choose.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    All,
-    /// `WeighedBlock::occasions` alone.
-    Occasions,
-}
-
 impl WeighedBlock<'_> {
-    pub fn paths(
-        &self,
-        neighbourhoods: &Neighbourhoods,
-        paths_per_fold: usize,
-        scope: Scope,
-    ) -> Vec<SharedPaths> {
+    pub fn paths(&self, neighbourhoods: &Neighbourhoods, paths_per_fold: usize) -> Vec<SharedPaths> {
         let pilots = self.pilots;
         let sure_terms =
             pilots.iter().map(|pilot| pilot.sure_terms as f64).sum::<f64>() / pilots.len() as f64;
         let richness = ((sure_terms - 1.0) / (MANY_SURE_TERMS - 1.0)).clamp(0.0, 1.0);
         let fit = |members: &Vec<Neighbour>| {
             let grams = self.shared_grams(members);
-            let mut allowed = allowed_by_all(members, self.problems, grams.whole.width());
-            if scope == Scope::Occasions {
-                allowed[FIRST_TERM..]
-                    .iter_mut()
-                    .zip(self.occasions)
-                    .for_each(|(allowed, is_occasion)| *allowed &= is_occasion);
-            }
+            let allowed = allowed_by_all(members, self.problems, grams.whole.width());
+
             let centre = members
                 .iter()
                 .max_by(|one, other| one.weight.total_cmp(&other.weight))
@@ -75,7 +55,7 @@ impl WeighedBlock<'_> {
                 penalty: 1.0 - (1.0 - LEAST_PENALTY) * richness,
                 rows,
                 allowed: &allowed,
-                opening: if scope == Scope::Occasions { &[] } else { self.opening(centre) },
+                opening: self.opening(centre),
                 ridge: (unexplained / (1.0 + rows / RIDGE_ROWS).powi(2)) as f32,
                 noise_share: (self.unexplained_share(centre) / rows.max(1.0)) as f32,
                 seed: u64::from(self.situations[centre].first),

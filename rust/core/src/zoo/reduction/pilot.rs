@@ -106,7 +106,6 @@ impl PilotSetup<'_> {
                 if self.is_robust { robust_size(&pilot.residuals, given).max(pilot.least_size) } else { 0.0 };
             pilot.absolute_error = absolute_error(&pilot.residuals, given);
             pilot.weights = huber_at(&pilot.residuals, given, HUBER_THRESHOLD, size);
-            discount_incomplete(&mut pilot.weights, &pilot.residuals, &problem.incomplete);
         });
         fits
     }
@@ -196,22 +195,4 @@ pub fn allowed_by_all(members: &[Neighbour], problems: &[Problem], width: usize)
 pub fn shared_rows(members: &[Neighbour], rows: impl Fn(usize) -> f64) -> f64 {
     let size: f64 = members.iter().map(|member| f64::from(member.weight)).sum();
     members.iter().map(|member| f64::from(member.weight) * rows(member.place)).sum::<f64>() / size.sqrt()
-}
-
-/// Rows that lack a predictor count less, as far as their errors show that it matters.
-fn discount_incomplete(weights: &mut [f32], residuals: &[f32], incomplete: &[bool]) {
-    /// Fewer rows of either kind say too little of their errors' size.
-    const ROWS_FOR_A_SIZE: usize = 20;
-    if !incomplete.contains(&true) {
-        return;
-    }
-    let mean_error = |lacking: bool| {
-        let rows = (0..weights.len()).filter(|&row| incomplete[row] == lacking && weights[row] > 0.0);
-        let (sum, count) = rows.fold((0.0, 0), |(sum, count), row| (sum + residuals[row].abs(), count + 1));
-        (count >= ROWS_FOR_A_SIZE && sum > 0.0).then(|| sum / count as f32)
-    };
-    let (Some(whole), Some(lacking)) = (mean_error(false), mean_error(true)) else { return };
-    // The square would suit their variance, but they also pull the predictor's coefficient towards 0.
-    let share = (whole / lacking).clamp(0.1, 1.0).powi(3);
-    weights.iter_mut().zip(incomplete).filter(|(_, lacks)| **lacks).for_each(|(weight, _)| *weight *= share);
 }

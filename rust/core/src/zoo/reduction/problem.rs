@@ -32,8 +32,6 @@ pub struct Problem {
     /// NaN where it was not observed.
     pub actual: Vec<f64>,
     pub design: Design,
-    /// The rows in which some candidate is missing.
-    pub incomplete: Vec<bool>,
 
     baseline: Vec<f64>,
     columns: Vec<Column>,
@@ -55,7 +53,6 @@ impl Problem {
         let mut writer = Writer {
             design: Appender::new(count, FIRST_TERM + terms.len()),
             columns: Vec::with_capacity(FIRST_TERM + terms.len()),
-            incomplete: vec![false; count],
         };
         writer.write(&actual, 1.0, &baseline, inputs.target_unit(), false);
         for term in terms {
@@ -68,8 +65,8 @@ impl Problem {
                 allowed(term),
             );
         }
-        let Writer { design, columns, incomplete, .. } = writer;
-        Self { rows, actual, design: design.finish(), incomplete, baseline, columns }
+        let Writer { design, columns } = writer;
+        Self { rows, actual, design: design.finish(), baseline, columns }
     }
 
     /// Whether a path may choose this column. The design's padding is never allowed.
@@ -169,7 +166,6 @@ pub fn is_trend(term: &Term) -> bool {
 struct Writer {
     design: Appender,
     columns: Vec<Column>,
-    incomplete: Vec<bool>,
 }
 
 impl Writer {
@@ -187,8 +183,7 @@ impl Writer {
             shift = mean_within(&measured, fence);
             convert(values, level, anchor, shift, unit, out);
             let mut bits = 0;
-            for (out, incomplete) in out.iter_mut().zip(&mut self.incomplete) {
-                *incomplete |= is_allowed & out.is_nan();
+            for out in out {
                 *out = if out.is_nan() { 0.0 } else { out.clamp(-LARGEST, LARGEST) };
                 bits = bits.max(out.abs().to_bits());
             }

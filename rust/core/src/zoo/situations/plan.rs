@@ -64,8 +64,11 @@ impl Plan {
         }
         let starts = step_range_starts(profile.seasons.main, profile.daily_cycle, steps.end);
         let mut blocks = Vec::new();
-        for alike in split(steps, availability.changes()) {
-            let ranges = split(alike, starts.iter().copied()).into_iter();
+        for alike in split(steps.clone(), availability.changes()) {
+            // A predictor's last value fades as the target's does, so narrow ranges start again where it ends.
+            let known_steps =
+                if profile.daily_cycle || alike.start == steps.start { 0 } else { alike.start - 1 };
+            let ranges = split(alike, starts.iter().map(|start| known_steps + start)).into_iter();
             if profile.daily_cycle {
                 blocks.extend(ranges.map(|steps| by_time_of_day(history, profile, steps)));
             } else {

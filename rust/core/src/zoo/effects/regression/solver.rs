@@ -5,38 +5,20 @@ use super::shrinkage::{
     CoefficientPrior, GroupVariance, Posterior, SWEEPS, VARIANCE_INFLATION, free_share, grouped, own_share,
 };
 use crate::simd::vectorised;
-use crate::zoo::effects::columns::{Cycle, EffectKind, EffectTerm};
+use crate::zoo::effects::columns::EffectTerm;
 use std::ops::Range;
-
-/// The variance of how strongly a series follows a pattern of like series, where 1 is as they do.
-const LOADING_VARIANCE: f64 = 0.25;
 
 /// A group's variance starts at this many times that of its best estimate, so that it can show what it explains.
 const FIRST_ODDS: f64 = 8.0;
 /// One pass takes the noise down to this share of its variance at most, as its weights are then out of date.
 const LEAST_LEFT: f64 = 0.02;
 
-const PATTERNS: usize = 4;
-
-/// Terms whose common shape a series may follow more or less strongly.
-fn pattern(term: &EffectTerm) -> Option<usize> {
-    match (term, term.family()) {
-        (_, EffectKind::Drift | EffectKind::Slope | EffectKind::Lag | EffectKind::Bend) => None,
-        (EffectTerm::Wave { cycle: Cycle::Year, .. }, _) => Some(0),
-        (_, EffectKind::Place) => Some(1),
-        (_, EffectKind::Month | EffectKind::DayOfMonth | EffectKind::WorkingDays | EffectKind::Weekdays) => {
-            Some(2)
-        }
-        _ => Some(3),
-    }
-}
-
 /// Coordinate ascent. Predictors can be nearly collinear, as a price and its promotion are, and so can the windows of one
 /// holiday. So they move together.
 struct Solver<'a> {
     evidence: &'a mut Evidence,
     priors: &'a [CoefficientPrior],
-    /// The prior means, with the loadings.
+    /// The prior means.
     means: Vec<f64>,
     shares: Vec<f64>,
     /// The prior variance of each predictor's term.
@@ -48,15 +30,6 @@ struct Solver<'a> {
     clarity: f64,
 }
 
-/// A pattern of like series, and how far this series' loading on it lies from 1.
-struct Loading {
-    shape: Vec<f64>,
-    /// The information times the shape.
-    pulls: Vec<f64>,
-    precision: f64,
-    excess: f64,
-}
-
 /// The terms are sorted as far as the predictors go. `evidence` is left at the solution.
 pub fn solve(evidence: &mut Evidence, priors: &[CoefficientPrior]) -> Vec<Posterior> {
     let joint = evidence
@@ -66,23 +39,20 @@ pub fn solve(evidence: &mut Evidence, priors: &[CoefficientPrior]) -> Vec<Poster
             matches!(term, EffectTerm::Drift | EffectTerm::Predictor { .. } | EffectTerm::Window { .. })
         })
         .count();
-    let mut loadings: Vec<Loading> =
-        (0..PATTERNS).filter_map(|kind| Loading::new(evidence, priors, kind)).collect();
+
     let mut solver = Solver::new(evidence, priors);
     vectorised(
         #[inline(always)]
         || {
             for sweep in 1..=SWEEPS + 1 {
                 solver.move_together(0..joint);
-                for loading in &mut loadings {
-                    solver.load(loading);
-                }
+
                 for term in joint..priors.len() {
                     solver.move_alone(term);
                 }
                 solver.spreads.iter_mut().for_each(|spread| spread.update(sweep));
                 solver.measure_noise();
-                if sweep > 1 && loadings.is_empty() && solver.is_idle() {
+                if sweep > 1 && solver.is_idle() {
                     break;
                 }
             }
@@ -94,27 +64,6 @@ pub fn solve(evidence: &mut Evidence, priors: &[CoefficientPrior]) -> Vec<Poster
             prior.belief.map_or(0.0, |belief| belief.mean_variance) * (1.0 - posterior.own_share).powi(2);
     }
     posteriors
-}
-
-impl Loading {
-    fn new(evidence: &Evidence, priors: &[CoefficientPrior], kind: usize) -> Option<Self> {
-        let mean = |(term, prior): (&EffectTerm, &CoefficientPrior)| {
-            prior.belief.filter(|_| pattern(term) == Some(kind)).map_or(0.0, |belief| belief.mean)
-        };
-        if evidence.terms.iter().zip(priors).all(|pair| mean(pair) == 0.0) {
-            return None;
-        }
-        let shape: Vec<f64> = evidence.terms.iter().zip(priors).map(mean).collect();
-        let mut pulls = vec![0.0; shape.len()];
-        for (term, size) in shape.iter().enumerate().filter(|(_, size)| **size != 0.0) {
-            pulls
-                .iter_mut()
-                .zip(evidence.row(term))
-                .for_each(|(pull, &product)| *pull += size * f64::from(product));
-        }
-        let precision = shape.iter().zip(&pulls).map(|(size, pull)| size * pull).sum::<f64>().max(0.0);
-        Some(Self { shape, pulls, precision, excess: 0.0 })
-    }
 }
 
 impl<'a> Solver<'a> {
@@ -169,21 +118,6 @@ impl<'a> Solver<'a> {
                 && self.posteriors[term].value == self.means[term]
         };
         (0..self.priors.len()).all(|term| self.evidence.terms[term] == EffectTerm::Drift || is_idle(term))
-    }
-
-    #[inline(always)]
-    fn load(&mut self, loading: &mut Loading) {
-        let slope: f64 =
-            loading.shape.iter().zip(&self.evidence.gradient).map(|(size, slope)| size * slope).sum();
-        let prior_precision = (LOADING_VARIANCE * self.clarity).recip();
-        let step = (slope - loading.excess * prior_precision) / (loading.precision + prior_precision);
-        loading.excess += step;
-        self.evidence.squares -= step * (2.0 * slope - step * loading.precision);
-        for term in 0..self.means.len() {
-            self.means[term] += step * loading.shape[term];
-            self.evidence.values[term] += step * loading.shape[term];
-            self.evidence.gradient[term] -= step * loading.pulls[term];
-        }
     }
 
     #[inline(always)]
