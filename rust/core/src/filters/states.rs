@@ -8,6 +8,7 @@ use super::season::{Departures, Patterns};
 use super::weights::{Blend, Member};
 use crate::simd::{dispatch, vectorised};
 use pulp::{Simd, WithSimd};
+use std::sync::OnceLock;
 
 /// Volatility is the mean of two EMAs of the errors' sizes. One spans so many rows, or a longer season that the horizon
 /// spans too. The other is slower.
@@ -34,6 +35,8 @@ pub struct States {
     feed: Feed,
     patterns: Patterns,
     season_means: Vec<f64>,
+    /// `Component::Level` after each row. A search measures all the target's lags from it.
+    levels: OnceLock<Vec<f64>>,
     drift_shares: [f64; 2],
     distant_step: u32,
     settling_rows: usize,
@@ -67,6 +70,7 @@ impl States {
         let mut states = Self {
             states: dispatch(Pass { groups: &in_groups(&blend.members), feed: &feed }),
             season_means: patterns.means(track.observed.len()),
+            levels: OnceLock::new(),
             feed,
             patterns,
             drift_shares,
@@ -123,18 +127,17 @@ impl States {
 
     /// Writes one part of the forecasts made `step` rows earlier, for rows that lie `stride` apart from `first` on.
     pub fn fill(&self, component: Component, first: usize, stride: usize, step: u32, out: &mut [f64]) {
-        let (Feed { latest, drifts, unit, .. }, count) = (&self.feed, self.states.len());
+        let (Feed { drifts, unit, .. }, count) = (&self.feed, self.states.len());
         let rows = (0..).map(|turn| first + turn * stride);
         let cells = out
             .iter_mut()
             .zip(rows)
             .map(|(out, row)| (out, row, row.saturating_sub(step as usize).min(count - 1)));
         match component {
-            Component::Level => cells.for_each(|(out, _, origin)| {
-                *out = latest[origin]
-                    + self.season_means[origin]
-                    + unit * combined(&self.states[origin], &LEVEL);
-            }),
+            Component::Level => {
+                let levels = self.levels.get_or_init(|| self.levels());
+                cells.for_each(|(out, _, origin)| *out = levels[origin]);
+            }
             Component::Trend => {
                 let (mut factors, drift_steps) = self.factors(step);
                 factors[..2].as_flattened_mut().iter_mut().for_each(|factor| *factor -= 1.0);
@@ -146,6 +149,13 @@ impl States {
                 *out = self.patterns.expected(row, step as usize, count) - self.season_means[origin];
             }),
         }
+    }
+
+    fn levels(&self) -> Vec<f64> {
+        let Feed { latest, unit, .. } = &self.feed;
+        let level =
+            |row: usize| latest[row] + self.season_means[row] + unit * combined(&self.states[row], &LEVEL);
+        (0..self.states.len()).map(level).collect()
     }
 
     /// What a state and the drift are multiplied by at this step.

@@ -156,6 +156,19 @@ impl Triangle {
         self.back_substitute(coordinates)
     }
 
+    /// The coefficients' variances where the noise has one of 1: the diagonal of the products' inverse.
+    pub fn variances(&self) -> Vec<f64> {
+        let mut inverse = vec![0.0; self.columns.len()];
+        let variance = |first: usize| {
+            for (row, column) in self.columns.iter().enumerate().skip(first) {
+                let known: f64 = (first..row).map(|at| inverse[at] * column[at]).sum();
+                inverse[row] = (f64::from(row == first) - known) / column[row];
+            }
+            inverse[first..].iter().map(|value| value * value).sum()
+        };
+        (0..self.columns.len()).map(variance).collect()
+    }
+
     fn back_substitute(&self, mut solution: Vec<f64>) -> Vec<f64> {
         for (index, column) in self.columns.iter().enumerate().rev() {
             solution[index] /= column[index];
@@ -178,6 +191,15 @@ impl Triangle {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_variances_are_the_diagonal_of_the_inverse() {
+        let triangle = factor_of(&[0.1, 0.13, 0.7]);
+        for (column, variance) in triangle.variances().into_iter().enumerate() {
+            let inverse = triangle.solve_for((0..3).map(|other| f64::from(other == column)).collect());
+            assert!((variance / inverse[column] - 1.0).abs() < 1e-9);
+        }
+    }
 
     fn factor_of(rates: &[f64]) -> Triangle {
         let wave = |rate: f64| (0..60).map(|row| (f64::from(row) * rate).cos()).collect::<Vec<_>>();

@@ -5,7 +5,7 @@
 //! consecutive stamps that the data can have, so closed hours and days take no position.
 
 mod census;
-mod civil;
+pub(crate) mod civil;
 mod cursor;
 mod describe;
 mod detect;

@@ -15,8 +15,11 @@ use crate::zoo::options::Options;
 use crate::zoo::series::{History, TRAINING_ROWS};
 use rayon::prelude::*;
 
-/// The series that are learned from, of sub-daily, daily and other data. Each holds a matrix of its terms meanwhile.
-const MOST_MEMBERS: [usize; 3] = [50, 250, 1000];
+/// The series that are learned from: of sub-daily data, and of other data. Each holds a matrix of its terms meanwhile.
+const MOST_HOURLY_MEMBERS: usize = 50;
+const MOST_MEMBERS: usize = 100;
+/// Each value of an attribute needs members of its own: in daily data, and in coarser data, whose fits are cheap.
+const MOST_GROUPED_MEMBERS: [usize; 2] = [250, 1000];
 
 /// Effects multiply in a panel if they do in this share of its series.
 const AGREEMENT: f64 = 0.8;
@@ -75,8 +78,11 @@ impl SharedEffects {
     pub fn learn(panel: &Panel, sample: &[usize], options: &Options, job: &Job) -> Result<Self> {
         let grid = &panel.schema().grid;
         let pace = Pace::of(grid);
-        let most = MOST_MEMBERS[usize::from(pace != Pace::Hours)
-            + usize::from(!pace.is_daily() && !panel.schema().attributes.is_empty())];
+        let most = match pace {
+            Pace::Hours => MOST_HOURLY_MEMBERS,
+            _ if panel.schema().attributes.is_empty() => MOST_MEMBERS,
+            _ => MOST_GROUPED_MEMBERS[usize::from(!pace.is_daily())],
+        };
         // A series that never moved has no evidence of effects. Where none has, a launch still needs their level.
         let has_moved = |target: &[f64]| matches!(range(target), [low, high] if low < high);
         let are_all_still = !sample.iter().any(|&index| has_moved(panel.series(index).target));
@@ -170,7 +176,7 @@ fn stamps_start(histories: &[History]) -> bool {
         return true;
     }
     let preferences: Vec<f64> =
-        histories.iter().filter(has_days).take(MOST_MEMBERS[0]).map(start_preference).collect();
+        histories.iter().filter(has_days).take(MOST_HOURLY_MEMBERS).map(start_preference).collect();
     mean(&preferences) + if is_monday { OVERTURNS } else { -OVERTURNS } > 0.0
 }
 
@@ -192,9 +198,8 @@ impl<'a> SampledSeries<'a> {
         let setting = Setting { source: Columns::new(history, &periods, &readings), guidance, options };
         let mut values = observed(history, &periods);
         scan::closures(&setting.source, &mut values, &[], &|term| setting.allows(term));
-        // A pass over daily data is dear, and the fit together makes up for the rest.
-        let passes = if periods.pace.is_daily() { 1 } else { 2 };
-        let study = Study::of(&setting, Response::new(values), passes);
+        // One pass will do, as the fit together makes up for the rest.
+        let study = Study::of(&setting, Response::new(values), 1);
         let scores = study.filter(&setting, true).map_or_else(Vec::new, |filter| filter.scores());
         Self { history, periods, readings, study, scores }
     }

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 /// What is shared is learnt from this many series at most: those whose ids hash lowest, so a cluster can choose them too.
 pub const SAMPLED_SERIES: usize = 1000;
 /// More series than this would not change a vote.
-const VOTERS: usize = 200;
+const VOTERS: usize = 64;
 /// A series of more rows has enough of its own, and does not vote.
 const MOST_VOTER_ROWS: usize = 1000;
 

@@ -194,11 +194,16 @@ fn timeline(
 ) -> Timeline {
     let rows = moments.len();
     let mut timeline = Timeline::new(start, moments, vec![false; rows], schema.grid.per_day().unwrap_or(1));
-    let (mut first, dated) = (0, if calendar.has_country() { rows } else { 0 });
-    for day in timeline.moments[..dated].chunk_by(|one, next| one.day == next.day) {
-        timeline.holidays[first..][..day.len()].fill(calendar.is_holiday(day[0].day));
-        timeline.weekends[first..][..day.len()].fill(calendar.is_weekend(day[0].day));
-        first += day.len();
+    if calendar.has_country() {
+        for (weekend, moment) in timeline.weekends.iter_mut().zip(&timeline.moments) {
+            *weekend = calendar.is_weekend(moment.day);
+        }
+        for holiday in calendar.holidays() {
+            let first = timeline.moments.partition_point(|moment| moment.day < holiday.day);
+            let count =
+                timeline.moments[first..].iter().take_while(|moment| moment.day == holiday.day).count();
+            timeline.holidays[first..][..count].fill(true);
+        }
     }
     for (holiday, mark) in timeline.holidays.iter_mut().zip(marks) {
         *holiday |= *mark > 0.0;

@@ -3,16 +3,16 @@
 use super::history::History;
 use super::support::{Support, is_whole};
 use crate::distribution::MOST_UNITS;
-use crate::stats::range;
+use crate::stats::{Seasons, range};
 
 /// With fewer zeros than this, the median of a count is never 0 and lies close to its mean.
 const LEAST_ZERO_SHARE: f64 = 0.15;
 /// The visits that it takes to tell how often a place in the season is 0.
 const LEAST_VISITS: usize = 8;
 
-/// The size of a unit, if the series has two values, or is often 0 at most places in its season. Nights and closed
-/// days are no intermittence.
-pub fn intermittent_unit(history: &History, support: Support, season: usize) -> Option<f64> {
+/// The size of a unit, if the series has two values, or is often 0 at most places in its season. Off times, such as
+/// nights and weekends, are no intermittence.
+pub fn intermittent_unit(history: &History, support: Support, seasons: Seasons) -> Option<f64> {
     if let Some([low, high]) = support.two_values {
         return Some(high - low);
     }
@@ -20,14 +20,27 @@ pub fn intermittent_unit(history: &History, support: Support, season: usize) -> 
     if low != 0.0 {
         return None;
     }
-    let sold = &history.observed[history.observed.iter().position(|value| *value > 0.0)?..];
-    let season = if sold.len() >= LEAST_VISITS * season { season } else { 1 };
-    let is_often_zero = |&place: &usize| {
-        let values = || sold[place..].iter().step_by(season).filter(|value| !value.is_nan());
-        let zeros = values().filter(|value| **value == 0.0).count();
-        zeros as f64 >= LEAST_ZERO_SHARE * values().count().max(LEAST_VISITS) as f64
+    let (values, off_times) = (&history.observed, history.off_times(seasons));
+    let first_sale = values.iter().position(|value| *value > 0.0)?;
+    let season = if values.len() - first_sale >= LEAST_VISITS * seasons.main as usize {
+        seasons.main as usize
+    } else {
+        1
     };
-    if 4 * (0..season).filter(is_often_zero).count() < 3 * season {
+    let (mut open_places, mut often_zero) = (0, 0);
+    for first in first_sale..first_sale + season {
+        let (mut visits, mut zeros) = (0, 0);
+        for row in (first..values.len())
+            .step_by(season)
+            .filter(|&row| !values[row].is_nan() && !off_times.contains(row))
+        {
+            visits += 1;
+            zeros += usize::from(values[row] == 0.0);
+        }
+        open_places += usize::from(visits > 0);
+        often_zero += usize::from(zeros as f64 >= LEAST_ZERO_SHARE * visits.max(LEAST_VISITS) as f64);
+    }
+    if often_zero == 0 || 4 * often_zero < 3 * open_places {
         return None;
     }
     Some(if is_whole(&history.recorded) { (high / MOST_UNITS).ceil() } else { high / MOST_UNITS })

@@ -60,7 +60,7 @@ impl Profile {
                 && options.daily_cycle.unwrap_or_else(|| has_daily_cycle(grid, values)),
             periods: periods.iter().map(|period| period.steps).collect(),
             scale: Scale::Linear,
-            intermittent_unit: intermittent_unit(history, support, seasons.main as usize),
+            intermittent_unit: intermittent_unit(history, support, seasons),
             rows: history.rows(),
             recorded_rows: count_present(&history.recorded),
             range,

@@ -4,6 +4,7 @@ use super::evidence::{Estimate, Evidence};
 use super::shrinkage::{
     CoefficientPrior, GroupVariance, Posterior, SWEEPS, VARIANCE_INFLATION, free_share, grouped, own_share,
 };
+use crate::regression::triangle::Triangle;
 use crate::simd::vectorised;
 use crate::zoo::effects::columns::EffectTerm;
 use std::ops::Range;
@@ -170,50 +171,31 @@ impl<'a> Solver<'a> {
 fn joint_posteriors(evidence: &Evidence, clarity: f64, means: &[f64], deviations: &[f64]) -> Vec<Posterior> {
     // The information is in single precision, so it may fall short of positive by this share.
     const ROUNDING: f64 = 1e-5;
-    let count = means.len();
-    let (mut matrix, mut pulls) = (vec![0.0; count * count], vec![0.0; count]);
-    for row in 0..count {
-        pulls[row] = clarity * evidence.gradient[row];
-        for column in 0..count {
-            let product = clarity
-                * f64::from(evidence.row(row)[column])
-                * if row == column { 1.0 + ROUNDING } else { 1.0 };
-            matrix[row * count + column] =
-                product * deviations[row] * deviations[column] + f64::from(row == column);
-            pulls[row] += product * (evidence.values[column] - means[column]);
+    let (count, mut triangle) = (means.len(), Triangle::default());
+    for term in 0..count {
+        let (mut products, mut pull) = (Vec::with_capacity(term + 1), clarity * evidence.gradient[term]);
+        for (other, &information) in evidence.row(term)[..count].iter().enumerate() {
+            let product = clarity * f64::from(information) * if other == term { 1.0 + ROUNDING } else { 1.0 };
+            pull += product * (evidence.values[other] - means[other]);
+            if other <= term {
+                products.push(product * deviations[term] * deviations[other] + f64::from(other == term));
+            }
         }
-        pulls[row] *= deviations[row];
+        // A term that rounding has left no room for keeps its prior.
+        if !triangle.push_products(products, pull * deviations[term]) {
+            triangle.push((0..=term).map(|other| f64::from(other == term)).collect(), 0.0);
+        }
     }
-    invert(&mut matrix, count);
+    let (steps, variances) = (triangle.solve(), triangle.variances());
     let posterior = |term: usize| {
-        let row = &matrix[term * count..][..count];
-        let step: f64 = row.iter().zip(&pulls).map(|(inverse, pull)| inverse * pull).sum();
-        let left = row[term].clamp(f64::EPSILON, 1.0);
+        let left = variances[term].clamp(f64::EPSILON, 1.0);
         Posterior {
-            value: means[term] + deviations[term] * step,
+            value: means[term] + deviations[term] * steps[term],
             variance: left * deviations[term].powi(2),
             own_share: 1.0 - left,
         }
     };
     (0..count).map(posterior).collect()
-}
-
-/// Gauss-Jordan elimination in place. A positive definite matrix needs no pivoting.
-fn invert(matrix: &mut [f64], count: usize) {
-    let mut pivot_row = vec![0.0; count];
-    for pivot in 0..count {
-        let share = matrix[pivot * count + pivot].recip();
-        matrix[pivot * count + pivot] = 1.0;
-        pivot_row
-            .iter_mut()
-            .zip(&matrix[pivot * count..])
-            .for_each(|(scaled, value)| *scaled = value * share);
-        for row in matrix.chunks_exact_mut(count) {
-            let factor = std::mem::take(&mut row[pivot]);
-            row.iter_mut().zip(&pivot_row).for_each(|(value, scaled)| *value -= factor * scaled);
-        }
-        matrix[pivot * count..][..count].copy_from_slice(&pivot_row);
-    }
 }
 
 #[cfg(test)]
@@ -256,16 +238,5 @@ mod tests {
                 .iter()
                 .all(|size| (size - 0.5).abs() < 0.1)
         );
-    }
-
-    #[test]
-    fn a_matrix_times_its_inverse_is_the_identity() {
-        let matrix = [4.0, 1.0, 2.0, 1.0, 3.0, 0.5, 2.0, 0.5, 5.0];
-        let mut inverse = matrix;
-        invert(&mut inverse, 3);
-        for (row, column) in (0..3).flat_map(|row| (0..3).map(move |column| (row, column))) {
-            let product: f64 = (0..3).map(|at| matrix[3 * row + at] * inverse[3 * at + column]).sum();
-            assert!((product - f64::from(row == column)).abs() < 1e-12);
-        }
     }
 }
