@@ -7,6 +7,7 @@ from tercet import datasets, kernels
 from tercet._core import __version__
 from tercet.backtest import Backtest, backtest
 from tercet.chronoepilogi import Association, ChronoEpilogi, LearningModel, PartialCorrelation
+from tercet.comparison import compare
 from tercet.errors import (
     DataError,
     FileError,
@@ -52,6 +53,7 @@ __all__ = [
     "Zoo",
     "__version__",
     "backtest",
+    "compare",
     "datasets",
     "forecast",
     "kernels",

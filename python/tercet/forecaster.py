@@ -10,10 +10,12 @@ from tercet.decisions import (
     MAX_PATHS,
     Branch,
     Forecast,
+    Overrides,
     Request,
     SourceOf,
     Warn,
     Window,
+    current,
     forecast_series,
     reconciled,
     require_observed_part,
@@ -68,6 +70,7 @@ class Forecaster(Saveable):
         over: Any = None,
         how: str = "sum",
         hierarchy: Any = None,
+        overrides: Any = None,
     ) -> Any:
         """The forecast and a band for each `level`. The model stays as it was.
 
@@ -80,7 +83,7 @@ class Forecaster(Saveable):
         if not self._held.is_whole and batch.panel.starts().min() >= self._stored.panel.starts().min():
             require_observed_part(batch, request)
         with progress_bar(len(batch.panel), self._progress) as progress:
-            return self._forecast(batch, request, self._fitted_source, progress).table(request)
+            return self._answer(batch, request, self._fitted_source, progress, Overrides.of(overrides, request))
 
     @reads
     def sample(self, n: int = 100, data: Any = None, future: Any = None, seed: int = 0) -> Any:
@@ -91,7 +94,8 @@ class Forecaster(Saveable):
         """
         paths = options.whole_number("n", n, high=MAX_PATHS, limit=True)
         seed = options.whole_number("seed", seed, 0, 2**64 - 1)
-        batch = self._held.updated(data, future, self._threads)
+        batch, notices = current(self._held.updated(data, future, self._threads))
+        warn_user(notices)
         with progress_bar(len(batch.panel), self._progress) as progress:
             return sample_table(self._fitted_source, batch, paths, seed, self._threads, progress)
 
@@ -141,6 +145,20 @@ class Forecaster(Saveable):
         branch = Branch.of(source_of, batch, request, Window.of(batch, request), self._threads, progress)
         return reconciled(self._sums_source, [branch], request, self._threads, batch)
 
+    def _fitted_forecast(self, batch: Batch, request: Request) -> Forecast:
+        return self._forecast(batch, request, self._fitted_source)
+
+    def _answer(
+        self, batch: Batch, request: Request, source_of: SourceOf, progress: Progress, overrides: Overrides | None
+    ) -> Any:
+        """The table that a user gets for a whole panel."""
+        if request.hierarchy is None:
+            batch, notices = current(batch)
+            warn_user(notices)
+        forecast_of = partial(self._forecast, source_of=source_of, progress=progress)
+        made = forecast_of(batch, request) if overrides is None else overrides.forecast(forecast_of, batch, request)
+        return made.table(request)
+
     def _branch(self, batch: Batch, request: Request, window: Window, shared: bytes | None = None) -> Branch:
         """What one part of a table adds to a hierarchy. `window` is the greatest `Window.of` any part."""
         return Branch.of(partial(self._source, shared=shared), batch, request, window, self._threads, None)
@@ -153,20 +171,13 @@ class Forecaster(Saveable):
         """Sums get models of their own, which the bounds of one series do not hold for."""
         # A total is not like its parts. Only a sum of launches needs the others.
         unshared = {} if sums.panel.launches().any() else {"pool": False}
-        return self._copy_with({"bounds": None, **unshared})._source(sums)
+        return self._copy_with({"bounds": None, "rivals": None, **unshared})._source(sums)
 
     def _copy_with(self, changes: Mapping[str, Any]) -> Self:
         """A model that is not fitted, with those of these options that it has."""
         params = self.get_params()
         return type(self)(**params | {name: value for name, value in changes.items() if name in params})
 
-    def _forecast_table(
-        self,
-        batch: Batch,
-        request: Request,
-        progress: Progress = None,
-        shared: bytes | None = None,
-        warn: Warn = warn_user,
-    ) -> Any:
-        """Fit and forecast in one pass that keeps nothing."""
-        return self._forecast(batch, request, partial(self._source, shared=shared), progress).table(request, warn)
+    def _forecast_part(self, batch: Batch, request: Request, shared: bytes | None, warn: Warn) -> Any:
+        """Fit and forecast a part of a panel, in one pass that keeps nothing."""
+        return self._forecast(batch, request, partial(self._source, shared=shared)).table(request, warn)

@@ -8,7 +8,7 @@ from typing import Any
 import tercet
 from tercet import options as checks
 from tercet.cluster import engine_for, on_this_machine
-from tercet.decisions import Request
+from tercet.decisions import Overrides, Request
 from tercet.errors import OptionError
 from tercet.progress import progress_bar
 from tercet.tables import ingest
@@ -27,6 +27,7 @@ def forecast(
     over: Any = None,
     how: str = "sum",
     hierarchy: Any = None,
+    overrides: Any = None,
     **options: Any,
 ) -> Any:
     """Forecast every series of a table. Models are dropped as it goes, so memory stays flat.
@@ -38,17 +39,21 @@ def forecast(
         future: Predictors' values after the last target, joined by id and time. On a cluster if `data` is.
         level: The bands, in percent.
         model: "zoo" or "tetragon".
-        quantiles: Probabilities between 0 and 1. 0.95 adds the column `forecast-q-95`.
-        over: A span such as "1w", a number of steps, or "all". Each such period gets one row.
+        quantiles: Probabilities between 0 and 1. 0.95 adds the column `forecast-q-95`. The name of a column
+            gives each series its own, such as a service level.
+        over: A span such as "1w", a number of steps, or "all". Each such period gets one row. The name of a column
+            gives each series its own span, such as a lead time. A table maps stamps to periods.
         how: What is forecast of each period: its "sum", "mean", "max" or "min".
         hierarchy: Levels, each a list of id or attribute columns. Their sums and the total are forecast too, and all
             forecasts are means that add up.
+        overrides: A table of ids or attributes, a stamp or period, and the `forecast` that their total is to have.
         options: Those of `Zoo` or `Tetragon`.
 
     Returns:
         A table of the same kind: the ids, the time, `forecast`, and `forecast-lo-80` and so on for each level.
     """
-    request = Request.of(level, quantiles, over, how, hierarchy)
+    request = Request.of(level, quantiles, on_this_machine(over), how, hierarchy)
+    overrides = Overrides.of(on_this_machine(overrides), request)
     if "events" in options:
         options["events"] = on_this_machine(options["events"])
     forecaster = make_model(model, horizon=horizon, **options)
@@ -58,10 +63,13 @@ def forecast(
     if engine := engine_for(data, future):
         from tercet.cluster import job
 
+        for name, value in (("overrides", overrides), ("rivals", forecaster.get_params().get("rivals"))):
+            if value is not None:
+                raise OptionError(f"{name}= ties series together, so it needs a table on one machine: collect it first")
         return job.forecast(engine, forecaster, table_options, request)
     batch = ingest(data, future, table_options, threads=forecaster._threads)
     with progress_bar(len(batch.panel), forecaster._progress) as progress:
-        return forecaster._forecast_table(batch, request, progress)
+        return forecaster._answer(batch, request, forecaster._source, progress, overrides)
 
 
 def make_model(name: str, **options: Any) -> Any:

@@ -5,18 +5,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tercet._core.panel import Panel
-from tercet.decisions import Request
+from tercet.decisions import CoreRequest
 
 HOWS: list[str]
 
 class _PeriodRows(TypedDict):
     series: NDArray[np.int64]
     starts: NDArray[np.int64]
-    steps: NDArray[np.int64]
+    steps: NDArray[np.float64]
+    observed: NDArray[np.float64]
     cut_short: NDArray[np.bool_]
 
 class Over:
-    def __init__(self, span: str | None, how: str) -> None: ...
+    def __init__(
+        self, how: str, spans: Sequence[str] = (), walls: Sequence[int] = (), are_stamps: bool = False
+    ) -> None: ...
+    def portions(self, panel: Panel) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]: ...
     def without_gaps(self, panel: Panel) -> Panel: ...
     def rows(self, panel: Panel) -> _PeriodRows: ...
     def totals(self, panel: Panel, by_step: NDArray[np.float64]) -> NDArray[np.float64]: ...
@@ -24,7 +28,7 @@ class Over:
 class Source:
     def forecast(
         self,
-        request: Request,
+        request: CoreRequest,
         threads: int | None,
         progress: Callable[[int], object] | None,
     ) -> tuple[NDArray[np.float64], list[str]]: ...
@@ -41,13 +45,13 @@ def sum_series(
     panel: Panel, parents: NDArray[np.uint32], names: Sequence[str], is_like_for_like: bool, threads: int | None
 ) -> Panel: ...
 def base_forecasts(
-    source: Source, request: Request, threads: int | None, progress: Callable[[int], object] | None
+    source: Source, request: CoreRequest, threads: int | None, progress: Callable[[int], object] | None
 ) -> tuple[Bases, Panel, list[str]]: ...
 def reconcile(
     source: Source,
     sums: Panel,
     series: Sequence[Bases],
     parents: NDArray[np.uint32],
-    request: Request,
+    request: CoreRequest,
     threads: int | None,
 ) -> NDArray[np.float64]: ...

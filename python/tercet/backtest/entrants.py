@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from tercet import _core
 from tercet.backtest import function
 from tercet.backtest.result import NAIVE
 from tercet.backtest.schedule import Origin
@@ -22,7 +24,7 @@ from tercet.tables import Batch, Floats, Layout, TableOptions, ingest
 
 # These settle which points there are to forecast, so all models must have the same.
 COMMON = (
-    *("horizon", "gap", "start", "time", "target", "id", "exclude"),
+    *("horizon", "gap", "start", "time", "target", "id", "exclude", "active"),
     *("freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"),
 )
 
@@ -51,18 +53,19 @@ class ModelEntrant:
         return forecast.values
 
 
-class FunctionEntrant:
-    """A user's function of (history, future)."""
+class OutsideEntrant:
+    """Forecasts that tercet does not make."""
 
-    def __init__(self, name: str, model: function.Function, changes: Mapping[str, Any]) -> None:
+    def __init__(self, name: str, values_of: Callable[[Batch, Request], Floats], changes: Mapping[str, Any]) -> None:
+        """`values_of` gives a row for each of the request's columns, and a column for each step of a batch."""
         self.name = name
-        self._function = model
+        self._values_of = values_of
         self.options = TableOptions(**changes)
 
     def forecast(self, replay: Replay, origin: Origin, request: Request, refit: int, turn: int) -> Floats:
-        """As `ModelEntrant.forecast`. Sums and periods follow from the function's points, and have no bands."""
+        """As `ModelEntrant.forecast`. Sums and periods follow from the points, and have no bands."""
         targets = Targets(replay.cut(origin), request)
-        values = function.call(self.name, self._function, targets.series, request)
+        values = self._values_of(targets.series, request)
         if request.over is None and request.hierarchy is None:
             return values
         points = targets.by_row(targets.with_sums(values[0]))
@@ -73,12 +76,29 @@ class FunctionEntrant:
         return rows
 
 
-Entrant = ModelEntrant | FunctionEntrant
+Entrant = ModelEntrant | OutsideEntrant
+
+
+def enter_column(name: str, data: Any, like: Batch) -> OutsideEntrant:
+    """A column of the table, such as a plan, on the grid and with the ids of `like`."""
+    if len(like.layout.targets) > 1:
+        raise OptionError("compare= needs one target, of which its columns are forecasts")
+    read_alike = like.options.params(("freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"))
+    roles: dict[str, Any] = {"time": like.layout.time, "id": like.layout.ids, "target": name, "predictors": ()}
+    plan = ingest(data, None, TableOptions(**read_alike, **roles, needs_horizon=False, launches=True))
+
+    def values_of(batch: Batch, request: Request) -> Floats:
+        series, positions, _ = batch.forecast_rows()
+        values = np.full((request.width, len(series)), np.nan)
+        values[0] = _core.targets_at(plan.panel, batch.places_in(plan)[series], positions)
+        return values
+
+    return OutsideEntrant(name, values_of, {})
 
 
 def enter(model: Any, options: Mapping[str, Any]) -> list[Entrant]:
     """The entrants, all with `options`, and with any common option that one of them sets."""
-    if strangers := options.keys() - {*COMMON, "known"}:
+    if strangers := options.keys() - {*COMMON, "known", "predictors"}:
         raise OptionError(f"backtest has no option {listed(sorted(strangers))}: give it to the model itself")
     models = model if isinstance(model, Mapping) else {type(model).__name__.lower(): model}
     if not models or not all(isinstance(name, str) and name not in ("", NAIVE) for name in models):
@@ -91,7 +111,9 @@ def enter(model: Any, options: Mapping[str, Any]) -> list[Entrant]:
     given = {name: value for name, value in options.items() if value is not None}
     common = _agreed([each for each in models.values() if isinstance(each, Forecaster)], given)
     return [
-        ModelEntrant(name, each, common) if isinstance(each, Forecaster) else FunctionEntrant(name, each, common)
+        ModelEntrant(name, each, common)
+        if isinstance(each, Forecaster)
+        else OutsideEntrant(name, partial(function.call, name, each), common)
         for name, each in models.items()
     ]
 
@@ -123,7 +145,7 @@ def dated(model: Any, data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[
     return data, dict(options)
 
 
-def read_for(entrants: Sequence[Entrant], data: Any) -> dict[str, Batch]:
+def read_for(entrants: Sequence[Entrant], data: Any, scored: Sequence[str]) -> dict[str, Batch]:
     """Each entrant's batch. The table is read once for each different way of reading it, and a `Batch` not at all."""
     if isinstance(data, Batch):
         return {entrant.name: data for entrant in entrants}
@@ -132,7 +154,7 @@ def read_for(entrants: Sequence[Entrant], data: Any) -> dict[str, Batch]:
     # A model that takes predictors goes first, since another would take them for targets.
     for entrant in sorted(entrants, key=lambda each: each.options.columns == "targets"):
         first = next(iter(read.values()), None)
-        options = _for_whole_table(entrant.options)
+        options = replace(_for_whole_table(entrant.options), scored=scored)
         if options not in read:
             read[options] = ingest(data, None, _with_roles(options, first.layout) if first else options)
         batches[entrant.name] = batch = read[options]

@@ -70,7 +70,7 @@ def _point_column(name: str, answer: Frame, batch: Batch) -> str:
     layout = batch.layout
     keys = {*layout.key_names, *layout.attributes, layout.time_name, *(each.name for each in layout.predictors)}
     columns = [
-        column for column in answer.places if column not in keys and not re.search(r"-(lo|hi|q)-[\d.]+$", column)
+        column for column in answer.places if column not in keys and not re.search(r"-((lo|hi)-[\d.]+$|q-)", column)
     ]
     if "forecast" in columns or len(answer.places) == 1:
         return "forecast" if "forecast" in columns else next(iter(answer.places))

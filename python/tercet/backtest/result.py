@@ -42,6 +42,7 @@ class Backtest:
         keys, points = self._nodes or self._batch, self._points
         time = self._batch.layout.time_name, keys.time_column(points.series, points.position)
         columns = [
+            *self._request.period_names(self._batch, points.position).items(),
             ("cutoff", keys.time_column(points.series, points.cutoff)),
             (target_name(self._batch), points.actual),
         ]
@@ -126,8 +127,10 @@ class Backtest:
         """
         distinct, groups = np.unique(keys, return_inverse=True)
         points = self._points if rows is None else self._points.take(rows)
+        series = np.maximum(points.series - (self._nodes.tree.sums if self._nodes else 0), 0)
+        shares = [each[series] for each in self._request.probabilities(self._batch)]
         each = [
-            score(values if rows is None else values[:, rows], points, self._request, groups, len(distinct))
+            score(values if rows is None else values[:, rows], points, self._request, shares, groups, len(distinct))
             for values in self._values.values()
         ]
         columns = [(name, np.column_stack([scores[name] for scores in each]).ravel()) for name in each[0]]

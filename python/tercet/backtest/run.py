@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tercet import options as checks
-from tercet.backtest.entrants import Entrant, dated, enter, read_for
+from tercet.backtest.entrants import Entrant, dated, enter, enter_column, read_for
 from tercet.backtest.result import NAIVE, Backtest
 from tercet.backtest.schedule import MAX_WINDOWS, Origin, Schedule, Span
 from tercet.backtest.table import Table
@@ -18,7 +18,7 @@ from tercet.backtest.windows import Replay, check_delays
 from tercet.decisions import Nodes, Request
 from tercet.errors import DataError, OptionError, TercetWarning
 from tercet.progress import Progress, progress_bar
-from tercet.tables import Batch, Floats, Ints, TableOptions, column_name
+from tercet.tables import Batch, Floats, Ints, TableOptions, column_name, column_names
 from tercet.tables.reading import read_start
 
 # A series that has been silent for this many horizons and seasons at a cutoff has ended.
@@ -52,6 +52,7 @@ def backtest(
     over: Any = None,
     how: str = "sum",
     hierarchy: Any = None,
+    compare: Any = None,
     progress: bool = True,
     **options: Any,
 ) -> Backtest:
@@ -68,9 +69,10 @@ def backtest(
         align: "panel" cuts all series at the same stamps. "series" counts back from each one's own end.
         season: The period of the naive forecast and of MASE; by default a day, else a week, else a year.
         quantiles, over, how, hierarchy: As in `tercet.forecast`.
+        compare: Columns of the table that hold other forecasts, such as a plan, to score beside the models.
         progress: Whether long work shows a bar, on a terminal or in a notebook.
-        options: For all models: `horizon`, `gap`, `start`, `known`, `exclude`, and those that say how the table is
-            read, such as `target`.
+        options: For all models: `horizon`, `gap`, `start`, `known`, `predictors`, `exclude`, `active`, and those that
+            say how the table is read, such as `target`.
     """
     request = Request.of(level, quantiles, over, how, hierarchy)
     delays, every, progress = _delays(delay), _fit_every(refit, update), checks.flag("progress", progress)
@@ -82,7 +84,10 @@ def backtest(
     entrants = enter(model, options)
     if by_series and (hierarchy is not None or entrants[0].options.start is not None):
         raise OptionError("hierarchy= and start= need all series cut at the same stamps: leave out align='series'")
-    batches = read_for(entrants, data)
+    plans = column_names("compare", compare) or ()
+    if clash := {NAIVE, *(each.name for each in entrants)}.intersection(plans):
+        raise OptionError(f"compare= names {checks.listed(clash)}, as a model is called: rename one of them")
+    batches = read_for(entrants, data, plans)
     check_delays(delays, list(batches.values()))
     batch = batches[entrants[0].name]
     season = batch.layout.grid.season if season is None else checks.whole_number("season", season)
@@ -98,11 +103,13 @@ def backtest(
         each: Replay(Table(batches[each.name], data), schedule, delays, offsets, patience, each.options.max_categories)
         for each in entrants
     }
+    reach = [row for each, replay in replays.items() for row in replay.reach_rows(each.name, origins[-1])]
+    replays |= {enter_column(name, data, batch): replays[entrants[0]] for name in plans}
     with progress_bar(len(origins), progress, "windows") as report:
         scored = _replay(replays, origins, whole, request, every, season, report)
     _check_scored(scored.points, len(batch.panel), by_series or cutoffs is not None)
     columns = {each.name: each.name if isinstance(model, Mapping) else "forecast" for each in entrants}
-    reach = [row for each, replay in replays.items() for row in replay.reach_rows(each.name, origins[-1])]
+    columns |= {name: name for name in plans}
     nodes = Nodes.of(batch, whole.tree) if whole.tree else None
     return Backtest(batch, nodes, request, scored.points, scored.values, columns, reach)
 

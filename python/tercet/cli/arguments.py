@@ -61,6 +61,9 @@ MODEL: Flags = {
     "country": {"metavar": "CODE", "help": "for public holidays: a code such as DE or AU-VIC, or a column of them"},
     "holiday": {"metavar": "COLUMN", "help": "a column that marks public holidays"},
     "known": _many("COLUMN", "predictors whose values will be known in advance"),
+    "predictors": _many("COLUMN", "the only columns to use as predictors (default: all)") | {"nargs": "*"},
+    "active": {"metavar": "COLUMN", "help": "a column that marks the rows in which a series is on sale"},
+    "rivals": _many("COLUMN", "the series that share these values take sales from each other"),
     "events": {"metavar": "FILE", "help": "a table of name, the time, and optionally before, after and ids"},
     "monotone": {"type": _pair, "action": "append", "metavar": "COLUMN=SIGN", "help": "an effect's direction: 1 or -1"},
     "exclude": {"metavar": "COLUMN", "help": "a column that marks rows not to learn from"},
@@ -69,8 +72,11 @@ MODEL: Flags = {
     **_THREADS,
 }
 DECISIONS: Flags = {
-    "quantiles": _many("SHARE", "more columns, such as 0.95 for forecast-q-95"),
-    "over": {"metavar": "SPAN", "help": "a row for each period: steps, a span such as 1w, or all"},
+    "quantiles": _many("SHARE", "more columns, such as 0.95 for forecast-q-95, or a column of each series' own"),
+    "over": {
+        "metavar": "SPAN",
+        "help": "a row for each period: steps, a span such as 1w, all, a column, or a file of periods",
+    },
     "how": {"choices": ("sum", "mean", "max", "min"), "help": "what --over gives of each period (default: sum)"},
     "hierarchy": _many("LEVEL", "add the total and these sums, such as: state state,region") | {"nargs": "*"},
 }
@@ -86,6 +92,7 @@ WINDOWS: Flags = {
     "update": {"action": "store_const", "const": True, "help": "update the model at each cutoff, which is a fit"},
     "delay": {"type": _pair, "action": "append", "metavar": "COLUMN=SPAN", "help": "a predictor that arrives late"},
     "align": {"choices": ("panel", "series"), "help": "count back from the table's end, or from each series'"},
+    "compare": _many("COLUMN", "columns that hold other forecasts, such as a plan, to score too"),
     "season": {"type": int, "metavar": "N", "help": "the steps of the naive forecast's season"},
 }
 SELECTION: Flags = {
@@ -109,7 +116,9 @@ _SET: Flags = {
 _ONE_MODEL: Flags = {"model": {"choices": MODELS, "help": "(default: zoo)"}, **MODEL, **_SET}
 _FUTURE: Flags = {"future": {"metavar": "FILE", "help": "the predictors' values at the stamps to forecast"}}
 _LEVEL: Flags = {"level": _many("PERCENT", "the bands (default: 80)")}
-_OUTPUT: Flags = {"output": {"metavar": "FILE", "help": "a .csv, .tsv or .parquet file (default: standard output)"}}
+_OUTPUT: Flags = {
+    "output": {"metavar": "FILE", "help": "a .csv, .tsv, .parquet or .xlsx file (default: standard output)"}
+}
 _REPORT: Flags = {"report": {"metavar": "FILE.html", "help": "a page on what is coming, why, and how far to trust it"}}
 _EXPLAIN: Flags = {"explain": {"choices": ("term", "column"), "help": "give each forecast's contributions instead"}}
 _SHOW: Flags = {
@@ -133,7 +142,10 @@ class Command(NamedTuple):
 
 
 _TO_FIT = {"columns": COLUMNS, "model": _ONE_MODEL | _FUTURE}
-_FORECAST = _LEVEL | DECISIONS | _EXPLAIN | _OUTPUT | _REPORT
+_OVERRIDES: Flags = {
+    "overrides": {"metavar": "FILE", "help": "a table of ids, a stamp or period, and the forecast to set"}
+}
+_FORECAST = _LEVEL | DECISIONS | _OVERRIDES | _EXPLAIN | _OUTPUT | _REPORT
 # These commands take a saved model, or else a table that they first fit one to.
 _EITHER = "(FILE | MODEL [FILE])"
 _COMMANDS = {
@@ -144,6 +156,11 @@ _COMMANDS = {
         "add new or corrected rows to a saved model, and fit it again",
         "MODEL FILE",
         {"rows": _JOINING, "result": _SAVE_AS},
+    ),
+    "compare": Command(
+        "split the change between two saved models' forecasts",
+        "MODEL MODEL",
+        {"result": {name: DECISIONS[name] for name in ("over", "hierarchy")} | _OUTPUT},
     ),
     "anomalies": Command(
         "find spikes, shifts, drifts and other faults", _EITHER, _TO_FIT | {"result": _ALARM | _OUTPUT}
@@ -192,7 +209,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     if has_model and given.saved is None:
         parser.error(f"{given.command} needs the MODEL that `tercet fit` wrote")
     if wanted and given.file is None and not (has_model and "[FILE]" in wanted):
-        parser.error(f"{given.command} needs the FILE to read")
+        parser.error(f"{given.command} needs the {'FILE to read' if 'FILE' in wanted else 'newer MODEL'}")
     return given
 
 
@@ -222,7 +239,7 @@ def _is_model(word: str) -> bool:
 def _file_in_a_list(given: argparse.Namespace) -> str | None:
     """A file that is named after an option of several values is taken for the last of them."""
     for option, values in vars(given).items():
-        least = 0 if option == "hierarchy" else 1
+        least = 0 if option in ("hierarchy", "predictors") else 1
         if isinstance(values, list) and len(values) > least and os.path.isfile(str(values[-1])):
             return str(values.pop())
     return None
@@ -235,7 +252,7 @@ def flag(option: str) -> str:
 def in_flags(message: str) -> str:
     """A message that names Python options, with their flags in their place."""
     message = message.replace("dayfirst=True", "--dayfirst").replace("dayfirst=False", "--no-dayfirst")
-    message = message.replace("replace=True", "--replace")
-    names = "|".join([*READING, *COLUMNS, *MODEL, *WINDOWS, *DECISIONS, *_FUTURE, *_LEVEL])
+    message = message.replace("replace=True", "--replace").replace("predictors=[]", "--predictors alone")
+    names = "|".join([*READING, *COLUMNS, *MODEL, *WINDOWS, *DECISIONS, *_FUTURE, *_LEVEL, *_OVERRIDES])
     pattern = rf"(?<![\w'-])({names})=(?=(['\w-])?)"
     return re.sub(pattern, lambda found: flag(found[1]) + " " * bool(found[2]), message)

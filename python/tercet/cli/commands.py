@@ -57,6 +57,11 @@ def update(given: Namespace) -> None:
     _describe(model)
 
 
+def compare(given: Namespace) -> None:
+    old, new = tercet.load(given.saved), tercet.load(given.file)
+    output.write(tercet.compare(old, new, **_decisions(given, new)), given.output)
+
+
 def anomalies(given: Namespace) -> None:
     level = {} if given.level is None else {"level": _one_level(given.level)}
     if given.saved is None and given.horizon is None:
@@ -90,6 +95,8 @@ def backtest(given: Namespace) -> None:
         raise OptionError("a backtest needs horizon=")
     settings = inputs.present(given, arguments.WINDOWS) | inputs.decisions(given, data.columns)
     settings |= {"delay": dict(given.delay or []), "level": inputs.levels(given.level)}
+    if given.compare:
+        settings["compare"] = inputs.split(given.compare, data.columns)
     result = tercet.backtest(_entrants(inputs.split(given.model or ["zoo"]), options), data, **settings)
     if given.by:
         output.write(result.scores_by(*inputs.split(given.by, data.columns)), given.output)
@@ -181,9 +188,9 @@ def _answer(given: Namespace, model: Forecaster, **newer: Any) -> Any:
     decisions = _decisions(given, model)
     if not given.explain:
         return model.predict(level=inputs.levels(given.level), **newer, **decisions)
-    if decisions:
-        raise OptionError(f"--explain is of each step of each series: leave out {next(iter(decisions))}=")
-    return _zoo(model, "explains its forecasts").explain(by=given.explain, **newer)
+    if unexplained := decisions.keys() & {"quantiles", "how"}:
+        raise OptionError(f"--explain is of the forecast and its totals: leave out {min(unexplained)}=")
+    return _zoo(model, "explains its forecasts").explain(by=given.explain, **newer, **decisions)
 
 
 def _describe(model: Forecaster) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tercet
@@ -80,10 +81,17 @@ def _numbers(words: list[str], option: str, example: str) -> list[float]:
 def decisions(given: Namespace, columns: Collection[str]) -> dict[str, Any]:
     """The quantiles, periods and hierarchy that were asked for."""
     found = present(given, arguments.DECISIONS)
+    if vars(given).get("overrides") is not None:
+        found["overrides"] = table(given, "overrides")
+    if "over" in found and found["over"] not in columns and Path(found["over"]).suffix[1:2].isalpha():
+        found["over"] = table(given, "over")
     if "how" in found and "over" not in found:
         raise OptionError("how= says what to give of each period: name the period with over=")
     if "quantiles" in found:
-        found["quantiles"] = _numbers(split(found["quantiles"]), "quantiles", "0.5 0.95")
+        found["quantiles"] = [
+            word if word in columns else _numbers([word], "quantiles", "0.5 0.95")[0]
+            for word in split(found["quantiles"], columns)
+        ]
     if "hierarchy" in found:
         found["hierarchy"] = [split([level], columns) for level in found["hierarchy"]]
     return found

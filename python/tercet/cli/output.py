@@ -11,6 +11,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tercet.cli.workbook import workbook
 from tercet.errors import FileError, OptionError
 from tercet.io import as_path, replacing
 from tercet.options import listed, printable
@@ -31,7 +32,7 @@ def check_paths(given: Namespace) -> None:
     """Refuses, before any work, an output that cannot be written or that would replace another file of the command."""
     paths = {
         name: as_path(path)
-        for name in ("file", "future", "events", "saved", "output", "report")
+        for name in ("file", "future", "events", "overrides", "over", "saved", "output", "report")
         if (path := vars(given).get(name)) is not None
     }
     if given.command == "update":
@@ -46,8 +47,10 @@ def check_paths(given: Namespace) -> None:
         if os.path.isdir(path) or not os.path.isdir(path.parent):
             raise FileError(f"cannot write '{path}': name a file in a folder that exists")
         is_table = name == "output" and given.command not in ("fit", "update")
-        if is_table and path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
-            raise OptionError(f"--output must end in {listed(['.csv', '.tsv', '.parquet'])}, not '{path.suffix}'")
+        if is_table and path.suffix.lower() not in (*_SEPARATORS, ".parquet", ".xlsx"):
+            raise OptionError(
+                f"--output must end in {listed(['.csv', '.tsv', '.parquet', '.xlsx'])}, not '{path.suffix}'"
+            )
 
 
 def write(result: Any, path: str | None) -> None:
@@ -64,6 +67,8 @@ def write(result: Any, path: str | None) -> None:
             # polars would turn a failure of the disk into an error of its own.
             table.write_parquet(content := io.BytesIO())
             file.write(content.getbuffer())
+        elif target.suffix.lower() == ".xlsx":
+            file.write(workbook(table))
         else:
             file.writelines(_csv_parts(table, _SEPARATORS[target.suffix.lower()]))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +12,12 @@ from tercet.cluster.parts import Part, concat, split, take
 from tercet.cluster.sharing import learn_shared
 from tercet.cluster.survey import Reader, survey
 from tercet.cluster.tasks import Parts, without_row_numbers
-from tercet.decisions import Branch, Request, Window, in_window, warn_user, without_gaps
+from tercet.decisions import Branch, Endings, Request, Window, in_window, warn_user, without_ended_steps, without_gaps
 from tercet.errors import TercetError
 from tercet.forecaster import Forecaster
 from tercet.tables import Batch, Skipped, TableOptions, find_ids, open_table, report_skipped, warn_of
+
+_NO_SERIES = Endings(0, 0, ())
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Note:
     forecast_notices: Sequence[str] = ()
     first_row: Any = None
     branch: Branch | None = None
+    endings: Endings = _NO_SERIES
 
     @classmethod
     def of(cls, batch: Batch) -> Self:
@@ -40,6 +43,7 @@ class Plan:
     Attributes:
         window: For a hierarchy, the stamps that all series are forecast for.
         shared: What the series have learnt from each other.
+        has_common_end: Whether series that ended long before the table's end are left out.
     """
 
     reader: Reader
@@ -47,6 +51,7 @@ class Plan:
     request: Request
     window: Window | None = None
     shared: bytes | None = None
+    has_common_end: bool = True
 
     def own_window(self, part: Part, cores: int) -> Window | None:
         batch = self.reader.batch(part, cores)
@@ -58,7 +63,7 @@ class Plan:
         if batch is None or not len(batch.panel):
             return None
         if self.window is None:
-            return without_gaps(batch, self.request)
+            return without_gaps(self._current(batch)[0], self.request)
         batch = in_window(batch, self.window)
         first, end = batch.panel.steps()
         current = np.flatnonzero(end > first).tolist()
@@ -70,8 +75,10 @@ class Plan:
         if not len(batch.panel):
             return Note.of(batch), None
         notices: list[str] = []
-        table = self._model_on(cores)._forecast_table(batch, self.request, None, self.shared, notices.extend)
-        return replace(Note.of(batch), forecast_notices=notices, first_row=take(open_table(table), [0])), table
+        batch, endings = self._current(batch)
+        table = self._model_on(cores)._forecast_part(batch, self.request, self.shared, notices.extend)
+        frame, note = open_table(table), replace(Note.of(batch), forecast_notices=notices, endings=endings)
+        return (replace(note, first_row=take(frame, [0])), table) if frame.rows else (note, None)
 
     def branch(self, part: Part, cores: int) -> Note | None:
         if (batch := self.reader.batch(part, cores)) is None:
@@ -80,6 +87,9 @@ class Plan:
             return Note.of(batch)
         branch = self._model_on(cores)._branch(batch, self.request, self.window, self.shared)
         return replace(Note.of(batch), branch=branch)
+
+    def _current(self, batch: Batch) -> tuple[Batch, Endings]:
+        return without_ended_steps(batch) if self.has_common_end else (batch, _NO_SERIES)
 
     def _model_on(self, cores: int) -> Forecaster:
         return self.model._copy_with({"threads": self.model._threads or cores})
@@ -117,9 +127,17 @@ def _shuffle(engine: Engine[Any], options: TableOptions) -> tuple[Parts, tuple[s
 def _forecast_series(parts: Parts, plan: Plan, strangers: list[str]) -> Any:
     """Each part's forecast stays where it was made."""
     notes, made = parts.make_tables(plan.table)
+    endings = reduce(Endings.plus, (note.endings for note in notes), _NO_SERIES)
+    if endings.ended and not endings.has_common_end:
+        # Only all parts together can tell, and it is too rare to be worth a pass of its own.
+        plan = replace(plan, has_common_end=False)
+        return _forecast_series(
+            parts, replace(plan, shared=learn_shared(parts, plan.series_to_fit, plan.model)), strangers
+        )
     first_rows = concat([note.first_row for note in notes])
     _report_reading(notes, strangers, plan.reader.options, any_kept=first_rows is not None)
     notices = {notice for note in notes for notice in note.forecast_notices}
+    warn_user(endings.notices())
     # As on one machine: what holds for all series, and then each series' own by its id.
     warn_user(sorted(notices, key=lambda notice: (notice.startswith("series "), notice)))
     return parts.table(made, take(open_table(first_rows), []))

@@ -54,6 +54,8 @@ class Nodes:
     def key_columns(self, nodes: Ints) -> dict[str, Any]:
         """Null where a node sums over a column."""
         frame = frame_class(self.batch.layout.kind)
+        if not self.tree.levels:
+            return {name: frame.take(own, nodes) for name, own in self.native.items()}
         return {name: frame.take_or_blank(own, self.tree.members_for(name, nodes)) for name, own in self.native.items()}
 
     def time_column(self, nodes: Ints, positions: Ints) -> Any:
@@ -148,7 +150,9 @@ class Branch:
         if not len(summed.current):
             return cls(summed, None, None, [])
         current = batch.select(summed.current.tolist())
-        bases, ordinary, notices = _core.base_forecasts(source_of(current), request, threads, progress)
+        bases, ordinary, notices = _core.base_forecasts(
+            source_of(current), request.for_core(current), threads, progress
+        )
         notices = [*(late[index] for index in summed.current.tolist() if index in late), *notices]
         sums = Summed.of(replace(current, panel=ordinary), request, threads, is_like_for_like=True)
         return cls(summed, sums, bases, notices)
@@ -165,14 +169,15 @@ def reconciled(
     request.check_size(len(rows.series))
     source = source_of(Summed.joined([branch.ordinary for branch in branches if branch.ordinary], threads).sums)
     parts = [branch.bases for branch in branches if branch.bases is not None]
-    values = _core.reconcile(source, sums.panel, parts, tree.parents.astype(np.uint32).ravel(), request, threads)
+    parents = tree.parents.astype(np.uint32).ravel()
+    values = _core.reconcile(source, sums.panel, parts, parents, request.for_core(sums), threads)
     if whole is None:
         frame = frame_class(sums.layout.kind)
         nodes = Nodes(tree, sums, {name: frame.from_values(column) for name, column in tree.columns.items()})
     else:
         nodes = Nodes.of(whole.select(everything.current.tolist()), tree)
     notices = [*_ended(everything), *(notice for branch in branches for notice in branch.notices)]
-    return Forecast(nodes, rows, values.reshape(request.width, -1), notices)
+    return Forecast(sums, nodes, rows, values.reshape(request.width, -1), notices)
 
 
 def _late(batch: Batch, window: Window) -> dict[int, str]:

@@ -37,13 +37,16 @@ class Rows:
     series: Ints
     positions: Ints
     wanted: Any
-    # How many of its steps are forecast, or None where each row is one step.
-    steps: Ints | None = None
+    # How many of its steps are forecast, the tally of the others, and whether the forecast ends before it does.
+    # They are None where each row is one step.
+    steps: Floats | None = None
+    observed: Floats | None = None
+    cut_short: Any = None
     notices: Sequence[str] = ()
 
     @classmethod
     def of(cls, batch: Batch, request: Request) -> Self:
-        if (periods := request.periods) is None:
+        if (periods := request.periods(batch)) is None:
             return cls(*batch.forecast_rows())
         rows = periods.rows(batch.panel)
         notices = []
@@ -53,7 +56,11 @@ class Rows:
                 f"the forecast ends within the period from {stamp}, so that row covers only a part of it: lengthen "
                 "the horizon to cover it all"
             )
-        return cls(rows["series"], rows["starts"], np.ones(len(rows["series"]), bool), rows["steps"], notices)
+        wanted = np.ones(len(rows["series"]), bool)
+        return cls(rows["series"], rows["starts"], wanted, rows["steps"], rows["observed"], rows["cut_short"], notices)
+
+    def observed_part(self) -> Floats:
+        return np.zeros(len(self.series)) if self.observed is None else self.observed
 
     def repeated(self, count: int) -> Self:
         """The rows of one series, for each of `count`."""
@@ -64,8 +71,9 @@ class Rows:
 
 @dataclass(frozen=True)
 class Forecast:
-    """`values` has a row for each of `Request.columns`, and a column for each of `rows`."""
+    """`values` has a row for each of `Request.columns`, and a column for each of `rows`. `batch` has their grid."""
 
+    batch: Batch
     keys: Keys
     rows: Rows
     values: Floats
@@ -76,12 +84,13 @@ class Forecast:
         series, positions, values, wanted = self.rows.series, self.rows.positions, self.values, self.rows.wanted
         if not wanted.all():
             series, positions, values = series[wanted], positions[wanted], values[:, wanted]
-        return self.keys.table(series, positions, dict(zip(request.columns(), values, strict=True)))
+        names = request.period_names(self.batch, positions)
+        return self.keys.table(series, positions, names | dict(zip(request.columns(), values, strict=True)))
 
 
 def without_gaps(batch: Batch, request: Request) -> Batch:
     """The batch with the steps before its forecast added, where the first period holds them."""
-    periods = request.periods
+    periods = request.periods(batch)
     return batch if periods is None else replace(batch, panel=periods.without_gaps(batch.panel))
 
 
@@ -110,5 +119,5 @@ def forecast_series(
     batch = without_gaps(batch, request)
     request.check_size(count_steps(batch))
     rows = Rows.of(batch, request)
-    values, notices = source_of(batch).forecast(request, threads, progress)
-    return Forecast(batch, rows, values.reshape(request.width, -1), notices)
+    values, notices = source_of(batch).forecast(request.for_core(batch), threads, progress)
+    return Forecast(batch, batch, rows, values.reshape(request.width, -1), notices)

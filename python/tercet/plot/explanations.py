@@ -48,7 +48,8 @@ def waterfall(
     sums = with_rest(level_first(ranked_sums(parts.text(by), parts["contribution"])), MOST_BARS)
     columns, palette = dict(zip(parts.text(by), parts.text("column"), strict=True)), one.palette
     picture, axes = canvas.row_axes(one.titled(title), [*sums, total])
-    _draw_waterfall(axes, sums, [palette.of(columns.get(name, name)) for name in sums])
+    colours = [palette.of(columns.get(name, name)) for name in sums]
+    draw_waterfall(axes, list(sums.values()), colours, starts_with_level=LEVEL in sums)
     return picture
 
 
@@ -64,12 +65,15 @@ def waterfall_range(ends: Floats) -> tuple[float, float]:
     return min(low, 0), max(high, 0)
 
 
-def _draw_waterfall(axes: Axes, sums: dict[str, float], colours: Sequence[str]) -> None:
-    values = np.array(list(sums.values()))
+def draw_waterfall(axes: Axes, amounts: Sequence[float], colours: Sequence[str], *, starts_with_level: bool) -> None:
+    values = np.array(amounts)
     ends = values.cumsum()
     widths, starts = [*values, ends[-1]], [*(ends - values), 0]
     axes.barh(range(len(widths)), widths, 0.7, left=starts, color=[*colours, BLUE])
-    texts = [*(number(value, "" if name == LEVEL else "+") for name, value in sums.items()), number(ends[-1])]
+    texts = [
+        *(number(value, "+" if row or not starts_with_level else "") for row, value in enumerate(values)),
+        number(ends[-1]),
+    ]
     for row, (text, start, width) in enumerate(zip(texts, starts, widths, strict=True)):
         right = max(start, start + width)
         axes.annotate(text, (right, row), (4, 0), textcoords="offset points", va="center", size=9, color=INK)

@@ -10,8 +10,8 @@ saved = batch.to_json(), batch.panel.to_bytes()
 batch = Batch.from_json(saved[0], _core.Panel(saved[1]))
 
 Each module imports only from those before it: `cells`, `backends` (a kind of table each), `events`, `settings`,
-`layout`, `columns` (roles and values), `countries`, `known_holidays`, `calendars`, `reading`, `feeds`, `ingestion`,
-`batch`, `history`.
+`layout`, `columns` (roles and values), `countries`, `known_holidays`, `calendars`, `reading`, `side_tables`, `feeds`,
+`ingestion`, `batch`, `history`.
 """
 
 from tercet.tables.backends import frame_class, make_table, open_table
@@ -27,7 +27,7 @@ from tercet.tables.columns.values import NUMERIC, read_numbers, read_predictor
 from tercet.tables.history import History
 from tercet.tables.ingestion import Skipped, report_skipped, warn_of
 from tercet.tables.layout import Layout, Predictor, Roles
-from tercet.tables.settings import AGGREGATES, TableOptions
+from tercet.tables.settings import AGGREGATES, TableOptions, column_names
 
 __all__ = [
     "AGGREGATES",
@@ -52,6 +52,7 @@ __all__ = [
     "Variation",
     "band_names",
     "column_name",
+    "column_names",
     "date_column",
     "find_ids",
     "find_roles",

@@ -74,6 +74,9 @@ class Batch(Ingested):
         (at,), wall = reading.read_stamps([str(stamp)], "start", self.layout.time_type, self.layout.grid.zone)
         return self.layout.grid.floor(at - 1, wall) >= self.layout.end
 
+    def has_column(self, name: str) -> bool:
+        return name in (*self.layout.key_names, *self.layout.columns, *self.layout.left_out)
+
     def attribute(self, name: str) -> list[Any]:
         """Each series' value of an id, or of any column that is constant within each series. A blank is None."""
         layout = self.layout
@@ -140,6 +143,13 @@ class Batch(Ingested):
         return replace(
             batch, panel=batch.panel.with_attributes(reading.attributes(layout, ids)), layout=layout, ids=ids
         )
+
+    def places_in(self, other: "Batch") -> Ints:
+        """Each series' place among those of another batch, or -1."""
+        places = np.full(len(self.panel), -1)
+        _, here, there = np.intersect1d(self.panel.keys(), other.panel.keys(), return_indices=True)
+        places[here] = there
+        return places
 
     def select(self, series: Sequence[int]) -> Self:
         """The series with these rising indices."""
@@ -232,7 +242,12 @@ class Batch(Ingested):
 
     def to_json(self) -> dict[str, Any]:
         """All but the panel and `skipped`, as plain values. The panel has `to_bytes`."""
-        return {"layout": self.layout.to_json(), "options": self.options.params(), **self.ids.to_json()}
+        return {
+            "layout": self.layout.to_json(),
+            "options": self.options.params(),
+            "names_its_stamps": self.names_its_stamps,
+            **self.ids.to_json(),
+        }
 
     @classmethod
     def from_json(cls, saved: Any, panel: _core.Panel) -> Self:
@@ -255,7 +270,7 @@ class Batch(Ingested):
         is_whole = len(ids.values) == len(layout.ids) and ids.attributes.keys() == set(layout.attributes)
         if not is_whole or panel.outline() != outline or len(panel) == 0:
             raise FormatError("the saved history does not match its description: fit again")
-        return cls(panel, layout, options, ids)
+        return cls(panel, layout, options, ids, names_its_stamps=saved.get("names_its_stamps") is not False)
 
 
 def ingest(

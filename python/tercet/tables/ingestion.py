@@ -1,7 +1,8 @@
 """From a table, and what is stored of an earlier one, to a panel."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ class Ingested:
     Attributes:
         notices: What was done to the rows that the user should know of.
         strangers: The ids that only `future` has, as text.
+        names_its_stamps: Whether the user gave the stamps to forecast, and not just how far to look.
     """
 
     panel: _core.Panel
@@ -43,6 +45,7 @@ class Ingested:
     skipped: tuple[Skipped, ...] = ()
     notices: tuple[str, ...] = ()
     strangers: tuple[str, ...] = ()
+    names_its_stamps: bool = True
 
 
 @dataclass
@@ -74,6 +77,10 @@ class Ingestion:
         past_frame = None if data is None else open_table(data)
         future_frame = None if future is None else open_table(future, "future")
         roles = self._roles(past_frame, future_frame)
+        with _telling_how_to_leave_out(roles, self.options if self.stored is None else None):
+            return self._read(past_frame, future_frame, roles)
+
+    def _read(self, past_frame: Frame | None, future_frame: Frame | None, roles: Roles) -> Ingested:
         past, ids = self._read_data(past_frame, future_frame, roles)
         first, zone = self._clock(past)
         ahead = None if future_frame is None else self._read_future(future_frame, roles, ids, first, zone)
@@ -92,7 +99,8 @@ class Ingestion:
         known = {} if stored is None else stored_holidays(stored.panel, stored.layout, stored.options, stored.ids)
         panel, lacking = with_calendars(built.panel, layout, self.options, ids, known)
         self._notices += lacking
-        return Ingested(panel, layout, self.options, ids, skipped, (*self._notices, *built.notices), strangers)
+        notices, is_named = (*self._notices, *built.notices), future_frame is not None or self.options.names_its_stamps
+        return Ingested(panel, layout, self.options, ids, skipped, notices, strangers, is_named)
 
     def _roles(self, data: Frame | None, future: Frame | None) -> Roles:
         if data is not None and data.rows == 0:
@@ -177,6 +185,22 @@ class Ingestion:
         if strangers and self.stored is not None:
             strangers = sorted(set(strangers) & set(self.stored.ids.strangers(future, roles.ids)))
         return tuple(strangers)
+
+
+@contextmanager
+def _telling_how_to_leave_out(roles: Roles, options: TableOptions | None) -> Iterator[None]:
+    """For errors in a first table, which name their column. Any column is a predictor, though nobody asked for it."""
+    try:
+        yield
+    except DataError as error:
+        if options is None or options.predictors is not None:
+            raise
+        unasked = [each.name for each in roles.predictors if not each.known and each.name != roles.holiday]
+        if (name := next((name for name in unasked if f"column '{name}'" in str(error)), None)) is None:
+            raise
+        raise DataError(
+            f"{error}. If '{name}' is no predictor, name those that are in predictors=, or pass predictors=[]"
+        ) from None
 
 
 def roles_of(data: Frame, future: Frame | None, options: TableOptions) -> Roles:

@@ -44,6 +44,7 @@ class Roles:
         holiday_names: That column's own name, and then the names in it.
         attributes: The columns that are constant within each series, sorted.
         country, exclude, capacity: The columns that those options name. That of `country` is an id or an attribute.
+            The column of `active=` counts as a capacity.
         from_version_1: The model comes from that saved format, which knew no attributes, and no weekend but
             Saturday and Sunday.
     """

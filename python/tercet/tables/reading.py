@@ -17,7 +17,14 @@ from tercet.tables.columns.dates import read_time
 from tercet.tables.columns.ids import Ids, read_ids
 from tercet.tables.columns.roles import require_columns
 from tercet.tables.columns.time_column import holds_dates
-from tercet.tables.columns.values import NUMERIC, read_compactly, read_flags, read_holidays, read_predictor_compactly
+from tercet.tables.columns.values import (
+    NUMERIC,
+    read_compactly,
+    read_flags,
+    read_holidays,
+    read_predictor_compactly,
+    read_switch,
+)
 from tercet.tables.columns.zones import bare_name, with_library_rules
 from tercet.tables.layout import Layout, Predictor, Roles
 from tercet.tables.settings import TableOptions
@@ -112,7 +119,7 @@ def settings(roles: Roles, ids: Ids, options: TableOptions, zone: str | None, en
         fixed_capacity=options.capacity if isinstance(options.capacity, float) else None,
         capacity_column=None
         if roles.capacity is None
-        else Predictor(roles.capacity, known=roles.capacity in options.known),
+        else Predictor(roles.capacity, "flag" if options.active else "numeric", known=roles.capacity in options.known),
         id_candidates=listed([*(each.name for each in roles.predictors if each.categories), *roles.left_out], 6),
         grid=roles.grid if isinstance(roles, Layout) else None,
         zone=zone,
@@ -269,6 +276,8 @@ def _read_others(frame: Frame, roles: Roles, options: TableOptions) -> list[NDAr
     for each in roles.predictors if roles.capacity is None else (*roles.predictors, Predictor(roles.capacity)):
         if each.name not in frame.places:
             columns.append(None)
+        elif each.name == options.active:
+            columns.append(read_switch(frame, each.name, "active"))
         elif each.name == roles.holiday:
             columns.append(read_holidays(frame, roles.holiday_names))
         else:

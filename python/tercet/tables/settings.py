@@ -34,6 +34,9 @@ class TableOptions:
         start: The first stamp to forecast. It becomes ISO text, or a whole number.
         exclude: A column that flags rows not to learn from.
         capacity: A number, or a column, that the target is a share of.
+        active: A column that flags the rows in which a series is on sale.
+        predictors: The only columns to be predictors, beside `known` and `holiday`. None means all.
+        scored: Columns that a backtest scores, which are predictors only if an option names them.
         launches: Whether a series with no values is kept, to be forecast from like series.
         freq, tz, aggregate, missing_rows, dayfirst: See docs/input.md.
         on_error: "skip" leaves faulty series out, and lists them in `Batch.skipped`.
@@ -70,13 +73,16 @@ class TableOptions:
     exclude: Any = None
     capacity: Any = None
     launches: bool = False
+    active: Any = None
+    predictors: Any = None
+    scored: Any = None
 
     def __post_init__(self) -> None:
         plain = {
             "time": _name("time", self.time),
-            "target": _names("target", self.target),
-            "id": _names("id", self.id),
-            "known": _names("known", self.known) or (),
+            "target": column_names("target", self.target),
+            "id": column_names("id", self.id),
+            "known": column_names("known", self.known) or (),
             "holiday": _name("holiday", self.holiday),
             "freq": options.span("freq", self.freq, high=2**61),
             "tz": None if self.tz is None else zone_name(self.tz),
@@ -89,12 +95,15 @@ class TableOptions:
             "needs_horizon": options.flag("needs_horizon", self.needs_horizon),
             "columns": options.choice("columns", self.columns, ("predictors", "targets")),
             "max_categories": options.whole_number("max_categories", self.max_categories),
-            "categorical": _names("categorical", self.categorical) or (),
-            "numeric": _names("numeric", self.numeric) or (),
+            "categorical": column_names("categorical", self.categorical) or (),
+            "numeric": column_names("numeric", self.numeric) or (),
             "events": plain_events(self.events),
             "start": _stamp("start", self.start),
             "exclude": _name("exclude", self.exclude),
             "capacity": _capacity(self.capacity),
+            "active": _name("active", self.active),
+            "predictors": column_names("predictors", self.predictors),
+            "scored": column_names("compare", self.scored) or (),
             "launches": options.flag("launches", self.launches),
         }
         if not isinstance(self.country, str | None):
@@ -103,7 +112,14 @@ class TableOptions:
             raise OptionError("target is empty: name at least one column, or leave it out")
         if plain["start"] is not None and plain["gap"]:
             raise OptionError("start= and gap= both say where the forecast begins: give one or the other")
+        if plain["active"] is not None and plain["capacity"] is not None:
+            raise OptionError("active= cannot go with capacity=: give the rows that are not active a capacity of 0")
         vars(self).update(plain)
+
+    @property
+    def names_its_stamps(self) -> bool:
+        """Whether they come from `start` or from blank rows, and do not just follow each series' end."""
+        return self.horizon is None or self.start is not None
 
     def params(self, names: Iterable[str] | None = None) -> dict[str, Any]:
         """Some options, or all, as plain values that JSON can hold."""
@@ -132,7 +148,7 @@ def _name(option: str, value: object) -> str | None:
     return None if value is None else column_name(value)
 
 
-def _names(option: str, value: object) -> tuple[str, ...] | None:
+def column_names(option: str, value: object) -> tuple[str, ...] | None:
     if value is None:
         return None
     given = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]

@@ -21,7 +21,7 @@ from tercet.tetragon.search import Search
 DEFAULT_HORIZON = 10
 _TABLE_OPTIONS = (
     *("time", "target", "id", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"),
-    *("gap", "start", "exclude", "capacity"),
+    *("gap", "start", "exclude", "capacity", "active"),
 )
 # What files of format version 1 were fitted with, and do not say.
 _VERSION_1_OPTIONS = {"breaks": False, "clock": "elapsed"}
@@ -67,8 +67,8 @@ class Tetragon(Forecaster):
         breaks: Whether wild values, closures and shocks are set aside, and level shifts followed.
         clock: "local" cuts sub-daily sequences by the wall clock, which people follow; "elapsed" ignores its changes.
         dates: A stamp for each row of the table that is fitted, or the name of its time column.
-        time, target, id, freq, tz, aggregate, missing_rows, dayfirst, on_error, gap, start, exclude, capacity: See
-            docs/input.md. Each numeric column of a wide table is a feature, unless `target` names some.
+        time, target, id, freq, tz, aggregate, missing_rows, dayfirst, on_error, gap, start, exclude, capacity,
+            active: See docs/input.md. Each numeric column of a wide table is a feature, unless `target` names some.
 
     >>> import numpy as np
     >>> model = Tetragon(seq_len=4).fit(np.tile([1, 5, 2, 8], 20))
@@ -110,6 +110,7 @@ class Tetragon(Forecaster):
         start: Any = None,
         exclude: Any = None,
         capacity: Any = None,
+        active: Any = None,
         threads: int | None = None,
         progress: bool = True,
     ) -> None:
@@ -153,7 +154,8 @@ class Tetragon(Forecaster):
     def predict(self, data: Any = None, level: Any = (80,), *, dates: Any = None, **request: Any) -> Any:  # type: ignore[override]
         """The median forecast and a band for each `level`. Newer `data` moves the origin, with no new search.
 
-        `start`, `quantiles`, `over`, `how` and `hierarchy` are as for the Zoo, and `future` may give the stamps.
+        `start`, `quantiles`, `over`, `how`, `hierarchy` and `overrides` are as for the Zoo.
+        `future` may give the stamps.
         """
         if dates is not None:
             data, _ = with_dates(data, dates, self._stored.layout.time)

@@ -10,18 +10,21 @@ import numpy as np
 
 from tercet import _core, options
 from tercet.chronoepilogi.narrowing import Narrowing
-from tercet.decisions import warn_user
+from tercet.decisions import Overrides, Request, current, warn_user
 from tercet.errors import DataError, NotFittedError, OptionError, TercetWarning
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
 from tercet.snapshots import reads, snapshot, writes
-from tercet.tables import Batch, History, TableOptions, column_name, frame_class
+from tercet.tables import Batch, History, TableOptions, column_name, column_names, frame_class
 from tercet.zoo import summary
+from tercet.zoo.explanation import explanation
+from tercet.zoo.rivals import Rivalry
 from tercet.zoo.settings import Settings
 
 _TABLE_OPTIONS = (
     *("horizon", "time", "target", "id", "known", "country", "holiday", "gap", "start", "events", "exclude"),
-    *("capacity", "categorical", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"),
+    *("capacity", "active", "predictors"),
+    *("categorical", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"),
 )
 
 
@@ -32,6 +35,7 @@ class _Fit:
     core: _core.Zoo
     batch: Batch
     narrowing: Narrowing | None
+    rivalry: Rivalry | None
 
 
 class Zoo(Forecaster):
@@ -39,7 +43,8 @@ class Zoo(Forecaster):
 
     Args:
         horizon: Steps, or a span such as "1d". With none, the stamps of `future` or the blank rows are forecast.
-        time, target, id: Column names, found by themselves where there is no doubt. Every other column is a predictor.
+        time, target, id: Column names, found by themselves where there is no doubt.
+        predictors: The only columns to use as predictors, beside `known` and `holiday`. None means every other one.
         known: Predictors whose future values will come at `predict`.
         country: Such as "DE" or "AU-VIC", for its public holidays and weekends, or a column of such codes.
         holiday: A column that marks public holidays, or names them.
@@ -47,6 +52,8 @@ class Zoo(Forecaster):
         start: The first stamp to forecast, however late a series' last value is.
         exclude: A column that flags rows not to learn from.
         capacity: A number or a column. The target is modelled as a share of it.
+        active: A column that flags the rows in which a series is on sale. The others teach nothing, and get 0.
+        rivals: Ids or attributes. The prices and promotions of series that share their values act on each other.
         effects: Whether calendar and predictor effects come first. None means yes, unless `max_terms` is small.
         monotone: For some predictors, 1 if they can only raise the forecast, or -1 if they can only lower it.
         gap: Steps, or a span, to skip before the first forecast.
@@ -65,6 +72,9 @@ class Zoo(Forecaster):
         progress: Whether long work shows a bar, on a terminal or in a notebook.
     """
 
+    # For `_only`: the panel that its one series was taken from.
+    _whole: Batch | None = None
+
     def __init__(
         self,
         horizon: Any = None,
@@ -80,6 +90,9 @@ class Zoo(Forecaster):
         events: Any = None,
         exclude: Any = None,
         capacity: Any = None,
+        active: Any = None,
+        predictors: Any = None,
+        rivals: Any = None,
         effects: bool | None = None,
         monotone: Mapping[Any, int] | None = None,
         daily_cycle: bool | None = None,
@@ -122,6 +135,8 @@ class Zoo(Forecaster):
             events=events,
             exclude=exclude,
             capacity=capacity,
+            active=active,
+            predictors=predictors,
             launches=options.flag("pool", pool),
         )
         self._settings = Settings(
@@ -138,13 +153,16 @@ class Zoo(Forecaster):
             monotone,
         )
         self._select = options.flag("select", select)
+        self._rivals = column_names("rivals", rivals) or None
+        if self._rivals and not self._settings.uses_effects:
+            raise OptionError("rivals= act as effects, so it needs effects=True")
         self._threads = options.threads(threads)
         self._progress = options.flag("progress", progress)
         self._fit: _Fit | None = None
 
     def get_params(self) -> dict[str, Any]:
         """The options, as plain values that build an equal `Zoo`."""
-        others = {"select": self._select, "threads": self._threads, "progress": self._progress}
+        others = {"rivals": self._rivals, "select": self._select, "threads": self._threads, "progress": self._progress}
         return self._table_options.params(_TABLE_OPTIONS) | asdict(self._settings) | others
 
     @writes
@@ -156,19 +174,39 @@ class Zoo(Forecaster):
 
     @reads
     def explain(
-        self, data: Any = None, future: Any = None, by: str = "term", *, start: Any = None, events: Any = None
+        self,
+        data: Any = None,
+        future: Any = None,
+        by: str | None = None,
+        *,
+        start: Any = None,
+        events: Any = None,
+        over: Any = None,
+        hierarchy: Any = None,
+        overrides: Any = None,
     ) -> Any:
         """Each forecast of `predict` as contributions that add up to it.
 
         `by="column"` gives the level, the season, and each predictor and event, in the target's units. `by="term"`
-        gives the models' own algebra.
+        gives the models' own algebra. That is the default, unless `over`, `hierarchy` or `overrides` is given.
         """
         core, changes = self._fitted.core, {"start": start, "events": events}
-        explain = (
-            core.explain_by_term if options.choice("by", by, ("term", "column")) == "term" else core.explain_by_column
-        )
+        by, request = options.choice("by", by, (None, "term", "column")), Request.of((), None, over, "sum", hierarchy)
+        overrides = Overrides.of(overrides, request)
         batch = self._held.updated(data, future, self._threads, **{k: v for k, v in changes.items() if v is not None})
-        return _table(batch, explain(self._narrowed(batch, self._fitted)[0].panel, self._threads), is_dated=True)
+        if hierarchy is None:
+            batch, notices = current(batch)
+            warn_user(notices)
+        if over is not None or hierarchy is not None or overrides is not None:
+            if by == "term":
+                raise OptionError(
+                    "terms are of each step of each series: with over=, hierarchy= or overrides=, pass by='column'"
+                )
+            return explanation(self, batch, request, overrides)
+        first, end = batch.panel.steps()
+        batch = self._prepared(batch).select(np.flatnonzero(end > first).tolist())
+        explain = core.explain_by_column if by == "column" else core.explain_by_term
+        return _table(batch, explain(batch.panel, self._threads), is_dated=True)
 
     @reads
     def effects(self) -> Any:
@@ -301,17 +339,18 @@ class Zoo(Forecaster):
         narrowing = fit.narrowing
         if narrowing is not None:
             narrowing = Narrowing(narrowing.keys[[place]], narrowing.candidates[[place]], narrowing.kept[[place]])
-        alone._fit = _Fit(fit.core.only(place), fit.batch.select([place]), narrowing)
+        alone._fit = _Fit(fit.core.only(place), fit.batch.select([place]), narrowing, fit.rivalry)
+        alone._whole = self._stored
         alone._history = History(batch, None, self._held.is_whole)
         return alone
 
     def _past(self, data: Any, method: str) -> Batch:
         if data is not None:
             batch = self._held.updated(data, None, self._threads, needs_horizon=False, start=None)
-            return self._narrowed(batch, self._fitted)[0]
+            return self._prepared(batch)
         if not self._fitted.core.holds_whole_history():
             raise DataError(f"this zoo was saved with only the end of its history: call {method}(data)")
-        return self._narrowed(self._stored, self._fitted)[0]
+        return self._prepared(self._stored)
 
     def _narrowed(self, batch: Batch, fit: _Fit | None = None) -> tuple[Batch, Narrowing | None]:
         """The batch without the predictors that `select=True` drops, and that choice. That of a `fit` stands."""
@@ -319,6 +358,20 @@ class Zoo(Forecaster):
             return batch, None
         narrowing = Narrowing.of(batch, self._settings.uses_target, self._threads, fit.narrowing if fit else None)
         return narrowing.applied(batch), narrowing
+
+    def _prepared(self, batch: Batch) -> Batch:
+        """As the fitted models read it."""
+        fit = self._fitted
+        if fit.rivalry is None or self._whole is None or batch is not self._stored:
+            return self._with_rivals(self._narrowed(batch, fit)[0], fit.rivalry)
+        whole = self._with_rivals(self._narrowed(self._whole, fit)[0], fit.rivalry)
+        return whole.select(np.flatnonzero(whole.panel.keys() == batch.panel.keys()[0]).tolist())
+
+    def _rivalry(self, batch: Batch) -> Rivalry | None:
+        return None if self._rivals is None else Rivalry.of(batch, self._rivals)
+
+    def _with_rivals(self, batch: Batch, rivalry: Rivalry | None) -> Batch:
+        return batch if rivalry is None else rivalry.applied(batch, self._threads)
 
     def _check_monotone(self, batch: Batch) -> None:
         for name, _ in self._settings.directions:
@@ -330,15 +383,18 @@ class Zoo(Forecaster):
 
     def _source(self, batch: Batch, shared: bytes | None = None) -> _core.Source:
         self._check_monotone(batch)
-        return _core.zoo_source(self._narrowed(batch)[0].panel, self._settings, shared, self._threads)
+        batch = self._with_rivals(self._narrowed(batch)[0], self._rivalry(batch))
+        return _core.zoo_source(batch.panel, self._settings, shared, self._threads)
 
     def _fitted_source(self, batch: Batch) -> _core.Source:
-        return self._fitted.core.source(self._narrowed(batch, self._fitted)[0].panel)
+        return self._fitted.core.source(self._prepared(batch).panel)
 
     def _learn(self, batch: Batch, progress: Progress) -> Batch:
         self._check_monotone(batch)
         batch, narrowing = self._narrowed(batch)
-        self._fit = _Fit(_core.Zoo.fit(batch.panel, self._settings, self._threads, progress), batch, narrowing)
+        rivalry = self._rivalry(batch)
+        core = _core.Zoo.fit(self._with_rivals(batch, rivalry).panel, self._settings, self._threads, progress)
+        self._fit = _Fit(core, batch, narrowing, rivalry)
         return batch
 
     @reads
@@ -355,8 +411,9 @@ class Zoo(Forecaster):
         self, split = cls(**header["params"]), header["split"]
         batch = Batch.from_json(header["batch"], _core.Panel(History.without(header, payload)[split:], version))
         narrowing = Narrowing.from_text(header["selection"], batch) if self._select else None
-        core = _core.Zoo.from_bytes(payload[:split], version, batch.panel, self._settings)
-        self._fit = _Fit(core, batch, narrowing)
+        rivalry = self._rivalry(batch)
+        core = _core.Zoo.from_bytes(payload[:split], version, self._with_rivals(batch, rivalry).panel, self._settings)
+        self._fit = _Fit(core, batch, narrowing, rivalry)
         history = History.restored(header, payload, version, batch)
         self._history = replace(history, is_whole=history.is_whole and core.holds_whole_history())
         return self

@@ -5,6 +5,7 @@ use crate::panel::PyPanel;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use tercet_core::naive;
+use tercet_core::panel::bridged;
 
 type Values<'py> = Bound<'py, PyArray1<f64>>;
 
@@ -28,15 +29,25 @@ fn seasonal_naive<'py>(py: Python<'py>, panel: &PyPanel, season: usize) -> PyRes
     })
 }
 
-/// The target of each of `series` at its position, or NaN where there is none.
+/// The target of each of `series` at its position, or NaN where there is none. Blanks up to the position
+/// `bridged_until` take the value of a season before.
 #[pyfunction]
+#[pyo3(signature = (panel, series, positions, bridged_until=None))]
 fn targets_at<'py>(
     py: Python<'py>,
     panel: &PyPanel,
     series: PyReadonlyArray1<i64>,
     positions: PyReadonlyArray1<i64>,
+    bridged_until: Option<i64>,
 ) -> PyResult<Values<'py>> {
-    let targets: Vec<_> = (0..panel.panel.len()).map(|index| panel.panel.series(index).target).collect();
+    let target = |index: usize| {
+        let (series, season) = (panel.panel.series(index), panel.panel.schema().grid.season());
+        match bridged_until {
+            Some(last) => bridged(series.target, (last + 1 - series.start).max(0) as usize, season),
+            None => series.target.into(),
+        }
+    };
+    let targets: Vec<_> = (0..panel.panel.len()).map(target).collect();
     let at = |(&index, &position): (&i64, &i64)| {
         let target = targets.get(index as usize)?;
         target.get(usize::try_from(position - panel.panel.start(index as usize)).ok()?).copied()

@@ -5,7 +5,7 @@ use crate::panel::PyPanel;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use tercet_core::Error;
-use tercet_core::distribution::{self, How, Noted, Over, Probabilities, Source};
+use tercet_core::distribution::{self, Division, How, Noted, Over, Probabilities, Source};
 use tercet_core::time::Span;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
@@ -21,6 +21,7 @@ fn values(py: Python<'_>, noted: Noted<Vec<f64>>) -> Values<'_> {
 pub struct Request<'py> {
     levels: Vec<f64>,
     quantiles: Vec<f64>,
+own_quantiles: Vec<Vec<f64>>,
     periods: Option<Bound<'py, PyOver>>,
 }
 
@@ -49,7 +50,9 @@ impl PySource {
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Values<'py>> {
         let (probabilities, over) = (request.probabilities(), request.over());
-        let work = |job: &_| distribution::forecast(&*self.0, &probabilities, over, job);
+        let own = &request.own_quantiles;
+if own.iter().any(|column| column.len() != self.0.panel().len()) { return Err(raise(Error::Option("each series needs a probability".into()))); }
+let work = |job: &_| distribution::forecast(&*self.0, &probabilities, own, over, job);
         Ok(values(py, run(py, threads, progress.as_ref(), work)?))
     }
 
@@ -72,49 +75,76 @@ impl PySource {
 pub struct PyOver(pub Over);
 
 /// For each series' periods in turn.
-#[derive(Default, IntoPyObject)]
-struct PeriodRows<Ints, Flags> {
-    series: Ints,
-    starts: Ints,
-    steps: Ints,
-    cut_short: Flags,
+#[derive(IntoPyObject)]
+struct PeriodRows<'py> {
+    series: Array<'py, i64>,
+    starts: Array<'py, i64>,
+    steps: Array<'py, f64>,
+    cut_short: Array<'py, bool>,
+    observed: Array<'py, f64>,
 }
+
+/// For each step of each period: the period's row, the step's place among all series' steps, and its share.
+type Portions<'py> = (Array<'py, i64>, Array<'py, i64>, Array<'py, f64>);
 
 #[pymethods]
 impl PyOver {
-    /// With no `span`, the whole forecast is one period.
+    /// There is one of `spans` for all series, or one for each. With neither those nor `walls`, the whole forecast is one period.
     #[new]
-    fn new(span: Option<&str>, how: &str) -> PyResult<Self> {
-        let span = span.map(|text| Span::parse("over", text)).transpose().map_err(raise)?;
+    #[pyo3(signature = (how, spans=Vec::new(), walls=Vec::new(), are_stamps=false))]
+    fn new(how: &str, spans: Vec<String>, walls: Vec<i64>, are_stamps: bool) -> PyResult<Self> {
+        let parse = |text: &String| Span::parse("over", text).map_err(raise);
+        let division = match &spans[..] {
+            [] if walls.is_empty() => Division::Whole,
+            [] => Division::Listed { walls, are_stamps },
+            [span] => Division::Span(parse(span)?),
+            _ => Division::OwnSpans(spans.iter().map(parse).collect::<PyResult<_>>()?),
+        };
         let known = How::ALL.into_iter().find(|(_, name)| *name == how);
         let (how, _) = known.ok_or_else(|| raise(Error::Option(format!("there is no how='{how}'"))))?;
-        Ok(Self(Over { span, how }))
+        Ok(Self(Over { division, how }))
     }
 
     fn without_gaps(&self, panel: &PyPanel) -> PyResult<PyPanel> {
         self.0.without_gaps(&panel.panel).map(PyPanel::from).map_err(raise)
     }
 
-    fn rows<'py>(
-        &self,
-        py: Python<'py>,
-        panel: &PyPanel,
-    ) -> PyResult<PeriodRows<Array<'py, i64>, Array<'py, bool>>> {
-        let mut rows: PeriodRows<Vec<i64>, Vec<bool>> = PeriodRows::default();
+    fn rows<'py>(&self, py: Python<'py>, panel: &PyPanel) -> PyResult<PeriodRows<'py>> {
+        let (mut series, mut starts, mut cut_short) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut steps, mut observed) = (Vec::new(), Vec::new());
         for index in 0..panel.panel.len() {
             for period in self.0.periods(&panel.panel, index).map_err(raise)? {
-                rows.series.push(index as i64);
-                rows.starts.push(period.start);
-                rows.steps.push(period.steps.len() as i64);
-                rows.cut_short.push(period.is_cut_short);
+                series.push(index as i64);
+                starts.push(period.start);
+                steps.push(period.steps.iter().map(|step| step.share).sum());
+                cut_short.push(period.is_cut_short);
+                observed.push(period.observed);
             }
         }
         Ok(PeriodRows {
-            series: rows.series.into_pyarray(py),
-            starts: rows.starts.into_pyarray(py),
-            steps: rows.steps.into_pyarray(py),
-            cut_short: rows.cut_short.into_pyarray(py),
+            series: series.into_pyarray(py),
+            starts: starts.into_pyarray(py),
+            steps: steps.into_pyarray(py),
+            cut_short: cut_short.into_pyarray(py),
+            observed: observed.into_pyarray(py),
         })
+    }
+
+    fn portions<'py>(&self, py: Python<'py>, panel: &PyPanel) -> PyResult<Portions<'py>> {
+        let (mut rows, mut cells, mut shares) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut row, mut first_cell) = (0, 0);
+        for index in 0..panel.panel.len() {
+            for period in self.0.periods(&panel.panel, index).map_err(raise)? {
+                for step in period.steps {
+                    rows.push(row);
+                    cells.push((first_cell + step.at) as i64);
+                    shares.push(step.share);
+                }
+                row += 1;
+            }
+            first_cell += panel.panel.steps(index).len();
+        }
+        Ok((rows.into_pyarray(py), cells.into_pyarray(py), shares.into_pyarray(py)))
     }
 
     /// The value of each period, from `by_step`, which has one for each series' steps in turn.

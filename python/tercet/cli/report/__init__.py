@@ -66,7 +66,9 @@ def _member(facts: Facts, subjects: list[Subject], place: int) -> str:
     answers["why"] += details.terms(facts, subject)
     links = {"Overview": "home", "All series": "home-series"}
     links |= {"Previous": subjects[place - 1].anchor, "Next": subjects[(place + 1) % len(subjects)].anchor}
-    about = _about(facts, subject, f"the total of {len(subject.members):,} series" if subject.is_sum else "")
+    about = _about(
+        facts, subject, f"the total of {len(subject.members):,} series" if subject.is_sum else subject.description
+    )
     return _view(subject.anchor, subject.name, about, questions.cards(facts, subject), answers, links)
 
 

@@ -26,6 +26,10 @@ MOST_SERIES, MOST_SUMS, WORST_KEPT = 1000, 100, 200
 # A large panel gets few windows, and one fit that is updated at the others.
 _LARGE_PANEL, _FEW_WINDOWS = 100, 3
 
+# A record of fewer scored rows is shown, but no verdict is drawn from it.
+_LEAST_ROWS = 10
+_DESCRIBING_COLUMNS = 3
+
 _TOTAL = "total"
 
 _T = TypeVar("_T")
@@ -78,8 +82,12 @@ class Record(NamedTuple):
     naive: dict[str, float]
 
     @property
+    def is_telling(self) -> bool:
+        return self.own["rows"] >= _LEAST_ROWS
+
+    @property
     def over_naive(self) -> float:
-        return self.own["mae"] / self.naive["mae"] if self.naive["mae"] > 0 else np.nan
+        return self.own["mae"] / self.naive["mae"] if self.naive["mae"] > 0 and self.is_telling else np.nan
 
 
 @dataclass
@@ -94,6 +102,7 @@ class Subject:
     forecast: Timed
     period: Rows | None
     record: Record | None
+    description: str = ""
 
 
 @dataclass
@@ -148,7 +157,10 @@ class Facts:
 
     @cached_property
     def how(self) -> str:
-        """Counts are added up over the horizon. Other targets may be prices or temperatures, so they are averaged."""
+        """Sales and counts are added up over the horizon. Other targets may be prices, so they are averaged."""
+        options = self.batch.options
+        if options.aggregate == "sum" or options.missing_rows == "zero" or options.active is not None:
+            return "sum"
         sample = np.concatenate([self.history(index).values for index in range(min(len(self.keys), _LARGE_PANEL))])
         sample = sample[np.isfinite(sample)]
         return "sum" if ((sample >= 0) & (sample == sample.round())).all() else "mean"
@@ -297,7 +309,13 @@ def _sums(facts: Facts, answers: Answers) -> list[Subject]:
         members = summed.current[(current.tree.parents == node).any(axis=1)].tolist()
         history = _line(panel.starts()[node], panel.values(node, None))
         found = answers.forecasts[key], answers.periods.get(key), answers.records.get(key)
-        subjects.append(Subject(series_name(key), f"t{node}" if any(key) else _TOTAL, members, True, history, *found))
+        kept = current.tree.levels[current.tree.node_levels[node]]
+        name = ", ".join(
+            f"{column}: {text}" for column, text in zip(current.tree.columns, key, strict=True) if column in kept
+        )
+        subjects.append(
+            Subject(name or series_name(key), f"t{node}" if kept else _TOTAL, members, True, history, *found)
+        )
     return subjects
 
 
@@ -309,12 +327,21 @@ def _series(facts: Facts, answers: Answers) -> list[Subject]:
     ids = len(facts.keys[0])
     wide = {key[:ids]: key for key in answers.forecasts}
     keys = {index: wide[key] for index, key in enumerate(facts.keys) if key in wide}
-    subjects = []
+    subjects, descriptions = [], _descriptions(facts.batch)
     for index in _shown(keys, answers):
         key = keys[index]
         found = answers.forecasts[key], answers.periods.get(key), answers.records.get(key)
-        subjects.append(Subject(series_name(key[:ids]), f"s{index}", [index], False, facts.history(index), *found))
+        name, history = series_name(key[:ids]), facts.history(index)
+        subjects.append(Subject(name, f"s{index}", [index], False, history, *found, descriptions[index]))
     return subjects
+
+
+def _descriptions(batch: Batch) -> list[str]:
+    """Each series' attributes that are text, those that tell most series apart first."""
+    columns = [batch.attribute(name) for name in batch.layout.attributes]
+    texts = [values for values in columns if any(isinstance(value, str) for value in values)]
+    texts = sorted(texts, key=lambda values: -len(set(values)))[:_DESCRIBING_COLUMNS]
+    return [", ".join(str(values[index]) for values in texts if values[index]) for index in range(len(batch.panel))]
 
 
 def _shown(keys: dict[int, Key], answers: Answers) -> Sequence[int]:

@@ -49,7 +49,11 @@ def _worst(facts: Facts, series: Sequence[Subject]) -> str:
     ratios = {each.anchor: each.record.over_naive for each in series if each.record}
     scored = [each for each in series if np.isfinite(ratios.get(each.anchor, np.nan))]
     if not scored:
-        return "" if facts.whole else note(f"There is none: {facts.failures.get('record', 'no series changed')}.")
+        return (
+            ""
+            if facts.whole
+            else note(f"There is none: {facts.failures.get('record', 'no series has enough values to score')}.")
+        )
     better = sum(ratios[each.anchor] < 1 for each in scored)
     among = " that this page shows" if len(facts.keys) > MOST_SERIES else ""
     sentence = lead(f"The forecasts beat a naive one on {better:,} of the {len(scored):,} series{among}.")
@@ -77,7 +81,12 @@ def _table(facts: Facts, subjects: Sequence[Subject], section: str = "") -> str:
     for each in subjects:
         shape = charts.sparkline(each.history.values[-facts.recent :], each.forecast.rows["forecast"])
         ahead = [number(questions.outlook(facts, each)), percent(questions.change(facts, each), "+")]
-        errors = ["", ""] if each.record is None else map(questions.error_text, (each.record.own, each.record.naive))
+        errors = (
+            ["", ""]
+            if each.record is None or not each.record.is_telling
+            else map(questions.error_text, (each.record.own, each.record.naive))
+        )
         events = [str(len(faults.events_of(facts, each.members)) or "")] if facts.zoo else []
-        rows.append([words.link(each.name, each.anchor + section), shape, *ahead, *errors, *events])
+        name = words.link(each.name, each.anchor + section) + words.aside(each.description)
+        rows.append([name, shape, *ahead, *errors, *events])
     return words.table([*header, "Anomalies"] if facts.zoo else header, rows, 2)

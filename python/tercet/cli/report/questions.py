@@ -82,7 +82,7 @@ def error_text(scores: dict[str, float]) -> str:
 
 
 def _error_card(subject: Subject) -> str:
-    if (record := subject.record) is None:
+    if (record := subject.record) is None or not record.is_telling:
         return ""
     mood = "good" if record.over_naive < 1 else "bad" if record.over_naive > 1 else ""
     return card("Past error", error_text(record.own), f"{error_text(record.naive)} for a naive forecast", mood=mood)
@@ -165,10 +165,14 @@ def _record(facts: Facts, subject: Subject) -> str:
 
 def _verdict(facts: Facts, subject: Subject, record: Record) -> str:
     rows, own = record.points.rows, record.own
+    if not record.is_telling:
+        return (
+            f"Only {counted(int(own['rows']), 'value')} could be scored, which is too few to say how good it has been."
+        )
     runs, length = len(set(rows.text("cutoff"))), facts.clock.length_text(len(subject.forecast.positions))
     share = f", or {percent(own['wape'])}" if np.isfinite(own["wape"]) else ""
     text = f"In {counted(runs, 'earlier forecast')} of {length}, each made from what was known then, "
-    text += f"the average miss was {number(own['mae'])}{share}. "
+    text += f"the average miss was {number(own['mae'])}{share}, over {own['rows']:,.0f} values. "
     if np.isfinite(ratio := record.over_naive):
         size = f"{percent(1 - ratio)} less than" if ratio < 1 else f"{percent(ratio - 1)} more than"
         text += f"That is {size} a naive forecast's, which repeats the last season. "

@@ -37,6 +37,10 @@ def note(text: str) -> str:
     return f"<p class=note>{escape(text)}</p>"
 
 
+def aside(text: str) -> str:
+    return f" <small>{escape(text)}</small>" if text else ""
+
+
 def first_of(shown: int, count: int) -> str:
     """A note on a table that was cut short."""
     return note(f"The first {shown} of {count:,} rows.") if count > shown else ""

@@ -13,9 +13,14 @@ from tercet.tables.layout import Predictor, Roles
 from tercet.tables.settings import TableOptions
 
 # A column that one of these options names has no other role, but for those below.
-_SOLE_ROLES = ("time", "id", "target", "holiday", "exclude", "capacity")
+_SOLE_ROLES = ("time", "id", "target", "holiday", "exclude", "capacity", "active")
 _TYPES = ("categorical", "numeric")
-_SECOND_ROLES = {"id": (*_TYPES, "country"), "holiday": (*_TYPES, "known"), "capacity": (*_TYPES, "known")}
+_SECOND_ROLES = {
+    "id": (*_TYPES, "country"),
+    "holiday": (*_TYPES, "known", "predictors"),
+    "capacity": (*_TYPES, "known"),
+    "active": ("known",),
+}
 
 
 def require_columns(frame: Frame, names: Iterable[str], what: str, table: str = "the table") -> None:
@@ -50,8 +55,9 @@ def find_roles(
     free = {name: content for name, content in free.items() if name != time}
     targets = options.target or _find_targets(frame, free, time == "ds" or bool(ids), options)
     holiday = options.holiday if options.columns == "predictors" else None
-    capacity = options.capacity if isinstance(options.capacity, str) else None
+    capacity = options.capacity if isinstance(options.capacity, str) else options.active
     country = _country_column(frame, options)
+    asked_for = {*options.known, *(options.predictors or ()), holiday}
 
     predictors, attributes, left_out = [], [], {}
     for name in sorted(frame.places.keys() - {time, *ids, *targets, options.exclude, capacity}):
@@ -60,11 +66,15 @@ def find_roles(
             attributes.append(name)
         elif options.columns == "targets":
             left_out[name] = "it is not a target"
+        elif name in options.scored and name not in asked_for:
+            left_out[name] = "it is scored beside the models"
+        elif options.predictors is not None and name not in asked_for:
+            left_out[name] = "predictors= does not name it"
         elif name in dated:
             left_out[name] = "it is a second column of dates"
         elif isinstance(found := _describe(frame, name, free.get(name) or frame.content(name), options), Predictor):
             predictors.append(found)
-        elif name in options.known or name == holiday:
+        elif name in asked_for:
             raise DataError(f"{named[name]}= names column '{name}', which cannot be a predictor: {found}")
         else:
             left_out[name] = found
@@ -96,10 +106,10 @@ def _named_columns(frame: Frame, options: TableOptions) -> dict[str, str]:
     country = _country_column(frame, options)
     capacity = options.capacity if isinstance(options.capacity, str) else None
     named: dict[str, str] = {}
-    for option in (*_SOLE_ROLES, "country", "known", "categorical", "numeric"):
+    for option in (*_SOLE_ROLES, "country", "known", "predictors", "scored", "categorical", "numeric"):
         value = {"country": country, "capacity": capacity}.get(option, getattr(options, option))
         names = (value,) if isinstance(value, str) else value or ()
-        require_columns(frame, names, f"{option}=")
+        require_columns(frame, names, "compare=" if option == "scored" else f"{option}=")
         for name in names:
             first = named.setdefault(name, option)
             if first != option and first in _SOLE_ROLES and option not in _SECOND_ROLES.get(first, _TYPES):

@@ -130,6 +130,17 @@ def read_flags(frame: Frame, name: str, option: str) -> NDArray[np.bool_]:
     return flags
 
 
+def read_switch(frame: Frame, name: str, option: str) -> NDArray[Any]:
+    """As `read_flags`, but as 0 and 1, and a blank stays NaN."""
+    flags = read_flags(frame, name, option).view(np.int8)
+    if frame.content(name) in NUMERIC:
+        is_blank = np.isnan(frame.compact_numbers(name))
+    else:
+        codes, distinct = frame.distinct(name)
+        is_blank = np.array([*(not text for text in category_names(distinct)), True])[codes]
+    return np.where(is_blank, _CODE_TYPE(np.nan), flags) if is_blank.any() else flags
+
+
 def _is_ordinary_day(text: str) -> bool:
     return _ORDINARY_DAY.fullmatch(re.sub(r"[-\s_/.]", "", text.lower())) is not None
 

@@ -10,9 +10,10 @@ from tercet.tables.backends import frame_class
 from tercet.tables.backends.frame import Frame
 from tercet.tables.cells import as_number, free_name, plain_value
 from tercet.tables.columns.ids import Ids, native_column
-from tercet.tables.columns.values import read_compactly, read_flags
+from tercet.tables.columns.values import read_compactly, read_flags, read_switch
 from tercet.tables.history.rows import Labels, Rows
 from tercet.tables.layout import Layout
+from tercet.tables.settings import TableOptions
 
 
 def value_columns(layout: Layout) -> list[str]:
@@ -28,16 +29,18 @@ def first_labels(frame: Frame, layout: Layout) -> Labels:
 
 
 def read_columns(
-    frame: Frame, names: Sequence[str], labels: Labels, layout: Layout, skip: bool
+    frame: Frame, names: Sequence[str], labels: Labels, layout: Layout, options: TableOptions
 ) -> tuple[dict[str, NDArray[Any]], Labels]:
     """Some columns, which are blank where the table lacks them, and `labels` with any new ones at their ends."""
-    columns, labels = {}, dict(labels)
+    columns, labels, skip = {}, dict(labels), options.on_error == "skip"
     flags = {each.name for each in layout.predictors if each.kind == "flag" and each.name != layout.holiday}
     for name in names:
         if name not in frame.places:
             columns[name] = np.full(frame.rows, np.nan, np.float32)
         elif name == layout.exclude:
             columns[name] = read_flags(frame, name, "exclude").view(np.int8)
+        elif name == options.active:
+            columns[name] = read_switch(frame, name, "active")
         elif name not in labels:
             columns[name] = read_compactly(frame, name, skip)
         else:

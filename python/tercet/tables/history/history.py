@@ -213,7 +213,7 @@ def _rows(
     """A table's rows, without those that have no usable stamp; the labels with its own; and such faults by id."""
     layout = batch.layout
     stamps, faults = _core.instants(arrays, ids, len(layout.targets), layout.grid)
-    columns, labels = cells.read_columns(frame, names, labels, layout, batch.options.on_error == "skip")
+    columns, labels = cells.read_columns(frame, names, labels, layout, batch.options)
     of_row = np.zeros(frame.rows, np.uint32) if arrays.ids is None else arrays.ids
     rows = Rows(of_row, stamps, np.zeros(frame.rows, bool), columns)
     return rows if (stamps != BLANK).all() else rows.take(stamps != BLANK), labels, faults

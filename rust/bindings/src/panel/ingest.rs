@@ -8,8 +8,8 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use std::sync::Arc;
 use tercet_core::panel::{
-    self, Aggregate, BLANK_ATTRIBUTE, CapacitySource, Horizon, Kind, MissingRows, Predictor, Request, Schema,
-    Start, stable_hash,
+    self, Aggregate, AttributeValue, CapacitySource, Horizon, Kind, MissingRows, Predictor, Request, Schema,
+    Start,
 };
 use tercet_core::storage;
 use tercet_core::threads::Job;
@@ -81,8 +81,10 @@ impl From<&Described> for Predictor {
 
 impl Settings<'_> {
     fn schema(&self) -> Schema {
-        let column =
-            |column: &Described| CapacitySource::Column { name: column.name.clone(), known: column.known };
+        let column = |column: &Described| match column.kind.as_str() {
+            "flag" => CapacitySource::Active(column.name.clone()),
+            _ => CapacitySource::Column { name: column.name.clone(), known: column.known },
+        };
         Schema {
             grid: self.grid.as_ref().map_or_else(Grid::counting, |given| given.get().grid.clone()),
             targets: self.targets.clone(),
@@ -120,18 +122,18 @@ impl Settings<'_> {
     }
 }
 
-/// The hashes of each of `ids` ids in turn.
-pub fn attribute_hashes(attributes: &[Attribute<'_>], ids: usize) -> PyResult<Vec<u64>> {
-    let mut hashes = vec![BLANK_ATTRIBUTE; ids * attributes.len()];
+/// The values of each of `ids` ids in turn.
+pub fn attribute_values(attributes: &[Attribute<'_>], ids: usize) -> PyResult<Vec<AttributeValue>> {
+    let mut values = vec![AttributeValue::BLANK; ids * attributes.len()];
     for (column, attribute) in attributes.iter().enumerate() {
         let texts: Vec<Option<PyBackedStr>> = attribute.texts.extract()?;
         require(texts.len() == ids, "an attribute needs a value for each id")?;
         for (id, text) in texts.iter().enumerate() {
-            hashes[id * attributes.len() + column] =
-                text.as_deref().map_or(BLANK_ATTRIBUTE, |text| stable_hash([text]));
+            values[id * attributes.len() + column] =
+                text.as_deref().map_or(AttributeValue::BLANK, AttributeValue::of);
         }
     }
-    Ok(hashes)
+    Ok(values)
 }
 
 #[pyclass(module = "tercet._core", frozen, get_all)]
@@ -179,7 +181,7 @@ pub fn request<'a>(
     let schema = settings.schema();
     let start = settings.start.map(|(stamp, wall)| Start { stamp, wall });
     Ok(Request {
-        attributes: Arc::new(attribute_hashes(&settings.attributes, settings.names.len())?),
+        attributes: Arc::new(attribute_values(&settings.attributes, settings.names.len())?),
         clues: settings.clues(data)?,
         data: data.map(|arrays| arrays.as_rows(schema.column_count())).transpose()?,
         future: future.map(|arrays| arrays.as_rows(schema.column_count())).transpose()?,

@@ -7,14 +7,14 @@ mod rows;
 mod survey;
 mod time;
 
-use crate::call::raise;
+use crate::call::{raise, run};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::collections::HashMap;
 use tercet_core::Error;
 use tercet_core::calendar::{Calendars, MAX_EVENT_DAYS};
-use tercet_core::panel::{CapacitySource, Horizon, Panel, limits};
+use tercet_core::panel::{CapacitySource, Horizon, Lever, Panel, limits};
 use tercet_core::saved::{v1, v3};
 use tercet_core::time::Span;
 use time::PyGrid;
@@ -57,7 +57,11 @@ impl PyPanel {
         PyArray1::from_iter(py, (0..self.panel.len()).map(value))
     }
 
-    fn check_index(&self, index: usize) -> PyResult<()> {
+    fn check_groups(&self, groups: &[usize]) -> PyResult<()> {
+require(groups.len() == self.panel.len() && groups.iter().all(|&group| group < groups.len()), "each series needs a group")
+}
+
+fn check_index(&self, index: usize) -> PyResult<()> {
         require(index < self.panel.len(), "there is no such series")
     }
 }
@@ -100,7 +104,7 @@ impl PyPanel {
         }
         let schema = self.panel.schema();
         let capacities = match &schema.capacity {
-            Some(CapacitySource::Column { name, .. }) => vec![name.as_str()],
+            Some(CapacitySource::Column { name, .. } | CapacitySource::Active(name)) => vec![name.as_str()],
             _ => Vec::new(),
         };
         HashMap::from([
@@ -185,13 +189,13 @@ impl PyPanel {
     /// The hash of a series' value for each attribute.
     fn attributes(&self, index: usize) -> PyResult<Vec<u64>> {
         self.check_index(index)?;
-        Ok(self.panel.attributes(index).to_vec())
+        Ok(self.panel.attributes(index).iter().map(|value| value.hash).collect())
     }
 
     fn with_attributes(&self, attributes: Vec<ingest::Attribute<'_>>) -> PyResult<Self> {
-        let hashes = ingest::attribute_hashes(&attributes, self.panel.names().len())?;
+        let values = ingest::attribute_values(&attributes, self.panel.names().len())?;
         let names = attributes.into_iter().map(|attribute| attribute.name).collect();
-        Ok(self.panel.clone().with_attributes(names, hashes).into())
+        Ok(self.panel.clone().with_attributes(names, values).into())
     }
 
     /// Each id's first value of a predictor, or NaN. With `only`, it is None if any id has another.
@@ -261,7 +265,24 @@ impl PyPanel {
         Ok(self.panel.with_steps_of(&earlier.panel).map_err(raise)?.into())
     }
 
-    fn tail(&self, rows: usize) -> PyResult<Self> {
+    fn without_steps(&self, indices: Vec<usize>) -> PyResult<Self> {
+require_rising(&indices, self.panel.len()).map(|()| self.panel.without_steps(&indices).into())
+}
+
+/// The predictors that can act on rivals, each with whether it is a price. `groups` has each series' own.
+fn levers(&self, groups: Vec<usize>) -> PyResult<Vec<(usize, bool)>> {
+self.check_groups(&groups)?;
+Ok(self.panel.levers(&groups).into_iter().map(|lever| (lever.predictor, lever.is_price)).collect())
+}
+
+fn with_rivals(&self, py: Python<'_>, groups: Vec<usize>, levers: Vec<(usize, bool)>, threads: Option<usize>) -> PyResult<Self> {
+self.check_groups(&groups)?;
+require(levers.iter().all(|lever| lever.0 < self.panel.schema().predictors.len()), "there is no such predictor")?;
+let levers = levers.into_iter().map(|(predictor, is_price)| Lever { predictor, is_price }).collect();
+run(py, threads, None, |_| Ok(self.panel.with_rivals(&groups, levers).into()))
+}
+
+fn tail(&self, rows: usize) -> PyResult<Self> {
         Ok(self.panel.tail(rows).map_err(raise)?.into())
     }
 

@@ -4,8 +4,10 @@ use super::{Distribution, Noted, ORIGINS, Over, Probability, Source, Totals, eac
 use crate::Result;
 use crate::panel::limits::zeros;
 use crate::threads::Job;
+use std::borrow::Cow;
 
 /// The probabilities whose quantiles are the columns of a result.
+#[derive(Clone)]
 pub struct Probabilities {
     pub(crate) ascending: Vec<Probability>,
     /// Where each of `ascending` stands among those that were asked for.
@@ -18,11 +20,18 @@ impl Probabilities {
     /// The two edges of the band at each of `levels`, which are in percent, and then `quantiles`.
     pub fn new(levels: &[f64], quantiles: &[f64]) -> Self {
         let edges = levels.iter().flat_map(|level| [0.5 - level / 200.0, 0.5 + level / 200.0]);
-        let values: Vec<f64> = edges.chain(quantiles.iter().copied()).collect();
-        let mut places: Vec<usize> = (0..values.len()).collect();
-        places.sort_by(|&one, &other| values[one].total_cmp(&values[other]));
-        let ascending = places.iter().map(|&place| Probability::new(values[place])).collect();
-        Self { ascending, places, edges: 2 * levels.len() }
+        let none = Self { ascending: Vec::new(), places: Vec::new(), edges: 2 * levels.len() };
+        none.with(edges.chain(quantiles.iter().copied()))
+    }
+
+    /// With more columns after the others.
+    fn with(mut self, values: impl Iterator<Item = f64>) -> Self {
+        for probability in values.map(Probability::new) {
+            let at = self.ascending.partition_point(|known| known.value <= probability.value);
+            self.ascending.insert(at, probability);
+            self.places.insert(at, self.places.len());
+        }
+        self
     }
 
     /// The values in a row: the point, and then the quantiles.
@@ -47,13 +56,16 @@ impl Probabilities {
 }
 
 /// A column of points and one for each probability. The rows are each series' steps in turn, or its periods.
+///
+/// Each of `own` is a further column, with a probability for each series.
 pub fn forecast(
     source: &dyn Source,
     probabilities: &Probabilities,
+    own: &[Vec<f64>],
     over: Option<&Over>,
     job: &Job,
 ) -> Result<Noted<Vec<f64>>> {
-    let (panel, width) = (source.panel(), probabilities.width());
+    let (panel, width) = (source.panel(), probabilities.width() + own.len());
     let rows = match over {
         Some(over) => {
             (0..panel.len()).map(|index| Ok(over.periods(panel, index)?.len())).sum::<Result<_>>()?
@@ -61,14 +73,18 @@ pub fn forecast(
         None => (0..panel.len()).map(|index| panel.steps(index).len()).sum::<usize>(),
     };
     let make = |index: usize, distribution: &Distribution| {
+        let probabilities = match own {
+            [] => Cow::Borrowed(probabilities),
+            _ => Cow::Owned(probabilities.clone().with(own.iter().map(|column| column[index]))),
+        };
         let Some(over) = over else {
-            return step_rows(distribution, &probabilities.ascending);
+            return Ok((step_rows(distribution, &probabilities.ascending)?, probabilities));
         };
         let totals = Totals::new(distribution, panel.key(index), panel.steps(index), over.how);
-        totals.rows(&over.periods(panel, index)?, &probabilities.ascending, job)
+        Ok((totals.rows(&over.periods(panel, index)?, &probabilities.ascending, job)?, probabilities))
     };
     let (mut columns, mut row) = (zeros(rows * width)?, 0);
-    let keep = |made: Vec<f64>| {
+    let keep = |(made, probabilities): (Vec<f64>, Cow<Probabilities>)| {
         for values in made.chunks_exact(width) {
             probabilities.write(values, row, &mut columns);
             row += 1;

@@ -201,6 +201,11 @@ impl<'a> Copula<'a> {
         if let Some(column) = &self.columns[at] {
             add_errors(&mut self.scores, column, &self.multipliers, trust);
         }
+        self.scores()
+    }
+
+    /// Those of the latest step again.
+    pub fn scores(&self) -> &[f32] {
         &self.scores[..self.paths]
     }
 

@@ -11,6 +11,7 @@ const SERIES_AT_ONCE: usize = 4096;
 const VALUES_AT_ONCE: usize = 1 << 22;
 
 /// Calls `make` on each series' distribution in parallel, and `keep` on the results in order. Gives the notices.
+/// A series with no steps is passed over.
 ///
 /// `origins` is how many origins' errors `make` needs, and `width` about how many values it gives for each step.
 pub fn each_series<T: Send>(
@@ -40,7 +41,7 @@ pub fn each_series<T: Send>(
         // Each series is a task of its own, so that long and short ones share the threads fairly.
         let tasks = (first..panel.len().min(first + at_once)).into_par_iter().with_max_len(1);
         // All are finished first, so that the same series' error comes out on any number of threads.
-        for result in tasks.map(one).collect::<Vec<Result<_>>>() {
+        for result in tasks.filter(|&index| !panel.steps(index).is_empty()).map(one).collect::<Vec<Result<_>>>() {
             let (made, own_notices) = result?;
             keep(made);
             notices.extend(own_notices);

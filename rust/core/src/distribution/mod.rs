@@ -20,7 +20,7 @@ pub use errors::{
 };
 pub(crate) use gather::each_series;
 pub use paths::sample;
-pub use periods::{How, Over, Period};
+pub use periods::{Division, How, Over, Period, Portion};
 pub(crate) use totals::Totals;
 
 use crate::Result;

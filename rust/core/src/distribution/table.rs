@@ -43,7 +43,8 @@ impl QuantileTable {
     }
 
     /// Adds the values at `scores` to the first half of `tallies`, and those at their mirror images to the second.
-    pub fn add_to(&self, tallies: &mut [f64], scores: &[f32], how: How) {
+    /// A sum takes only `share` of each.
+    pub fn add_to(&self, tallies: &mut [f64], scores: &[f32], share: f64, how: How) {
         let (own, mirrored) = tallies.split_at_mut(scores.len());
         vectorised(
             #[inline(always)]
@@ -52,7 +53,7 @@ impl QuantileTable {
                     for (tallies, scores) in tallies.chunks_mut(BLOCK).zip(scores.chunks(BLOCK)) {
                         let pairs = tallies.iter_mut().zip(self.values(scores, sign));
                         match how {
-                            How::Sum | How::Mean => pairs.for_each(|(tally, value)| *tally += value),
+                            How::Sum | How::Mean => pairs.for_each(|(tally, value)| *tally += share * value),
                             How::Max => pairs.for_each(|(tally, value)| *tally = tally.max(value)),
                             How::Min => pairs.for_each(|(tally, value)| *tally = tally.min(value)),
                         }
@@ -99,7 +100,7 @@ mod tests {
     fn a_table_gives_the_quantiles_within_its_reach() {
         let (mut table, mut tallies) = (QuantileTable::default(), [0.0; 8]);
         table.fill(&Normal(10.0), 0);
-        table.add_to(&mut tallies, &[0.0, 1.3, -2.25, 7.0], How::Sum);
+        table.add_to(&mut tallies, &[0.0, 1.3, -2.25, 7.0], 1.0, How::Sum);
         assert_eq!(
             tallies.map(|tally| (tally * 100.0).round() / 100.0),
             [10.0, 11.3, 7.75, 14.0, 10.0, 8.7, 12.25, 6.0]

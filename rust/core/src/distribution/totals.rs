@@ -2,7 +2,7 @@
 
 use super::copula::SHARED_PATHS;
 use super::table::QuantileTable;
-use super::{Copula, Distribution, How, Period, Probability, SHARED_TAPES};
+use super::{Copula, Distribution, How, Period, Portion, Probability, SHARED_TAPES};
 use crate::Result;
 use crate::panel::limits::zeros;
 use crate::threads::Job;
@@ -44,19 +44,20 @@ impl<'a> Totals<'a> {
         let (mut tallies, mut table, mut drawn) = (vec![0.0; 2 * pairs], QuantileTable::default(), 0);
         let mut rows = zeros(periods.len() * (1 + ascending.len()))?;
         for (period, row) in periods.iter().zip(rows.chunks_exact_mut(1 + ascending.len())) {
-            if let [at] = period.steps[..] {
+            if let [Portion { at, .. }] = period.steps[..] {
                 self.read_lone_step(period, at, ascending, row);
                 continue;
             }
             tallies.fill(period.observed);
-            for &at in &period.steps {
+            for &Portion { at, share } in &period.steps {
                 job.check()?;
-                for _ in drawn..at {
+                // A week that two months share is drawn once.
+                for _ in drawn..=at {
                     copula.advance();
                 }
                 drawn = at + 1;
                 table.fill(&*self.distribution.marginals, at);
-                table.add_to(&mut tallies, copula.advance(), self.how);
+                table.add_to(&mut tallies, copula.scores(), share, self.how);
             }
             self.read_paths(period, &mut tallies, ascending, row);
         }
@@ -114,7 +115,7 @@ mod tests {
             notices: Vec::new(),
         };
         let period =
-            Period { start: 0, steps: (0..16).collect(), observed, divisor: 1.0, is_cut_short: false };
+            Period { start: 0, steps: (0..16).map(|at| Portion { at, share: 1.0 }).collect(), observed, divisor: 1.0, is_cut_short: false };
         let totals = Totals::new(&distribution, 0x9e37_79b9_7f4a_7c15, 1..17, how);
         totals.rows(&[period], &[Probability::new(0.9)], &Job::default()).unwrap()
     }

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::distribution::{
-    Copula, Distribution, How, Marginals, Noted, ORIGINS, Over, Period, Probabilities, Probability,
+    Copula, Distribution, How, Marginals, Noted, ORIGINS, Over, Period, Portion, Probabilities, Probability,
     SHARED_TAPES, Source, Totals, each_series, step_rows,
 };
 use crate::panel::limits::zeros;
@@ -72,8 +72,8 @@ impl Base {
     }
 
     /// The steps that a row of the result holds.
-    pub(super) fn steps_of(&self, row: usize) -> Vec<usize> {
-        self.periods.as_ref().map_or_else(|| vec![row], |periods| periods[row].steps.clone())
+    pub(super) fn steps_of(&self, row: usize) -> Vec<Portion> {
+        self.periods.as_ref().map_or_else(|| vec![Portion { at: row, share: 1.0 }], |periods| periods[row].steps.clone())
     }
 
     /// `Period::observed`.

@@ -4,7 +4,7 @@ use super::Groups;
 use super::base::{Base, PATHS, Step};
 use super::preconditioner::Largest;
 use super::projection::Projection;
-use crate::distribution::How;
+use crate::distribution::{How, Portion};
 use crate::threads::Job;
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -118,20 +118,20 @@ impl<'a> Nodes<'a> {
         self.bases.iter().map(|base| [base.observed(row); N]).collect()
     }
 
-    fn tally<const N: usize>(&self, tallies: &mut [[f64; N]], values: impl Iterator<Item = [f64; N]>) {
+    fn tally<const N: usize>(&self, tallies: &mut [[f64; N]], share: f64, values: impl Iterator<Item = [f64; N]>) {
         for (tally, value) in tallies.iter_mut().zip(values) {
-            *tally = from_fn(|lane| self.how.add(tally[lane], value[lane]));
+            *tally = from_fn(|lane| self.how.add(tally[lane], share * value[lane]));
         }
     }
 
     /// The least and the most that each node can be in a row. A sum's follow from its series'.
     pub fn ranges(&self, row: usize) -> Vec<[f64; 2]> {
         let mut tallies = self.observed(row);
-        for at in self.bases[0].steps_of(row) {
+        for Portion { at, share } in self.bases[0].steps_of(row) {
             let mut ranges: Vec<_> =
                 self.bases.iter().map(|base| [base.steps[at].low, base.steps[at].high]).collect();
             self.groups.add_up(&mut ranges);
-            self.tally(&mut tallies, ranges.into_iter());
+            self.tally(&mut tallies, share, ranges.into_iter());
         }
         tallies
             .iter()
@@ -144,18 +144,18 @@ impl<'a> Nodes<'a> {
     pub fn reconcile_paths(&self, row: usize, means: &Means) -> Result<Vec<Change>> {
         let mut changes = vec![Change::default(); self.bases.len()];
         let steps: Vec<_> =
-            self.bases[0].steps_of(row).into_iter().map(|at| (at, self.projection(at))).collect();
+            self.bases[0].steps_of(row).into_iter().map(|step| (step, self.projection(step.at))).collect();
         for first in (0..PATHS).step_by(LANES) {
             let (mut before, mut after) = (self.observed::<LANES>(row), self.observed(row));
-            for &(at, ref projection) in &steps {
+            for &(Portion { at, share }, ref projection) in &steps {
                 let of_node = |base: &&Base| from_fn(|lane| base.deviation(at, first + lane));
                 let mut deviations: Vec<[f64; LANES]> = self.bases.iter().map(of_node).collect();
                 let paths = deviations.iter().zip(self.bases);
-                self.tally(&mut before, paths.map(|(own, base)| own.map(|by| base.steps[at].mean + by)));
+                self.tally(&mut before, share, paths.map(|(own, base)| own.map(|by| base.steps[at].mean + by)));
                 self.project(projection, &mut deviations, PATH_TOLERANCE)?;
                 self.groups.add_up(&mut deviations);
                 let paths = deviations.iter().enumerate();
-                self.tally(&mut after, paths.map(|(node, own)| own.map(|by| means.at(node, at) + by)));
+                self.tally(&mut after, share, paths.map(|(node, own)| own.map(|by| means.at(node, at) + by)));
             }
             for (node, (change, base)) in changes.iter_mut().zip(self.bases).enumerate() {
                 let own_centre = base.value(row, self.how, |at| base.steps[at].mean);

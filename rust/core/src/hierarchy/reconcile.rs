@@ -57,7 +57,7 @@ fn reconciled_row(nodes: &Nodes, row: usize, means: &Means, ascending: &[Probabi
         // Again, so that the observed parts of periods add up too.
         nodes.groups.add_up(&mut centres);
     }
-    let last_step = nodes.bases[0].steps_of(row).pop().unwrap_or(0);
+    let last_step = nodes.bases[0].steps_of(row).pop().map_or(0, |step| step.at);
     let mut values = Vec::with_capacity(nodes.bases.len() * width);
     for (node, (base, [low, high])) in nodes.bases.iter().zip(nodes.ranges(row)).enumerate() {
         let (own, Change { before, after }) = (&base.rows[row * width..][..width], changes[node]);

@@ -1,4 +1,4 @@
-//! `capacity=`: what a target is modelled as a share of.
+//! `capacity=`: what a target is modelled as a share of. `active=` is a capacity of 1 or 0.
 
 use super::limits::MAX_MAGNITUDE;
 
@@ -9,14 +9,16 @@ pub enum CapacitySource {
     Column {
         name: String,
         known: bool,
-    },
+},
+/// The column that says whether a series is on sale. It is always known ahead.
+Active(String),
 }
 
 impl CapacitySource {
     pub(super) fn is_sound(&self) -> bool {
         match *self {
             Self::Fixed(value) => value > 0.0 && value <= MAX_MAGNITUDE,
-            Self::Column { .. } => true,
+            Self::Column { .. } | Self::Active(_) => true,
         }
     }
 }
@@ -40,7 +42,10 @@ impl<'a> Capacity<'a> {
         Some(Self { values, first })
     }
 
-    /// Never negative. The first known value holds before it, and the last one after.
+    /// A series is active until a row says otherwise.
+pub(super) fn of_switch(values: &'a [f64]) -> Self { Self { values, first: 1.0 } }
+
+/// Never negative. The first known value holds before it, and the last one after.
     pub fn at(&self, row: usize) -> f64 {
         match self.values.get(row).or(self.values.last()) {
             Some(&value) if !value.is_nan() => value,

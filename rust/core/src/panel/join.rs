@@ -30,7 +30,7 @@ impl Panel {
             }
         }
         Ok(Self {
-            moments: Default::default(),
+            moments: Default::default(), rivals: None,
             schema: first.schema.clone(),
             names: Arc::new(names),
             attributes: Arc::new(attributes),

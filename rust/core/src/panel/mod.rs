@@ -6,6 +6,7 @@ mod ingest;
 mod join;
 pub mod limits;
 mod moments;
+mod rivals;
 mod schema;
 mod slice;
 mod steps;
@@ -20,6 +21,7 @@ pub use ingest::{
     Aggregate, Built, Column, Coverage, Instants, MissingRows, NO_SERIES, Numbers, Request, Rows, Skipped,
     Spacing, Stamps, Whole, build, instants, is_code, without_codes,
 };
+pub use rivals::Lever;
 use schema::Role;
 pub use schema::{Kind, Predictor, Schema};
 pub use slice::Cut;
@@ -33,14 +35,31 @@ use crate::time::{Cursor, Grid};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// What `Panel::attributes` holds for a series that has no value.
-pub const BLANK_ATTRIBUTE: u64 = 0;
+/// A series' value of an id's part, or of a column that is constant within each series.
+#[derive(Debug, Clone, Copy)]
+pub struct AttributeValue {
+    /// A stable hash of its text.
+    pub hash: u64,
+    /// NaN unless it is a number.
+    pub number: f64,
+}
+
+impl AttributeValue {
+    pub const BLANK: Self = Self { hash: 0, number: f64::NAN };
+
+    pub fn of(text: &str) -> Self {
+        let number = text.parse().ok().filter(|number: &f64| number.abs() <= limits::MAX_MAGNITUDE);
+        Self { hash: stable_hash([text]), number: number.unwrap_or(f64::NAN) }
+    }
+}
 
 /// One series, dense on the grid, with NaN for what is missing.
 #[derive(Debug, Clone)]
 pub struct Series<'a> {
     /// A stable hash of the id alone: the same in any table, process or partition.
     pub key: u64,
+/// Which of `Panel::names` it has.
+pub id: usize,
     /// Which of `Schema::targets` this series holds.
     pub target_index: usize,
     /// The position of the first value of `target` and of every predictor.
@@ -53,7 +72,7 @@ pub struct Series<'a> {
     pub capacity: Option<Capacity<'a>>,
     pub calendar: &'a Calendar,
     /// As `Panel::attributes` gives them.
-    pub attributes: &'a [u64],
+    pub attributes: &'a [AttributeValue],
     /// The steps after the origin to forecast: `1..25` for 24 steps and no gap.
     pub steps: Range<usize>,
 }
@@ -103,8 +122,8 @@ pub(crate) struct Entry {
 pub struct Panel {
     pub(crate) schema: Schema,
     pub(crate) names: Arc<Vec<String>>,
-    /// For each of `names` in turn, the hash of each of `Schema::attributes`.
-    pub(crate) attributes: Arc<Vec<u64>>,
+    /// For each of `names` in turn, its value of each of `Schema::attributes`.
+    pub(crate) attributes: Arc<Vec<AttributeValue>>,
     pub(crate) calendars: Arc<Calendars>,
     /// Sorted by id and then by target.
     pub(crate) entries: Vec<Entry>,
@@ -112,6 +131,7 @@ pub struct Panel {
     pub(crate) extents: Vec<Range<usize>>,
     pub(crate) values: Arc<Vec<f64>>,
     pub(crate) moments: moments::MomentTable,
+pub(crate) rivals: Option<Arc<rivals::Rivals>>,
 }
 
 impl Panel {
@@ -139,10 +159,11 @@ impl Panel {
         let (predictors, capacities) = extents[1..].split_at(self.schema.predictors.len());
         let capacity = match self.schema.capacity {
             Some(CapacitySource::Fixed(value)) => Some(Capacity::fixed(value)),
-            _ => capacities.first().map(values).and_then(Capacity::of),
+            Some(CapacitySource::Active(_)) => Some(Capacity::of_switch(values(&capacities[0]))),
+_ => capacities.first().map(values).and_then(Capacity::of),
         };
         Series {
-            key: self.key(index),
+            key: self.key(index), id: entry.id,
             target_index: entry.target_index,
             start: entry.start,
             target: values(&extents[0]),
@@ -193,17 +214,17 @@ impl Panel {
             .max()
     }
 
-    /// A stable hash of a series' value for each of `Schema::attributes`, or `BLANK_ATTRIBUTE`.
-    pub fn attributes(&self, index: usize) -> &[u64] {
+    /// A series' value for each of `Schema::attributes`.
+    pub fn attributes(&self, index: usize) -> &[AttributeValue] {
         let width = self.schema.attributes.len();
         &self.attributes[self.entries[index].id * width..][..width]
     }
 
-    /// The same series with other attributes. `hashes` has those of each id in turn.
-    pub fn with_attributes(mut self, names: Vec<String>, hashes: Vec<u64>) -> Self {
-        assert_eq!(hashes.len(), names.len() * self.names.len());
+    /// The same series with other attributes. `values` has those of each id in turn.
+    pub fn with_attributes(mut self, names: Vec<String>, values: Vec<AttributeValue>) -> Self {
+        assert_eq!(values.len(), names.len() * self.names.len());
         self.schema.attributes = names;
-        self.attributes = Arc::new(hashes);
+        self.attributes = Arc::new(values);
         self
     }
 

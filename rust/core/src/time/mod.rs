@@ -20,6 +20,7 @@ mod witness;
 mod zone;
 
 pub(crate) use civil::{MonthDay, weekday};
+pub use periods::Boundary;
 pub use cursor::Cursor;
 pub use describe::MONTHS;
 pub use grid::Grid;

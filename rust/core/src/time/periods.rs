@@ -4,34 +4,84 @@ use super::civil::{MonthDay, month_of, weekday};
 use super::span::Length;
 use super::{CALENDAR, Clock, DAY, Grid, HOUR, Span};
 
+/// Where one period ends and the next begins.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Boundary {
+    /// The first step that lies after it, wholly or in part.
+    pub position: i64,
+    /// The share of that step that lies before it. Only a week is ever split.
+    pub before: f64,
+    /// The position of the first stamp after it.
+    pub first_stamp: i64,
+}
+
+impl Boundary {
+    pub fn at(position: i64) -> Self {
+        Self { position, before: 0.0, first_stamp: position }
+    }
+}
+
 impl Grid {
-    /// The first position of each period from the one that holds `first`, up to the one after `last`.
+    /// The start of each period from the one that holds `first`, up to the one after `last`.
     ///
     /// Periods begin with the day, week, month, quarter or year that the span is written in, and parts of a day
     /// begin at midnight. Any other span counts from `first`. It must be at least a step long.
-    pub fn period_starts(&self, span: &Span, first: i64, last: i64) -> Vec<i64> {
+    pub fn boundaries(&self, span: &Span, first: i64, last: i64, splits_weeks: bool) -> Vec<Boundary> {
         let (mut cursor, mut clock) = (self.cursor(), Clock::new(self.zone()));
-        let (wall, stamp) = (cursor.wall(first), cursor.stamp(first));
-        let mut starts: Vec<i64> = Vec::new();
+        let splits_weeks = splits_weeks && matches!(span.length, Length::Months(_));
+        let (mut wall, stamp) = (cursor.wall(first), cursor.stamp(first));
+        if let Some(days) = self.days_of_week(first).filter(|_| splits_weeks) {
+            wall = days.start * DAY;
+        }
+        let mut all: Vec<Boundary> = Vec::new();
         let mut period = 0;
-        while starts.last().is_none_or(|&start| start <= last) {
-            let start = match (span.boundary(wall, period), starts.last()) {
+        while all.last().is_none_or(|start| start.position <= last) {
+            let start = match (span.boundary(wall, period), all.last()) {
                 // The hour that the clocks repeat is two periods.
                 (Some(boundary), _) if matches!(span.length, Length::Micros(..=HOUR)) => {
-                    cursor.ceiling(stamp + (boundary - wall))
+                    Boundary::at(cursor.ceiling(stamp + (boundary - wall)))
                 }
-                (Some(boundary), _) if boundary >= CALENDAR.end => last + 1,
-                (Some(boundary), _) => cursor.ceiling(clock.instant(boundary.max(CALENDAR.start))),
-                (None, Some(&start)) => start.saturating_add(cursor.count(start, span).unwrap_or(1).max(1)),
-                (None, None) => first,
+                (Some(boundary), _) if boundary >= CALENDAR.end => Boundary::at(last + 1),
+                (Some(boundary), _) => {
+                    let position = cursor.ceiling(clock.instant(boundary.max(CALENDAR.start)));
+                    if splits_weeks { self.split(position, boundary) } else { Boundary::at(position) }
+                }
+                (None, Some(&Boundary { position, .. })) => {
+                    Boundary::at(position.saturating_add(cursor.count(position, span).unwrap_or(1).max(1)))
+                }
+                (None, None) => Boundary::at(first),
             };
             // A period in which all is closed has no position.
-            if starts.last() != Some(&start) {
-                starts.push(start);
+            if all.last() != Some(&start) {
+                all.push(start);
             }
             period += 1;
         }
-        starts
+        all
+    }
+
+    /// That at a time on the local clock.
+    pub fn boundary_at(&self, wall: i64, splits_weeks: bool) -> Boundary {
+        let position = self.cursor().ceiling(Clock::new(self.zone()).instant(wall));
+        if splits_weeks { self.split(position, wall) } else { Boundary::at(position) }
+    }
+
+    fn split(&self, first_stamp: i64, wall: i64) -> Boundary {
+        let day = wall.div_euclid(DAY);
+        for position in [first_stamp - 1, first_stamp] {
+            if let Some(days) = self.days_of_week(position).filter(|days| days.contains(&day)) {
+                let before = (day - days.start) as f64 / (days.end - days.start) as f64;
+                return Boundary { position, before, first_stamp };
+            }
+        }
+        Boundary::at(first_stamp)
+    }
+
+    /// The days that a step of whole weeks covers. A week is named by its Monday, or else by its last day.
+    fn days_of_week(&self, position: i64) -> Option<std::ops::Range<i64>> {
+        let days = self.step_seconds().filter(|seconds| seconds % 604_800.0 == 0.0)? as i64 / 86_400;
+        let stamp = self.cursor().wall(position).div_euclid(DAY);
+        Some(if weekday(stamp) == 0 { stamp..stamp + days } else { stamp + 1 - days..stamp + 1 })
     }
 }
 

@@ -283,7 +283,8 @@ impl<'a> Filler<'a> {
         let of_target = self.plan.request.aggregate?;
         Some(match self.role {
             Role::Target => of_target,
-            Role::Predictor(Kind::Numeric) | Role::Capacity => Aggregate::Mean,
+            Role::Capacity if !self.plan.schema.has_shares() => Aggregate::Max,
+Role::Predictor(Kind::Numeric) | Role::Capacity => Aggregate::Mean,
             Role::Predictor(Kind::Flag) => Aggregate::Max,
             Role::Predictor(Kind::Categorical(_)) => Aggregate::Last,
         })

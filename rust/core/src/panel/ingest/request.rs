@@ -4,7 +4,7 @@ use super::aggregate::Aggregate;
 use super::rows::Rows;
 use super::sorted::Sorted;
 use crate::Result;
-use crate::panel::{Horizon, Panel, Schema};
+use crate::panel::{AttributeValue, Horizon, Panel, Schema};
 use crate::time::Clues;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -41,8 +41,8 @@ pub struct Whole {
 pub struct Request<'a> {
     /// The ids as text, in their sorted order. A table without ids has one, which is empty.
     pub names: Arc<Vec<String>>,
-    /// For each id in turn, the hash of each of `Schema::attributes`.
-    pub attributes: Arc<Vec<u64>>,
+    /// For each id in turn, its value of each of `Schema::attributes`.
+    pub attributes: Arc<Vec<AttributeValue>>,
     pub schema: Schema,
     /// With these, the grid is found in the stamps, and takes the place of the schema's.
     pub clues: Option<Clues>,

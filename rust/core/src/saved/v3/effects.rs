@@ -5,7 +5,7 @@ use crate::error::damaged;
 use crate::panel::{Kind, Schema};
 use crate::zoo::effects::{
     Attribute, Belief, Cycle, EffectTerm, Effects, EventPart, Learned, Link, Part, PeerLevel, Reading, Role,
-    SharedEffects, Size, WindowShape,
+    SharedEffects, Size, Sizing, WindowShape,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -55,7 +55,7 @@ pub struct SharedRecord {
     doubts: Vec<f64>,
     spreads: Vec<f64>,
     attributes: Vec<AttributeRecord>,
-    typical: Option<LaunchRecord>,
+    typical: Option<LaunchRecord>, sizings: Vec<SizingRecord>, opening: Option<i64>,
     unit: f64,
 }
 
@@ -98,8 +98,12 @@ struct LaunchRecord {
     between: f64,
     within: f64,
     is_positive: bool,
-    is_whole: bool,
+    #[serde(default)]
+    zero_share: f64,
 }
+
+#[derive(Serialize, Deserialize)]
+struct SizingRecord { attribute: usize, is_logarithmic: bool, centre: f64, limits: [f64; 2], slope: f64, }
 
 impl EffectsRecord {
     pub fn of(effects: &Effects) -> Self {
@@ -168,12 +172,12 @@ impl SharedRecord {
             let Attribute { index, values, terms, spreads, deviations } = attribute.clone();
             AttributeRecord { attribute: index, values, terms, spreads, deviations }
         };
-        let launch = |PeerLevel { level, between, within, is_positive, is_whole }| LaunchRecord {
+        let launch = |PeerLevel { level, between, within, is_positive, zero_share }| LaunchRecord {
             level,
             between,
             within,
             is_positive,
-            is_whole,
+            zero_share,
         };
         Self {
             readings: shared.readings.iter().map(ReadingRecord::from).collect(),
@@ -187,7 +191,7 @@ impl SharedRecord {
             doubts: common.iter().map(|belief| belief.mean_variance).collect(),
             spreads: common.iter().map(|belief| belief.spread).collect(),
             attributes: attributes.iter().map(attribute).collect(),
-            typical: shared.typical.map(launch),
+            typical: shared.typical.map(launch), sizings: shared.sizings.iter().map(|&Sizing { attribute, is_logarithmic, centre, limits, slope }| SizingRecord { attribute, is_logarithmic, centre, limits, slope }).collect(), opening: shared.opening,
             unit: shared.unit,
         }
     }
@@ -212,7 +216,7 @@ impl SharedRecord {
                 && self.means.iter().all(|mean| is_variance(&mean.abs()))
                 && self.doubts.iter().chain(&self.spreads).all(is_variance)
                 && self.attributes.iter().all(|attribute| attribute.is_sound(terms.len()))
-                && self.typical.as_ref().is_none_or(is_sound),
+                && self.sizings.iter().all(|sizing| is_moderate(sizing.slope) && is_moderate(sizing.centre)) && self.opening.is_none_or(|position| position.unsigned_abs() <= 1 << 62) && self.typical.as_ref().is_none_or(is_sound),
         )?;
         let common = (0..terms.len())
             .map(|at| Belief {
@@ -228,12 +232,12 @@ impl SharedRecord {
             spreads,
             deviations,
         };
-        let launch = |LaunchRecord { level, between, within, is_positive, is_whole }| PeerLevel {
+        let launch = |LaunchRecord { level, between, within, is_positive, zero_share }| PeerLevel {
             level,
             between,
             within,
             is_positive,
-            is_whole,
+            zero_share,
         };
         Ok(SharedEffects {
             readings: read_readings(self.readings, schema)?,
@@ -246,7 +250,7 @@ impl SharedRecord {
                 common,
                 attributes: self.attributes.into_iter().map(attribute).collect(),
             },
-            typical: self.typical.map(launch),
+            typical: self.typical.map(launch), sizings: self.sizings.iter().map(|&SizingRecord { attribute, is_logarithmic, centre, limits, slope }| Sizing { attribute, is_logarithmic, centre, limits, slope }).collect(), opening: self.opening,
             unit: self.unit,
         })
     }
@@ -342,7 +346,8 @@ fn write_term(term: &EffectTerm, names: &mut Vec<String>) -> TermRecord {
         EffectTerm::Date { month, day } => [17, month.into(), day.into(), 0],
         EffectTerm::WeekdayFrom { month, day, weekday } => [18, month.into(), day.into(), weekday.into()],
         EffectTerm::Stretch { month, day, days } => [19, month.into(), day.into(), days.into()],
-        EffectTerm::Month(month) => [40, month.into(), 0, 0],
+        EffectTerm::Age(stage) => [44, stage.into(), 0, 0],
+EffectTerm::Month(month) => [40, month.into(), 0, 0],
         EffectTerm::DayOfMonth(day) => [20, day.into(), 0, 0],
         EffectTerm::FirstWorkingDay => [21, 0, 0, 0],
         EffectTerm::LastWorkingDay => [22, 0, 0, 0],
@@ -416,7 +421,8 @@ fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<EffectTerm> {
         }
         [40, month @ 1..=12, ..] => EffectTerm::Month(month as u8),
         [20, day @ 1..=31, ..] => EffectTerm::DayOfMonth(day as u8),
-        [21, ..] => EffectTerm::FirstWorkingDay,
+        [44, stage @ 0..=9, ..] => EffectTerm::Age(stage as u8),
+[21, ..] => EffectTerm::FirstWorkingDay,
         [22, ..] => EffectTerm::LastWorkingDay,
         [23, ..] => EffectTerm::WorkingDays,
         [24, weekday @ 0..=6, ..] => EffectTerm::Weekdays(weekday as u8),
@@ -436,7 +442,7 @@ mod tests {
     #[test]
     fn every_kind_of_term_is_written_as_it_was_read() {
         let names: Vec<Arc<str>> = vec!["Fair".into(), "Sale".into()];
-        for kind in (0..=29).chain(40..=43) {
+        for kind in (0..=29).chain(40..=44) {
             let term = read_term([kind, 1, 1, 1], &names).unwrap();
             let mut written = vec!["Fair".to_string(), "Sale".to_string()];
             let record = write_term(&term, &mut written);

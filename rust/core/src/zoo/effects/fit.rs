@@ -128,7 +128,7 @@ fn hold_bends(terms: &[EffectTerm], sizes: &mut [Size], setting: &Setting) {
 /// Whether a reading's effect is all that the predictor does, so that the search need not see it.
 fn is_covered(reading: &Reading, study: &Study, setting: &Setting) -> bool {
     let Columns { history, periods, .. } = setting.source;
-    if reading.direction(history, setting.options) != 0.0 {
+    if reading.direction(history, setting.options) != 0.0 || history.lever(reading.index).is_some() {
         return true;
     }
     if periods.pace == Pace::Hours {

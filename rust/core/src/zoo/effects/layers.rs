@@ -4,7 +4,7 @@
 use super::columns::{EffectKind, EffectTerm, Group};
 use super::regression::{Belief, Estimate, Evidence, GroupVariance, SWEEPS, grouped, own_share};
 use crate::Result;
-use crate::panel::BLANK_ATTRIBUTE;
+use crate::panel::AttributeValue;
 use crate::simd::vectorised;
 use crate::stats::{mean, range};
 use crate::threads::Job;
@@ -44,11 +44,11 @@ pub struct Attribute {
 
 impl Learned {
     /// One for each term.
-    pub fn beliefs(&self, attributes: &[u64]) -> Vec<Belief> {
+    pub fn beliefs(&self, attributes: &[AttributeValue]) -> Vec<Belief> {
         let mut beliefs = self.common.clone();
         for attribute in &self.attributes {
             let value =
-                attributes.get(attribute.index).and_then(|value| attribute.values.binary_search(value).ok());
+                attributes.get(attribute.index).and_then(|value| attribute.values.binary_search(&value.hash).ok());
             for (at, &term) in attribute.terms.iter().enumerate() {
                 let belief = &mut beliefs[term as usize];
                 match value {
@@ -120,7 +120,7 @@ pub fn least_finders(members: usize) -> usize {
 /// `correlation` is that of two members' errors.
 pub fn learn(
     evidence: &mut [Evidence],
-    attributes: &[&[u64]],
+    attributes: &[&[AttributeValue]],
     correlation: f64,
     job: &Job,
 ) -> Result<Learned> {
@@ -145,7 +145,7 @@ pub fn learn(
     let is_repeated = |term: &usize| {
         matches!(
             terms[*term].family(),
-            EffectKind::Slope | EffectKind::Lag | EffectKind::Bend | EffectKind::Level
+            EffectKind::Slope | EffectKind::Lag | EffectKind::Bend | EffectKind::Age | EffectKind::Level
         )
     };
     for sweep in 1..=SWEEPS + 1 {
@@ -180,7 +180,7 @@ fn noises(
 
 impl Layer {
     /// Coarse attributes come first, so that they get the credit that finer ones could take too.
-    fn all(attributes: &[&[u64]], terms: usize, noises: &[f64]) -> Vec<Self> {
+    fn all(attributes: &[&[AttributeValue]], terms: usize, noises: &[f64]) -> Vec<Self> {
         let new = |attribute, cell_of, cells: usize| Self {
             attribute,
             cell_of,
@@ -193,14 +193,14 @@ impl Layer {
         for index in 0..attributes[0].len() {
             let mut all: Vec<u64> = attributes
                 .iter()
-                .map(|values| values[index])
-                .filter(|value| *value != BLANK_ATTRIBUTE)
+                .map(|values| values[index].hash)
+                .filter(|value| *value != AttributeValue::BLANK.hash)
                 .collect();
             all.sort_unstable();
             let is_group = |same: &&[u64]| (LEAST_MEMBERS..attributes.len()).contains(&same.len());
             let values: Vec<u64> = all.chunk_by(PartialEq::eq).filter(is_group).map(|same| same[0]).collect();
             if !values.is_empty() {
-                let cell_of = attributes.iter().map(|own| values.binary_search(&own[index]).ok()).collect();
+                let cell_of = attributes.iter().map(|own| values.binary_search(&own[index].hash).ok()).collect();
                 let cells = values.len();
                 layers.push(new(Some((index, values)), cell_of, cells));
             }
@@ -357,10 +357,10 @@ mod tests {
             evidence
         };
         let mut evidence: Vec<Evidence> = (0..40).map(evidence).collect();
-        let attributes: Vec<&[u64]> =
-            (0..40_usize).map(|member| if member.is_multiple_of(2) { &[7][..] } else { &[9] }).collect();
+        let values = ["even", "odd", "new"].map(|text| [AttributeValue::of(text)]);
+let attributes: Vec<&[AttributeValue]> = (0..40).map(|member| &values[member % 2][..]).collect();
         let learned = learn(&mut evidence, &attributes, 0.0, &Job::default()).unwrap();
-        let [even, odd, new] = [7, 9, 11].map(|value| learned.beliefs(&[value])[0]);
+        let [even, odd, new] = values.map(|value| learned.beliefs(&value)[0]);
         assert!((even.mean - 1.0).abs() < 0.1 && (odd.mean - 3.0).abs() < 0.1, "{even:?} {odd:?}");
         assert!((new.mean - 2.0).abs() < 0.5 && new.spread > 10.0 * even.spread, "{new:?}");
     }

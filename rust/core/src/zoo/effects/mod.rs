@@ -3,12 +3,13 @@
 //!
 //! `columns` has the terms and their values, `regression` their coefficients, and `scan` the days that nobody named.
 //! `study` runs these for one series in its `setting`, and `shared` and `layers` for a panel, whose seasons can be
-//! `borrowed`. `fit` makes `Effects` of a study, `rows` applies them, and `report` names them.
+//! `borrowed`, and whose `peers` give a launch its level. `fit` makes `Effects` of a study, `rows` applies them, and `report` names them.
 
 mod borrowed;
 mod columns;
 mod fit;
 mod layers;
+mod peers;
 mod regression;
 mod report;
 mod rows;
@@ -23,7 +24,9 @@ pub(crate) use layers::{Attribute, Learned};
 pub(crate) use regression::{Belief, Link};
 pub use report::{Effect, EffectAtRow, EffectUnit};
 pub use rows::RowEffects;
-pub use shared::{PeerLevel, SharedEffects};
+pub use peers::PeerLevel;
+pub(crate) use peers::Sizing;
+pub use shared::SharedEffects;
 
 /// No sum of effects multiplies or divides by more than the exponential of this.
 const MOST_LOG_FACTOR: f64 = 12.0;

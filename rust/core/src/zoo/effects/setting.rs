@@ -1,6 +1,6 @@
 //! What a series' regression is given: its rows, its candidates, and what its panel says of them.
 
-use super::columns::{Columns, EffectKind, EffectTerm, EventPart, Pace, Part, Periods, Reading};
+use super::columns::{Columns, EffectKind, EffectTerm, EventPart, Pace, Part, Periods, Reading, age_terms};
 use super::regression::{Belief, CoefficientPrior, Link, NO_NOISE, Response, Smoothing};
 use super::scan;
 use crate::zoo::options::Options;
@@ -23,6 +23,8 @@ pub struct Guidance<'a> {
     pub unit: Option<f64>,
     /// Whether a weekly stamp is the first day of its week.
     pub stamps_start: bool,
+/// The position at which the panel's oldest series first sold.
+pub opening: Option<i64>,
 }
 
 impl Guidance<'_> {
@@ -98,12 +100,14 @@ impl Setting<'_> {
                 && self.guidance.belief(term).is_some_and(Belief::is_idle)
         };
         terms.extend(dates.candidates().into_iter().filter(|term| !is_idle(term)));
-        let shared =
-            self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
+        // One series alone cannot tell its life cycle from its level's wandering.
+let is_shown = |term: &EffectTerm| self.guidance.beliefs.is_empty() || self.guidance.belief(term).is_some_and(|belief| !belief.is_idle());
+terms.extend(age_terms(history, self.guidance.opening).into_iter().filter(is_shown));
+let shared = self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
         terms.extend(
             shared
                 .map(|(term, _)| *term)
-                .filter(|term| term.predictor().is_none() && !term.is_borrowed())
+                .filter(|term| term.predictor().is_none() && !term.is_borrowed() && term.family() != EffectKind::Age)
                 .cloned(),
         );
         terms.retain(|term| self.may_fit(term));

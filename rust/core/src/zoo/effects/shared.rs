@@ -3,16 +3,17 @@
 
 use super::columns::{Columns, EffectTerm, Pace, Periods, Reading};
 use super::layers::{self, Learned};
+use super::peers::{Levels, Peer, PeerLevel, Sizing};
 use super::regression::{Belief, Estimate, Evidence, Link, Response, are_amounts};
 use super::setting::{Guidance, Setting, observed, start_preference, training_rows};
 use super::study::Study;
 use super::{borrowed, scan};
 use crate::Result;
 use crate::panel::Panel;
-use crate::stats::{count_present, mean, range, standard_deviation};
+use crate::stats::{mean, range};
 use crate::threads::Job;
 use crate::zoo::options::Options;
-use crate::zoo::series::{History, TRAINING_ROWS};
+use crate::zoo::series::{History, TRAINING_ROWS, without_returns};
 use rayon::prelude::*;
 
 /// The series that are learned from: of sub-daily data, and of other data. Each holds a matrix of its terms meanwhile.
@@ -44,23 +45,11 @@ pub struct SharedEffects {
     pub(crate) learned: Learned,
     /// `EffectTerm::Level` counts from its `level`, in units of its `between`.
     pub(crate) typical: Option<PeerLevel>,
+pub(crate) sizings: Vec<Sizing>,
+/// `Guidance::opening`.
+pub(crate) opening: Option<i64>,
     /// The unit of effects that add, for a series with no values of its own.
     pub(crate) unit: f64,
-}
-
-/// What like series say of one with few rows or none, with effects taken out.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct PeerLevel {
-    /// Their typical level, in the target's units.
-    pub level: f64,
-    /// The standard deviation of their levels: of the logarithms if `is_positive`.
-    pub between: f64,
-    /// The standard deviation of a row about its own series' level, likewise.
-    pub within: f64,
-    /// Whether none of them was ever negative.
-    pub is_positive: bool,
-    /// Whether all their values are whole numbers.
-    pub is_whole: bool,
 }
 
 /// A series that is learned from, after a first fit of its own.
@@ -93,9 +82,9 @@ impl SharedEffects {
             .take(most)
             .collect();
         // Shares of a level and shares of a spread cannot be compared, so the commoner kind of series decides.
-        let amounts = series.iter().filter(|series| are_amounts(series.target)).count();
+        let amounts = series.iter().filter(|series| are_amounts(&without_returns(series.target.into()))).count();
         let is_of_amounts = 2 * amounts >= series.len();
-        series.retain(|series| are_amounts(series.target) == is_of_amounts);
+        series.retain(|series| are_amounts(&without_returns(series.target.into())) == is_of_amounts);
         if series.is_empty() {
             return Ok(Self::default());
         }
@@ -104,7 +93,7 @@ impl SharedEffects {
             series.par_iter().map(|series| History::new(panel, series, rows, series.steps.end)).collect();
         let mut shared = Self {
             readings: common_readings(&histories, options),
-            stamps_start: Some(stamps_start(&histories)),
+            stamps_start: Some(stamps_start(&histories)), opening: histories.iter().map(|history| history.launch).min(),
             ..Self::default()
         };
         let guidance = shared.guidance(&histories[0]);
@@ -118,8 +107,8 @@ impl SharedEffects {
         let multiplying = members.iter().filter(|member| member.study.link == Link::Multiply).count();
         shared.multiplies = multiplying as f64 >= AGREEMENT * members.len() as f64;
         shared.unit = mean(&members.iter().map(SampledSeries::unit).collect::<Vec<_>>());
-        let (typical, levels) = levels(&members);
-        for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(levels) {
+        let Levels { typical, sizings, distances } = levels(&members);
+        for ((evidence, member), level) in evidence.iter_mut().zip(&members).zip(distances) {
             let mut estimates = borrowed::season_estimates(&member.study, &member.periods);
             // A part of a day has no daily mean to measure its hours from.
             if pace == Pace::Hours && Some(member.history.observed_rows()) >= grid.per_day() {
@@ -131,9 +120,9 @@ impl SharedEffects {
             );
             evidence.extend(estimates);
         }
-        let attributes: Vec<&[u64]> = histories.iter().map(|history| history.attributes).collect();
+        let attributes: Vec<_> = histories.iter().map(|history| history.attributes).collect();
         shared.learned = layers::learn(&mut evidence, &attributes, together.correlation, job)?;
-        (shared.typical, shared.closures) = (typical, together.closures);
+        (shared.typical, shared.sizings, shared.closures) = (typical, sizings, together.closures);
         Ok(shared)
     }
 
@@ -141,7 +130,8 @@ impl SharedEffects {
         let typical = self.typical?;
         let at = self.learned.terms.binary_search(&EffectTerm::Level).ok()?;
         let Belief { mean, mean_variance, spread } = self.learned.beliefs(history.attributes)[at];
-        let shift = mean * typical.between;
+        let sized: f64 = self.sizings.iter().map(|sizing| sizing.shift(history.attributes)).sum();
+let shift = mean * typical.between + sized;
         let level = if typical.is_positive { typical.level * shift.exp() } else { typical.level + shift };
         Some(PeerLevel { level, between: typical.between * (spread + mean_variance).sqrt(), ..typical })
     }
@@ -149,7 +139,8 @@ impl SharedEffects {
     pub(super) fn guidance(&self, history: &History) -> Guidance<'_> {
         let is_blank = history.observed_rows() == 0;
         let is_alike = |typical: PeerLevel| is_blank || typical.is_positive == are_amounts(&history.observed);
-        let beliefs = if self.typical.is_none_or(is_alike) {
+        let is_alike = self.typical.is_none_or(is_alike);
+let beliefs = if is_alike {
             self.learned.beliefs(history.attributes)
         } else {
             Vec::new()
@@ -158,7 +149,7 @@ impl SharedEffects {
             beliefs: self.learned.terms.iter().zip(beliefs).collect(),
             readings: &self.readings,
             closures: &self.closures,
-            multiplies: self.multiplies,
+            multiplies: self.multiplies, opening: self.opening.filter(|_| is_alike),
 
             unit: self.typical.filter(|typical| !typical.is_positive && is_blank).map(|_| self.unit),
             stamps_start: self.stamps_start.unwrap_or_else(|| stamps_start(std::slice::from_ref(history))),
@@ -227,7 +218,13 @@ impl<'a> SampledSeries<'a> {
             .unwrap_or_default()
     }
 
-    fn unit(&self) -> f64 {
+    fn peer(&self) -> Peer<'a> {
+let mut values = self.study.adjusted();
+let year = (self.periods.len() as f64 / self.periods.years().max(1.0)) as usize;
+Peer { latest: values.split_off(values.len().saturating_sub(year.max(4))), attributes: self.history.attributes }
+}
+
+fn unit(&self) -> f64 {
         match self.study.response.additive_link() {
             Link::Add { unit } => unit,
             Link::Multiply => 1.0,
@@ -297,31 +294,8 @@ impl Together {
     }
 }
 
-/// The members' latest levels without effects: what is typical, and each one's distance from that in `between`s.
-fn levels(members: &[SampledSeries]) -> (Option<PeerLevel>, Vec<f64>) {
+fn levels(members: &[SampledSeries]) -> Levels {
     let is_positive = members.iter().all(|member| member.study.response.is_positive);
-    let is_whole = members
-        .iter()
-        .all(|member| member.history.observed.iter().all(|value| value.is_nan() || value.fract() == 0.0));
-    let (mut levels, mut variances) = (Vec::new(), Vec::new());
-    for member in members {
-        let values = member.study.adjusted();
-        let year = (member.periods.len() as f64 / member.periods.years().max(1.0)) as usize;
-        let latest = &values[values.len() - year.max(4).min(values.len())..];
-        let (level, count, deviation) = (mean(latest), count_present(latest), standard_deviation(latest));
-        if count == 0 || is_positive && level <= 0.0 {
-            levels.push(f64::NAN);
-            continue;
-        }
-        levels.push(if is_positive { level.ln() } else { level });
-        variances.push(if is_positive { (deviation / level).powi(2).ln_1p() } else { deviation * deviation });
-    }
-    let (centre, count, within) = (mean(&levels), count_present(&levels), mean(&variances).sqrt());
-    // A few levels may lie close by chance.
-    let between = standard_deviation(&levels)
-        .hypot(if is_positive { 1.0 } else { within } / count as f64)
-        .max(f64::MIN_POSITIVE);
-    let level = if is_positive { centre.exp() } else { centre };
-    let typical = (count > 0).then_some(PeerLevel { level, between, within, is_positive, is_whole });
-    (typical, levels.into_iter().map(|level| (level - centre) / between).collect())
+    
+    Levels::of(&members.iter().map(SampledSeries::peer).collect::<Vec<_>>(), is_positive)
 }

@@ -26,6 +26,8 @@ pub struct Adjusted<'a> {
     pub to_today: Affine,
     /// The standard error of that level: as a share of it, and in its units.
     level_errors: [f64; 2],
+/// The chance of a row with no sale, where only like series can tell.
+pub chance_of_zero: f64,
 
     pub breaks: Vec<Break>,
     pub other_level: Option<OtherLevel>,
@@ -55,7 +57,7 @@ impl<'a> Adjusted<'a> {
         let mut rows = effects.over(&history);
         widen_where_blank(&mut rows, &blanks, effects, &history);
         if !rows.changes.is_empty() {
-            history.observed = rows.remove_from(&history.recorded).into();
+            history.observed = rows.remove_from(&history.observed).into();
             history.filled = filled(history.observed.clone(), history.schema.grid.season());
         }
         history.is_calendar_adjusted = effects.covers_calendar();
@@ -71,7 +73,7 @@ impl<'a> Adjusted<'a> {
             covered,
             effects: rows,
             to_today: Affine::IDENTITY,
-            level_errors: [0.0; 2],
+            level_errors: [0.0; 2], chance_of_zero: 0.0,
 
             breaks: Vec::new(),
             other_level: None,
@@ -152,7 +154,8 @@ impl<'a> Adjusted<'a> {
         };
         self.to_today = self.to_today.then(lean);
         let error = (weight * (between + within)).sqrt();
-        self.level_errors = if launch.is_positive { [error, 0.0] } else { [0.0, error] };
+        if rows == 0.0 && launch.is_positive { self.chance_of_zero = launch.zero_share; }
+self.level_errors = if launch.is_positive { [error, 0.0] } else { [0.0, error] };
         self
     }
 

@@ -79,11 +79,11 @@ impl<'a> Forecaster<'a> {
             errors: set.errors.clone(),
             scale: profile.scale,
 
-            other_level: adjusted.other_level,
+            other_level: adjusted.other_level, chance_of_zero: adjusted.chance_of_zero,
             level: adjusted.ordinary_level(),
             is_mean: self.model.gives_means,
             is_whole: limits.support[0] == 0.0
-                && history.capacities.is_empty()
+                && !history.schema.has_shares()
                 && is_whole(&history.recorded),
             limits,
         }
@@ -152,7 +152,7 @@ impl<'a> Forecaster<'a> {
         let (history, profile) = (&self.adjusted.history, &self.model.profile);
         let [low, high] = range(&history.observed);
         let support = self.model.support.given(&history.recorded);
-        let is_share = !history.capacities.is_empty() && range(&history.recorded)[1] <= 1.0;
+        let is_share = history.schema.has_shares() && range(&history.recorded)[1] <= 1.0;
         let floor = if support.is_never_negative { 0.0 } else { OPEN[0] };
         let ceiling = support.ceiling.unwrap_or(if is_share { 1.0 } else { OPEN[1] });
         ForecastBounds {

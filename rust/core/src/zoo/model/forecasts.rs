@@ -13,6 +13,8 @@ const ROOM: f64 = 2.0;
 const ROOM_AHEAD: f64 = 8.0;
 /// A band may go this many times as far from its forecast.
 const BAND_ROOM: f64 = 10.0;
+/// A wider doubt of the level lifts the mean no further, as that would rest on giants that may not exist.
+const MOST_RELATIVE_ERROR: f64 = 1.5;
 pub const OPEN: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 const MEDIAN: Probability = Probability { value: 0.5, score: 0.0 };
 
@@ -72,6 +74,8 @@ pub struct Forecasts {
 
     pub limits: ForecastBounds,
     pub other_level: Option<OtherLevel>,
+/// `Adjusted::chance_of_zero`.
+pub chance_of_zero: f64,
     /// `Adjusted::ordinary_level`.
     pub level: Affine,
     /// Whether the point forecast is the mean, and not the median.
@@ -161,7 +165,7 @@ impl Forecasts {
                     *mean += step.restore.factor * spread.mean_offset;
                 }
                 if step.relative_error > 0.0 {
-                    *mean *= exp(0.5 * step.relative_error.min(1.0).powi(2));
+                    *mean *= exp(0.5 * step.relative_error.min(MOST_RELATIVE_ERROR).powi(2));
                 }
             }
         }
@@ -269,7 +273,8 @@ impl Marginals for Forecasts {
                             *value = other_level.stretch(*value, at.value, step.step)
                         });
                     }
-                    (1..out.len()).for_each(|at| out[at] = out[at].max(out[at - 1]));
+                    out[..probabilities.partition_point(|at| at.value < self.chance_of_zero)].fill(0.0);
+(1..out.len()).for_each(|at| out[at] = out[at].max(out[at - 1]));
                 }
             }
             out.iter_mut().for_each(|quantile| *quantile = self.limits.hold(*quantile, step.capacity));

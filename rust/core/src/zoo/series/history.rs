@@ -1,10 +1,11 @@
 //! One series, made ready for models: cut to the rows that matter, with its calendar.
 
 use super::bridging::bridged;
+use super::support::without_returns;
 use crate::breaks::{OffTimes, filled};
 use crate::calendar::Calendar;
 use crate::features::{Frame, Names, Signals, Timeline};
-use crate::panel::{Kind, Panel, Schema, Series};
+use crate::panel::{AttributeValue, Kind, Lever, Panel, Schema, Series};
 use crate::stats::{Seasons, count_present};
 use crate::time::Moment;
 use std::borrow::Cow;
@@ -24,7 +25,7 @@ pub struct History<'a> {
     pub target_index: usize,
     /// The target as the table has it, as a share of the capacity if there is one. NaN where it is blank.
     pub recorded: Cow<'a, [f64]>,
-    /// What models learn from. It is `recorded` until effects and breaks are taken out.
+    /// What models learn from. It is `recorded` without returns, until effects and breaks are taken out.
     pub observed: Cow<'a, [f64]>,
     /// What terms read: `observed` with no holes.
     pub filled: Cow<'a, [f64]>,
@@ -34,7 +35,11 @@ pub struct History<'a> {
     /// Weekends, holidays and events.
     pub calendar: &'a Calendar,
     /// `Panel::attributes`.
-    pub attributes: &'a [u64],
+    pub attributes: &'a [AttributeValue],
+/// The last of `predictors` are the rivals' values of these.
+pub levers: &'a [Lever],
+/// The position at which the series first sold, or will.
+pub launch: i64,
     pub timeline: Timeline,
     /// The last step that is to be forecast.
     pub steps_ahead: usize,
@@ -62,20 +67,24 @@ impl<'a> History<'a> {
             let values = &values[first.min(values.len())..end.min(values.len())];
             bridged(values, per_day, predictor.kind == Kind::Numeric)
         });
-        let predictors: Vec<_> = predictors.collect();
+        let mut predictors: Vec<_> = predictors.collect();
+for (column, mut values) in predictors.iter_mut().rev().zip(panel.rival_values(series).into_iter().rev()) {
+values.truncate(end);
+*column = values.split_off(first.min(values.len())).into();
+}
+let observed = without_returns(recorded.clone());
         let marks = schema.holiday.map_or(&[][..], |column| &predictors[column]);
         let start = series.start + first as i64;
         Self {
             schema,
             target_index: series.target_index,
             timeline: timeline(schema, series.calendar, marks, start, panel.moments(start, end - first)),
-            filled: filled(recorded.clone(), schema.grid.season()),
-            observed: recorded.clone(),
+            filled: filled(observed.clone(), schema.grid.season()), observed,
             recorded,
             predictors,
             capacities,
             calendar: series.calendar,
-            attributes: series.attributes,
+            attributes: series.attributes, levers: panel.rival_levers(), launch: launch(series, end),
             steps_ahead: ahead.saturating_sub(1),
             is_calendar_adjusted: false,
         }
@@ -175,13 +184,26 @@ impl<'a> History<'a> {
         rows
     }
 
-    pub fn has_holidays(&self) -> bool {
+    /// What a predictor is the rivals' value of, if it is one of those.
+pub fn lever(&self, column: usize) -> Option<Lever> {
+self.levers.get((column + self.levers.len()).checked_sub(self.predictors.len())?).copied()
+}
+
+pub fn has_holidays(&self) -> bool {
         self.timeline.holidays.contains(&true)
     }
 
     pub fn signals(&self, target: Vec<f64>, stride: usize) -> Signals<'_> {
         Signals::new(Frame { target, predictors: &self.predictors, timeline: &self.timeline }, stride)
     }
+}
+
+/// A series that has yet to sell is launched in its first active row ahead, before the row `end`.
+fn launch(series: &Series, end: usize) -> i64 {
+let is_active = |row: &usize| series.capacity.is_none_or(|capacity| capacity.at(*row) > 0.0);
+let has_sold = |row: &usize| series.target.get(*row).is_none_or(|value| value.abs() > 0.0);
+let ahead = series.target.len() + series.steps.start - 1;
+series.start + (0..series.target.len()).chain(ahead..end).filter(is_active).find(has_sold).unwrap_or(end) as i64
 }
 
 /// `marks` is the holiday column, which may end early.

@@ -16,4 +16,4 @@ pub use inputs::Inputs;
 
 pub use profile::Profile;
 pub use scale::{Curve, Scale};
-pub use support::{Support, is_whole};
+pub use support::{Support, is_whole, without_returns};

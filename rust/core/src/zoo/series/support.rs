@@ -1,6 +1,7 @@
 //! The values that a target can take, as far as its history shows.
 
 use crate::stats::range;
+use std::borrow::Cow;
 
 /// Fewer rows say nothing of a ceiling, or of there being two values only.
 const ROWS_FOR_A_SUPPORT: usize = 12;
@@ -8,6 +9,11 @@ const ROWS_FOR_A_SUPPORT: usize = 12;
 const NEAR_THE_TOP: f64 = 0.02;
 /// The rows, or the separate spells, at the top that are no chance.
 const LEAST_VISITS: usize = 5;
+
+/// Where a target is never 0, negative values are returns only if they are rarer than this.
+const RETURN_SHARE: f64 = 0.01;
+/// Returns take back less than this share of what was sold.
+const MOST_RETURNED: f64 = 0.25;
 
 /// The default knows nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -21,6 +27,7 @@ pub struct Support {
 
 impl Support {
     pub fn of(values: &[f64]) -> Self {
+let values = &*without_returns(values.into());
         let [low, high] = range(values);
         let open = Self { is_never_negative: low >= 0.0, ..Self::default() };
         if low >= high || values.iter().filter(|value| !value.is_nan()).nth(ROWS_FOR_A_SUPPORT - 1).is_none()
@@ -35,6 +42,7 @@ impl Support {
 
     /// Without what newer values have disproved.
     pub fn given(self, values: &[f64]) -> Self {
+let values = &*without_returns(values.into());
         let is_third = |pair: &[f64; 2], value: &f64| !value.is_nan() && !pair.contains(value);
         let [low, high] = range(values);
         Self {
@@ -71,6 +79,26 @@ fn ceiling(values: &[f64], low: f64, high: f64) -> Option<f64> {
     let spells = values.windows(2).filter(|pair| !is_near(pair[0]) && is_near(pair[1])).count();
     let is_crowded = piles_up(count(high - width, high), count(high - 2.0 * width, high - width));
     (spells >= LEAST_VISITS || is_crowded).then_some(round)
+}
+
+/// Sales in which returns outweigh a few rows, with 0 in those rows. Unlike frost or a negative price, returns come
+/// one at a time, and they are rare unless rows without a sale are common too.
+pub fn without_returns(mut values: Cow<'_, [f64]>) -> Cow<'_, [f64]> {
+    if range(&values)[0] >= 0.0 {
+        return values;
+    }
+    let count = |is_counted: fn(&&f64) -> bool| values.iter().filter(is_counted).count() as f64;
+    let [negatives, zeros, positives] = [count(|value| **value < 0.0), count(|value| **value == 0.0), count(|value| **value > 0.0)];
+    let repeats = values.windows(2).filter(|pair| pair[0] < 0.0 && pair[1] < 0.0).count() as f64;
+    let repeats_by_chance = negatives * negatives / (negatives + zeros + positives);
+    let returned: f64 = values.iter().map(|value| (-value).max(0.0)).sum();
+    if negatives <= zeros + RETURN_SHARE * positives
+        && repeats <= repeats_by_chance + 3.0 * repeats_by_chance.sqrt() + 0.1 * negatives
+        && returned < MOST_RETURNED * values.iter().map(|value| value.max(0.0)).sum::<f64>()
+    {
+        values.to_mut().iter_mut().filter(|value| **value < 0.0).for_each(|value| *value = 0.0);
+    }
+    values
 }
 
 pub fn is_whole(values: &[f64]) -> bool {

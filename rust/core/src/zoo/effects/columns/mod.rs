@@ -1,5 +1,6 @@
 //! What effects are made of. In: a history. Out: the terms that could have an effect, and their values in each period.
 
+mod age;
 mod candidates;
 mod civil;
 mod dates;
@@ -7,6 +8,7 @@ mod periods;
 mod predictors;
 mod term;
 
+pub use age::{age_terms, ages, still_to_come};
 pub use dates::Dates;
 pub use periods::{Pace, Periods};
 pub use predictors::{Reading, Role};
@@ -42,7 +44,8 @@ impl<'a> Columns<'a> {
         let count = self.periods.len();
         match *term {
             EffectTerm::Drift => nonzero((0..count).map(|period| (period + 1) as f64 / count as f64 - 1.0)),
-            EffectTerm::Place(place) => {
+            EffectTerm::Age(stage) => nonzero(ages(self.history, self.periods).map(|age| still_to_come(stage, age))),
+EffectTerm::Place(place) => {
                 nonzero(self.periods.places.iter().map(|&own| f64::from(own == place)))
             }
             EffectTerm::Predictor { index, part } => {

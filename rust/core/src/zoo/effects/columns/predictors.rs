@@ -3,7 +3,7 @@
 use super::periods::Pace;
 use super::term::{EffectTerm, Part};
 use crate::elementary::ln;
-use crate::panel::Kind;
+use crate::panel::{Kind, Lever};
 use crate::stats::{count_present, range, spacing};
 use crate::zoo::options::Options;
 use crate::zoo::series::History;
@@ -53,19 +53,19 @@ impl Reading {
     /// units hold here too, so that coefficients can be compared.
     pub fn all(history: &History, rows: Range<usize>, shared: &[Reading], options: &Options) -> Vec<Self> {
         let is_hourly = Pace::of(&history.schema.grid) == Pace::Hours;
-        let is_monotone = |index: usize| direction(history, options, index) != 0.0;
+        let is_asked_for = |index: usize| direction(history, options, index) != 0.0 || history.lever(index).is_some();
         let mut known: Vec<usize> = (0..history.predictors.len())
             .filter(|&index| Some(index) != history.schema.holiday && is_known_ahead(history, index))
             // Within a day, a predictor acts differently at each hour, which the search finds.
-            .filter(|&index| !is_hourly || is_monotone(index) || holds_for_days(history, index))
+            .filter(|&index| !is_hourly || is_asked_for(index) || holds_for_days(history, index))
             .collect();
         if known.len() > MOST_PREDICTORS {
             let strength = |index: usize| {
-                if is_monotone(index) { 2.0 } else { correlation(history, index, &rows).abs() }
+                if is_asked_for(index) { 2.0 } else { correlation(history, index, &rows).abs() }
             };
             let mut ranked: Vec<(f64, usize)> = known.iter().map(|&index| (strength(index), index)).collect();
             ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
-            let count = MOST_PREDICTORS.max(options.monotone.len());
+            let count = MOST_PREDICTORS.max(options.monotone.len()) + history.levers.len();
             known.retain(|&index| ranked.iter().take(count).any(|kept| kept.1 == index));
         }
         let read =
@@ -92,6 +92,8 @@ impl Reading {
             None => role_of(history, index, rows, [low, high]),
         };
         let ordinary = match (role, like) {
+// Rivals are ordinary when all keep their usual values.
+_ if history.lever(index).is_some() => f64::from(role == Role::Price),
             (Role::Flag | Role::Category, Some(like)) => like.ordinary,
             (Role::Category, None) => sorted.chunk_by(PartialEq::eq).max_by_key(|same| same.len())?[0],
             // A flag is off as a rule, unless it is nearly always on.
@@ -115,7 +117,7 @@ impl Reading {
             return None;
         }
         let bends = matches!(role, Role::Number | Role::Price)
-            && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
+            && history.lever(index).is_none() && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
         let knots = bends.then(|| [1, 3].map(|quarters| scaled(sorted[sorted.len() * quarters / 4])));
         Some(Self { index, role, is_like_price, ordinary, unit, range, knots })
     }
@@ -167,7 +169,7 @@ impl Reading {
 
     pub fn terms(&self, history: &History, options: &Options) -> Vec<EffectTerm> {
         let (mut terms, mut parts) = (self.own_terms(history), Vec::new());
-        if self.role != Role::Category && !terms.is_empty() {
+        if self.role != Role::Category && !terms.is_empty() && history.lever(self.index).is_none() {
             if direction(history, options, self.index) == 0.0 && Pace::of(&history.schema.grid) != Pace::Hours
             {
                 parts.push(Part::Lag(1));
@@ -251,7 +253,7 @@ fn training_values<'a>(history: &'a History, index: usize, rows: &Range<usize>) 
 
 /// One that ends within the horizon is left to the search, which has a model for each reach.
 fn is_known_ahead(history: &History, index: usize) -> bool {
-    history.schema.predictors[index].known
+    history.schema.predictors[index].known || history.lever(index).is_some()
         || history.predictors[index].len() >= history.rows() + history.steps_ahead.max(1)
 }
 
@@ -274,8 +276,9 @@ fn holds_for_days(history: &History, index: usize) -> bool {
 /// Also whether it is like a price: positive, of one order of size, and either holding for a while or moving against
 /// the target. So is a temperature in kelvins, so only one that holds, as set values do, is read as a price.
 fn role_of(history: &History, index: usize, rows: &Range<usize>, [low, high]: [f64; 2]) -> (Role, bool) {
-    let values = training_values(history, index, rows);
-    let is_sticky = || {
+    if let Some(Lever { is_price, .. }) = history.lever(index) { return (if is_price { Role::Price } else { Role::Number }, is_price); }
+let values = training_values(history, index, rows);
+ let is_sticky = || {
         values.windows(2).filter(|pair| pair[0] == pair[1]).count() as f64
             >= STICKY_SHARE * count_present(values) as f64
     };

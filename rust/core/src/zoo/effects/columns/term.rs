@@ -16,7 +16,9 @@ pub enum EffectTerm {
         index: usize,
         part: Part,
     },
-    /// So many days before an event or a holiday that moves, if `days` is negative, or after it.
+    /// A stage of a launch's life cycle.
+Age(u8),
+/// So many days before an event or a holiday that moves, if `days` is negative, or after it.
     Window {
         name: Arc<str>,
         days: i16,
@@ -130,8 +132,7 @@ pub enum EffectKind {
     Drift,
     Slope,
     Lag,
-    Bend,
-    Window,
+    Bend, Age, Window,
     Event,
     EventDay,
     Holiday,
@@ -174,7 +175,8 @@ impl EffectTerm {
             Self::Predictor { part: Part::Slope | Part::Category(_), .. } => EffectKind::Slope,
             Self::Predictor { part: Part::Lag(_) | Part::CategoryLag(..), .. } => EffectKind::Lag,
             Self::Predictor { .. } => EffectKind::Bend,
-            Self::Window { .. } => EffectKind::Window,
+            Self::Age(_) => EffectKind::Age,
+Self::Window { .. } => EffectKind::Window,
             Self::Event { part: EventPart::Day(_) | EventPart::Weekday(_), .. } => EffectKind::EventDay,
             Self::Event { .. } => EffectKind::Event,
             Self::Holiday { shift: 0 } | Self::WeekendHoliday => EffectKind::Holiday,
@@ -238,7 +240,7 @@ impl EffectTerm {
 
     pub fn dictionary(&self) -> Dictionary {
         match self {
-            Self::Drift => Dictionary::Trend,
+            Self::Drift | Self::Age(_) => Dictionary::Trend,
             Self::Level => Dictionary::Intercept,
             Self::Hour(_) => Dictionary::Periodic,
             Self::Predictor { part: Part::Slope, .. } => Dictionary::Identity,
