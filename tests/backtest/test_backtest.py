@@ -106,6 +106,7 @@ def test_scores_match_their_definitions():
         "bias": error.mean(),
         "pinball": np.mean(losses),
         "coverage-80": rows.y.between(low, high).mean(),
+        "rows": len(rows),
     }
     scores = result.scores.set_index("model")
     assert list(scores.index) == ["zoo", "last", "seasonal_naive"]

@@ -124,11 +124,12 @@ def test_a_hierarchy_is_scored_at_each_level():
 
 
 @pytest.mark.filterwarnings("ignore:series .s00. has no values since")
-def test_a_total_holds_series_that_come_and_go_but_is_not_scored_where_one_is_blank():
+def test_a_total_holds_series_that_come_and_go_and_bridges_a_blank():
     data = shops().query("(unique_id != 's00' or ds < '2024-03-10') and (unique_id != 's01' or ds > '2024-03-19')")
     data = data.assign(y=data.y.mask((data.unique_id == "s05") & (data.ds == "2024-03-28")))
     rows = backtest(Zoo(7), data, windows=3, hierarchy=[]).forecasts
-    total = data.groupby("ds").y.sum()[-21:].drop(pd.Timestamp("2024-03-28"))
+    total = data.groupby("ds").y.sum()[-21:]
+    total["2024-03-28"] += data.set_index(["unique_id", "ds"]).y["s05", "2024-03-21"]
     np.testing.assert_allclose(rows.y[rows.unique_id.isna()], total)
 
 

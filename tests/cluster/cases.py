@@ -270,6 +270,27 @@ def capacities():
     return table[past].assign(y=table["y"] * table["cap"] / 200), table[~past].drop(columns="y"), {"capacity": "cap"}
 
 
+def delisted():
+    data, future = shops(length=60)
+    return data.assign(listed=True), future.assign(listed=number(future) != 2), {"active": "listed", "predictors": []}
+
+
+def own_lead_times():
+    data = panel(stamps=days())
+    data = data.assign(lead=2 + number(data) % 3, service=0.9 + number(data) / 200)
+    return data, None, {"horizon": 12, "over": "lead", "quantiles": ["service"]}
+
+
+def fiscal_periods():
+    calendar = {"ds": list(days(14, "2024-03-01")), "period": ["P1"] * 5 + ["P2"] * 9}
+    return panel(stamps=days()), None, {"horizon": 14, "over": calendar}
+
+
+def one_series_ended():
+    table = panel(stamps=days(200))
+    return table[(number(table) != 3) | (step(table) < 50)], None, {"horizon": 3}
+
+
 def weekly_totals():
     return panel(stamps=days(59)), None, {"horizon": 11, "gap": 1, "over": "1w", "quantiles": [0.95]}
 
@@ -336,7 +357,18 @@ FORECASTS = {
         *(text_with_offsets, packed_weeks, doubled_hour, no_time, month_repeats_in_one_series, future_for_all),
         *(one_row_each, blank_rows_and_future, empty_rows_at_the_foot, half_a_last_week, absent_rows_and_one_zero),
         *(one_series_without_blank_rows, fiscal_years, shared_effects, events, launches, long_series_share_too),
-        *(attribute_that_changes_in_one_series, late_meters, excluded_rows, capacities, weekly_totals, peaks),
+        *(
+            attribute_that_changes_in_one_series,
+            late_meters,
+            excluded_rows,
+            capacities,
+            delisted,
+            own_lead_times,
+            fiscal_periods,
+            one_series_ended,
+            weekly_totals,
+            peaks,
+        ),
     )
 } | {"day_first": lambda: dates_as_text("%d/%m/%Y"), "year_first": lambda: dates_as_text("%y/%m/%d")}
 ERRORS = [

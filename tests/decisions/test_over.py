@@ -137,7 +137,7 @@ def test_totals_do_not_depend_on_the_threads():
         (series(), {"over": "1h"}, "over='1h' is shorter than the data's step"),
         (series(), {"over": "0d"}, "is no period"),
         (series(), {"over": 0}, "over must be a whole number"),
-        (series(), {"over": "fortnight"}, "not a length of time"),
+        (series(), {"over": "fortnight"}, "neither a span"),
         (series(), {"over": 7, "how": "median"}, "how must be one of 'sum', 'mean', 'max', 'min'"),
         (series(), {"how": "max"}, "pass over="),
         (np.arange(30.0), {"over": "1w"}, "rows have no dates"),

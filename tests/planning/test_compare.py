@@ -89,7 +89,7 @@ def test_a_plan_is_scored_beside_the_models_and_is_no_predictor():
 
 
 def test_a_stock_out_drops_no_week_from_the_totals_score():
-    table = shop().assign(out=lambda table: (table.unique_id == "d") & (table.ds.dt.dayofyear % 6 == 0))
+    table = shop().assign(out=lambda table: (table.unique_id == "d") & (table.ds.dt.day_of_year % 6 == 0))
     table.loc[table.out, "y"] = 0
     levels = tercet.backtest(tercet.Zoo(7, exclude="out"), table, windows=10, over=7, hierarchy=[]).scores_by_level
     assert levels["rows"][0] == 10

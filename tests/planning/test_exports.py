@@ -30,7 +30,9 @@ def test_only_the_named_predictors_are_read_and_attributes_stay(tmp_path):
     assert zoo.predict(hierarchy=["category"])["forecast"].min() > 9
 
 
-@pytest.mark.parametrize(("names", "cause"), [(["prise"], "no column 'prise'"), (["y"], "both target= and predictors=")])
+@pytest.mark.parametrize(
+    ("names", "cause"), [(["prise"], "no column 'prise'"), (["y"], "both target= and predictors=")]
+)
 def test_a_predictor_must_be_a_column_with_no_other_role(names, cause):
     with pytest.raises(tercet.TercetError, match=cause):
         tercet.forecast(shop(), 3, target="y", predictors=names)

@@ -26,7 +26,7 @@ def test_inactive_rows_teach_nothing_and_get_zero(model):
 
 
 def test_a_flag_holds_until_the_next_one_and_survives_an_update(tmp_path):
-    table = shop().round().assign(listed=None)
+    table = shop().round({"y": 0}).assign(listed=None)
     tercet.Zoo(3, active="listed").fit(table).save(tmp_path / "zoo")
     news = pd.DataFrame(
         {"unique_id": list("abcd"), "ds": FIRST_AHEAD, "y": [0, 20, 30, 40], "listed": ["no", "", "yes", ""]}

@@ -51,6 +51,8 @@ def test_every_way_to_a_forecast_agrees(tmp_path):
     pd.testing.assert_frame_equal(zoo._only(1).predict(), zoo.predict()[4:8].reset_index(drop=True))
     assert len(zoo.predict(hierarchy=["category"])) == 4 * 51
     assert len(zoo.fitted()) > 0
+    assert "'price': numeric" in repr(zoo)
+    assert tercet.plot.waterfall(zoo).axes
 
 
 def test_a_backtest_gains():

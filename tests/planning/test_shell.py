@@ -29,7 +29,9 @@ def test_a_month_from_the_shell():
     run("fit sales.csv --horizon 28 --active listed -o new.zoo --predictors")
     run("fit january.csv --horizon 60 -o old.zoo --predictors")
     run("predict new.zoo --over fiscal.csv --hierarchy category --overrides agreed.csv -o plan.csv")
-    assert pl.read_csv("plan.csv").filter(pl.col("unique_id").is_null(), category="x")["forecast"].item() == pytest.approx(1000)
+    assert pl.read_csv("plan.csv").filter(pl.col("unique_id").is_null(), category="x")[
+        "forecast"
+    ].item() == pytest.approx(1000)
     run("predict new.zoo --over fiscal.csv --overrides agreed.csv --explain column -o why.csv")
     assert "(override)" in pl.read_csv("why.csv")["column"]
     run("predict new.zoo --over lead --quantiles service -o stock.csv")

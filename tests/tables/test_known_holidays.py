@@ -42,6 +42,7 @@ def test_a_saved_model_keeps_its_effects_in_later_years(country, peak):
 @pytest.mark.parametrize(
     ("country", "peak", "name"), [("DE", "2025-06-09", "Whit Monday"), ("IS", "2024-12-24", "Christmas Eve")]
 )
+@pytest.mark.filterwarnings("ignore:2 series ended long before")
 def test_an_effect_keeps_its_name_in_explanations_and_through_updates_and_saves(country, peak, name, tmp_path):
     zoo, rows = tercet.load(SAVED), rows_before(country, peak)
     parts = zoo.explain(rows, by="column").filter(column=name, ds=np.datetime64(peak).item())

@@ -84,7 +84,10 @@ def test_a_forecast_is_finite_and_nested_or_refused():
             served.append(False)
             return
         served.append(True)
-        assert len(result) == options["horizon"] * table.unique_id.nunique()
+        assert set(result.groupby("unique_id").size()) == {options["horizon"]}
+        # Only a series whose values end before those of another may have ended.
+        ends = table.assign(order=table.ds.rank()).dropna(subset="y").groupby("unique_id").order.max()
+        assert set(table.unique_id) - set(result.unique_id) <= set(ends.index[ends < ends.max()])
         again = Forecaster(model, Kind("pandas"))(shuffled(table), level=[50, 95], threads=1, **options)
         assert_array_equal(again.filter(like="forecast"), result.filter(like="forecast"))
 

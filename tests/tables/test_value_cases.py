@@ -83,14 +83,14 @@ def test_a_category_first_seen_in_future(zoo):
 
 
 def degenerate():
-    short = {f"n{count}": days(count) for count in (1, 2, 5)}
+    short = {f"n{count}": days()[-count:] for count in (1, 2, 5)}
     return panel(constant=days().assign(y=7.0), long=days(), **short, zero=days().assign(y=0.0))
 
 
 def test_degenerate_series_among_long_ones(zoo, kind, tmp_path):
     result = zoo(degenerate(), 3).groupby("unique_id").forecast
     assert (list(result.get_group("constant")), list(result.get_group("zero"))) == ([7] * 3, [0] * 3)
-    assert_allclose(result.get_group("n1"), days(1).y[0], rtol=0.2)
+    assert_allclose(result.get_group("n1"), days().y.iloc[-1], rtol=0.2)
     model = tercet.Zoo(horizon=3).fit(kind.of(degenerate()))
     for table in (model.situations(), model.explain()):
         assert set(kind.back(table).unique_id) == set(degenerate().unique_id)

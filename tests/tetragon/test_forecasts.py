@@ -139,7 +139,7 @@ def test_a_horizon_longer_than_the_history_is_forecast_in_pieces():
 
 
 def test_short_series_among_long_ones_forecast_their_last_value(long):
-    short = pd.DataFrame({"ds": long["ds"][[0, 0, 1]], "unique_id": ["x", "z", "z"], "y": [4.5, 1.5, 2.5]})
+    short = pd.DataFrame({"ds": long["ds"].iloc[[-1, -2, -1]], "unique_id": ["x", "z", "z"], "y": [4.5, 1.5, 2.5]})
     with pytest.warns(tercet.TercetWarning, match="'x' has 1 rows.*'z' has 2 rows"):
         model = Tetragon(7).fit(pd.concat([long, short]))
     with pytest.warns(tercet.TercetWarning, match="'x' has 1 rows"):

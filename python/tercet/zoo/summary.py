@@ -37,9 +37,10 @@ def describe(batch: Batch, core: _core.Zoo, threads: int | None) -> list[Line]:
         lines.append(("Holidays", batch.options.country))
     if layout.attributes:
         lines.append(("Alike by", options.listed(layout.attributes)))
+    # The rivals' prices and promotions come after the table's own predictors.
     roles = [
         f"'{each.name}': {'holiday' if each.name == layout.holiday else each.kind}, {reach}"
-        for each, reach in zip(layout.predictors, core.reaches(), strict=True)
+        for each, reach in zip(layout.predictors, core.reaches(), strict=False)
     ]
     return [
         *lines,

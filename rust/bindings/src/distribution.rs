@@ -21,7 +21,7 @@ fn values(py: Python<'_>, noted: Noted<Vec<f64>>) -> Values<'_> {
 pub struct Request<'py> {
     levels: Vec<f64>,
     quantiles: Vec<f64>,
-own_quantiles: Vec<Vec<f64>>,
+    own_quantiles: Vec<Vec<f64>>,
     periods: Option<Bound<'py, PyOver>>,
 }
 
@@ -51,8 +51,10 @@ impl PySource {
     ) -> PyResult<Values<'py>> {
         let (probabilities, over) = (request.probabilities(), request.over());
         let own = &request.own_quantiles;
-if own.iter().any(|column| column.len() != self.0.panel().len()) { return Err(raise(Error::Option("each series needs a probability".into()))); }
-let work = |job: &_| distribution::forecast(&*self.0, &probabilities, own, over, job);
+        if own.iter().any(|column| column.len() != self.0.panel().len()) {
+            return Err(raise(Error::Option("each series needs a probability".into())));
+        }
+        let work = |job: &_| distribution::forecast(&*self.0, &probabilities, own, over, job);
         Ok(values(py, run(py, threads, progress.as_ref(), work)?))
     }
 

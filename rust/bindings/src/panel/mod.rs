@@ -58,10 +58,13 @@ impl PyPanel {
     }
 
     fn check_groups(&self, groups: &[usize]) -> PyResult<()> {
-require(groups.len() == self.panel.len() && groups.iter().all(|&group| group < groups.len()), "each series needs a group")
-}
+        require(
+            groups.len() == self.panel.len() && groups.iter().all(|&group| group < groups.len()),
+            "each series needs a group",
+        )
+    }
 
-fn check_index(&self, index: usize) -> PyResult<()> {
+    fn check_index(&self, index: usize) -> PyResult<()> {
         require(index < self.panel.len(), "there is no such series")
     }
 }
@@ -266,23 +269,32 @@ impl PyPanel {
     }
 
     fn without_steps(&self, indices: Vec<usize>) -> PyResult<Self> {
-require_rising(&indices, self.panel.len()).map(|()| self.panel.without_steps(&indices).into())
-}
+        require_rising(&indices, self.panel.len()).map(|()| self.panel.without_steps(&indices).into())
+    }
 
-/// The predictors that can act on rivals, each with whether it is a price. `groups` has each series' own.
-fn levers(&self, groups: Vec<usize>) -> PyResult<Vec<(usize, bool)>> {
-self.check_groups(&groups)?;
-Ok(self.panel.levers(&groups).into_iter().map(|lever| (lever.predictor, lever.is_price)).collect())
-}
+    /// The predictors that can act on rivals, each with whether it is a price. `groups` has each series' own.
+    fn levers(&self, groups: Vec<usize>) -> PyResult<Vec<(usize, bool)>> {
+        self.check_groups(&groups)?;
+        Ok(self.panel.levers(&groups).into_iter().map(|lever| (lever.predictor, lever.is_price)).collect())
+    }
 
-fn with_rivals(&self, py: Python<'_>, groups: Vec<usize>, levers: Vec<(usize, bool)>, threads: Option<usize>) -> PyResult<Self> {
-self.check_groups(&groups)?;
-require(levers.iter().all(|lever| lever.0 < self.panel.schema().predictors.len()), "there is no such predictor")?;
-let levers = levers.into_iter().map(|(predictor, is_price)| Lever { predictor, is_price }).collect();
-run(py, threads, None, |_| Ok(self.panel.with_rivals(&groups, levers).into()))
-}
+    fn with_rivals(
+        &self,
+        py: Python<'_>,
+        groups: Vec<usize>,
+        levers: Vec<(usize, bool)>,
+        threads: Option<usize>,
+    ) -> PyResult<Self> {
+        self.check_groups(&groups)?;
+        require(
+            levers.iter().all(|lever| lever.0 < self.panel.schema().predictors.len()),
+            "there is no such predictor",
+        )?;
+        let levers = levers.into_iter().map(|(predictor, is_price)| Lever { predictor, is_price }).collect();
+        run(py, threads, None, |_| Ok(self.panel.with_rivals(&groups, levers).into()))
+    }
 
-fn tail(&self, rows: usize) -> PyResult<Self> {
+    fn tail(&self, rows: usize) -> PyResult<Self> {
         Ok(self.panel.tail(rows).map_err(raise)?.into())
     }
 

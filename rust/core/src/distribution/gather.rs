@@ -41,7 +41,9 @@ pub fn each_series<T: Send>(
         // Each series is a task of its own, so that long and short ones share the threads fairly.
         let tasks = (first..panel.len().min(first + at_once)).into_par_iter().with_max_len(1);
         // All are finished first, so that the same series' error comes out on any number of threads.
-        for result in tasks.filter(|&index| !panel.steps(index).is_empty()).map(one).collect::<Vec<Result<_>>>() {
+        for result in
+            tasks.filter(|&index| !panel.steps(index).is_empty()).map(one).collect::<Vec<Result<_>>>()
+        {
             let (made, own_notices) = result?;
             keep(made);
             notices.extend(own_notices);

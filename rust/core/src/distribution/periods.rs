@@ -83,7 +83,10 @@ pub enum Division {
     /// One for each series.
     OwnSpans(Vec<Span>),
     /// The start of each period on the local clock, and the end of the last, rising. They may be the stamps of whole steps.
-Listed { walls: Vec<i64>, are_stamps: bool },
+    Listed {
+        walls: Vec<i64>,
+        are_stamps: bool,
+    },
 }
 
 #[derive(Debug, Clone)]
@@ -99,9 +102,13 @@ impl Over {
         let (grid, splits_weeks) = (panel.grid_of(index), self.how.is_linear());
         let span = match &self.division {
             Division::Whole => return Ok(vec![Boundary::at(window.first), Boundary::at(window.end)]),
-            Division::Listed { walls, are_stamps } => return listed(walls, grid, window, splits_weeks && !are_stamps),
+            Division::Listed { walls, are_stamps } => {
+                return listed(walls, grid, window, splits_weeks && !are_stamps);
+            }
             Division::Span(span) => span,
-            Division::OwnSpans(spans) => spans.get(index).ok_or_else(|| Error::Option("each series needs a span".into()))?,
+            Division::OwnSpans(spans) => {
+                spans.get(index).ok_or_else(|| Error::Option("each series needs a span".into()))?
+            }
         };
         if span.steps().is_none() && count_steps("over", span, grid, window.first)? == 0 {
             return Err(Error::Option(format!("over={span} is no period: give at least one step")));
@@ -136,19 +143,28 @@ impl Over {
                 until - if position == from.position { from.before } else { 0.0 }
             };
             let end = to.position + i64::from(to.before > 0.0);
-            let wanted = (from.position.max(window.first)..end.min(window.end)).filter(|&position| window.holds(position));
-            let portion = |position| Portion { at: (position - window.first) as usize, share: share(position) };
+            let wanted = (from.position.max(window.first)..end.min(window.end))
+                .filter(|&position| window.holds(position));
+            let portion =
+                |position| Portion { at: (position - window.first) as usize, share: share(position) };
             let steps: Vec<Portion> = wanted.map(portion).collect();
             if steps.is_empty() {
                 continue;
             }
-            let (mut observed, mut count) = (self.how.empty(), steps.iter().map(|step| step.share).sum::<f64>());
+            let (mut observed, mut count) =
+                (self.how.empty(), steps.iter().map(|step| step.share).sum::<f64>());
             for (position, value) in before_forecast(panel, index, from.position, window.first) {
                 observed = self.how.add(observed, share(position) * value);
                 count += share(position);
             }
             let divisor = if self.how == How::Mean { count } else { 1.0 };
-            periods.push(Period { start: from.first_stamp, steps, observed, divisor, is_cut_short: end > window.end });
+            periods.push(Period {
+                start: from.first_stamp,
+                steps,
+                observed,
+                divisor,
+                is_cut_short: end > window.end,
+            });
         }
         Ok(periods)
     }
@@ -161,10 +177,13 @@ fn listed(walls: &[i64], grid: &Grid, window: &Window, splits_weeks: bool) -> Re
     let end = walls.partition_point(|wall| boundary(wall).first_stamp < window.end);
     if begun == 0 || end == walls.len() {
         let stamp = grid.position_text(if begun == 0 { window.first } else { window.end - 1 });
-        return Err(Error::Option(format!("the table in over= has no period for {stamp}: extend it over the whole forecast")));
+        return Err(Error::Option(format!(
+            "the table in over= has no period for {stamp}: extend it over the whole forecast"
+        )));
     }
     // A split week may reach one period further on either side.
-    let mut near: Vec<Boundary> = walls[begun.saturating_sub(2)..walls.len().min(end + 2)].iter().map(boundary).collect();
+    let mut near: Vec<Boundary> =
+        walls[begun.saturating_sub(2)..walls.len().min(end + 2)].iter().map(boundary).collect();
     let is_before_window = |start: &&Boundary| (start.position, start.before) <= (window.first, 0.0);
     near.drain(..near.iter().take_while(is_before_window).count().saturating_sub(1));
     Ok(near)
@@ -178,7 +197,10 @@ fn before_forecast(panel: &Panel, index: usize, start: i64, end: i64) -> Vec<(i6
     let series = panel.series(index);
     let values = bridged(series.target, (end - series.start) as usize, panel.grid_of(index).season());
     let first = start.max(series.start);
-    (first..).zip(values[(first - series.start) as usize..].iter().copied()).filter(|(_, value)| !value.is_nan()).collect()
+    (first..)
+        .zip(values[(first - series.start) as usize..].iter().copied())
+        .filter(|(_, value)| !value.is_nan())
+        .collect()
 }
 
 #[cfg(test)]
@@ -187,7 +209,8 @@ mod tests {
 
     #[test]
     fn a_period_counts_its_observed_part_and_a_blank_step_blanks_it() {
-        let steps = [1, 2].map(|at| Portion { at, share: 1.0 }).into(); let period = Period { start: 0, steps, observed: 6.0, divisor: 1.0, is_cut_short: false };
+        let steps = [1, 2].map(|at| Portion { at, share: 1.0 }).into();
+        let period = Period { start: 0, steps, observed: 6.0, divisor: 1.0, is_cut_short: false };
         let values = [100.0, 1.0, 8.0];
         assert_eq!(
             [How::Sum, How::Max, How::Min].map(|how| period.value(how, |at| values[at])),

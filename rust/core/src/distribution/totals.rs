@@ -114,8 +114,13 @@ mod tests {
             ordinary_history: Vec::new(),
             notices: Vec::new(),
         };
-        let period =
-            Period { start: 0, steps: (0..16).map(|at| Portion { at, share: 1.0 }).collect(), observed, divisor: 1.0, is_cut_short: false };
+        let period = Period {
+            start: 0,
+            steps: (0..16).map(|at| Portion { at, share: 1.0 }).collect(),
+            observed,
+            divisor: 1.0,
+            is_cut_short: false,
+        };
         let totals = Totals::new(&distribution, 0x9e37_79b9_7f4a_7c15, 1..17, how);
         totals.rows(&[period], &[Probability::new(0.9)], &Job::default()).unwrap()
     }

@@ -73,7 +73,9 @@ impl Base {
 
     /// The steps that a row of the result holds.
     pub(super) fn steps_of(&self, row: usize) -> Vec<Portion> {
-        self.periods.as_ref().map_or_else(|| vec![Portion { at: row, share: 1.0 }], |periods| periods[row].steps.clone())
+        self.periods
+            .as_ref()
+            .map_or_else(|| vec![Portion { at: row, share: 1.0 }], |periods| periods[row].steps.clone())
     }
 
     /// `Period::observed`.

@@ -118,7 +118,12 @@ impl<'a> Nodes<'a> {
         self.bases.iter().map(|base| [base.observed(row); N]).collect()
     }
 
-    fn tally<const N: usize>(&self, tallies: &mut [[f64; N]], share: f64, values: impl Iterator<Item = [f64; N]>) {
+    fn tally<const N: usize>(
+        &self,
+        tallies: &mut [[f64; N]],
+        share: f64,
+        values: impl Iterator<Item = [f64; N]>,
+    ) {
         for (tally, value) in tallies.iter_mut().zip(values) {
             *tally = from_fn(|lane| self.how.add(tally[lane], share * value[lane]));
         }
@@ -151,7 +156,11 @@ impl<'a> Nodes<'a> {
                 let of_node = |base: &&Base| from_fn(|lane| base.deviation(at, first + lane));
                 let mut deviations: Vec<[f64; LANES]> = self.bases.iter().map(of_node).collect();
                 let paths = deviations.iter().zip(self.bases);
-                self.tally(&mut before, share, paths.map(|(own, base)| own.map(|by| base.steps[at].mean + by)));
+                self.tally(
+                    &mut before,
+                    share,
+                    paths.map(|(own, base)| own.map(|by| base.steps[at].mean + by)),
+                );
                 self.project(projection, &mut deviations, PATH_TOLERANCE)?;
                 self.groups.add_up(&mut deviations);
                 let paths = deviations.iter().enumerate();

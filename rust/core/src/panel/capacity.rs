@@ -9,9 +9,9 @@ pub enum CapacitySource {
     Column {
         name: String,
         known: bool,
-},
-/// The column that says whether a series is on sale. It is always known ahead.
-Active(String),
+    },
+    /// The column that says whether a series is on sale. It is always known ahead.
+    Active(String),
 }
 
 impl CapacitySource {
@@ -43,9 +43,11 @@ impl<'a> Capacity<'a> {
     }
 
     /// A series is active until a row says otherwise.
-pub(super) fn of_switch(values: &'a [f64]) -> Self { Self { values, first: 1.0 } }
+    pub(super) fn of_switch(values: &'a [f64]) -> Self {
+        Self { values, first: 1.0 }
+    }
 
-/// Never negative. The first known value holds before it, and the last one after.
+    /// Never negative. The first known value holds before it, and the last one after.
     pub fn at(&self, row: usize) -> f64 {
         match self.values.get(row).or(self.values.last()) {
             Some(&value) if !value.is_nan() => value,

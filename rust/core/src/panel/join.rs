@@ -30,7 +30,8 @@ impl Panel {
             }
         }
         Ok(Self {
-            moments: Default::default(), rivals: None,
+            moments: Default::default(),
+            rivals: None,
             schema: first.schema.clone(),
             names: Arc::new(names),
             attributes: Arc::new(attributes),

@@ -58,8 +58,8 @@ impl AttributeValue {
 pub struct Series<'a> {
     /// A stable hash of the id alone: the same in any table, process or partition.
     pub key: u64,
-/// Which of `Panel::names` it has.
-pub id: usize,
+    /// Which of `Panel::names` it has.
+    pub id: usize,
     /// Which of `Schema::targets` this series holds.
     pub target_index: usize,
     /// The position of the first value of `target` and of every predictor.
@@ -131,7 +131,7 @@ pub struct Panel {
     pub(crate) extents: Vec<Range<usize>>,
     pub(crate) values: Arc<Vec<f64>>,
     pub(crate) moments: moments::MomentTable,
-pub(crate) rivals: Option<Arc<rivals::Rivals>>,
+    pub(crate) rivals: Option<Arc<rivals::Rivals>>,
 }
 
 impl Panel {
@@ -160,10 +160,11 @@ impl Panel {
         let capacity = match self.schema.capacity {
             Some(CapacitySource::Fixed(value)) => Some(Capacity::fixed(value)),
             Some(CapacitySource::Active(_)) => Some(Capacity::of_switch(values(&capacities[0]))),
-_ => capacities.first().map(values).and_then(Capacity::of),
+            _ => capacities.first().map(values).and_then(Capacity::of),
         };
         Series {
-            key: self.key(index), id: entry.id,
+            key: self.key(index),
+            id: entry.id,
             target_index: entry.target_index,
             start: entry.start,
             target: values(&extents[0]),

@@ -77,7 +77,8 @@ impl Panel {
         let lever = |predictor: usize| {
             let Predictor { kind, known, .. } = &self.schema.predictors[predictor];
             let all = || (0..self.len()).map(|index| self.series(index));
-            let is_ahead = *known || all().any(|series| series.predictors[predictor].len() > series.target.len());
+            let is_ahead =
+                *known || all().any(|series| series.predictors[predictor].len() > series.target.len());
             let mut neighbours = members.iter().flat_map(|members| members.windows(2));
             if matches!(kind, Kind::Categorical(_))
                 || self.schema.holiday == Some(predictor)
@@ -86,7 +87,8 @@ impl Panel {
             {
                 return None;
             }
-            let is_price = *kind == Kind::Numeric && all().all(|series| range(series.predictors[predictor])[0] > 0.0);
+            let is_price =
+                *kind == Kind::Numeric && all().all(|series| range(series.predictors[predictor])[0] > 0.0);
             Some(Lever { predictor, is_price })
         };
         (0..self.schema.predictors.len()).filter_map(lever).collect()
@@ -98,7 +100,8 @@ impl Panel {
             .into_par_iter()
             .map(|index| Member::of(&self.series(index), groups[index], &levers))
             .collect();
-        let groups = members_by_group(groups).par_iter().map(|members| self.group(members, &own, &levers)).collect();
+        let groups =
+            members_by_group(groups).par_iter().map(|members| self.group(members, &own, &levers)).collect();
         let mut members = vec![Member::default(); self.names.len()];
         for (entry, member) in self.entries.iter().zip(own) {
             members[entry.id] = member;
@@ -174,6 +177,7 @@ fn members_by_group(groups: &[usize]) -> Vec<Vec<usize>> {
 /// Whether two series have different values of a predictor at any stamp.
 fn differ(one: &Series, other: &Series, predictor: usize) -> bool {
     let start = one.start.max(other.start);
-    let [one, other] = [one, other].map(|series| series.predictors[predictor].iter().skip((start - series.start) as usize));
+    let [one, other] =
+        [one, other].map(|series| series.predictors[predictor].iter().skip((start - series.start) as usize));
     one.zip(other).any(|(one, other)| (one - other).abs() > 0.0)
 }

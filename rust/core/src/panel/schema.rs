@@ -75,12 +75,12 @@ impl Schema {
 
     pub fn has_capacity_column(&self) -> bool {
         matches!(self.capacity, Some(CapacitySource::Column { .. } | CapacitySource::Active(_)))
-}
+    }
 
-/// Whether the target is a share of a capacity, and not just switched on and off.
-pub fn has_shares(&self) -> bool {
-matches!(self.capacity, Some(CapacitySource::Column { .. } | CapacitySource::Fixed(_)))
-}
+    /// Whether the target is a share of a capacity, and not just switched on and off.
+    pub fn has_shares(&self) -> bool {
+        matches!(self.capacity, Some(CapacitySource::Column { .. } | CapacitySource::Fixed(_)))
+    }
 
     /// The columns of one series: its target, the predictors, and any column of capacities.
     pub(crate) fn series_width(&self) -> usize {
@@ -100,7 +100,9 @@ matches!(self.capacity, Some(CapacitySource::Column { .. } | CapacitySource::Fix
     pub(super) fn column_name(&self, column: usize) -> &str {
         match (self.role(column), &self.capacity) {
             (Role::Target, _) => &self.targets[column],
-            (Role::Capacity, Some(CapacitySource::Column { name, .. } | CapacitySource::Active(name))) => name,
+            (Role::Capacity, Some(CapacitySource::Column { name, .. } | CapacitySource::Active(name))) => {
+                name
+            }
             _ => &self.predictors[column - self.targets.len()].name,
         }
     }

@@ -20,7 +20,8 @@ pub struct Cut {
 impl Panel {
     fn with(&self, entries: Vec<Entry>, extents: Vec<Range<usize>>) -> Self {
         Self {
-            moments: self.moments.clone(), rivals: self.rivals.clone(),
+            moments: self.moments.clone(),
+            rivals: self.rivals.clone(),
             schema: self.schema.clone(),
             names: self.names.clone(),
             attributes: self.attributes.clone(),
@@ -132,7 +133,8 @@ impl Panel {
                 ));
             }
             if self.schema.has_capacity_column() {
-let known = !matches!(self.schema.capacity, Some(CapacitySource::Column { known: false, .. }));
+                let known =
+                    !matches!(self.schema.capacity, Some(CapacitySource::Column { known: false, .. }));
                 let column = self.schema.series_width() - 1;
                 let last_known = entry.start + self.extents(index)[column].len() as i64 - 1;
                 let ahead = if known { lead } else { (last_known - end.unwrap_or(last_known)).max(0) };

@@ -71,7 +71,8 @@ impl Panel {
 
         let calendars: Vec<_> = outlines.iter().map(|outline| self.calendar(outline.leader)).collect();
         let sums = Self {
-            moments: self.moments.clone(), rivals: None,
+            moments: self.moments.clone(),
+            rivals: None,
             schema: self.schema_of_sums(),
             names: Arc::new(names),
             attributes: Arc::default(),

@@ -64,13 +64,15 @@ impl Panel {
     }
 
     /// The same series, of which those at `indices` have no steps.
-pub fn without_steps(&self, indices: &[usize]) -> Self {
-let mut panel = self.clone();
-for &index in indices { (panel.entries[index].steps, panel.entries[index].picks) = (1..1, None); }
-panel
-}
+    pub fn without_steps(&self, indices: &[usize]) -> Self {
+        let mut panel = self.clone();
+        for &index in indices {
+            (panel.entries[index].steps, panel.entries[index].picks) = (1..1, None);
+        }
+        panel
+    }
 
-/// The same series, of which those with nothing to forecast look as far ahead as they did in an `earlier` panel.
+    /// The same series, of which those with nothing to forecast look as far ahead as they did in an `earlier` panel.
     /// A new one looks as far as the first did.
     pub fn with_steps_of(&self, earlier: &Self) -> Result<Self> {
         let places: HashMap<u64, usize> =

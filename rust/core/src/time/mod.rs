@@ -20,13 +20,13 @@ mod witness;
 mod zone;
 
 pub(crate) use civil::{MonthDay, weekday};
-pub use periods::Boundary;
 pub use cursor::Cursor;
 pub use describe::MONTHS;
 pub use grid::Grid;
 pub(crate) use grid::{Axis, Snap};
 pub use infer::{Clues, infer};
 pub(crate) use opening::Opening;
+pub use periods::Boundary;
 pub use span::Span;
 pub use text::{Dates, Unreadable, parse_dates};
 pub use witness::witnesses;

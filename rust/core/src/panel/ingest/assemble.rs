@@ -43,7 +43,8 @@ pub(super) fn assemble(plan: Plan, filled: Filled) -> Result<Built> {
     check_forecast_rows(entries.iter().map(|entry| entry.steps.len()).sum())?;
     notices.extend(absence_notice(&plan));
     let panel = Panel {
-        moments: Default::default(), rivals: None,
+        moments: Default::default(),
+        rivals: None,
         schema: plan.schema.clone(),
         names: request.names.clone(),
         attributes: request.attributes.clone(),
@@ -138,7 +139,10 @@ impl Assembly<'_> {
         };
         let others = plan.schema.targets.len()..plan.schema.column_count();
         let last_column = cells(others.end - 1, unit.span.end);
-        if plan.schema.has_capacity_column() && plan.schema.has_shares() && trim_end(self.values, last_column).is_empty() {
+        if plan.schema.has_capacity_column()
+            && plan.schema.has_shares()
+            && trim_end(self.values, last_column).is_empty()
+        {
             let name = plan.schema.column_name(others.end - 1);
             return Err(Error::Data(format!("column '{name}' gives it no capacity: fill that in")));
         }

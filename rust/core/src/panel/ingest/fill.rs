@@ -284,7 +284,7 @@ impl<'a> Filler<'a> {
         Some(match self.role {
             Role::Target => of_target,
             Role::Capacity if !self.plan.schema.has_shares() => Aggregate::Max,
-Role::Predictor(Kind::Numeric) | Role::Capacity => Aggregate::Mean,
+            Role::Predictor(Kind::Numeric) | Role::Capacity => Aggregate::Mean,
             Role::Predictor(Kind::Flag) => Aggregate::Max,
             Role::Predictor(Kind::Categorical(_)) => Aggregate::Last,
         })

@@ -112,7 +112,8 @@ impl Panel {
         let calendar =
             Calendar::new(Some(Arc::new(country)).filter(|_| !self.holidays.is_empty()), Vec::new());
         Ok(panel::Panel {
-            moments: Default::default(), rivals: None,
+            moments: Default::default(),
+            rivals: None,
             entries: entries.collect::<Result<_>>()?,
             schema: self.schema.migrate()?,
             names: Arc::new(self.names),

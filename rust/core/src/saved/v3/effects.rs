@@ -55,7 +55,9 @@ pub struct SharedRecord {
     doubts: Vec<f64>,
     spreads: Vec<f64>,
     attributes: Vec<AttributeRecord>,
-    typical: Option<LaunchRecord>, sizings: Vec<SizingRecord>, opening: Option<i64>,
+    typical: Option<LaunchRecord>,
+    sizings: Vec<SizingRecord>,
+    opening: Option<i64>,
     unit: f64,
 }
 
@@ -103,7 +105,13 @@ struct LaunchRecord {
 }
 
 #[derive(Serialize, Deserialize)]
-struct SizingRecord { attribute: usize, is_logarithmic: bool, centre: f64, limits: [f64; 2], slope: f64, }
+struct SizingRecord {
+    attribute: usize,
+    is_logarithmic: bool,
+    centre: f64,
+    limits: [f64; 2],
+    slope: f64,
+}
 
 impl EffectsRecord {
     pub fn of(effects: &Effects) -> Self {
@@ -191,7 +199,19 @@ impl SharedRecord {
             doubts: common.iter().map(|belief| belief.mean_variance).collect(),
             spreads: common.iter().map(|belief| belief.spread).collect(),
             attributes: attributes.iter().map(attribute).collect(),
-            typical: shared.typical.map(launch), sizings: shared.sizings.iter().map(|&Sizing { attribute, is_logarithmic, centre, limits, slope }| SizingRecord { attribute, is_logarithmic, centre, limits, slope }).collect(), opening: shared.opening,
+            typical: shared.typical.map(launch),
+            sizings: shared
+                .sizings
+                .iter()
+                .map(|&Sizing { attribute, is_logarithmic, centre, limits, slope }| SizingRecord {
+                    attribute,
+                    is_logarithmic,
+                    centre,
+                    limits,
+                    slope,
+                })
+                .collect(),
+            opening: shared.opening,
             unit: shared.unit,
         }
     }
@@ -216,7 +236,9 @@ impl SharedRecord {
                 && self.means.iter().all(|mean| is_variance(&mean.abs()))
                 && self.doubts.iter().chain(&self.spreads).all(is_variance)
                 && self.attributes.iter().all(|attribute| attribute.is_sound(terms.len()))
-                && self.sizings.iter().all(|sizing| is_moderate(sizing.slope) && is_moderate(sizing.centre)) && self.opening.is_none_or(|position| position.unsigned_abs() <= 1 << 62) && self.typical.as_ref().is_none_or(is_sound),
+                && self.sizings.iter().all(|sizing| is_moderate(sizing.slope) && is_moderate(sizing.centre))
+                && self.opening.is_none_or(|position| position.unsigned_abs() <= 1 << 62)
+                && self.typical.as_ref().is_none_or(is_sound),
         )?;
         let common = (0..terms.len())
             .map(|at| Belief {
@@ -250,7 +272,19 @@ impl SharedRecord {
                 common,
                 attributes: self.attributes.into_iter().map(attribute).collect(),
             },
-            typical: self.typical.map(launch), sizings: self.sizings.iter().map(|&SizingRecord { attribute, is_logarithmic, centre, limits, slope }| Sizing { attribute, is_logarithmic, centre, limits, slope }).collect(), opening: self.opening,
+            typical: self.typical.map(launch),
+            sizings: self
+                .sizings
+                .iter()
+                .map(|&SizingRecord { attribute, is_logarithmic, centre, limits, slope }| Sizing {
+                    attribute,
+                    is_logarithmic,
+                    centre,
+                    limits,
+                    slope,
+                })
+                .collect(),
+            opening: self.opening,
             unit: self.unit,
         })
     }
@@ -347,7 +381,7 @@ fn write_term(term: &EffectTerm, names: &mut Vec<String>) -> TermRecord {
         EffectTerm::WeekdayFrom { month, day, weekday } => [18, month.into(), day.into(), weekday.into()],
         EffectTerm::Stretch { month, day, days } => [19, month.into(), day.into(), days.into()],
         EffectTerm::Age(stage) => [44, stage.into(), 0, 0],
-EffectTerm::Month(month) => [40, month.into(), 0, 0],
+        EffectTerm::Month(month) => [40, month.into(), 0, 0],
         EffectTerm::DayOfMonth(day) => [20, day.into(), 0, 0],
         EffectTerm::FirstWorkingDay => [21, 0, 0, 0],
         EffectTerm::LastWorkingDay => [22, 0, 0, 0],
@@ -422,7 +456,7 @@ fn read_term(record: TermRecord, names: &[Arc<str>]) -> Option<EffectTerm> {
         [40, month @ 1..=12, ..] => EffectTerm::Month(month as u8),
         [20, day @ 1..=31, ..] => EffectTerm::DayOfMonth(day as u8),
         [44, stage @ 0..=9, ..] => EffectTerm::Age(stage as u8),
-[21, ..] => EffectTerm::FirstWorkingDay,
+        [21, ..] => EffectTerm::FirstWorkingDay,
         [22, ..] => EffectTerm::LastWorkingDay,
         [23, ..] => EffectTerm::WorkingDays,
         [24, weekday @ 0..=6, ..] => EffectTerm::Weekdays(weekday as u8),

@@ -47,8 +47,9 @@ impl Learned {
     pub fn beliefs(&self, attributes: &[AttributeValue]) -> Vec<Belief> {
         let mut beliefs = self.common.clone();
         for attribute in &self.attributes {
-            let value =
-                attributes.get(attribute.index).and_then(|value| attribute.values.binary_search(&value.hash).ok());
+            let value = attributes
+                .get(attribute.index)
+                .and_then(|value| attribute.values.binary_search(&value.hash).ok());
             for (at, &term) in attribute.terms.iter().enumerate() {
                 let belief = &mut beliefs[term as usize];
                 match value {
@@ -200,7 +201,8 @@ impl Layer {
             let is_group = |same: &&[u64]| (LEAST_MEMBERS..attributes.len()).contains(&same.len());
             let values: Vec<u64> = all.chunk_by(PartialEq::eq).filter(is_group).map(|same| same[0]).collect();
             if !values.is_empty() {
-                let cell_of = attributes.iter().map(|own| values.binary_search(&own[index].hash).ok()).collect();
+                let cell_of =
+                    attributes.iter().map(|own| values.binary_search(&own[index].hash).ok()).collect();
                 let cells = values.len();
                 layers.push(new(Some((index, values)), cell_of, cells));
             }
@@ -358,7 +360,7 @@ mod tests {
         };
         let mut evidence: Vec<Evidence> = (0..40).map(evidence).collect();
         let values = ["even", "odd", "new"].map(|text| [AttributeValue::of(text)]);
-let attributes: Vec<&[AttributeValue]> = (0..40).map(|member| &values[member % 2][..]).collect();
+        let attributes: Vec<&[AttributeValue]> = (0..40).map(|member| &values[member % 2][..]).collect();
         let learned = learn(&mut evidence, &attributes, 0.0, &Job::default()).unwrap();
         let [even, odd, new] = values.map(|value| learned.beliefs(&value)[0]);
         assert!((even.mean - 1.0).abs() < 0.1 && (odd.mean - 3.0).abs() < 0.1, "{even:?} {odd:?}");

@@ -21,11 +21,11 @@ mod year;
 
 pub(crate) use columns::{Cycle, EffectTerm, EventPart, Part, Reading, Role, WindowShape};
 pub(crate) use layers::{Attribute, Learned};
+pub use peers::PeerLevel;
+pub(crate) use peers::Sizing;
 pub(crate) use regression::{Belief, Link};
 pub use report::{Effect, EffectAtRow, EffectUnit};
 pub use rows::RowEffects;
-pub use peers::PeerLevel;
-pub(crate) use peers::Sizing;
 pub use shared::SharedEffects;
 
 /// No sum of effects multiplies or divides by more than the exponential of this.

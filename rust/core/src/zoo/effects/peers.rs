@@ -20,7 +20,7 @@ pub struct PeerLevel {
     /// Whether none of them was ever negative.
     pub is_positive: bool,
     /// The share of their rows that are 0.
-pub zero_share: f64,
+    pub zero_share: f64,
 }
 
 /// How the level follows a numeric attribute, such as a floor area.
@@ -60,11 +60,16 @@ impl Levels {
                 continue;
             }
             levels.push(if is_positive { level.ln() } else { level });
-            variances.push(if is_positive { (deviation / level).powi(2).ln_1p() } else { deviation * deviation });
+            variances.push(if is_positive {
+                (deviation / level).powi(2).ln_1p()
+            } else {
+                deviation * deviation
+            });
         }
         let latest = || peers.iter().flat_map(|peer| &peer.latest).filter(|value| !value.is_nan());
-let zero_share = latest().filter(|value| **value == 0.0).count() as f64 / latest().count().max(1) as f64;
-let sizings = take_out_sizings(&mut levels, peers, is_positive);
+        let zero_share =
+            latest().filter(|value| **value == 0.0).count() as f64 / latest().count().max(1) as f64;
+        let sizings = take_out_sizings(&mut levels, peers, is_positive);
         let (centre, count, within) = (mean(&levels), count_present(&levels), mean(&variances).sqrt());
         // A few levels may lie close by chance.
         let between = standard_deviation(&levels)
@@ -83,7 +88,8 @@ let sizings = take_out_sizings(&mut levels, peers, is_positive);
 fn take_out_sizings(levels: &mut [f64], peers: &[Peer], is_positive: bool) -> Vec<Sizing> {
     let mut sizings: Vec<Sizing> = Vec::new();
     loop {
-        let unused = (0..peers[0].attributes.len()).filter(|&at| sizings.iter().all(|used| used.attribute != at));
+        let unused =
+            (0..peers[0].attributes.len()).filter(|&at| sizings.iter().all(|used| used.attribute != at));
         let fitted = unused.filter_map(|attribute| Sizing::fit(attribute, levels, peers, is_positive));
         let Some((sizing, _)) = fitted.max_by(|one, other| one.1.total_cmp(&other.1)) else { return sizings };
         levels.iter_mut().zip(peers).for_each(|(level, peer)| *level -= sizing.shift(peer.attributes));
@@ -95,7 +101,8 @@ impl Sizing {
     /// With the square of its slope in standard errors, if that stands out.
     fn fit(attribute: usize, levels: &[f64], peers: &[Peer], is_positive: bool) -> Option<(Self, f64)> {
         let pairs = peers.iter().zip(levels).map(|(peer, &level)| (peer.attributes[attribute].number, level));
-        let (mut numbers, levels): (Vec<f64>, Vec<f64>) = pairs.filter(|(number, level)| !(number + level).is_nan()).unzip();
+        let (mut numbers, levels): (Vec<f64>, Vec<f64>) =
+            pairs.filter(|(number, level)| !(number + level).is_nan()).unzip();
         let is_logarithmic = is_positive && range(&numbers)[0] > 0.0;
         if is_logarithmic {
             numbers.iter_mut().for_each(|number| *number = number.ln());
@@ -113,14 +120,19 @@ impl Sizing {
         }
         let explained = products * products / (squares * level_squares);
         let evidence = (distinct.len() as f64 - 2.0) * explained / (1.0 - explained).max(f64::EPSILON);
-        let (slope, reach) = (products / squares * (1.0 - STANDS_OUT.powi(2) / evidence), REACH * (high - low));
-        (evidence > STANDS_OUT.powi(2))
-            .then_some((Self { attribute, is_logarithmic, centre, limits: [low - reach, high + reach], slope }, evidence))
+        let (slope, reach) =
+            (products / squares * (1.0 - STANDS_OUT.powi(2) / evidence), REACH * (high - low));
+        (evidence > STANDS_OUT.powi(2)).then_some((
+            Self { attribute, is_logarithmic, centre, limits: [low - reach, high + reach], slope },
+            evidence,
+        ))
     }
 
     /// What it adds to a level, or to its logarithm. A blank adds nothing.
     pub fn shift(&self, attributes: &[AttributeValue]) -> f64 {
-        let Some(number) = attributes.get(self.attribute).map(|value| value.number).filter(|number| !number.is_nan()) else {
+        let Some(number) =
+            attributes.get(self.attribute).map(|value| value.number).filter(|number| !number.is_nan())
+        else {
             return 0.0;
         };
         let number = if self.is_logarithmic { number.max(f64::MIN_POSITIVE).ln() } else { number };

@@ -95,14 +95,18 @@ impl Effects {
             periods.first_days[..periods.len()].iter().map(|day| of_shapes * share(day)).collect();
         for (at, size) in sizes.iter().enumerate() {
             if let (EffectTerm::Age(stage), false) = (&terms[at], source.history.is_blank()) {
-// The level has taken in all of the life cycle up to the origin.
-let left = still_to_come(*stage, source.history.position(source.history.origin()) - source.history.launch);
-for (variance, age) in variances.iter_mut().zip(ages(source.history, periods)) {
-*variance += ((left - still_to_come(*stage, age)) * f64::from(size.standard_error)).powi(2);
-}
-continue;
-}
-for entry in design.column(at) {
+                // The level has taken in all of the life cycle up to the origin.
+                let left = still_to_come(
+                    *stage,
+                    source.history.position(source.history.origin()) - source.history.launch,
+                );
+                for (variance, age) in variances.iter_mut().zip(ages(source.history, periods)) {
+                    *variance +=
+                        ((left - still_to_come(*stage, age)) * f64::from(size.standard_error)).powi(2);
+                }
+                continue;
+            }
+            for entry in design.column(at) {
                 variances[entry.period as usize] += f64::from(entry.value * size.standard_error).powi(2);
             }
         }

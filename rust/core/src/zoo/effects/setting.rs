@@ -23,8 +23,8 @@ pub struct Guidance<'a> {
     pub unit: Option<f64>,
     /// Whether a weekly stamp is the first day of its week.
     pub stamps_start: bool,
-/// The position at which the panel's oldest series first sold.
-pub opening: Option<i64>,
+    /// The position at which the panel's oldest series first sold.
+    pub opening: Option<i64>,
 }
 
 impl Guidance<'_> {
@@ -101,13 +101,19 @@ impl Setting<'_> {
         };
         terms.extend(dates.candidates().into_iter().filter(|term| !is_idle(term)));
         // One series alone cannot tell its life cycle from its level's wandering.
-let is_shown = |term: &EffectTerm| self.guidance.beliefs.is_empty() || self.guidance.belief(term).is_some_and(|belief| !belief.is_idle());
-terms.extend(age_terms(history, self.guidance.opening).into_iter().filter(is_shown));
-let shared = self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
+        let is_shown = |term: &EffectTerm| {
+            self.guidance.beliefs.is_empty()
+                || self.guidance.belief(term).is_some_and(|belief| !belief.is_idle())
+        };
+        terms.extend(age_terms(history, self.guidance.opening).into_iter().filter(is_shown));
+        let shared =
+            self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
         terms.extend(
             shared
                 .map(|(term, _)| *term)
-                .filter(|term| term.predictor().is_none() && !term.is_borrowed() && term.family() != EffectKind::Age)
+                .filter(|term| {
+                    term.predictor().is_none() && !term.is_borrowed() && term.family() != EffectKind::Age
+                })
                 .cloned(),
         );
         terms.retain(|term| self.may_fit(term));

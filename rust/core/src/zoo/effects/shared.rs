@@ -45,9 +45,9 @@ pub struct SharedEffects {
     pub(crate) learned: Learned,
     /// `EffectTerm::Level` counts from its `level`, in units of its `between`.
     pub(crate) typical: Option<PeerLevel>,
-pub(crate) sizings: Vec<Sizing>,
-/// `Guidance::opening`.
-pub(crate) opening: Option<i64>,
+    pub(crate) sizings: Vec<Sizing>,
+    /// `Guidance::opening`.
+    pub(crate) opening: Option<i64>,
     /// The unit of effects that add, for a series with no values of its own.
     pub(crate) unit: f64,
 }
@@ -82,7 +82,8 @@ impl SharedEffects {
             .take(most)
             .collect();
         // Shares of a level and shares of a spread cannot be compared, so the commoner kind of series decides.
-        let amounts = series.iter().filter(|series| are_amounts(&without_returns(series.target.into()))).count();
+        let amounts =
+            series.iter().filter(|series| are_amounts(&without_returns(series.target.into()))).count();
         let is_of_amounts = 2 * amounts >= series.len();
         series.retain(|series| are_amounts(&without_returns(series.target.into())) == is_of_amounts);
         if series.is_empty() {
@@ -93,7 +94,8 @@ impl SharedEffects {
             series.par_iter().map(|series| History::new(panel, series, rows, series.steps.end)).collect();
         let mut shared = Self {
             readings: common_readings(&histories, options),
-            stamps_start: Some(stamps_start(&histories)), opening: histories.iter().map(|history| history.launch).min(),
+            stamps_start: Some(stamps_start(&histories)),
+            opening: histories.iter().map(|history| history.launch).min(),
             ..Self::default()
         };
         let guidance = shared.guidance(&histories[0]);
@@ -131,7 +133,7 @@ impl SharedEffects {
         let at = self.learned.terms.binary_search(&EffectTerm::Level).ok()?;
         let Belief { mean, mean_variance, spread } = self.learned.beliefs(history.attributes)[at];
         let sized: f64 = self.sizings.iter().map(|sizing| sizing.shift(history.attributes)).sum();
-let shift = mean * typical.between + sized;
+        let shift = mean * typical.between + sized;
         let level = if typical.is_positive { typical.level * shift.exp() } else { typical.level + shift };
         Some(PeerLevel { level, between: typical.between * (spread + mean_variance).sqrt(), ..typical })
     }
@@ -140,16 +142,13 @@ let shift = mean * typical.between + sized;
         let is_blank = history.observed_rows() == 0;
         let is_alike = |typical: PeerLevel| is_blank || typical.is_positive == are_amounts(&history.observed);
         let is_alike = self.typical.is_none_or(is_alike);
-let beliefs = if is_alike {
-            self.learned.beliefs(history.attributes)
-        } else {
-            Vec::new()
-        };
+        let beliefs = if is_alike { self.learned.beliefs(history.attributes) } else { Vec::new() };
         Guidance {
             beliefs: self.learned.terms.iter().zip(beliefs).collect(),
             readings: &self.readings,
             closures: &self.closures,
-            multiplies: self.multiplies, opening: self.opening.filter(|_| is_alike),
+            multiplies: self.multiplies,
+            opening: self.opening.filter(|_| is_alike),
 
             unit: self.typical.filter(|typical| !typical.is_positive && is_blank).map(|_| self.unit),
             stamps_start: self.stamps_start.unwrap_or_else(|| stamps_start(std::slice::from_ref(history))),
@@ -219,12 +218,15 @@ impl<'a> SampledSeries<'a> {
     }
 
     fn peer(&self) -> Peer<'a> {
-let mut values = self.study.adjusted();
-let year = (self.periods.len() as f64 / self.periods.years().max(1.0)) as usize;
-Peer { latest: values.split_off(values.len().saturating_sub(year.max(4))), attributes: self.history.attributes }
-}
+        let mut values = self.study.adjusted();
+        let year = (self.periods.len() as f64 / self.periods.years().max(1.0)) as usize;
+        Peer {
+            latest: values.split_off(values.len().saturating_sub(year.max(4))),
+            attributes: self.history.attributes,
+        }
+    }
 
-fn unit(&self) -> f64 {
+    fn unit(&self) -> f64 {
         match self.study.response.additive_link() {
             Link::Add { unit } => unit,
             Link::Multiply => 1.0,
@@ -296,6 +298,6 @@ impl Together {
 
 fn levels(members: &[SampledSeries]) -> Levels {
     let is_positive = members.iter().all(|member| member.study.response.is_positive);
-    
+
     Levels::of(&members.iter().map(SampledSeries::peer).collect::<Vec<_>>(), is_positive)
 }

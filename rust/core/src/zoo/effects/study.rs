@@ -191,7 +191,10 @@ impl Study {
     /// Predictors come first and alone, as they can dwarf the noise that all else is judged against.
     fn with_predictors(mut self, setting: &Setting, terms: &[EffectTerm], may_add: bool) -> Self {
         let is_main = |term: &&EffectTerm| {
-            matches!(term.family(), EffectKind::Drift | EffectKind::Slope | EffectKind::Age | EffectKind::Holiday)
+            matches!(
+                term.family(),
+                EffectKind::Drift | EffectKind::Slope | EffectKind::Age | EffectKind::Holiday
+            )
         };
         self.set_terms(setting, terms.iter().filter(is_main).cloned().collect());
         let fitted = |mut study: Self| {

@@ -26,8 +26,8 @@ pub struct Adjusted<'a> {
     pub to_today: Affine,
     /// The standard error of that level: as a share of it, and in its units.
     level_errors: [f64; 2],
-/// The chance of a row with no sale, where only like series can tell.
-pub chance_of_zero: f64,
+    /// The chance of a row with no sale, where only like series can tell.
+    pub chance_of_zero: f64,
 
     pub breaks: Vec<Break>,
     pub other_level: Option<OtherLevel>,
@@ -73,7 +73,8 @@ impl<'a> Adjusted<'a> {
             covered,
             effects: rows,
             to_today: Affine::IDENTITY,
-            level_errors: [0.0; 2], chance_of_zero: 0.0,
+            level_errors: [0.0; 2],
+            chance_of_zero: 0.0,
 
             breaks: Vec::new(),
             other_level: None,
@@ -154,8 +155,10 @@ impl<'a> Adjusted<'a> {
         };
         self.to_today = self.to_today.then(lean);
         let error = (weight * (between + within)).sqrt();
-        if rows == 0.0 && launch.is_positive { self.chance_of_zero = launch.zero_share; }
-self.level_errors = if launch.is_positive { [error, 0.0] } else { [0.0, error] };
+        if rows == 0.0 && launch.is_positive {
+            self.chance_of_zero = launch.zero_share;
+        }
+        self.level_errors = if launch.is_positive { [error, 0.0] } else { [0.0, error] };
         self
     }
 

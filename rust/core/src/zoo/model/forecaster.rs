@@ -79,12 +79,11 @@ impl<'a> Forecaster<'a> {
             errors: set.errors.clone(),
             scale: profile.scale,
 
-            other_level: adjusted.other_level, chance_of_zero: adjusted.chance_of_zero,
+            other_level: adjusted.other_level,
+            chance_of_zero: adjusted.chance_of_zero,
             level: adjusted.ordinary_level(),
             is_mean: self.model.gives_means,
-            is_whole: limits.support[0] == 0.0
-                && !history.schema.has_shares()
-                && is_whole(&history.recorded),
+            is_whole: limits.support[0] == 0.0 && !history.schema.has_shares() && is_whole(&history.recorded),
             limits,
         }
     }

@@ -74,8 +74,8 @@ pub struct Forecasts {
 
     pub limits: ForecastBounds,
     pub other_level: Option<OtherLevel>,
-/// `Adjusted::chance_of_zero`.
-pub chance_of_zero: f64,
+    /// `Adjusted::chance_of_zero`.
+    pub chance_of_zero: f64,
     /// `Adjusted::ordinary_level`.
     pub level: Affine,
     /// Whether the point forecast is the mean, and not the median.
@@ -274,7 +274,7 @@ impl Marginals for Forecasts {
                         });
                     }
                     out[..probabilities.partition_point(|at| at.value < self.chance_of_zero)].fill(0.0);
-(1..out.len()).for_each(|at| out[at] = out[at].max(out[at - 1]));
+                    (1..out.len()).for_each(|at| out[at] = out[at].max(out[at - 1]));
                 }
             }
             out.iter_mut().for_each(|quantile| *quantile = self.limits.hold(*quantile, step.capacity));

@@ -36,10 +36,10 @@ pub struct History<'a> {
     pub calendar: &'a Calendar,
     /// `Panel::attributes`.
     pub attributes: &'a [AttributeValue],
-/// The last of `predictors` are the rivals' values of these.
-pub levers: &'a [Lever],
-/// The position at which the series first sold, or will.
-pub launch: i64,
+    /// The last of `predictors` are the rivals' values of these.
+    pub levers: &'a [Lever],
+    /// The position at which the series first sold, or will.
+    pub launch: i64,
     pub timeline: Timeline,
     /// The last step that is to be forecast.
     pub steps_ahead: usize,
@@ -68,23 +68,28 @@ impl<'a> History<'a> {
             bridged(values, per_day, predictor.kind == Kind::Numeric)
         });
         let mut predictors: Vec<_> = predictors.collect();
-for (column, mut values) in predictors.iter_mut().rev().zip(panel.rival_values(series).into_iter().rev()) {
-values.truncate(end);
-*column = values.split_off(first.min(values.len())).into();
-}
-let observed = without_returns(recorded.clone());
+        for (column, mut values) in
+            predictors.iter_mut().rev().zip(panel.rival_values(series).into_iter().rev())
+        {
+            values.truncate(end);
+            *column = values.split_off(first.min(values.len())).into();
+        }
+        let observed = without_returns(recorded.clone());
         let marks = schema.holiday.map_or(&[][..], |column| &predictors[column]);
         let start = series.start + first as i64;
         Self {
             schema,
             target_index: series.target_index,
             timeline: timeline(schema, series.calendar, marks, start, panel.moments(start, end - first)),
-            filled: filled(observed.clone(), schema.grid.season()), observed,
+            filled: filled(observed.clone(), schema.grid.season()),
+            observed,
             recorded,
             predictors,
             capacities,
             calendar: series.calendar,
-            attributes: series.attributes, levers: panel.rival_levers(), launch: launch(series, end),
+            attributes: series.attributes,
+            levers: panel.rival_levers(),
+            launch: launch(series, end),
             steps_ahead: ahead.saturating_sub(1),
             is_calendar_adjusted: false,
         }
@@ -185,11 +190,11 @@ let observed = without_returns(recorded.clone());
     }
 
     /// What a predictor is the rivals' value of, if it is one of those.
-pub fn lever(&self, column: usize) -> Option<Lever> {
-self.levers.get((column + self.levers.len()).checked_sub(self.predictors.len())?).copied()
-}
+    pub fn lever(&self, column: usize) -> Option<Lever> {
+        self.levers.get((column + self.levers.len()).checked_sub(self.predictors.len())?).copied()
+    }
 
-pub fn has_holidays(&self) -> bool {
+    pub fn has_holidays(&self) -> bool {
         self.timeline.holidays.contains(&true)
     }
 
@@ -200,10 +205,11 @@ pub fn has_holidays(&self) -> bool {
 
 /// A series that has yet to sell is launched in its first active row ahead, before the row `end`.
 fn launch(series: &Series, end: usize) -> i64 {
-let is_active = |row: &usize| series.capacity.is_none_or(|capacity| capacity.at(*row) > 0.0);
-let has_sold = |row: &usize| series.target.get(*row).is_none_or(|value| value.abs() > 0.0);
-let ahead = series.target.len() + series.steps.start - 1;
-series.start + (0..series.target.len()).chain(ahead..end).filter(is_active).find(has_sold).unwrap_or(end) as i64
+    let is_active = |row: &usize| series.capacity.is_none_or(|capacity| capacity.at(*row) > 0.0);
+    let has_sold = |row: &usize| series.target.get(*row).is_none_or(|value| value.abs() > 0.0);
+    let ahead = series.target.len() + series.steps.start - 1;
+    series.start
+        + (0..series.target.len()).chain(ahead..end).filter(is_active).find(has_sold).unwrap_or(end) as i64
 }
 
 /// `marks` is the holiday column, which may end early.

@@ -27,7 +27,7 @@ pub struct Support {
 
 impl Support {
     pub fn of(values: &[f64]) -> Self {
-let values = &*without_returns(values.into());
+        let values = &*without_returns(values.into());
         let [low, high] = range(values);
         let open = Self { is_never_negative: low >= 0.0, ..Self::default() };
         if low >= high || values.iter().filter(|value| !value.is_nan()).nth(ROWS_FOR_A_SUPPORT - 1).is_none()
@@ -42,7 +42,7 @@ let values = &*without_returns(values.into());
 
     /// Without what newer values have disproved.
     pub fn given(self, values: &[f64]) -> Self {
-let values = &*without_returns(values.into());
+        let values = &*without_returns(values.into());
         let is_third = |pair: &[f64; 2], value: &f64| !value.is_nan() && !pair.contains(value);
         let [low, high] = range(values);
         Self {
@@ -88,7 +88,8 @@ pub fn without_returns(mut values: Cow<'_, [f64]>) -> Cow<'_, [f64]> {
         return values;
     }
     let count = |is_counted: fn(&&f64) -> bool| values.iter().filter(is_counted).count() as f64;
-    let [negatives, zeros, positives] = [count(|value| **value < 0.0), count(|value| **value == 0.0), count(|value| **value > 0.0)];
+    let [negatives, zeros, positives] =
+        [count(|value| **value < 0.0), count(|value| **value == 0.0), count(|value| **value > 0.0)];
     let repeats = values.windows(2).filter(|pair| pair[0] < 0.0 && pair[1] < 0.0).count() as f64;
     let repeats_by_chance = negatives * negatives / (negatives + zeros + positives);
     let returned: f64 = values.iter().map(|value| (-value).max(0.0)).sum();
@@ -96,7 +97,13 @@ pub fn without_returns(mut values: Cow<'_, [f64]>) -> Cow<'_, [f64]> {
         && repeats <= repeats_by_chance + 3.0 * repeats_by_chance.sqrt() + 0.1 * negatives
         && returned < MOST_RETURNED * values.iter().map(|value| value.max(0.0)).sum::<f64>()
     {
-        values.to_mut().iter_mut().filter(|value| **value < 0.0).for_each(|value| *value = 0.0);
+        // In a series that always sells, a row far below 0 is a wild value, which the scan for breaks will name.
+        let deepest = if zeros > 0.0 { f64::NEG_INFINITY } else { -range(&values)[1] };
+        values
+            .to_mut()
+            .iter_mut()
+            .filter(|value| (deepest..0.0).contains(*value))
+            .for_each(|value| *value = 0.0);
     }
     values
 }

@@ -26,7 +26,10 @@ pub fn encode(panel: &Panel) -> Result<Vec<u8>> {
         schema: SchemaRecord::of(&panel.schema),
         names: panel.names.to_vec(),
         attributes: panel.attributes.iter().map(|value| value.hash).collect(),
-numbers: (0..).zip(panel.attributes.iter().map(|value| value.number)).filter(|(_, number)| !number.is_nan()).collect(),
+        numbers: (0..)
+            .zip(panel.attributes.iter().map(|value| value.number))
+            .filter(|(_, number)| !number.is_nan())
+            .collect(),
         calendars: CalendarsRecord::of(&panel.calendars),
         series: SeriesRecord::of(&panel.entries),
         columns: (0..panel.schema.series_width()).map(column).collect::<Result<_>>()?,
@@ -51,12 +54,14 @@ pub fn decode(bytes: &[u8]) -> Result<Panel> {
             first += length;
         }
     }
-    let mut attributes: Vec<_> = record.attributes.iter().map(|&hash| AttributeValue { hash, number: f64::NAN }).collect();
-for (place, number) in record.numbers {
-attributes.get_mut(place).ok_or_else(|| damaged("an attribute is out of place"))?.number = number;
-}
-let panel = Panel {
-        moments: Default::default(), rivals: None,
+    let mut attributes: Vec<_> =
+        record.attributes.iter().map(|&hash| AttributeValue { hash, number: f64::NAN }).collect();
+    for (place, number) in record.numbers {
+        attributes.get_mut(place).ok_or_else(|| damaged("an attribute is out of place"))?.number = number;
+    }
+    let panel = Panel {
+        moments: Default::default(),
+        rivals: None,
         schema: record.schema.restore()?,
         names: Arc::new(record.names),
         attributes: Arc::new(attributes),
@@ -74,9 +79,9 @@ struct PanelRecord {
     schema: SchemaRecord,
     names: Vec<String>,
     attributes: Vec<u64>,
-/// Those of them that are numbers, each with its place. Version 2 lacks them.
-#[serde(default)]
-numbers: Vec<(usize, f64)>,
+    /// Those of them that are numbers, each with its place. Version 2 lacks them.
+    #[serde(default)]
+    numbers: Vec<(usize, f64)>,
     calendars: CalendarsRecord,
     series: SeriesRecord,
     /// The targets, each predictor, and any capacities.

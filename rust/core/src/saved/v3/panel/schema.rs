@@ -29,7 +29,8 @@ struct PredictorRecord {
 #[serde(rename_all = "snake_case")]
 enum CapacityRecord {
     Fixed(f64),
-    Column { name: String, known: bool }, Active(String),
+    Column { name: String, known: bool },
+    Active(String),
 }
 
 impl SchemaRecord {
@@ -52,7 +53,8 @@ impl SchemaRecord {
             holiday_names: schema.holiday_names.clone(),
             attributes: schema.attributes.clone(),
             capacity: schema.capacity.clone().map(|source| match source {
-                CapacitySource::Fixed(value) => CapacityRecord::Fixed(value), CapacitySource::Active(name) => CapacityRecord::Active(name),
+                CapacitySource::Fixed(value) => CapacityRecord::Fixed(value),
+                CapacitySource::Active(name) => CapacityRecord::Active(name),
                 CapacitySource::Column { name, known } => CapacityRecord::Column { name, known },
             }),
         }
@@ -75,7 +77,8 @@ impl SchemaRecord {
             holiday_names: self.holiday_names,
             attributes: self.attributes,
             capacity: self.capacity.map(|record| match record {
-                CapacityRecord::Fixed(value) => CapacitySource::Fixed(value), CapacityRecord::Active(name) => CapacitySource::Active(name),
+                CapacityRecord::Fixed(value) => CapacitySource::Fixed(value),
+                CapacityRecord::Active(name) => CapacitySource::Active(name),
                 CapacityRecord::Column { name, known } => CapacitySource::Column { name, known },
             }),
         })

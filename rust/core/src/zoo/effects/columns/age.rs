@@ -20,7 +20,10 @@ pub fn age_terms(history: &History, opening: Option<i64>) -> Vec<EffectTerm> {
     if !is_launch || !is_in_sight || matches!(Pace::of(grid), Pace::Hours | Pace::Steps) {
         return Vec::new();
     }
-    (0..).take_while(|&stage| f64::from(1 << stage) <= SETTLING_YEARS * per_year).map(EffectTerm::Age).collect()
+    (0..)
+        .take_while(|&stage| f64::from(1 << stage) <= SETTLING_YEARS * per_year)
+        .map(EffectTerm::Age)
+        .collect()
 }
 
 /// From 1 before a stage to 0 after it.

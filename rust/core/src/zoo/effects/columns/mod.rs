@@ -44,8 +44,10 @@ impl<'a> Columns<'a> {
         let count = self.periods.len();
         match *term {
             EffectTerm::Drift => nonzero((0..count).map(|period| (period + 1) as f64 / count as f64 - 1.0)),
-            EffectTerm::Age(stage) => nonzero(ages(self.history, self.periods).map(|age| still_to_come(stage, age))),
-EffectTerm::Place(place) => {
+            EffectTerm::Age(stage) => {
+                nonzero(ages(self.history, self.periods).map(|age| still_to_come(stage, age)))
+            }
+            EffectTerm::Place(place) => {
                 nonzero(self.periods.places.iter().map(|&own| f64::from(own == place)))
             }
             EffectTerm::Predictor { index, part } => {

@@ -53,7 +53,8 @@ impl Reading {
     /// units hold here too, so that coefficients can be compared.
     pub fn all(history: &History, rows: Range<usize>, shared: &[Reading], options: &Options) -> Vec<Self> {
         let is_hourly = Pace::of(&history.schema.grid) == Pace::Hours;
-        let is_asked_for = |index: usize| direction(history, options, index) != 0.0 || history.lever(index).is_some();
+        let is_asked_for =
+            |index: usize| direction(history, options, index) != 0.0 || history.lever(index).is_some();
         let mut known: Vec<usize> = (0..history.predictors.len())
             .filter(|&index| Some(index) != history.schema.holiday && is_known_ahead(history, index))
             // Within a day, a predictor acts differently at each hour, which the search finds.
@@ -92,8 +93,8 @@ impl Reading {
             None => role_of(history, index, rows, [low, high]),
         };
         let ordinary = match (role, like) {
-// Rivals are ordinary when all keep their usual values.
-_ if history.lever(index).is_some() => f64::from(role == Role::Price),
+            // Rivals are ordinary when all keep their usual values.
+            _ if history.lever(index).is_some() => f64::from(role == Role::Price),
             (Role::Flag | Role::Category, Some(like)) => like.ordinary,
             (Role::Category, None) => sorted.chunk_by(PartialEq::eq).max_by_key(|same| same.len())?[0],
             // A flag is off as a rule, unless it is nearly always on.
@@ -117,7 +118,8 @@ _ if history.lever(index).is_some() => f64::from(role == Role::Price),
             return None;
         }
         let bends = matches!(role, Role::Number | Role::Price)
-            && history.lever(index).is_none() && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
+            && history.lever(index).is_none()
+            && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
         let knots = bends.then(|| [1, 3].map(|quarters| scaled(sorted[sorted.len() * quarters / 4])));
         Some(Self { index, role, is_like_price, ordinary, unit, range, knots })
     }
@@ -253,7 +255,8 @@ fn training_values<'a>(history: &'a History, index: usize, rows: &Range<usize>) 
 
 /// One that ends within the horizon is left to the search, which has a model for each reach.
 fn is_known_ahead(history: &History, index: usize) -> bool {
-    history.schema.predictors[index].known || history.lever(index).is_some()
+    history.schema.predictors[index].known
+        || history.lever(index).is_some()
         || history.predictors[index].len() >= history.rows() + history.steps_ahead.max(1)
 }
 
@@ -276,9 +279,11 @@ fn holds_for_days(history: &History, index: usize) -> bool {
 /// Also whether it is like a price: positive, of one order of size, and either holding for a while or moving against
 /// the target. So is a temperature in kelvins, so only one that holds, as set values do, is read as a price.
 fn role_of(history: &History, index: usize, rows: &Range<usize>, [low, high]: [f64; 2]) -> (Role, bool) {
-    if let Some(Lever { is_price, .. }) = history.lever(index) { return (if is_price { Role::Price } else { Role::Number }, is_price); }
-let values = training_values(history, index, rows);
- let is_sticky = || {
+    if let Some(Lever { is_price, .. }) = history.lever(index) {
+        return (if is_price { Role::Price } else { Role::Number }, is_price);
+    }
+    let values = training_values(history, index, rows);
+    let is_sticky = || {
         values.windows(2).filter(|pair| pair[0] == pair[1]).count() as f64
             >= STICKY_SHARE * count_present(values) as f64
     };

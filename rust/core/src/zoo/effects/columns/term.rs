@@ -17,8 +17,8 @@ pub enum EffectTerm {
         part: Part,
     },
     /// A stage of a launch's life cycle.
-Age(u8),
-/// So many days before an event or a holiday that moves, if `days` is negative, or after it.
+    Age(u8),
+    /// So many days before an event or a holiday that moves, if `days` is negative, or after it.
     Window {
         name: Arc<str>,
         days: i16,
@@ -132,7 +132,9 @@ pub enum EffectKind {
     Drift,
     Slope,
     Lag,
-    Bend, Age, Window,
+    Bend,
+    Age,
+    Window,
     Event,
     EventDay,
     Holiday,
@@ -176,7 +178,7 @@ impl EffectTerm {
             Self::Predictor { part: Part::Lag(_) | Part::CategoryLag(..), .. } => EffectKind::Lag,
             Self::Predictor { .. } => EffectKind::Bend,
             Self::Age(_) => EffectKind::Age,
-Self::Window { .. } => EffectKind::Window,
+            Self::Window { .. } => EffectKind::Window,
             Self::Event { part: EventPart::Day(_) | EventPart::Weekday(_), .. } => EffectKind::EventDay,
             Self::Event { .. } => EffectKind::Event,
             Self::Holiday { shift: 0 } | Self::WeekendHoliday => EffectKind::Holiday,

@@ -37,7 +37,13 @@ pub fn solve(evidence: &mut Evidence, priors: &[CoefficientPrior]) -> Vec<Poster
         .terms
         .iter()
         .take_while(|term| {
-            matches!(term, EffectTerm::Drift | EffectTerm::Predictor { .. } | EffectTerm::Age(_) | EffectTerm::Window { .. })
+            matches!(
+                term,
+                EffectTerm::Drift
+                    | EffectTerm::Predictor { .. }
+                    | EffectTerm::Age(_)
+                    | EffectTerm::Window { .. }
+            )
         })
         .count();
 

@@ -47,7 +47,9 @@ pub struct EffectAtRow {
 fn is_same_effect(one: &EffectTerm, next: &EffectTerm) -> bool {
     match (one, next) {
         (EffectTerm::Wave { cycle, .. }, EffectTerm::Wave { cycle: next, .. }) => cycle == next,
-        (EffectTerm::Age(_), EffectTerm::Age(_)) | (EffectTerm::Place(_), EffectTerm::Place(_)) | (EffectTerm::Hour(_), EffectTerm::Hour(_)) => true,
+        (EffectTerm::Age(_), EffectTerm::Age(_))
+        | (EffectTerm::Place(_), EffectTerm::Place(_))
+        | (EffectTerm::Hour(_), EffectTerm::Hour(_)) => true,
         _ => false,
     }
 }
@@ -148,9 +150,12 @@ impl Effects {
                 (0..cycle.knots()).map(at_knot).max_by(furthest).unwrap_or_default()
             }
             // That at the launch.
-EffectTerm::Age(_) => sizes.iter().map(pair).fold((0.0, 0.0), |sum, (size, error)| (sum.0 + size, error.hypot(sum.1))),
-EffectTerm::Named { shift: 0, .. } => {
- let general = self
+            EffectTerm::Age(_) => sizes
+                .iter()
+                .map(pair)
+                .fold((0.0, 0.0), |sum, (size, error)| (sum.0 + size, error.hypot(sum.1))),
+            EffectTerm::Named { shift: 0, .. } => {
+                let general = self
                     .terms
                     .binary_search(&EffectTerm::Holiday { shift: 0 })
                     .map_or((0.0, 0.0), |at| pair(&self.sizes[at]));

@@ -92,7 +92,7 @@ impl Effects {
             EffectTerm::Wave { cycle: Cycle::Year, .. } => of(SEASON, "Yearly shape".into()),
             EffectTerm::Wave { cycle: Cycle::Month, .. } => of(SEASON, "Monthly shape".into()),
             EffectTerm::Age(_) => own("Life cycle".into()),
-EffectTerm::Hour(_) => of(SEASON, "Day of like series".into()),
+            EffectTerm::Hour(_) => of(SEASON, "Day of like series".into()),
             EffectTerm::Place(_) | EffectTerm::Drift | EffectTerm::Level => {
                 of(SEASON, "Season of like series".into())
             }
