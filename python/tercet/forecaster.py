@@ -26,7 +26,7 @@ from tercet.errors import NotFittedError
 from tercet.progress import Progress, progress_bar
 from tercet.snapshots import reads, writes
 from tercet.storage import Saveable
-from tercet.tables import Batch, History, TableOptions
+from tercet.tables import Batch, Feed, History, TableOptions
 
 
 class Forecaster(Saveable):
@@ -35,7 +35,7 @@ class Forecaster(Saveable):
     _table_options: TableOptions
     _threads: int | None
     _progress: bool
-    _history: History | None = None
+    _history: History | Feed | None = None
 
     @abstractmethod
     def get_params(self) -> dict[str, Any]:
@@ -103,7 +103,7 @@ class Forecaster(Saveable):
     def _held(self) -> History:
         if self._history is None:
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit(data) first")
-        return self._history
+        return self._history.whole
 
     @property
     def _stored(self) -> Batch:

@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 Model = TypeVar("Model")
@@ -37,13 +37,14 @@ def reads(method: Callable[Concatenate[Model, Given], Result]) -> Callable[Conca
     return on_snapshot
 
 
-def writes(method: Callable[Concatenate[Model, Given], Model]) -> Callable[Concatenate[Model, Given], Model]:
+def writes(method: Callable[Concatenate[Model, Given], Result]) -> Callable[Concatenate[Model, Given], Result]:
     """Writers take turns, and one that fails changes nothing."""
 
     @wraps(method)
-    def in_turn(self: Model, /, *args: Given.args, **kwargs: Given.kwargs) -> Model:
+    def in_turn(self: Model, /, *args: Given.args, **kwargs: Given.kwargs) -> Result:
         with _locks.setdefault(self, threading.RLock()):
-            vars(self).update(vars(method(snapshot(self), *args, **kwargs)))
-        return self
+            result = method(twin := snapshot(self), *args, **kwargs)
+            vars(self).update(vars(twin))
+        return cast(Result, self) if result is twin else result
 
     return in_turn

@@ -117,7 +117,7 @@ _ONE_MODEL: Flags = {"model": {"choices": MODELS, "help": "(default: zoo)"}, **M
 _FUTURE: Flags = {"future": {"metavar": "FILE", "help": "the predictors' values at the stamps to forecast"}}
 _LEVEL: Flags = {"level": _many("PERCENT", "the bands (default: 80)")}
 _OUTPUT: Flags = {
-    "output": {"metavar": "FILE", "help": "a .csv, .tsv, .parquet or .xlsx file (default: standard output)"}
+    "output": {"metavar": "FILE", "help": "a .csv, .tsv, .jsonl, .parquet or .xlsx file (default: standard output)"}
 }
 _REPORT: Flags = {"report": {"metavar": "FILE.html", "help": "a page on what is coming, why, and how far to trust it"}}
 _EXPLAIN: Flags = {"explain": {"choices": ("term", "column"), "help": "give each forecast's contributions instead"}}
@@ -126,6 +126,11 @@ _SHOW: Flags = {
     "by": _many("COLUMN", "give the scores of each value of these id or attribute columns"),
 }
 _ALARM: Flags = {"level": {"metavar": "PERCENT", "help": "how sure an alarm must be, such as 99.9 (default: 99)"}}
+ALERTING: Flags = {
+    "level": {"metavar": "PERCENT", "help": "how sure an alarm must be (default: 99.999)"},
+    "direction": {"choices": ("both", "up", "down"), "help": "the side on which a value may raise an alarm"},
+    "min_duration": {"metavar": "SPAN", "help": "how long a fault must last to be an event: steps, or such as 15min"},
+}
 _JOINING: Flags = {
     "no_refit": {"action": "store_true", "help": "only store the rows, and keep the model as it was fitted"},
     "replace": {"action": "store_true", "help": "the rows take the place of all stored ones in their steps"},
@@ -156,6 +161,11 @@ _COMMANDS = {
         "add new or corrected rows to a saved model, and fit it again",
         "MODEL FILE",
         {"rows": _JOINING, "result": _SAVE_AS},
+    ),
+    "watch": Command(
+        "judge new rows, store them in a saved model, and give its events as JSON Lines",
+        "MODEL FILE",
+        {"alarms": ALERTING, "result": _OUTPUT},
     ),
     "compare": Command(
         "split the change between two saved models' forecasts",
@@ -253,6 +263,6 @@ def in_flags(message: str) -> str:
     """A message that names Python options, with their flags in their place."""
     message = message.replace("dayfirst=True", "--dayfirst").replace("dayfirst=False", "--no-dayfirst")
     message = message.replace("replace=True", "--replace").replace("predictors=[]", "--predictors alone")
-    names = "|".join([*READING, *COLUMNS, *MODEL, *WINDOWS, *DECISIONS, *_FUTURE, *_LEVEL, *_OVERRIDES])
+    names = "|".join([*READING, *COLUMNS, *MODEL, *WINDOWS, *DECISIONS, *_FUTURE, *_LEVEL, *_OVERRIDES, *ALERTING])
     pattern = rf"(?<![\w'-])({names})=(?=(['\w-])?)"
     return re.sub(pattern, lambda found: flag(found[1]) + " " * bool(found[2]), message)

@@ -57,6 +57,17 @@ def update(given: Namespace) -> None:
     _describe(model)
 
 
+def watch(given: Namespace) -> None:
+    rows, target, alerting = inputs.table(given), as_path(given.saved), inputs.present(given, arguments.ALERTING)
+    if given.level is not None:
+        alerting["level"] = _one_level(given.level)
+    with locked(target):
+        zoo = _zoo(tercet.load(target), "watches a feed")
+        # The events go first. If the save then fails they are told twice, which is better than never.
+        output.write(zoo.watch(rows, **alerting), given.output, as_json=True)
+        zoo.save(target)
+
+
 def compare(given: Namespace) -> None:
     old, new = tercet.load(given.saved), tercet.load(given.file)
     output.write(tercet.compare(old, new, **_decisions(given, new)), given.output)

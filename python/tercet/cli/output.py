@@ -47,15 +47,19 @@ def check_paths(given: Namespace) -> None:
         if os.path.isdir(path) or not os.path.isdir(path.parent):
             raise FileError(f"cannot write '{path}': name a file in a folder that exists")
         is_table = name == "output" and given.command not in ("fit", "update")
-        if is_table and path.suffix.lower() not in (*_SEPARATORS, ".parquet", ".xlsx"):
+        if is_table and path.suffix.lower() not in (*_SEPARATORS, ".jsonl", ".parquet", ".xlsx"):
             raise OptionError(
-                f"--output must end in {listed(['.csv', '.tsv', '.parquet', '.xlsx'])}, not '{path.suffix}'"
+                f"--output must end in {listed(['.csv', '.tsv', '.jsonl', '.parquet', '.xlsx'])}, not '{path.suffix}'"
             )
 
 
-def write(result: Any, path: str | None) -> None:
+def write(result: Any, path: str | None, *, as_json: bool = False) -> None:
+    """`as_json` is for standard output. A file's own ending says what it holds."""
     table = as_polars(result)
     if path is None:
+        if as_json:
+            _send(_json_lines(table))
+            return sys.stdout.buffer.flush()
         if sys.stdout.isatty():
             return show(as_text(table))
         for part in _csv_parts(table, ","):
@@ -67,6 +71,8 @@ def write(result: Any, path: str | None) -> None:
             # polars would turn a failure of the disk into an error of its own.
             table.write_parquet(content := io.BytesIO())
             file.write(content.getbuffer())
+        elif target.suffix.lower() == ".jsonl":
+            file.write(_json_lines(table))
         elif target.suffix.lower() == ".xlsx":
             file.write(workbook(table))
         else:
@@ -95,6 +101,12 @@ def as_polars(result: Any) -> pl.DataFrame:
         plain = result.astype(dict.fromkeys(periods, str)).astype(object)
         result = plain.where(result.notna(), None).to_dict("list")
     return pl.DataFrame(result, strict=False).with_columns(cs.float().fill_nan(None))
+
+
+def _json_lines(table: pl.DataFrame) -> bytes:
+    import polars.selectors as cs
+
+    return table.with_columns(cs.datetime().dt.to_string("iso:strict")).write_ndjson().encode()
 
 
 def _csv_parts(table: pl.DataFrame, separator: str) -> Iterator[bytes]:

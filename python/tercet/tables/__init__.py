@@ -24,7 +24,7 @@ from tercet.tables.columns.ids import Ids, read_ids
 from tercet.tables.columns.roles import find_ids, find_roles, require_columns
 from tercet.tables.columns.time_column import TIME_NAMES, holds_dates, is_period
 from tercet.tables.columns.values import NUMERIC, read_numbers, read_predictor
-from tercet.tables.history import History
+from tercet.tables.history import Feed, History
 from tercet.tables.ingestion import Skipped, report_skipped, warn_of
 from tercet.tables.layout import Layout, Predictor, Roles
 from tercet.tables.settings import AGGREGATES, TableOptions, column_names
@@ -38,6 +38,7 @@ __all__ = [
     "TIME_NAMES",
     "Batch",
     "Cut",
+    "Feed",
     "Floats",
     "Frame",
     "History",

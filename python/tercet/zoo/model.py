@@ -15,11 +15,12 @@ from tercet.errors import DataError, NotFittedError, OptionError, TercetWarning
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
 from tercet.snapshots import reads, snapshot, writes
-from tercet.tables import Batch, History, TableOptions, column_name, column_names, frame_class
+from tercet.tables import Batch, Feed, History, TableOptions, column_name, column_names, frame_class
 from tercet.zoo import summary
 from tercet.zoo.explanation import explanation
 from tercet.zoo.rivals import Rivalry
 from tercet.zoo.settings import Settings
+from tercet.zoo.watching import PAGING_LEVEL, Alerting, Journal
 
 _TABLE_OPTIONS = (
     *("horizon", "time", "target", "id", "known", "country", "holiday", "gap", "start", "events", "exclude"),
@@ -74,6 +75,7 @@ class Zoo(Forecaster):
 
     # For `_only`: the panel that its one series was taken from.
     _whole: Batch | None = None
+    _journal = Journal()
 
     def __init__(
         self,
@@ -169,6 +171,7 @@ class Zoo(Forecaster):
     def fit(self, data: Any, future: Any = None) -> Self:
         """Build the models for the steps after each series' last observed target."""
         history = History.read(data, future, self._table_options, self._threads)
+        self._journal = Journal()
         with progress_bar(len(history.batch.panel), self._progress) as progress:
             return self._fit_history(history, progress)
 
@@ -256,6 +259,35 @@ class Zoo(Forecaster):
             starts = dict(zip(passed.panel.keys().tolist(), passed.panel.starts().tolist(), strict=True))
             firsts = [starts[key] for key in batch.panel.keys().tolist()]
         return _table(batch, self._fitted.core.anomalies(batch.panel, firsts, band, self._threads), is_dated=True)
+
+    @writes
+    def watch(self, rows: Any, *, level: float = PAGING_LEVEL, direction: str = "both", min_duration: Any = 1) -> Any:
+        """Judge new rows, store them, and give the events that they opened, continued or closed.
+
+        The zoo is fitted again each time that its history has grown by a quarter. If a call fails, nothing changes.
+
+        Args:
+            level: As in `anomalies`. The default suits paging.
+            direction: "up" or "down" for alarms on one side alone, or "both".
+            min_duration: Steps, or a span such as "15min". An event opens once it has had so many anomalous rows.
+
+        Returns:
+            The ids, `event`, `opened`, `closed` (blank while it is open), `kind`, `score` and `explanation`.
+        """
+        fit, history = self._fitted, self._history
+        alerting = Alerting.of(level, direction, min_duration, fit.batch)
+        before = history if isinstance(history, Feed) else Feed(self._held, self._threads)
+        self._history = feed = before.joined(rows)
+        batch, earlier = feed.recent.batch, before.recent.batch
+        places = batch.places_in(earlier)
+        firsts = np.where(places < 0, batch.panel.starts(), earlier.panel.origins()[places] + 1)
+        grown = np.flatnonzero((batch.panel.origins() >= firsts) & ~batch.panel.launches())
+        batch, firsts = self._prepared(batch).select(grown.tolist()), firsts[grown]
+        found = fit.core.events(batch.panel, firsts.tolist(), *alerting, self._threads)
+        self._journal, events = self._journal.with_news(batch, firsts.tolist(), found)
+        if _has_outgrown(feed.recent.batch, fit.batch):
+            self._fit_history(feed.whole.read_anew(self._threads))
+        return events
 
     @reads
     def response(self, column: Any) -> Any:
@@ -404,6 +436,8 @@ class Zoo(Forecaster):
         header = {"params": self.get_params(), "batch": fit.batch.to_json(), "split": len(models)}
         if fit.narrowing is not None:
             header["selection"] = fit.narrowing.to_text()
+        if self._journal.latest:
+            header["events"] = self._journal.to_json()
         return self._held.added_to(header, models + fit.batch.panel.to_bytes(), fit.batch)
 
     @classmethod
@@ -414,9 +448,17 @@ class Zoo(Forecaster):
         rivalry = self._rivalry(batch)
         core = _core.Zoo.from_bytes(payload[:split], version, self._with_rivals(batch, rivalry).panel, self._settings)
         self._fit = _Fit(core, batch, narrowing, rivalry)
+        self._journal = Journal.from_json(header.get("events", []))
         history = History.restored(header, payload, version, batch)
         self._history = replace(history, is_whole=history.is_whole and core.holds_whole_history())
         return self
+
+
+def _has_outgrown(now: Batch, fitted_on: Batch) -> bool:
+    """Whether a new series has come, or the rows have grown by a quarter. Refits then cost the same for each row."""
+    places, then = now.places_in(fitted_on), fitted_on.panel
+    gained = now.panel.origins() - then.origins()[places]
+    return bool((places < 0).any() or 4 * gained.sum() >= (then.origins() + 1 - then.starts()).sum())
 
 
 def _predictor(batch: Batch, name: str, option: str = "") -> int:

@@ -11,7 +11,7 @@ use tercet_core::features::Dictionary;
 use tercet_core::saved::{v1, v2, v3};
 use tercet_core::threads::Job;
 use tercet_core::zoo::{
-    self, Cells, Fitting, Grouping, Options, Point, Predicting, ScaleKind, Shared, Table, Zoo,
+    self, Alerting, Cells, Fitting, Grouping, Options, Point, Predicting, ScaleKind, Shared, Table, Zoo,
 };
 
 /// Read from the attributes of Python's checked settings.
@@ -208,6 +208,20 @@ impl PyZoo {
         threads: Option<usize>,
     ) -> PyResult<Report> {
         report(py, threads, |job| self.0.anomalies(&panel.panel, &first_positions, level, job))
+    }
+
+    fn events(
+        this: PyRef<'_, Self>,
+        panel: &PyPanel,
+        firsts: Vec<i64>,
+        level: f64,
+        direction: &str,
+        min_steps: usize,
+        threads: Option<usize>,
+    ) -> PyResult<Report> {
+        let (zoo, alerting) =
+            (&this.0, Alerting { level, above: direction != "down", below: direction != "up", min_steps });
+        report(this.py(), threads, |job| zoo.events(&panel.panel, &firsts, alerting, job))
     }
 }
 

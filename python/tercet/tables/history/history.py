@@ -51,11 +51,16 @@ class History:
         ahead, labels = (rows.take(np.zeros(0, int)), labels) if future is None else recovery.rows_ahead(batch, labels)
         return cls(batch, Packed.of(Contents(rows, ahead, labels, {})))
 
+    @property
+    def whole(self) -> Self:
+        """As `Feed.whole`."""
+        return self
+
     def updated(self, data: Any, future: Any, threads: int | None, **changes: Any) -> Batch:
         """As `Batch.updated`. A few order lines cannot show whether they cover their period, but the stored ones do."""
         options, stamps = self.batch.options, []
         if data is not None and self.packed is not None and options.aggregate == "sum" and options.freq is not None:
-            rows = self._contents().rows
+            rows = self.contents().rows
             stamps = np.unique(rows.stamps[~rows.is_merged]).tolist()
         return self.batch.updated(data, future, threads, stamps, **changes)
 
@@ -94,6 +99,14 @@ class History:
             Batch(**vars(read)).starting_at(batch.options.start, threads), Packed.of(contents), self.is_whole
         )
 
+    def read_anew(self, threads: int | None) -> Self:
+        """The same rows, read as a first table is."""
+        batch, contents = self.batch, self.contents()
+        read = Rereading(batch, replace(batch.options, start=None), contents, batch.ids, threads).anew()
+        if read.skipped:
+            return self
+        return replace(self, batch=Batch(**vars(read)).starting_at(batch.options.start, threads))
+
     def added_to(self, header: dict[str, Any], payload: bytes, fitted_on: Batch) -> tuple[dict[str, Any], bytes]:
         """A model's saved state, which holds the batch that it was fitted on, with all else of this history."""
         own: dict[str, Any] = {}
@@ -129,7 +142,7 @@ class History:
             packed = Packed(rows, ahead, own["labels"], own["late"])
         return cls(batch, packed, is_whole)
 
-    def _contents(self) -> Contents:
+    def contents(self) -> Contents:
         batch = self.batch
         if self.packed is not None:
             return self.packed.unpacked(batch.ids, cells.value_columns(batch.layout))
@@ -151,7 +164,7 @@ class History:
         if ids is not batch.ids and layout.country in layout.attributes:
             require_columns(frame, [str(layout.country)], "the country of its new series", "data")
 
-        rows, ahead, labels, late = self._contents()
+        rows, ahead, labels, late = self.contents()
         new, labels, faults = _rows(frame, arrays, len(own.names), list(rows.columns), labels, batch)
         moved = ids.places_of(batch.ids)
         late = {place: stamp for id_, stamp in late.items() if (place := moved[id_]) is not None}

@@ -18,5 +18,5 @@ pub(crate) mod situations;
 
 pub use model::{Fitting, Predicting, SAMPLED_SERIES, Shared, Zoo};
 pub use options::{Options, Point, ScaleKind};
-pub use report::{Cells, Grouping, Table, in_order};
+pub use report::{Alerting, Cells, Grouping, Table, in_order};
 pub use series::TRAINING_ROWS;

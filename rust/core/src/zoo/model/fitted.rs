@@ -1,5 +1,6 @@
 //! A fitted zoo, and its choice of models for a forecast.
 
+use super::hindsight::Hindsight;
 use super::method::{Method, ReadySeries, SeriesModel, plan, rows_ahead};
 use super::set::{ModelSet, Purpose};
 use super::shared::{Shared, naming};
@@ -15,7 +16,7 @@ use crate::zoo::situations::{Availability, Plan, Situation};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// The sets built for other situations that are kept at hand: a day of half hours, twice over.
 const SPARE_SETS: usize = 96;
@@ -24,7 +25,7 @@ const CALENDAR_ROWS: usize = 1100;
 
 const STARVED: &str = "there is too little history for the usual models, so one of calendar terms alone was used. Pass more rows in data=";
 
-/// Nothing changes a zoo once it is made, but for its spare sets, which no result depends on.
+/// Nothing changes a zoo once it is made, but for its spare sets and hindsights, which no result depends on.
 pub struct Zoo {
     pub options: Options,
     pub shared: Arc<Shared>,
@@ -34,6 +35,8 @@ pub struct Zoo {
     places: HashMap<u64, usize>,
     /// Built from `history` for situations that the fit did not meet, each with its series' place.
     spare_sets: Mutex<Vec<(usize, Arc<ModelSet>)>>,
+    /// For each of `series`.
+    pub(crate) hindsights: Vec<OnceLock<Arc<Hindsight>>>,
 }
 
 impl Zoo {
@@ -47,7 +50,8 @@ impl Zoo {
 
     pub fn new(options: Options, shared: Arc<Shared>, history: Panel, series: Vec<SeriesModel>) -> Self {
         let places = (0..history.len()).map(|index| (history.key(index), index)).collect();
-        Self { options, shared, history, series, places, spare_sets: Mutex::default() }
+        let hindsights = vec![OnceLock::new(); series.len()];
+        Self { options, shared, history, series, places, hindsights, spare_sets: Mutex::default() }
     }
 
     /// Refuses a zoo from a saved file that does not belong to its history, or that could not be used safely.
@@ -145,7 +149,7 @@ impl Zoo {
     }
 
     /// Models for a plan that the fit did not have, built from this zoo's own history.
-    pub fn set_for(&self, place: usize, plan: Plan, job: &Job) -> Result<Arc<ModelSet>> {
+    fn set_for(&self, place: usize, plan: Plan, job: &Job) -> Result<Arc<ModelSet>> {
         let spare_sets = || self.spare_sets.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, set)) = spare_sets().iter().find(|(own, set)| *own == place && set.plan == plan) {
             return Ok(set.clone());

@@ -8,6 +8,7 @@ mod response;
 mod shares;
 mod table;
 
+pub use anomalies::Alerting;
 pub use shares::Grouping;
 pub use table::{Cells, Table, in_order};
 

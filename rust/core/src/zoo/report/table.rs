@@ -13,6 +13,7 @@ pub enum Cells {
 pub enum Value<'a> {
     Float(f64),
     Int(usize),
+    Position(i64),
     Text(&'a str),
 }
 
@@ -53,6 +54,7 @@ impl Table {
             match (column, value) {
                 (Cells::Floats(column), Value::Float(value)) => column.push(value),
                 (Cells::Ints(column), Value::Int(value)) => column.push(value as i64),
+                (Cells::Ints(column), Value::Position(position)) => column.push(position),
                 (Cells::Texts(codes, texts), Value::Text(text)) => codes.push(code(texts, text)),
                 _ => unreachable!("a value of another type in column {name}"),
             }

@@ -1,58 +1,76 @@
-//! How far each value lies from those at the same time of earlier weeks or years.
-//!
-//! Forecasts one step ahead follow a drift at once. This rhythm takes weeks to.
+//! The earlier rows that a row should be like: those at the same time of earlier weeks or years.
 
-use super::running::{Middle, Usual};
+use crate::zoo::series::{History, Profile};
 
-/// The baseline is the median of this many weeks, or days where the fit had too few weeks,
+/// A row is compared with this many weeks,
 const SEASONS: usize = 7;
-/// or of this many years.
+/// or with this many years.
 const YEARS: usize = 3;
+/// With fewer weeks than this, the latest days of the same kind serve.
+const LEAST_WEEKS: usize = 3;
 /// Fewer rows than this show no level. A series with no season is compared with rows that lie so far apart.
 const LEVEL_ROWS: usize = 7;
-/// Spreads are those of this many seasons: half a year of days.
-const MEMORY_SEASONS: usize = 180;
-/// A value is wild if it leaps by this many standard deviations,
-const WILD_DEVIATIONS: f64 = 10.0;
-/// and by this many times the largest leap that is remembered.
-const WILD_RECORD: f64 = 1.5;
-/// More wild values in a row than this are a new level.
-const LONGEST_WILD: usize = 2;
 
-/// The seasons and the noise of one series, as its fit found them.
+#[derive(Clone, Copy, PartialEq)]
+enum Day {
+    Working,
+    Weekend,
+    Holiday,
+}
+
+#[derive(Default)]
 pub struct Rhythm {
     /// The shortest season, or 1.
     pub season: usize,
-    pub is_yearly: bool,
-    /// The week of sub-daily data, if the fit had two.
-    pub week: Option<usize>,
-    /// For sub-daily data, each row's count of steps on the local clock.
-    pub clock: Vec<i64>,
-    /// No row's noise is taken to be less: rounding, or for slow sellers a part of one unit.
-    pub least_noise: f64,
-    pub is_intermittent: bool,
+    is_yearly: bool,
+    /// For sub-daily data: each row's count of steps on the local clock, and its kind of day.
+    clock: Vec<i64>,
+    days: Vec<Day>,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Rows {
+    rows: [usize; SEASONS],
+    count: usize,
+}
+
+/// A row may be like either group.
+pub struct LikeRows([Rows; 2]);
+
 impl Rhythm {
+    pub fn of(history: &History, profile: &Profile) -> Self {
+        let (grid, timeline, season) =
+            (&history.schema.grid, &history.timeline, profile.seasons.main as usize);
+        let is_yearly = season > 1 && grid.per_year().is_some_and(|year| year.round() as usize == season);
+        let Some(per_day) = grid.per_day().filter(|&per_day| per_day > 1 && !grid.has_closed_times()) else {
+            return Self { season, is_yearly, ..Self::default() };
+        };
+        let times = timeline.moments.iter().map(|at| i64::from(at.day) * per_day as i64 + i64::from(at.slot));
+        let day = |row: usize| match (timeline.holidays.get(row), timeline.is_day_off(row)) {
+            (Some(true), _) => Day::Holiday,
+            (_, true) => Day::Weekend,
+            _ => Day::Working,
+        };
+        Self {
+            season: per_day,
+            is_yearly,
+            clock: times.collect(),
+            days: (0..history.rows()).map(day).collect(),
+        }
+    }
+
+    pub fn is_sub_daily(&self) -> bool {
+        !self.clock.is_empty()
+    }
+
     /// How many rows show a level: a day of sub-daily data, and else a few.
     pub fn level_rows(&self) -> usize {
         if self.is_yearly { LEVEL_ROWS } else { self.season.max(LEVEL_ROWS) }
     }
 
-    /// What is usual for a mean over `window` rows.
-    pub fn usual(&self, window: usize) -> Usual {
-        Usual::new(window, self.memory(), self.least_noise / (window as f64).sqrt())
-    }
-
-    /// The same for a long mean. In daily and coarser data those are mostly the level's wandering, which takes as long
-    /// to change as the baseline lags, so that a history holds far fewer separate ones than it has windows.
-    pub fn usual_mean(&self, window: usize) -> Usual {
-        let lag = if self.clock.is_empty() { SEASONS * self.level_rows() } else { 0 };
-        Usual::new(window + lag, self.memory(), self.least_noise / (window as f64).sqrt())
-    }
-
-    pub fn memory(&self) -> usize {
-        MEMORY_SEASONS * self.level_rows()
+    /// The rows in one of so many parts of a day. It is 0 in daily and coarser data.
+    pub fn part_of_a_day(&self, parts: usize) -> usize {
+        if self.is_yearly { 0 } else { self.season / parts }
     }
 
     /// The row at the same time of day, about `lag` rows before `row`.
@@ -61,61 +79,51 @@ impl Rhythm {
         let slip = self.clock.get(row).map_or(0, |time| time - lag as i64 - self.clock[guess]);
         guess.checked_add_signed(slip as isize).filter(|&earlier| earlier < row)
     }
-}
 
-/// A value less its baseline. NaN where either is unknown.
-#[derive(Clone, Copy)]
-pub struct Gap {
-    pub size: f64,
-    /// The part of it that is a leap which is far too large to be real. It is 0 in nearly every row.
-    pub wild: f64,
-    /// How far it leaps from the latest gaps, and the standard deviation of that.
-    pub leap: f64,
-    pub leap_spread: f64,
-    /// For a wild value, what it would have been without the leap.
-    pub tamed: f64,
-}
-
-pub fn gaps(values: &[f64], rhythm: &Rhythm) -> Vec<Gap> {
-    let (mut tamed, mut gaps) = (Vec::with_capacity(values.len()), Vec::with_capacity(values.len()));
-    let (mut recent, mut leaps) = (Middle::default(), rhythm.usual(1));
-    let (mut record, mut wild_rows, fade) = (0.0f64, 0, 1.0 - (rhythm.memory() as f64).recip());
-    for (row, &value) in values.iter().enumerate() {
-        let (baseline, level) = (baseline(&tamed, row, value, rhythm), recent.get());
-        let size = value - baseline;
-        let mut gap = Gap { size, wild: 0.0, leap: size - level, leap_spread: leaps.spread(), tamed: value };
-        if !size.is_nan() {
-            let (leap, fence) = (size - level, (WILD_DEVIATIONS * leaps.spread()).max(WILD_RECORD * record));
-            wild_rows = if leap.abs() > fence { wild_rows + 1 } else { 0 };
-            if (1..=LONGEST_WILD).contains(&wild_rows) {
-                gap = Gap { size: level, wild: leap, tamed: baseline + level, ..gap };
-            }
-            record = (fade * record).max(leap.abs().min(fence));
-            leaps.learn(leap);
-            recent.push(size);
+    /// A holiday may be like its weekday, or like a day off.
+    pub fn like_rows(&self, row: usize) -> LikeRows {
+        let (none, lag) = (Rows::default(), if self.season > 1 { self.season } else { LEVEL_ROWS });
+        let any_days = || self.latest(row, lag, |_| true);
+        let Some(&day) = self.days.get(row) else { return LikeRows([any_days(), none]) };
+        let like_days = || self.latest(row, lag, |other| (other == Day::Working) == (day == Day::Working));
+        let weeks = self.latest(row, 7 * lag, |other| other != Day::Holiday);
+        if weeks.count >= LEAST_WEEKS {
+            return LikeRows([weeks, if day == Day::Holiday { like_days() } else { none }]);
         }
-        tamed.push(gap.tamed);
-        gaps.push(gap);
+        let days = like_days();
+        LikeRows([days, if days.count < LEAST_WEEKS { any_days() } else { none }])
     }
-    gaps
+
+    /// The latest rows at the same place in a season of `lag` rows, on days that `is_like` accepts.
+    fn latest(&self, row: usize, lag: usize, is_like: impl Fn(Day) -> bool) -> Rows {
+        let earlier = (1..=SEASONS * SEASONS).map_while(|back| self.earlier(row, back * lag));
+        let like = earlier.filter(|&other| self.days.get(other).is_none_or(|&day| is_like(day)));
+        let mut rows = Rows::default();
+        for other in like.take(if self.is_yearly { YEARS } else { SEASONS }) {
+            rows.rows[rows.count] = other;
+            rows.count += 1;
+        }
+        rows
+    }
 }
 
-/// The median of the earlier values at the same place in the season. Of two middle ones, it is whatever between them is
-/// nearest to `value`, so that a fault in one of two seasons has no echo.
-fn baseline(earlier: &[f64], row: usize, value: f64, rhythm: &Rhythm) -> f64 {
-    let season = if rhythm.season > 1 { rhythm.season } else { LEVEL_ROWS };
-    let lag = rhythm.week.unwrap_or(season);
-    let (mut values, mut count) = ([0.0; SEASONS], 0);
-    for back in 1..=if rhythm.is_yearly { YEARS } else { SEASONS } {
-        let Some(other) = rhythm.earlier(row, back * lag) else { break };
-        values[count] = earlier[other];
-        count += usize::from(!earlier[other].is_nan());
+impl LikeRows {
+    /// The range of their middle values, so that a fault in one of two seasons has no echo. NaN where there are none.
+    pub fn middle(&self, all: &[f64]) -> [f64; 2] {
+        let mut range = [f64::NAN; 2];
+        for Rows { rows, count } in &self.0 {
+            let (mut values, mut present) = ([0.0; SEASONS], 0);
+            for &row in &rows[..*count] {
+                values[present] = all[row];
+                present += usize::from(!all[row].is_nan());
+            }
+            if present > 0 {
+                values[..present].sort_unstable_by(f64::total_cmp);
+                range = [range[0].min(values[(present - 1) / 2]), range[1].max(values[present / 2])];
+            }
+        }
+        range
     }
-    if count == 0 {
-        return f64::NAN;
-    }
-    values[..count].sort_unstable_by(f64::total_cmp);
-    value.max(values[(count - 1) / 2]).min(values[count / 2])
 }
 
 #[cfg(test)]
@@ -123,26 +131,7 @@ pub mod tests {
     use super::*;
 
     pub fn daily() -> Rhythm {
-        Rhythm {
-            season: 7,
-            is_yearly: false,
-            week: None,
-            clock: Vec::new(),
-            least_noise: 1e-9,
-            is_intermittent: false,
-        }
-    }
-
-    #[test]
-    fn a_glitch_is_tamed_and_a_new_level_stays_in_the_gaps_for_weeks() {
-        let mut values: Vec<f64> =
-            (0..200).map(|row| (row % 7) as f64 + 0.1 * ((row * row) as f64).sin()).collect();
-        values[100] = 1e12;
-        values[150..].iter_mut().for_each(|value| *value += 50.0);
-        let gaps = gaps(&values, &daily());
-        assert!((gaps[100].tamed - 2.0).abs() < 0.5 && gaps[100].wild > 1e11);
-        assert!(gaps[7..150].iter().all(|gap| gap.size.abs() < 0.5));
-        assert!(gaps[152..175].iter().all(|gap| gap.size > 49.0) && gaps[199].size.abs() < 0.5);
+        Rhythm { season: 7, ..Rhythm::default() }
     }
 
     #[test]
