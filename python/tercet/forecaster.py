@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
-from tercet import _core, options
+import numpy as np
+
+from tercet import _core, options, summaries
 from tercet.decisions import (
     MAX_PATHS,
     Branch,
@@ -16,6 +18,7 @@ from tercet.decisions import (
     Warn,
     Window,
     current,
+    ensemble_table,
     forecast_series,
     reconciled,
     require_observed_part,
@@ -42,15 +45,18 @@ class Forecaster(Saveable):
         """The options, as plain values that build an equal model."""
 
     @writes
-    def update(self, rows: Any, *, refit: bool = True, replace: bool = False) -> Self:
+    def update(self, rows: Any, *, future: Any = None, refit: bool = True, replace: bool = False) -> Self:
         """Add new or corrected rows, and fit again on all rows. If it fails, nothing changes.
 
         Args:
+            future: With `issued=`, newer issues to store.
             refit: If false, the rows are only stored. They move the origin, as `data` does in `predict`.
             replace: Whether the rows take the place of all stored rows in their steps, even with blanks.
         """
         refit, replace = options.flag("refit", refit), options.flag("replace", replace)
         history = self._held.joined(rows, self._threads, anew=refit, replaces=replace)
+        if future is not None:
+            history = history.with_issues(future)
         if not refit:
             self._history = history
             return self
@@ -64,6 +70,7 @@ class Forecaster(Saveable):
         future: Any = None,
         level: Any = (80,),
         *,
+        horizon: Any = None,
         start: Any = None,
         events: Any = None,
         quantiles: Any = None,
@@ -74,30 +81,82 @@ class Forecaster(Saveable):
     ) -> Any:
         """The forecast and a band for each `level`. The model stays as it was.
 
-        Newer `data`, which may be the whole history or only its latest rows, moves the origin with no refit. `start`
-        and `events` take the place of the model's own. The other arguments are those of `tercet.forecast`.
+        Newer `data`, which may be the whole history or only its latest rows, moves the origin with no refit. `horizon`,
+        `start` and `events` take the place of the model's own. The other arguments are those of `tercet.forecast`.
         """
         request = Request.of(level, quantiles, over, how, hierarchy)
-        changes = {name: value for name, value in (("start", start), ("events", events)) if value is not None}
-        batch = self._held.updated(data, future, self._threads, **changes)
+        batch = self._updated(data, future, horizon=horizon, start=start, events=events)
         if not self._held.is_whole and batch.panel.starts().min() >= self._stored.panel.starts().min():
             require_observed_part(batch, request)
         with progress_bar(len(batch.panel), self._progress) as progress:
             return self._answer(batch, request, self._fitted_source, progress, Overrides.of(overrides, request))
 
     @reads
-    def sample(self, n: int = 100, data: Any = None, future: Any = None, seed: int = 0) -> Any:
+    def sample(
+        self,
+        n: int = 100,
+        data: Any = None,
+        future: Any = None,
+        seed: int = 0,
+        *,
+        horizon: Any = None,
+        start: Any = None,
+        scenario: Any = None,
+    ) -> Any:
         """`n` possible futures, as a long table of the ids, the time, `path` and `value`.
 
         Paths agree with the bands, and their steps and series move together as past errors did: path 7 of every
-        series is one scenario. `data` and `future` are as in `predict`.
+        series is one scenario. `data`, `future`, `horizon` and `start` are as in `predict`.
+
+        `scenario` names a column of `future` that tells the members of an ensemble apart. They take the paths in turn,
+        and the result has that column too.
         """
         paths = options.whole_number("n", n, high=MAX_PATHS, limit=True)
         seed = options.whole_number("seed", seed, 0, 2**64 - 1)
-        batch, notices = current(self._held.updated(data, future, self._threads))
+        batch_of = partial(self._updated, data, horizon=horizon, start=start)
+        if scenario is not None:
+            return ensemble_table(self._fitted_source, batch_of, future, scenario, paths, seed, self._threads)
+        batch, notices = current(batch_of(future))
         warn_user(notices)
         with progress_bar(len(batch.panel), self._progress) as progress:
             return sample_table(self._fitted_source, batch, paths, seed, self._threads, progress)
+
+    def __repr__(self) -> str:
+        return summaries.as_text(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return summaries.as_html(*self._summary())
+
+    @reads
+    def _summary(self) -> tuple[str, list[summaries.Line]]:
+        defaults = type(self)().get_params()
+        given = [
+            f"{name}={options.shown(value)}" for name, value in self.get_params().items() if value != defaults[name]
+        ]
+        return f"{type(self).__name__}({', '.join(given)})", self._findings()
+
+    @abstractmethod
+    def _findings(self) -> list[summaries.Line]:
+        """What the fit found, if there was one."""
+
+    @abstractmethod
+    def _only(self, series: int) -> Self:
+        """A model of one of the series, which forecasts it as this one does."""
+
+    def _updated(self, data: Any, future: Any, **changes: Any) -> Batch:
+        """`changes` that are not None take the place of the model's options."""
+        given = {name: value for name, value in changes.items() if value is not None}
+        return self._held.updated(data, future, self._threads, **given)
+
+    def _observed(self) -> Any:
+        """The targets that the model holds, in long form."""
+        batch = self._stored
+        starts, counts = batch.panel.starts(), batch.panel.origins() + 1 - batch.panel.starts()
+        series = np.repeat(np.arange(len(counts)), counts)
+        positions = np.arange(len(series)) - (counts.cumsum() - counts - starts)[series]
+        values = _core.targets_at(batch.panel, series, positions)
+        name, seen = batch.layout.targets[0] if len(batch.layout.targets) == 1 else "y", ~np.isnan(values)
+        return batch.table(series[seen], positions[seen], {name: values[seen]})
 
     @property
     def _held(self) -> History:
@@ -171,7 +230,9 @@ class Forecaster(Saveable):
         """Sums get models of their own, which the bounds of one series do not hold for."""
         # A total is not like its parts. Only a sum of launches needs the others.
         unshared = {} if sums.panel.launches().any() else {"pool": False}
-        return self._copy_with({"bounds": None, "rivals": None, **unshared})._source(sums)
+        return self._copy_with({"bounds": None, "rivals": None, "cross": False, "select": False, **unshared})._source(
+            sums
+        )
 
     def _copy_with(self, changes: Mapping[str, Any]) -> Self:
         """A model that is not fitted, with those of these options that it has."""

@@ -63,9 +63,9 @@ def forecast(
     if engine := engine_for(data, future):
         from tercet.cluster import job
 
-        for name, value in (("overrides", overrides), ("rivals", forecaster.get_params().get("rivals"))):
-            if value is not None:
-                raise OptionError(f"{name}= ties series together, so it needs a table on one machine: collect it first")
+        given = forecaster.get_params() | {"overrides": overrides}
+        if name := next((name for name in ("overrides", "rivals", "cross", "issued") if given.get(name)), None):
+            raise OptionError(f"{name}= needs a table on one machine: collect it first")
         return job.forecast(engine, forecaster, table_options, request)
     batch = ingest(data, future, table_options, threads=forecaster._threads)
     with progress_bar(len(batch.panel), forecaster._progress) as progress:

@@ -42,7 +42,7 @@ class ChronoEpilogiSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         default_max_lag: int = 1,
         horizon: int = 1,
-        target_type: str = "continuous",
+        target_type: str = "auto",
         correction: str | None = "bonferroni",
         forward_test_threshold: float = 0.05,
         backward_test_threshold: float = 0.05,

@@ -36,6 +36,8 @@ class ModelEntrant:
         self.name = name
         self._model = model._copy_with(changes)
         self.options = replace(self._model._table_options, **changes)
+        if self.options.columns == "targets":
+            self.options = replace(self.options, issued=None)
         self._fitted_on: Batch | None = None
 
     def forecast(self, replay: Replay, origin: Origin, request: Request, refit: int, turn: int) -> Floats:
@@ -65,7 +67,7 @@ class OutsideEntrant:
     def forecast(self, replay: Replay, origin: Origin, request: Request, refit: int, turn: int) -> Floats:
         """As `ModelEntrant.forecast`. Sums and periods follow from the points, and have no bands."""
         targets = Targets(replay.cut(origin), request)
-        values = self._values_of(targets.series, request)
+        values = self._values_of(targets.series.as_issued(), request)
         if request.over is None and request.hierarchy is None:
             return values
         points = targets.by_row(targets.with_sums(values[0]))
@@ -98,7 +100,7 @@ def enter_column(name: str, data: Any, like: Batch) -> OutsideEntrant:
 
 def enter(model: Any, options: Mapping[str, Any]) -> list[Entrant]:
     """The entrants, all with `options`, and with any common option that one of them sets."""
-    if strangers := options.keys() - {*COMMON, "known", "predictors"}:
+    if strangers := options.keys() - {*COMMON, "known", "predictors", "issued"}:
         raise OptionError(f"backtest has no option {listed(sorted(strangers))}: give it to the model itself")
     models = model if isinstance(model, Mapping) else {type(model).__name__.lower(): model}
     if not models or not all(isinstance(name, str) and name not in ("", NAIVE) for name in models):
@@ -145,7 +147,7 @@ def dated(model: Any, data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[
     return data, dict(options)
 
 
-def read_for(entrants: Sequence[Entrant], data: Any, scored: Sequence[str]) -> dict[str, Batch]:
+def read_for(entrants: Sequence[Entrant], data: Any, future: Any, scored: Sequence[str]) -> dict[str, Batch]:
     """Each entrant's batch. The table is read once for each different way of reading it, and a `Batch` not at all."""
     if isinstance(data, Batch):
         return {entrant.name: data for entrant in entrants}
@@ -156,7 +158,8 @@ def read_for(entrants: Sequence[Entrant], data: Any, scored: Sequence[str]) -> d
         first = next(iter(read.values()), None)
         options = replace(_for_whole_table(entrant.options), scored=scored)
         if options not in read:
-            read[options] = ingest(data, None, _with_roles(options, first.layout) if first else options)
+            issues = future if options.issued else None
+            read[options] = ingest(data, issues, _with_roles(options, first.layout) if first else options)
         batches[entrant.name] = batch = read[options]
         if first and not np.array_equal(first.panel.keys(), batch.panel.keys()):
             raise DataError(

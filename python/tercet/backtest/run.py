@@ -42,6 +42,7 @@ def backtest(
     step: Any = None,
     level: Sequence[float] | float | None = (80,),
     *,
+    future: Any = None,
     cutoffs: Any = None,
     refit: bool | int | None = None,
     update: bool = False,
@@ -62,6 +63,7 @@ def backtest(
         model: A `Zoo`, a `Tetragon`, a function of `(history, future)`, or a dict of several by name. None is changed.
         windows: How many cutoffs. By default ten, or as many as leave a third of the history before the first.
         step: The steps or span between cutoffs; by default the horizon.
+        future: With `issued=`, the predictors' forecasts. Each cutoff reads those that had been issued by then.
         cutoffs: The last known stamps, in place of `windows` and `step`.
         refit: True, the default, fits at every cutoff, False only at the first, and `n` at every n-th.
         update: Whether a model is updated at the cutoffs between its fits. An update is a fit, so this fits at all.
@@ -71,8 +73,8 @@ def backtest(
         quantiles, over, how, hierarchy: As in `tercet.forecast`.
         compare: Columns of the table that hold other forecasts, such as a plan, to score beside the models.
         progress: Whether long work shows a bar, on a terminal or in a notebook.
-        options: For all models: `horizon`, `gap`, `start`, `known`, `predictors`, `exclude`, `active`, and those that
-            say how the table is read, such as `target`.
+        options: For all models: `horizon`, `gap`, `start`, `known`, `predictors`, `issued`, `exclude`, `active`, and
+            those that say how the table is read, such as `target`.
     """
     request = Request.of(level, quantiles, over, how, hierarchy)
     delays, every, progress = _delays(delay), _fit_every(refit, update), checks.flag("progress", progress)
@@ -84,10 +86,14 @@ def backtest(
     entrants = enter(model, options)
     if by_series and (hierarchy is not None or entrants[0].options.start is not None):
         raise OptionError("hierarchy= and start= need all series cut at the same stamps: leave out align='series'")
+    if future is not None and not any(each.options.issued for each in entrants):
+        raise OptionError("a backtest reads future= as it was issued: name its column of issue times in issued=")
+    if by_series and future is not None:
+        raise OptionError("issued= needs all series cut at the same stamps: leave out align='series'")
     plans = column_names("compare", compare) or ()
     if clash := {NAIVE, *(each.name for each in entrants)}.intersection(plans):
         raise OptionError(f"compare= names {checks.listed(clash)}, as a model is called: rename one of them")
-    batches = read_for(entrants, data, plans)
+    batches = read_for(entrants, data, future, plans)
     check_delays(delays, list(batches.values()))
     batch = batches[entrants[0].name]
     season = batch.layout.grid.season if season is None else checks.whole_number("season", season)

@@ -1,5 +1,6 @@
 """The table of a backtest, as it would have been read at a cutoff."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,10 @@ class Table:
         known = np.full((len(batch.ids.names), width), np.iinfo(np.int64).max)
         known[ids, targets] = cutoffs
         known[ids, first : first + len(layout.predictors)] = cutoffs[:, None] + reach
-        return Batch(**vars(Ingestion(batch.options, None, known_until=known.ravel().tolist()).read(self._data, None)))
+        read = Ingestion(replace(batch.options, issued=None), None, known_until=known.ravel().tolist()).read(
+            self._data, None
+        )
+        return replace(Batch(**vars(read)), options=batch.options, issues=batch.issues)
 
 
 def _holds_codes(data: Any, batch: Batch) -> bool:

@@ -59,7 +59,9 @@ class Replay:
         for predictor, reach in zip(self.batch.layout.predictors, self.reach(origin).T, strict=True):
             source = "delay=" if predictor.name in self._delay else "known=" if predictor.known else "the table's end"
             rows.append(Reach(model, predictor.name, int(reach.min()), int(reach.max()), source))
-        return rows
+        lead = self._schedule.lead(origin)
+        issued = [Reach(model, name, lead, lead, "issued=") for name in self.batch.issued_names]
+        return [*(row for row in rows if row.column not in self.batch.issued_names), *issued]
 
     def cut(self, origin: Origin, fitted_on: Batch | None = None) -> Cut:
         """The table as it stood. Its categories are those seen by then, or those of the batch a model was fitted on."""

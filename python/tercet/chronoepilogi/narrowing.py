@@ -1,6 +1,7 @@
 """`Zoo(select=True)`: each series' past-only predictors, narrowed to a Markov boundary."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -22,9 +23,7 @@ class Narrowing:
     @classmethod
     def of(cls, batch: Batch, autoregressive: bool, threads: int | None, earlier: Self | None = None) -> Self:
         """The choice for each series of a batch. One that an `earlier` choice covers keeps that."""
-        layout, keys = batch.layout, batch.panel.keys()
-        exempt = np.array([each.known or each.name == layout.holiday for each in layout.predictors], bool)
-        candidates = (batch.reaches() <= 0) & ~exempt
+        keys, candidates = batch.panel.keys(), _past_only(batch)
         kept, undecided = np.zeros_like(candidates), candidates.copy()
         if earlier is not None:
             _, here, there = np.intersect1d(keys, earlier.keys, return_indices=True)
@@ -32,6 +31,13 @@ class Narrowing:
         if undecided.any():
             kept |= _core.narrow(batch.panel, undecided.ravel(), autoregressive, threads).reshape(kept.shape)
         return cls(keys, candidates, kept)
+
+    @classmethod
+    def keeping(cls, batch: Batch, names: Sequence[str]) -> Self:
+        """The same choice for every series."""
+        candidates = _past_only(batch)
+        is_named = np.array([each.name in names for each in batch.layout.predictors], bool)
+        return cls(batch.panel.keys(), candidates, candidates & is_named)
 
     def applied(self, batch: Batch) -> Batch:
         """The batch that this was made of, with the predictors that were not kept empty.
@@ -57,3 +63,9 @@ class Narrowing:
         bits = np.unpackbits(np.frombuffer(base64.b64decode(text, validate=True), np.uint8))
         candidates, kept = bits[: 2 * series * width].astype(bool).reshape(2, series, width)
         return cls(batch.panel.keys(), candidates, kept)
+
+
+def _past_only(batch: Batch) -> NDArray[np.bool_]:
+    ahead = (batch.layout.holiday, *batch.issued_names)
+    is_ahead = np.array([each.known or each.name in ahead for each in batch.layout.predictors], bool)
+    return np.asarray((batch.reaches() <= 0) & ~is_ahead)

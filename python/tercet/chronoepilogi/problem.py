@@ -29,6 +29,8 @@ from tercet.tables import (
 
 # In values. A smaller table is copied onto its grid sooner than it is checked for being on it already.
 _LARGE_TABLE = 1_000_000
+# Whole numbers that are usually larger than this are as good as continuous.
+_LARGE_COUNT = 100
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Problem:
     members: list[list[int]]
     lags: tuple[int, int]
     autoregressive: bool
+    target_type: str = "continuous"
 
     @property
     def categories(self) -> list[int]:
@@ -83,7 +86,7 @@ def read_problem(data: Any, settings: Settings) -> Problem:
     labels = {name: own[place] if place < len(own) else name for name, place in frame.places.items()}
     groups = _group_of_each(frame, labels, settings)
     options = _table_options(frame, groups, settings)
-    lagged = groups is None and settings.default_max_lag > 0
+    lagged = groups is None and settings.default_max_lag != 0
     roles = find_roles(frame, options, sequential=lagged)
     _warn_of_left_out(roles)
     columns, batch = _read_columns(data, frame, roles, options, lagged, settings.threads)
@@ -102,8 +105,7 @@ def read_problem(data: Any, settings: Settings) -> Problem:
         list(members.values()),
         *_lags(settings, lagged, batch),
     )
-    _check_target(problem.values(0), names[0], settings.target_type)
-    return problem
+    return replace(problem, target_type=_target_type(problem.values(0), names[0], settings.target_type))
 
 
 def _group_of_each(frame: Frame, labels: dict[str, Any], settings: Settings) -> dict[str, Any] | None:
@@ -200,12 +202,20 @@ def _lags(settings: Settings, lagged: bool, batch: Batch | None) -> tuple[tuple[
         if batch is None:
             raise OptionError(f"horizon={shown(horizon)} needs a time column: give a number of steps")
         horizon = batch.layout.grid.count("horizon", horizon, batch.layout.end)
-    return (horizon, horizon + settings.default_max_lag), own_lags is not False
+    count = settings.default_max_lag or 1
+    if settings.default_max_lag is None and batch is not None and batch.layout.grid.step_seconds is not None:
+        count = _core.usual_lags(batch.layout.grid.season, len(batch.panel.values(0)))
+    return (horizon, horizon + count), own_lags is not False
 
 
-def _check_target(values: Floats, name: str, target_type: str) -> None:
+def _target_type(values: Floats, name: str, target_type: str) -> str:
+    if target_type == "auto":
+        seen = values[~np.isnan(values)]
+        if not len(seen) or seen.min() < 0 or (seen > np.floor(seen)).any() or np.median(seen) > _LARGE_COUNT:
+            return "continuous"
+        return "binary" if seen.max() <= 1 else "count"
     if target_type == "continuous":
-        return
+        return target_type
     wrong = (values < 0) | (values > np.floor(values)) | (values > (1 if target_type == "binary" else np.inf))
     if wrong.any():
         needs = "0 and 1 only" if target_type == "binary" else "whole numbers from 0 up"
@@ -213,3 +223,4 @@ def _check_target(values: Floats, name: str, target_type: str) -> None:
             f"target_type='{target_type}' needs {needs}, but target '{name}' holds {values[wrong][0]:g}: "
             "recode it, or choose another target_type"
         )
+    return target_type

@@ -39,9 +39,10 @@ class ChronoEpilogi:
         data: A pandas, polars or pyarrow table. Without a time column, its rows are taken in their order.
         target: The column to forecast.
         phases: "FB" finds one set, and "FBEV" all of them. Also "F", "Fg", "FgV", "FBG", "FBGV" and "FBE".
-        default_max_lag: How many lags each series enters with. 0 takes the rows as independent cases.
+        default_max_lag: How many lags each series enters with. 0 takes the rows as independent cases. None means
+            a season of dated rows, and otherwise 1.
         horizon: How far ahead the target is forecast, in steps or as a span. It is the nearest lag.
-        target_type: "continuous" (least squares), "count" (Poisson) or "binary" (logit).
+        target_type: "continuous" (least squares), "count" (Poisson) or "binary" (logit). "auto" goes by its values.
         variable_types: `{column: "numerical" or "categorical"}`, where the column's type does not say it.
         groups: `{group: [columns]}`, each selected whole and without lags, as are columns with two levels.
         known: Columns whose future is known, such as a price. They count at the target's own step too.
@@ -72,9 +73,9 @@ class ChronoEpilogi:
         equivalence_heuristic: str = "parcorr",
         maximal_selected_size: float | None = None,
         *,
-        default_max_lag: int = 1,
+        default_max_lag: int | None = None,
         horizon: Any = 1,
-        target_type: str = "continuous",
+        target_type: str = "auto",
         variable_types: Mapping[Any, str] | None = None,
         groups: Mapping[Any, Any] | None = None,
         known: Any = None,
@@ -196,6 +197,10 @@ class ChronoEpilogi:
         if self._classes is None:
             raise NotFittedError("this ChronoEpilogi is not fitted yet: call fit() first")
         return self._classes
+
+    def _selected_columns(self) -> list[str]:
+        problem = self._work.problem
+        return [column_name(problem.labels[column]) for first, *_ in self._fitted for column in problem.members[first]]
 
     def _given(self, labels: Any) -> list[int]:
         """The target may be among them, as it is in a boundary."""

@@ -82,10 +82,12 @@ class Settings:
         inferred = own_lags is None or (isinstance(own_lags, str) and own_lags == "infer")
         plain: dict[str, Any] = {
             "phases": options.choice("phases", self.phases, PHASES),
-            "default_max_lag": _lags("default_max_lag", self.default_max_lag, 0),
+            "default_max_lag": None
+            if self.default_max_lag is None
+            else _lags("default_max_lag", self.default_max_lag, 0),
             "default_k": _lags("default_k", self.default_k, 1),
             "horizon": options.span("horizon", self.horizon) or 1,
-            "target_type": options.choice("target_type", self.target_type, ("continuous", "count", "binary")),
+            "target_type": options.choice("target_type", self.target_type, ("auto", "continuous", "count", "binary")),
             "variable_types": _variable_types(self.variable_types),
             "groups": _groups(self.groups),
             "known": _labels(self.known),

@@ -53,15 +53,20 @@ ONE_SERIES: Flags = {name: details for name, details in COLUMNS.items() if name 
     "target": {"metavar": "COLUMN", "help": "what to forecast (default: y)"}
 }
 _THREADS: Flags = {"threads": {"type": int, "metavar": "N", "help": "(default: every core)"}}
-START: Flags = {"start": {"metavar": "STAMP", "help": "the first stamp to forecast, however late the last values are"}}
-MODEL: Flags = {
+# A saved model takes these too.
+STEPS: Flags = {
     "horizon": {"metavar": "SPAN", "help": "steps, or a span such as 2d (default: the rows with a blank target)"},
+    "start": {"metavar": "STAMP", "help": "the first stamp to forecast, however late the last values are"},
+}
+MODEL: Flags = {
+    **STEPS,
     "gap": {"metavar": "SPAN", "help": "steps or a span to skip before the first forecast"},
-    **START,
     "country": {"metavar": "CODE", "help": "for public holidays: a code such as DE or AU-VIC, or a column of them"},
     "holiday": {"metavar": "COLUMN", "help": "a column that marks public holidays"},
     "known": _many("COLUMN", "predictors whose values will be known in advance"),
     "predictors": _many("COLUMN", "the only columns to use as predictors (default: all)") | {"nargs": "*"},
+    "issued": {"metavar": "COLUMN", "help": "the column of --future that says when each row was issued"},
+    "cross": {"action": "store_const", "const": True, "help": "let each series use the others that lead it"},
     "active": {"metavar": "COLUMN", "help": "a column that marks the rows in which a series is on sale"},
     "rivals": _many("COLUMN", "the series that share these values take sales from each other"),
     "events": {"metavar": "FILE", "help": "a table of name, the time, and optionally before, after and ids"},
@@ -82,6 +87,7 @@ DECISIONS: Flags = {
 }
 PATHS: Flags = {
     "paths": {"type": int, "default": 100, "metavar": "N", "help": "how many (default: 100)"},
+    "scenario": {"metavar": "COLUMN", "help": "the column of --future that tells an ensemble's members apart"},
     "seed": {"type": int, "default": 0, "metavar": "N", "help": "(default: 0)"},
 }
 WINDOWS: Flags = {
@@ -97,7 +103,7 @@ WINDOWS: Flags = {
 }
 SELECTION: Flags = {
     "phases": {"default": "FBEV", "help": "FB finds one set of series; FBEV (the default) also their stand-ins"},
-    "max_lag": {"type": int, "default": 5, "metavar": "N", "help": "the longest lag (default: 5)"},
+    "max_lag": {"type": int, "metavar": "N", "help": "the longest lag (default: a season of dated rows, or else 5)"},
     "horizon": {"metavar": "SPAN", "help": "how far ahead the series should help (default: 1)"},
     **_THREADS,
 }
@@ -156,11 +162,14 @@ _EITHER = "(FILE | MODEL [FILE])"
 _COMMANDS = {
     "forecast": Command("forecast a file", "FILE", _TO_FIT | {"result": _FORECAST}),
     "fit": Command("fit a model and save it", "FILE", _TO_FIT | {"result": _SAVE | _REPORT}),
-    "predict": Command("forecast with a saved model", "MODEL [FILE]", {"model": _FUTURE | START, "result": _FORECAST}),
+    "predict": Command("forecast with a saved model", "MODEL [FILE]", {"model": _FUTURE | STEPS, "result": _FORECAST}),
     "update": Command(
         "add new or corrected rows to a saved model, and fit it again",
         "MODEL FILE",
-        {"rows": _JOINING, "result": _SAVE_AS},
+        {
+            "rows": _JOINING | {"future": {"metavar": "FILE", "help": "newer issues of the predictors"}},
+            "result": _SAVE_AS,
+        },
     ),
     "watch": Command(
         "judge new rows, store them in a saved model, and give its events as JSON Lines",
@@ -180,7 +189,12 @@ _COMMANDS = {
     "backtest": Command(
         "score forecasts from earlier cutoffs",
         "FILE",
-        {"columns": COLUMNS, "model": _MODELS, "windows": WINDOWS, "result": _LEVEL | DECISIONS | _SHOW | _OUTPUT},
+        {
+            "columns": COLUMNS,
+            "model": _MODELS | _FUTURE,
+            "windows": WINDOWS,
+            "result": _LEVEL | DECISIONS | _SHOW | _OUTPUT,
+        },
     ),
     "select": Command(
         "find the columns that help to forecast a target",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tercet.forecaster import Forecaster
 
 _DEMO_DAYS, _DEMO_TERMS = 14, 10
+_UNDATED_LAGS = 5
 
 
 def forecast(given: Namespace) -> None:
@@ -52,7 +53,9 @@ def predict(given: Namespace) -> None:
 def update(given: Namespace) -> None:
     rows, target = inputs.table(given), as_path(given.output or given.saved)
     with locked(target):
-        model = tercet.load(given.saved).update(rows, refit=not given.no_refit, replace=given.replace)
+        model = tercet.load(given.saved).update(
+            rows, future=inputs.table(given, "future"), refit=not given.no_refit, replace=given.replace
+        )
         model.save(target)
     _describe(model)
 
@@ -93,8 +96,10 @@ def effects(given: Namespace) -> None:
 
 
 def sample(given: Namespace) -> None:
+    if given.scenario is not None and given.saved is None:
+        raise OptionError("--scenario takes a saved model, and the ensemble in --future: run `tercet fit` first")
     model, newer = _loaded_or_fitted(given)
-    output.write(model.sample(given.paths, seed=given.seed, **newer), given.output)
+    output.write(model.sample(given.paths, seed=given.seed, scenario=given.scenario, **newer), given.output)
 
 
 def backtest(given: Namespace) -> None:
@@ -106,6 +111,7 @@ def backtest(given: Namespace) -> None:
         raise OptionError("a backtest needs horizon=")
     settings = inputs.present(given, arguments.WINDOWS) | inputs.decisions(given, data.columns)
     settings |= {"delay": dict(given.delay or []), "level": inputs.levels(given.level)}
+    settings["future"] = inputs.table(given, "future")
     if given.compare:
         settings["compare"] = inputs.split(given.compare, data.columns)
     result = tercet.backtest(_entrants(inputs.split(given.model or ["zoo"]), options), data, **settings)
@@ -130,7 +136,8 @@ def _entrants(names: list[str], options: dict[str, Any]) -> Any:
 def select(given: Namespace) -> None:
     data = inputs.table(given)
     options = inputs.options(given, [*arguments.ONE_SERIES, *arguments.SELECTION], data)
-    selection = construct(tercet.ChronoEpilogi, {"data": data, "default_max_lag": options.pop("max_lag"), **options})
+    lags = options.pop("max_lag", None if any(kind.is_temporal() for kind in data.dtypes) else _UNDATED_LAGS)
+    selection = construct(tercet.ChronoEpilogi, {"data": data, "default_max_lag": lags, **options})
     summary = selection.fit().summary()
     output.write(summary, given.output)
     if summary.is_empty():
@@ -164,13 +171,13 @@ def _fitted(given: Namespace, data: pl.DataFrame) -> Any:
 def _loaded(given: Namespace) -> tuple[Any, dict[str, Any]]:
     """The saved model, and the keywords that tell it of newer rows."""
     model = tercet.load(given.saved)
-    return model, {"data": inputs.table(given), **inputs.future(given, model), **inputs.present(given, arguments.START)}
+    return model, {"data": inputs.table(given), **inputs.future(given, model), **inputs.present(given, arguments.STEPS)}
 
 
 def _loaded_or_fitted(given: Namespace) -> tuple[Any, dict[str, Any]]:
     if given.saved is None:
         return _fitted(given, inputs.table(given)), {}
-    settled = inputs.present(given, ["model", "set", *arguments.COLUMNS, *arguments.MODEL]).keys() - arguments.START
+    settled = inputs.present(given, ["model", "set", *arguments.COLUMNS, *arguments.MODEL]).keys() - arguments.STEPS
     if settled:
         flags = ", ".join(map(arguments.flag, sorted(settled)))
         raise OptionError(f"a saved model keeps the options of its fit: leave out {flags}")

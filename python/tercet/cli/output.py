@@ -59,7 +59,8 @@ def write(result: Any, path: str | None, *, as_json: bool = False) -> None:
     if path is None:
         if as_json:
             _send(_json_lines(table))
-            return sys.stdout.buffer.flush()
+            sys.stdout.buffer.flush()
+            return None
         if sys.stdout.isatty():
             return show(as_text(table))
         for part in _csv_parts(table, ","):

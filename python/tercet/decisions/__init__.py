@@ -4,7 +4,7 @@ from tercet.decisions.ended import Endings, current, without_ended_steps
 from tercet.decisions.hierarchy import Branch, Nodes, Summed, Window, in_window, reconciled
 from tercet.decisions.overrides import Overrides
 from tercet.decisions.parts import Parts
-from tercet.decisions.paths import MAX_PATHS, sample_table
+from tercet.decisions.paths import MAX_PATHS, ensemble_table, sample_table
 from tercet.decisions.request import CoreRequest, Request
 from tercet.decisions.rows import (
     Forecast,
@@ -38,6 +38,7 @@ __all__ = [
     "Window",
     "cells_at",
     "current",
+    "ensemble_table",
     "forecast_series",
     "group_numbers",
     "in_window",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tercet import options
 from tercet.errors import DataError, LimitError, OptionError
+from tercet.forecaster import Forecaster
 from tercet.plot import canvas
 from tercet.plot.colours import BLUE, INK, ORANGE
 from tercet.plot.rows import Key, Rows, series_name, sum_by_time
@@ -50,14 +51,14 @@ def forecast(
     """A forecast with its bands, after the end of its history. A panel gets a plot for each series.
 
     Args:
-        table: What `forecast` or `predict` returned; or a fitted `Zoo`, which is then asked for both tables.
+        table: What `forecast` or `predict` returned; or a fitted model, which is then asked for both tables.
         history: The data that was forecast. Actual values within the forecast's span are drawn too.
         series: An id or a list of them, each a tuple where there are several id columns. By default the first six.
             In a hierarchy, None stands for a column that was summed over.
         target: The column of `history` to draw, where that is in doubt.
         last: How many rows of history to show. By default five times the forecast's, and at least 100.
     """
-    if isinstance(table, Zoo):
+    if isinstance(table, Forecaster):
         panels = zoo_panels(table, lambda zoo: zoo.predict(level=(80, 95)), history, series, target)
     else:
         rows = Rows.of(table)
@@ -72,17 +73,17 @@ def forecast_keys(rows: Rows) -> list[str]:
     return rows.before("forecast")
 
 
-def zoo_panels(zoo: Zoo, ask: Callable[[Zoo], Any], history: Any, series: Any, target: Any) -> list[Panel]:
+def zoo_panels(zoo: Forecaster, ask: Callable[[Zoo], Any], history: Any, series: Any, target: Any) -> list[Panel]:
     """`ask` gives the table to draw, from a zoo of one series."""
     zoo = snapshot(zoo)
     if series is None:
         chosen = [OneSeries.at(zoo, index) for index in range(min(len(zoo._stored.panel), DEFAULT_PANELS))]
     else:
-        chosen = [OneSeries.of(zoo, each) for each in _wanted(series)]
+        chosen = [OneSeries.named(zoo, each) for each in _wanted(series)]
     layout, panels = zoo._stored.layout, []
     given = None if history is None else Rows.of(history, "history")
     for one in chosen:
-        past = Rows.of(one.zoo.history()) if given is None else given
+        past = Rows.of(one.zoo._observed()) if given is None else given
         name = one.target if target is None and one.target in past.names else target
         panels.append(
             Panel(one.key, one.time, Rows.of(ask(one.zoo)), past_of(past, layout.key_names, one.key, one.time, name))

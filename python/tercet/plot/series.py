@@ -24,6 +24,11 @@ class OneSeries:
         """The series with this id, or the first."""
         if not isinstance(zoo, Zoo):
             raise OptionError(f"this plot takes a fitted Zoo, not {type(zoo).__name__}")
+        return cls.named(zoo, series)
+
+    @classmethod
+    def named(cls, zoo: Any, series: object) -> Self:
+        """As `of`, for plots that suit any forecaster."""
         if series is None:
             return cls.at(zoo, 0)
         zoo = snapshot(zoo)
@@ -32,7 +37,7 @@ class OneSeries:
         return cls.at(zoo, int(keys.one_series(batch.layout.key_names, series)[1].chosen[0]))
 
     @classmethod
-    def at(cls, zoo: Zoo, index: int) -> Self:
+    def at(cls, zoo: Any, index: int) -> Self:
         zoo = snapshot(zoo)
         batch = zoo._stored
         keys = Rows.of(batch.plain_table(batch.key_columns([index]) or {"": [0]}))

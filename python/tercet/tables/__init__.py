@@ -11,7 +11,7 @@ batch = Batch.from_json(saved[0], _core.Panel(saved[1]))
 
 Each module imports only from those before it: `cells`, `backends` (a kind of table each), `events`, `settings`,
 `layout`, `columns` (roles and values), `countries`, `known_holidays`, `calendars`, `reading`, `side_tables`, `feeds`,
-`ingestion`, `batch`, `history`.
+`issues`, `ingestion`, `batch`, `history`.
 """
 
 from tercet.tables.backends import frame_class, make_table, open_table

@@ -74,6 +74,13 @@ class Batch(Ingested):
         (at,), wall = reading.read_stamps([str(stamp)], "start", self.layout.time_type, self.layout.grid.zone)
         return self.layout.grid.floor(at - 1, wall) >= self.layout.end
 
+    def as_issued(self, threads: int | None = None) -> Self:
+        """With any issues in the panel, as they were known at the table's end."""
+        if self.issues is None:
+            return self
+        panel, layout = self.issues.applied(self.panel, self.layout, self.ids, threads)
+        return replace(self, panel=panel, layout=layout, issues=None)
+
     def has_column(self, name: str) -> bool:
         return name in (*self.layout.key_names, *self.layout.columns, *self.layout.left_out)
 
@@ -130,7 +137,11 @@ class Batch(Ingested):
         if like is not None:
             names = [name for name in like.layout.attributes if name not in layout.attributes]
         elif len(set(self.panel.identities()[0].tolist())) > 1:
-            names = [each.name for each in layout.predictors if not each.known and each.name != layout.holiday]
+            names = [
+                each.name
+                for each in layout.predictors
+                if not each.known and each.name not in (layout.holiday, *self.issued_names)
+            ]
         else:
             names = []
         found = {name: self._constant_predictor(name, only=like is None) for name in names}

@@ -32,19 +32,21 @@ def known_ahead(panel: _core.Panel, roles: Roles) -> set[str]:
 
 
 def check_later(
-    data: Frame, future: Frame | None, roles: Roles, options: TableOptions, stored: _core.Panel
+    data: Frame, future: Frame | None, roles: Roles, options: TableOptions, stored: _core.Panel, issued: Sequence[str]
 ) -> list[str]:
     """Refuses newer data whose columns will not do, and tells of any that it lacks."""
     check_types(data, "data", roles)
-    lacking = _check_predictors(data, future, roles, stored)
+    lacking = _check_predictors(data, future, roles, stored, issued)
     if lacking and (unknown := unknown_columns(data, roles, options)):
         return [f"{lacking[0]}. It has columns that the fit lacked, and learnt nothing of: {listed(unknown)}"]
     return lacking
 
 
-def _check_predictors(data: Frame, future: Frame | None, roles: Roles, stored: _core.Panel) -> list[str]:
+def _check_predictors(
+    data: Frame, future: Frame | None, roles: Roles, stored: _core.Panel, issued: Sequence[str]
+) -> list[str]:
     """Refuses newer data that lacks a known predictor, and tells of any other that it lacks."""
-    absent = [each for each in roles.predictors if each.name not in data.places]
+    absent = [each for each in roles.predictors if each.name not in data.places and each.name not in issued]
     if not absent:
         return []
     require_columns(data, [each.name for each in absent if each.known], "a known predictor", "data")

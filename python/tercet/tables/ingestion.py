@@ -17,6 +17,7 @@ from tercet.tables.columns.attributes import Variation
 from tercet.tables.columns.ids import Ids, read_ids
 from tercet.tables.columns.roles import find_ids, find_roles
 from tercet.tables.columns.time_column import check_unbroken
+from tercet.tables.issues import Issues
 from tercet.tables.layout import Layout, Roles
 from tercet.tables.settings import TableOptions
 
@@ -46,6 +47,12 @@ class Ingested:
     notices: tuple[str, ...] = ()
     strangers: tuple[str, ...] = ()
     names_its_stamps: bool = True
+    issues: Issues | None = None
+
+    @property
+    def issued_names(self) -> tuple[str, ...]:
+        """The predictors that come in issues."""
+        return () if self.issues is None else self.issues.names
 
 
 @dataclass
@@ -76,9 +83,31 @@ class Ingestion:
         """`data` may be None where there is a stored table."""
         past_frame = None if data is None else open_table(data)
         future_frame = None if future is None else open_table(future, "future")
+        if self.options.issued is not None:
+            return self._read_with_issues(past_frame, future_frame)
         roles = self._roles(past_frame, future_frame)
         with _telling_how_to_leave_out(roles, self.options if self.stored is None else None):
             return self._read(past_frame, future_frame, roles)
+
+    def _read_with_issues(self, data: Frame | None, future: Frame | None) -> Ingested:
+        """With no horizon and no blank rows, the steps go as far as the issues reach."""
+        options, issues = self.options, None if self.stored is None else self.stored.issues
+        if future is None and issues is None:
+            raise DataError(f"issued='{options.issued}' names a column of future: pass the issues in future=")
+        plain = replace(self, options=replace(options, needs_horizon=False))
+        read = plain._read(data, None, plain._roles(data, None))
+        if data is not None:
+            self.data_read = plain.data_read
+        if future is not None:
+            issues = Issues.read(future, read.layout, read.ids, options, issues)
+        first, end = read.panel.steps()
+        if issues is not None and options.needs_horizon and options.horizon is None and (end <= first).any():
+            if not (steps := issues.last_position(read.layout.end) - read.layout.end):
+                raise DataError("no issue from before the last target reaches past it: pass newer issues, or horizon=")
+            steps -= _steps_skipped(read, options)
+            longer = Ingestion(replace(options, horizon=max(steps, 1)), self.threads, read.layout, read)
+            read = replace(read, panel=longer._read(None, None, read.layout).panel)
+        return replace(read, options=options, issues=issues)
 
     def _read(self, past_frame: Frame | None, future_frame: Frame | None, roles: Roles) -> Ingested:
         past, ids = self._read_data(past_frame, future_frame, roles)
@@ -119,7 +148,9 @@ class Ingestion:
         self.data_read = data, past
         if self.stored is None:
             return past, ids
-        self._notices += feeds.check_later(data, future, roles, self.options, self.stored.panel)
+        self._notices += feeds.check_later(
+            data, future, roles, self.options, self.stored.panel, self.stored.issued_names
+        )
         return past, ids
 
     def _clock(self, past: reading.Arrays | None) -> tuple[TimeType, str | None]:
@@ -185,6 +216,14 @@ class Ingestion:
         if strangers and self.stored is not None:
             strangers = sorted(set(strangers) & set(self.stored.ids.strangers(future, roles.ids)))
         return tuple(strangers)
+
+
+def _steps_skipped(read: Ingested, options: TableOptions) -> int:
+    """Those between the table's end and the first one to forecast."""
+    grid, end = read.layout.grid, read.layout.end
+    if start := reading.read_start(options, read.layout.time_type, grid.zone):
+        return max(grid.floor(start[0] - 1, start[1]) - end, 0)
+    return grid.count("gap", str(options.gap), end) if options.gap else 0
 
 
 @contextmanager

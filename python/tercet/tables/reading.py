@@ -177,11 +177,20 @@ def read_stamps(stamps: Any, option: str, first: TimeType, zone: str | None) -> 
     frame = open_table(stamps, option)
     if len(frame.places) != 1:
         raise DataError(f"{option} must be one list of stamps")
-    ticks, time = read_time(frame, next(iter(frame.places)), first.dayfirst, first)
+    found, wall = column_stamps(frame, next(iter(frame.places)), option, first, zone)
+    return found.tolist(), wall
+
+
+def column_stamps(frame: Frame, name: str, subject: str, first: TimeType, zone: str | None) -> tuple[Ints, bool]:
+    """As `read_stamps`, from one column of a table."""
+    ticks, time = read_time(frame, name, first.dayfirst, first)
     if bool(time.unit) != bool(first.unit) or (time.zone and not zone) or (ticks == BLANK).any():
-        raise DataError(f"{option} must be stamps like those of the data, with no blanks")
+        raise DataError(f"{subject} must be stamps like those of the data, with no blanks")
     nanos = NANOS.get(time.unit, 1000)
-    return [min(max(tick * nanos // 1000, -_FARTHEST), _FARTHEST) for tick in ticks.tolist()], not time.zone
+    if nanos < 1000:
+        return np.clip(ticks // 1000, -_FARTHEST, _FARTHEST), not time.zone
+    micros = nanos // 1000
+    return np.clip(ticks, -(_FARTHEST // micros), _FARTHEST // micros) * micros, not time.zone
 
 
 def read_start(options: TableOptions, first: TimeType, zone: str | None) -> tuple[int, bool] | None:

@@ -37,6 +37,7 @@ class TableOptions:
         active: A column that flags the rows in which a series is on sale.
         predictors: The only columns to be predictors, beside `known` and `holiday`. None means all.
         scored: Columns that a backtest scores, which are predictors only if an option names them.
+        issued: The column of `future` that says when each of its rows was issued.
         launches: Whether a series with no values is kept, to be forecast from like series.
         freq, tz, aggregate, missing_rows, dayfirst: See docs/input.md.
         on_error: "skip" leaves faulty series out, and lists them in `Batch.skipped`.
@@ -76,6 +77,7 @@ class TableOptions:
     active: Any = None
     predictors: Any = None
     scored: Any = None
+    issued: Any = None
 
     def __post_init__(self) -> None:
         plain = {
@@ -104,6 +106,7 @@ class TableOptions:
             "active": _name("active", self.active),
             "predictors": column_names("predictors", self.predictors),
             "scored": column_names("compare", self.scored) or (),
+            "issued": _name("issued", self.issued),
             "launches": options.flag("launches", self.launches),
         }
         if not isinstance(self.country, str | None):

@@ -7,12 +7,14 @@ from functools import cached_property
 from time import perf_counter
 from typing import Any, Self
 
-from tercet import _core, options
+import numpy as np
+
+from tercet import _core, options, summaries
 from tercet.decisions import warn_user
 from tercet.errors import DataError, NotFittedError, OptionError
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
-from tercet.snapshots import reads, writes
+from tercet.snapshots import reads, snapshot, writes
 from tercet.tables import Batch, History, TableOptions
 from tercet.tetragon import results
 from tercet.tetragon.dates import with_dates
@@ -154,7 +156,7 @@ class Tetragon(Forecaster):
     def predict(self, data: Any = None, level: Any = (80,), *, dates: Any = None, **request: Any) -> Any:  # type: ignore[override]
         """The median forecast and a band for each `level`. Newer `data` moves the origin, with no new search.
 
-        `start`, `quantiles`, `over`, `how`, `hierarchy` and `overrides` are as for the Zoo.
+        `horizon`, `start`, `quantiles`, `over`, `how`, `hierarchy` and `overrides` are as for the Zoo.
         `future` may give the stamps.
         """
         if dates is not None:
@@ -181,10 +183,24 @@ class Tetragon(Forecaster):
         """How long the search took."""
         return timedelta(seconds=self._fitted.seconds)
 
-    def __repr__(self) -> str:
-        defaults = Tetragon().get_params()
-        given = {name: value for name, value in self.get_params().items() if value != defaults[name]}
-        return f"Tetragon({', '.join(f'{name}={options.shown(value)}' for name, value in given.items())})"
+    @reads
+    def breaks(self) -> Any:
+        """A row for each wild value, outage, closure, shock or level shift that the forecasts look past."""
+        found = self._fitted.model.breaks(self._stored.panel)
+        series, positions, rows = (np.array([each[place] for each in found], np.int64) for place in (0, 1, 3))
+        return self._stored.table(series, positions, {"kind": np.array([each[2] for each in found], str), "rows": rows})
+
+    def _findings(self) -> list[summaries.Line]:
+        if self._fit is None:
+            return []
+        batch, breaks = self._fit.batch, self._fit.model.breaks(self._fit.batch.panel)
+        return [*summaries.of_table(batch), *results.describe(self.best), *summaries.set_aside(batch, breaks)]
+
+    @reads
+    def _only(self, series: int) -> Self:
+        alone = snapshot(self)
+        alone._history = History(self._stored.select([series]), None, self._held.is_whole)
+        return alone
 
     @property
     def _fitted(self) -> _Fit:

@@ -145,6 +145,21 @@ def history(best: Result) -> Any:
     return best._batch.plain_table(_setting_columns(model, ranking) | scores | {"weight": weight})
 
 
+def describe(best: Result) -> list[tuple[str, str]]:
+    """The search, its error in validation, and the settings that count most in the blends."""
+    model, series = best._model, len(best._batch.panel)
+    settings, members, validation = model.settings(), model.members(), model.series()
+    weights = np.bincount(members["setting"], members["weight"], len(settings)) / series
+    errors = _score_columns(validation["scores"])["mase"]
+    lines = [("Search", f"{len(settings)} settings, in up to {validation['windows'].max()} windows")]
+    if np.isfinite(errors).any():
+        lines.append(("Error", f"MASE {np.median(errors[np.isfinite(errors)]):.3g} in those windows"))
+    for rank, place in enumerate(np.argsort(-weights, kind="stable")[: min(3, np.count_nonzero(weights))]):
+        parts = ", ".join(f"{part}={settings[place][part]}" for part in SETTING_PARTS)
+        lines.append(("" if rank else "Blend", f"{weights[place]:.0%}: {parts}"))
+    return lines
+
+
 def _ranking(model: _core.TetragonModel) -> list[int]:
     ranking: list[int] = np.argsort(_score_columns(model.scores())["mase"], kind="stable").tolist()
     return ranking

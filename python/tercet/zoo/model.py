@@ -9,22 +9,22 @@ from typing import Any, Self
 import numpy as np
 
 from tercet import _core, options
-from tercet.chronoepilogi.narrowing import Narrowing
 from tercet.decisions import Overrides, Request, current, warn_user
 from tercet.errors import DataError, NotFittedError, OptionError, TercetWarning
 from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
 from tercet.snapshots import reads, snapshot, writes
-from tercet.tables import Batch, Feed, History, TableOptions, column_name, column_names, frame_class
+from tercet.summaries import Line
+from tercet.tables import Batch, Feed, History, TableOptions, column_name, frame_class
 from tercet.zoo import summary
 from tercet.zoo.explanation import explanation
-from tercet.zoo.rivals import Rivalry
+from tercet.zoo.preparation import Preparation
 from tercet.zoo.settings import Settings
 from tercet.zoo.watching import PAGING_LEVEL, Alerting, Journal
 
 _TABLE_OPTIONS = (
     *("horizon", "time", "target", "id", "known", "country", "holiday", "gap", "start", "events", "exclude"),
-    *("capacity", "active", "predictors"),
+    *("capacity", "active", "predictors", "issued"),
     *("categorical", "freq", "tz", "aggregate", "missing_rows", "dayfirst", "on_error"),
 )
 
@@ -35,8 +35,9 @@ class _Fit:
 
     core: _core.Zoo
     batch: Batch
-    narrowing: Narrowing | None
-    rivalry: Rivalry | None
+    preparation: Preparation
+    # As the models read it.
+    prepared: Batch
 
 
 class Zoo(Forecaster):
@@ -47,6 +48,7 @@ class Zoo(Forecaster):
         time, target, id: Column names, found by themselves where there is no doubt.
         predictors: The only columns to use as predictors, beside `known` and `holiday`. None means every other one.
         known: Predictors whose future values will come at `predict`.
+        issued: The column of `future` that says when each row was issued, where it holds many forecasts of a stamp.
         country: Such as "DE" or "AU-VIC", for its public holidays and weekends, or a column of such codes.
         holiday: A column that marks public holidays, or names them.
         events: A table of `name`, the time, optional `before` and `after` in days, and optional id columns.
@@ -68,6 +70,8 @@ class Zoo(Forecaster):
         pool: Whether the series of a panel learn from each other.
         point: "mean", which adds up, or "median". "auto" is the mean of a target that is never negative.
         select: Whether each series first narrows its past-only predictors to those that matter, by ChronoEpilogi.
+            A fitted `ChronoEpilogi`, or a list of columns, gives one choice for all series.
+        cross: Whether each series may use the lags of the others that lead it.
         categorical, freq, tz, aggregate, missing_rows, dayfirst, on_error: See docs/input.md.
         threads: None means every core.
         progress: Whether long work shows a bar, on a terminal or in a notebook.
@@ -94,6 +98,7 @@ class Zoo(Forecaster):
         capacity: Any = None,
         active: Any = None,
         predictors: Any = None,
+        issued: Any = None,
         rivals: Any = None,
         effects: bool | None = None,
         monotone: Mapping[Any, int] | None = None,
@@ -106,7 +111,8 @@ class Zoo(Forecaster):
         scale: str = "auto",
         pool: bool = True,
         point: str = "auto",
-        select: bool = False,
+        select: Any = False,
+        cross: bool = False,
         categorical: Any = None,
         freq: Any = None,
         tz: Any = None,
@@ -139,6 +145,7 @@ class Zoo(Forecaster):
             capacity=capacity,
             active=active,
             predictors=predictors,
+            issued=issued,
             launches=options.flag("pool", pool),
         )
         self._settings = Settings(
@@ -154,17 +161,16 @@ class Zoo(Forecaster):
             effects,
             monotone,
         )
-        self._select = options.flag("select", select)
-        self._rivals = column_names("rivals", rivals) or None
-        if self._rivals and not self._settings.uses_effects:
-            raise OptionError("rivals= act as effects, so it needs effects=True")
         self._threads = options.threads(threads)
+        self._preparation = Preparation.of(select, cross, rivals, self._settings.uses_target, self._threads)
+        if self._preparation.rivals and not self._settings.uses_effects:
+            raise OptionError("rivals= act as effects, so it needs effects=True")
         self._progress = options.flag("progress", progress)
         self._fit: _Fit | None = None
 
     def get_params(self) -> dict[str, Any]:
         """The options, as plain values that build an equal `Zoo`."""
-        others = {"rivals": self._rivals, "select": self._select, "threads": self._threads, "progress": self._progress}
+        others = self._preparation.params() | {"threads": self._threads, "progress": self._progress}
         return self._table_options.params(_TABLE_OPTIONS) | asdict(self._settings) | others
 
     @writes
@@ -182,6 +188,7 @@ class Zoo(Forecaster):
         future: Any = None,
         by: str | None = None,
         *,
+        horizon: Any = None,
         start: Any = None,
         events: Any = None,
         over: Any = None,
@@ -193,10 +200,10 @@ class Zoo(Forecaster):
         `by="column"` gives the level, the season, and each predictor and event, in the target's units. `by="term"`
         gives the models' own algebra. That is the default, unless `over`, `hierarchy` or `overrides` is given.
         """
-        core, changes = self._fitted.core, {"start": start, "events": events}
+        core = self._fitted.core
         by, request = options.choice("by", by, (None, "term", "column")), Request.of((), None, over, "sum", hierarchy)
         overrides = Overrides.of(overrides, request)
-        batch = self._held.updated(data, future, self._threads, **{k: v for k, v in changes.items() if v is not None})
+        batch = self._updated(data, future, horizon=horizon, start=start, events=events)
         if hierarchy is None:
             batch, notices = current(batch)
             warn_user(notices)
@@ -292,18 +299,12 @@ class Zoo(Forecaster):
     @reads
     def response(self, column: Any) -> Any:
         """A predictor's fitted curve: the mean `effect` on the forecast of holding it at each `value`."""
-        place = _predictor(self._stored, column_name(column))
+        place = _predictor(self._fitted.prepared, column_name(column))
         return _table(self._fitted.batch, self._fitted.core.response(place, self._threads))
 
     def history(self) -> Any:
         """The observed targets that the zoo holds, in long form."""
-        batch = self._stored
-        starts, counts = batch.panel.starts(), batch.panel.origins() + 1 - batch.panel.starts()
-        series = np.repeat(np.arange(len(counts)), counts)
-        positions = np.arange(len(series)) - (counts.cumsum() - counts - starts)[series]
-        values = _core.targets_at(batch.panel, series, positions)
-        name, seen = batch.layout.targets[0] if len(batch.layout.targets) == 1 else "y", ~np.isnan(values)
-        return batch.table(series[seen], positions[seen], {name: values[seen]})
+        return self._observed()
 
     @reads
     def skipped(self) -> Any:
@@ -313,15 +314,9 @@ class Zoo(Forecaster):
     @reads
     def selected(self) -> Any:
         """A row for each past-only `column` that a series kept under `select=True`."""
-        if self._fitted.narrowing is None:
+        if (narrowing := self._fitted.preparation.narrowing) is None:
             raise OptionError("this Zoo selected nothing: build it with select=True")
-        return self._fitted.narrowing.table(self._fitted.batch)
-
-    def __repr__(self) -> str:
-        return summary.as_text(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return summary.as_html(*self._summary())
+        return narrowing.table(self._fitted.batch)
 
     @reads
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -342,19 +337,15 @@ class Zoo(Forecaster):
         if "skipped" in state:
             batch = replace(self._stored, skipped=state["skipped"])
             if self._fitted.batch is self._stored:
-                self._fit = replace(self._fitted, batch=batch)
+                self._fit = replace(
+                    self._fitted, batch=batch, prepared=replace(self._fitted.prepared, skipped=batch.skipped)
+                )
             self._history = replace(self._held, batch=batch)
         else:
             vars(self).update(state)
 
-    @reads
-    def _summary(self) -> tuple[str, list[summary.Line]]:
-        defaults = Zoo().get_params()
-        given = [
-            f"{name}={options.shown(value)}" for name, value in self.get_params().items() if value != defaults[name]
-        ]
-        title = f"Zoo({', '.join(given)})"
-        return title, [] if self._fit is None else summary.describe(self._fit.batch, self._fit.core, self._threads)
+    def _findings(self) -> list[Line]:
+        return [] if self._fit is None else summary.describe(self._fit.prepared, self._fit.core, self._threads)
 
     @property
     def _fitted(self) -> _Fit:
@@ -368,10 +359,9 @@ class Zoo(Forecaster):
         fit, alone, batch = self._fitted, snapshot(self), self._stored.select([series])
         # A series that has come since the fit has no models of its own yet, and any will do in their place.
         place = int(np.argmax(fit.batch.panel.keys() == batch.panel.keys()[0]))
-        narrowing = fit.narrowing
-        if narrowing is not None:
-            narrowing = Narrowing(narrowing.keys[[place]], narrowing.candidates[[place]], narrowing.kept[[place]])
-        alone._fit = _Fit(fit.core.only(place), fit.batch.select([place]), narrowing, fit.rivalry)
+        alone._fit = _Fit(
+            fit.core.only(place), fit.batch.select([place]), fit.preparation.only(place), fit.prepared.select([place])
+        )
         alone._whole = self._stored
         alone._history = History(batch, None, self._held.is_whole)
         return alone
@@ -384,58 +374,48 @@ class Zoo(Forecaster):
             raise DataError(f"this zoo was saved with only the end of its history: call {method}(data)")
         return self._prepared(self._stored)
 
-    def _narrowed(self, batch: Batch, fit: _Fit | None = None) -> tuple[Batch, Narrowing | None]:
-        """The batch without the predictors that `select=True` drops, and that choice. That of a `fit` stands."""
-        if not self._select:
-            return batch, None
-        narrowing = Narrowing.of(batch, self._settings.uses_target, self._threads, fit.narrowing if fit else None)
-        return narrowing.applied(batch), narrowing
-
     def _prepared(self, batch: Batch) -> Batch:
         """As the fitted models read it."""
         fit = self._fitted
-        if fit.rivalry is None or self._whole is None or batch is not self._stored:
-            return self._with_rivals(self._narrowed(batch, fit)[0], fit.rivalry)
-        whole = self._with_rivals(self._narrowed(self._whole, fit)[0], fit.rivalry)
-        return whole.select(np.flatnonzero(whole.panel.keys() == batch.panel.keys()[0]).tolist())
+        if self._whole is not None and batch is self._stored and fit.preparation.joins_series:
+            whole = fit.preparation.applied(self._whole)
+            return whole.select(np.flatnonzero(whole.panel.keys() == batch.panel.keys()[0]).tolist())
+        return fit.prepared if batch is fit.batch else fit.preparation.applied(batch)
 
-    def _rivalry(self, batch: Batch) -> Rivalry | None:
-        return None if self._rivals is None else Rivalry.of(batch, self._rivals)
-
-    def _with_rivals(self, batch: Batch, rivalry: Rivalry | None) -> Batch:
-        return batch if rivalry is None else rivalry.applied(batch, self._threads)
-
-    def _check_monotone(self, batch: Batch) -> None:
+    def _check(self, batch: Batch) -> None:
+        if self._settings.daily_cycle and (batch.layout.grid.per_day or 1) == 1:
+            raise OptionError(f"daily_cycle=True needs a whole number of steps in a day, not {batch.layout.grid}")
         for name, _ in self._settings.directions:
             if batch.layout.predictors[_predictor(batch, name, "monotone=")].kind == "categorical":
                 raise OptionError(f"monotone= names '{name}', whose categories have no order: give a numeric column")
 
     def _learn_shared(self, sample: Batch) -> bytes:
-        return _core.zoo_shared(self._narrowed(sample)[0].panel, self._settings, self._threads)
+        return _core.zoo_shared(self._settled(sample)[1].panel, self._settings, self._threads)
+
+    def _settled(self, batch: Batch) -> tuple[Preparation, Batch]:
+        preparation = self._preparation.settled_on(batch)
+        prepared = preparation.applied(batch)
+        self._check(prepared)
+        return preparation, prepared
 
     def _source(self, batch: Batch, shared: bytes | None = None) -> _core.Source:
-        self._check_monotone(batch)
-        batch = self._with_rivals(self._narrowed(batch)[0], self._rivalry(batch))
-        return _core.zoo_source(batch.panel, self._settings, shared, self._threads)
+        return _core.zoo_source(self._settled(batch)[1].panel, self._settings, shared, self._threads)
 
     def _fitted_source(self, batch: Batch) -> _core.Source:
         return self._fitted.core.source(self._prepared(batch).panel)
 
     def _learn(self, batch: Batch, progress: Progress) -> Batch:
-        self._check_monotone(batch)
-        batch, narrowing = self._narrowed(batch)
-        rivalry = self._rivalry(batch)
-        core = _core.Zoo.fit(self._with_rivals(batch, rivalry).panel, self._settings, self._threads, progress)
-        self._fit = _Fit(core, batch, narrowing, rivalry)
-        return batch
+        preparation, prepared = self._settled(batch)
+        core = _core.Zoo.fit(prepared.panel, self._settings, self._threads, progress)
+        self._fit = _Fit(core, preparation.narrowed(batch), preparation, prepared)
+        return self._fit.batch
 
     @reads
     def _state(self) -> tuple[dict[str, Any], bytes]:
         fit = self._fitted
         models = fit.core.to_bytes()
         header = {"params": self.get_params(), "batch": fit.batch.to_json(), "split": len(models)}
-        if fit.narrowing is not None:
-            header["selection"] = fit.narrowing.to_text()
+        header |= fit.preparation.to_json()
         if self._journal.latest:
             header["events"] = self._journal.to_json()
         return self._held.added_to(header, models + fit.batch.panel.to_bytes(), fit.batch)
@@ -444,10 +424,11 @@ class Zoo(Forecaster):
     def _from_state(cls, header: dict[str, Any], payload: bytes, version: int) -> Self:
         self, split = cls(**header["params"]), header["split"]
         batch = Batch.from_json(header["batch"], _core.Panel(History.without(header, payload)[split:], version))
-        narrowing = Narrowing.from_text(header["selection"], batch) if self._select else None
-        rivalry = self._rivalry(batch)
-        core = _core.Zoo.from_bytes(payload[:split], version, self._with_rivals(batch, rivalry).panel, self._settings)
-        self._fit = _Fit(core, batch, narrowing, rivalry)
+        batch = replace(batch, issues=History.saved_issues(header, payload))
+        preparation = self._preparation.restored(header, batch)
+        prepared = preparation.applied(batch)
+        core = _core.Zoo.from_bytes(payload[:split], version, prepared.panel, self._settings)
+        self._fit = _Fit(core, batch, preparation, prepared)
         self._journal = Journal.from_json(header.get("events", []))
         history = History.restored(header, payload, version, batch)
         self._history = replace(history, is_whole=history.is_whole and core.holds_whole_history())

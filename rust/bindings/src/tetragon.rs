@@ -186,6 +186,16 @@ impl TetragonModel {
         self.0.notices(&panel.panel)
     }
 
+    /// The series, the position, the kind and the rows of each.
+    fn breaks(&self, py: Python<'_>, panel: &PyPanel) -> Vec<(usize, i64, &'static str, usize)> {
+        let (options, panel) = (&self.0.options, &panel.panel);
+        let of_series = |index: usize| {
+            let found = tetragon::found_breaks(options, panel, index).into_iter();
+            found.map(move |(position, found)| (index, position, found.kind.name(), found.rows.len()))
+        };
+        py.detach(|| (0..panel.len()).flat_map(of_series).collect())
+    }
+
     fn memory(&self, panel: &PyPanel) -> usize {
         self.0.memory(&panel.panel)
     }

@@ -109,6 +109,9 @@ def _named_columns(frame: Frame, options: TableOptions) -> dict[str, str]:
     for option in (*_SOLE_ROLES, "country", "known", "predictors", "scored", "categorical", "numeric"):
         value = {"country": country, "capacity": capacity}.get(option, getattr(options, option))
         names = (value,) if isinstance(value, str) else value or ()
+        if options.issued is not None and option in ("known", "predictors"):
+            # The issues may be all that there is of a predictor.
+            names = [name for name in names if name in frame.places]
         require_columns(frame, names, "compare=" if option == "scored" else f"{option}=")
         for name in names:
             first = named.setdefault(name, option)

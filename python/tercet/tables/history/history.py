@@ -8,7 +8,7 @@ import numpy as np
 
 from tercet import _core
 from tercet import options as checks
-from tercet.errors import DataError, FormatError
+from tercet.errors import DataError, FormatError, OptionError
 from tercet.tables import feeds, reading
 from tercet.tables.backends import open_table
 from tercet.tables.backends.frame import BLANK, Frame
@@ -16,12 +16,13 @@ from tercet.tables.batch import Batch, reported
 from tercet.tables.columns.ids import Ids
 from tercet.tables.columns.roles import require_columns
 from tercet.tables.columns.time_column import check_unbroken
-from tercet.tables.history import cells, recovery
+from tercet.tables.history import cells, packing, recovery
 from tercet.tables.history.joining import join
 from tercet.tables.history.lateness import late_ids
 from tercet.tables.history.rereading import Rereading
 from tercet.tables.history.rows import Contents, Labels, Packed, PackedRows, Rows
 from tercet.tables.ingestion import Ingested, Ingestion, Skipped, report_skipped, warn_of
+from tercet.tables.issues import Issues
 from tercet.tables.settings import TableOptions
 
 
@@ -48,7 +49,9 @@ class History:
         (frame, arrays), layout = ingestion.data_read, batch.layout
         labels = cells.first_labels(frame, layout)
         rows, labels, _ = _rows(frame, arrays, len(batch.ids.names), cells.value_columns(layout), labels, batch)
-        ahead, labels = (rows.take(np.zeros(0, int)), labels) if future is None else recovery.rows_ahead(batch, labels)
+        if future is None or batch.issues is not None:
+            return cls(batch, Packed.of(Contents(rows, rows.take(np.zeros(0, int)), labels, {})))
+        ahead, labels = recovery.rows_ahead(batch, labels)
         return cls(batch, Packed.of(Contents(rows, ahead, labels, {})))
 
     @property
@@ -99,6 +102,14 @@ class History:
             Batch(**vars(read)).starting_at(batch.options.start, threads), Packed.of(contents), self.is_whole
         )
 
+    def with_issues(self, future: Any) -> Self:
+        """With newer issues of the predictors."""
+        batch = self.batch
+        if batch.issues is None:
+            raise OptionError("update(future=) stores issues, so it needs issued=: pass other values ahead to predict")
+        issues = Issues.read(open_table(future, "future"), batch.layout, batch.ids, batch.options, batch.issues)
+        return replace(self, batch=replace(batch, issues=issues))
+
     def read_anew(self, threads: int | None) -> Self:
         """The same rows, read as a first table is."""
         batch, contents = self.batch, self.contents()
@@ -118,12 +129,24 @@ class History:
             own |= {"labels": packed.labels, "late": packed.late}
             parts[2:] = packed.rows.content, packed.ahead.content
         own["ends"] = np.cumsum([len(part) for part in parts[:-1]]).tolist()
+        if (issues := self.batch.issues) is not None:
+            outline, content = packing.pack(issues.arrays())
+            own["issues"] = {"names": issues.names, "ids": issues.ids, "rows": len(issues.table), "outline": outline}
+            own["issues"]["start"] = sum(map(len, parts))
+            parts.append(content)
         return header | {"history": own, "has_lost_rows": not self.is_whole}, b"".join(parts)
 
     @staticmethod
     def without(header: dict[str, Any], payload: bytes) -> bytes:
         """The payload that `added_to` was given."""
         return payload[: header["history"]["ends"][0]] if "history" in header else payload
+
+    @staticmethod
+    def saved_issues(header: dict[str, Any], payload: bytes) -> Issues | None:
+        if (saved := header.get("history", {}).get("issues")) is None:
+            return None
+        arrays = packing.unpack(saved["outline"], payload[saved["start"] :], saved["rows"])
+        return Issues.from_arrays(saved["names"], saved["ids"], list(arrays))
 
     @classmethod
     def restored(cls, header: dict[str, Any], payload: bytes, version: int, fitted_on: Batch) -> Self:
@@ -132,9 +155,12 @@ class History:
         if own is None:
             return cls(fitted_on, None, is_whole)
         first, second, third = own["ends"]
+        if "issues" in own:
+            payload = payload[: own["issues"]["start"]]
         batch, packed = fitted_on, None
         if "batch" in own:
             batch = Batch.from_json(own["batch"], _core.Panel(payload[first:second], version))
+            batch = replace(batch, issues=fitted_on.issues)
             if batch.panel.grid != fitted_on.panel.grid or batch.layout.predictors != fitted_on.layout.predictors:
                 raise FormatError("the saved history does not match its model: fit again")
         if "rows" in own:
@@ -158,7 +184,7 @@ class History:
             raise DataError("data has no rows")
         check_unbroken(frame, layout)
         arrays, own = reading.read_data(frame, layout, batch.options)
-        notices = feeds.check_later(frame, None, layout, batch.options, batch.panel)
+        notices = feeds.check_later(frame, None, layout, batch.options, batch.panel, batch.issued_names)
         reading.check_clock(arrays, "data", layout.time_type, layout.grid.zone)
         ids, places = batch.ids.joined(own)
         if ids is not batch.ids and layout.country in layout.attributes:

@@ -76,9 +76,8 @@ class Rereading:
             known = {code: each._replace(span=range(0)) for code, each in known.items()}
         panel, lacking = with_calendars(built.panel.with_steps_of(earlier.panel), layout, options, found, known)
         skipped = skipped_series(built, layout, found)
-        return Ingested(
-            panel, layout, options, found, skipped, (*lacking, *built.notices), (), options.names_its_stamps
-        )
+        notices = (*lacking, *built.notices)
+        return Ingested(panel, layout, options, found, skipped, notices, (), options.names_its_stamps, earlier.issues)
 
     def _roles(self, data: Frame, future: Frame, time: str) -> Roles:
         """What only the first table's names and types could tell is kept."""

@@ -65,6 +65,7 @@ struct Problem<'py> {
     /// The nearest, and one past the farthest.
     lags: (usize, usize),
     autoregressive: bool,
+    target_type: String,
 }
 
 impl Problem<'_> {
@@ -143,7 +144,7 @@ impl Selection {
         let scan = Scan { table, measures: settings.measures() };
         let published = if settings.is_corrected() { None } else { Some(table.as_published_for_ranking()) };
         let mut ranking = Scan { table: published.as_ref().unwrap_or(table), ..scan };
-        let mut model = Regression::new(table, settings.model());
+        let mut model = Regression::new(table, settings.model(&task.problem.target_type));
         let mut partial = LagPairs { scan, strongest: settings.paired_lags };
         if !replacements.any() {
             return run(py, settings.threads, None, |job| {
@@ -238,6 +239,16 @@ fn narrow<'py>(
 }
 
 #[pyfunction]
+fn leaders(py: Python<'_>, panel: &PyPanel, threads: Option<usize>) -> PyResult<Vec<Vec<usize>>> {
+    run(py, threads, None, |job| chronoepilogi::leaders(&panel.panel, job))
+}
+
+#[pyfunction]
+fn usual_lags(season: usize, rows: usize) -> usize {
+    chronoepilogi::usual_lags(season, rows)
+}
+
+#[pyfunction]
 fn empty_predictors(panel: &PyPanel, emptied: PyReadonlyArray1<bool>) -> PyResult<PyPanel> {
     let (emptied, width) = (emptied.as_slice()?, panel.panel.schema().predictors.len());
     Ok(panel.panel.emptying(|series, predictor| emptied[series * width + predictor]).into())
@@ -248,5 +259,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Selection>()?;
     module.add_function(wrap_pyfunction!(within_magnitude, module)?)?;
     module.add_function(wrap_pyfunction!(narrow, module)?)?;
+    module.add_function(wrap_pyfunction!(leaders, module)?)?;
+    module.add_function(wrap_pyfunction!(usual_lags, module)?)?;
     module.add_function(wrap_pyfunction!(empty_predictors, module)?)
 }

@@ -9,7 +9,6 @@ use tercet_core::regression::glm::Family;
 #[derive(FromPyObject)]
 pub struct Settings {
     phases: String,
-    target_type: String,
     forward_test_threshold: f64,
     backward_test_threshold: f64,
     equivalence_test_threshold: f64,
@@ -61,8 +60,8 @@ impl Settings {
         }
     }
 
-    pub fn model(&self) -> ModelOptions {
-        let family = match &*self.target_type {
+    pub fn model(&self, target_type: &str) -> ModelOptions {
+        let family = match target_type {
             "count" => Some(Family::Poisson),
             "binary" => Some(Family::Logit),
             _ => None,

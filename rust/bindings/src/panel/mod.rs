@@ -3,11 +3,13 @@
 mod arrays;
 mod calendars;
 mod ingest;
+mod issues;
 mod rows;
 mod survey;
 mod time;
 
 use crate::call::{raise, run};
+use issues::IssueArrays;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -292,6 +294,23 @@ impl PyPanel {
         )?;
         let levers = levers.into_iter().map(|(predictor, is_price)| Lever { predictor, is_price }).collect();
         run(py, threads, None, |_| Ok(self.panel.with_rivals(&groups, levers).into()))
+    }
+
+    fn with_empty_predictors(&self, names: Vec<String>) -> Self {
+        self.panel.with_empty_predictors(names).into()
+    }
+
+    fn with_leaders(&self, names: Vec<String>, links: Vec<[usize; 3]>) -> PyResult<Self> {
+        let is_sound = |&[follower, name, leader]: &[usize; 3]| {
+            follower.max(leader) < self.panel.len() && name < names.len()
+        };
+        require(links.iter().all(is_sound), "there is no such series")?;
+        Ok(self.panel.with_leaders(names, &links).into())
+    }
+
+    fn with_issues(&self, py: Python<'_>, issues: IssueArrays<'_>, threads: Option<usize>) -> PyResult<Self> {
+        let issues = issues.checked(&self.panel)?;
+        run(py, threads, None, |_| Ok(self.panel.with_issues(issues).into()))
     }
 
     fn tail(&self, rows: usize) -> PyResult<Self> {

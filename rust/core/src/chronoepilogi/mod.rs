@@ -5,6 +5,7 @@
 //! [`Regression`] in `model`. Each folder imports only from those named before it: `scan`, `model`, `search`.
 
 mod background;
+mod leaders;
 mod model;
 pub mod modules;
 mod narrowing;
@@ -13,8 +14,9 @@ mod search;
 mod table;
 
 pub use background::Background;
+pub use leaders::leaders;
 pub use model::{Method, ModelOptions, Regression, find_background};
-pub use narrowing::narrow;
+pub use narrowing::{narrow, usual_lags};
 pub use scan::{LagPairs, Measures, Scan};
 pub use search::{Class, Equivalence, Heuristic, Memo, Phases, Removal, Search, Thresholds};
 pub use table::{Column, MAX_LAGS, Table};

@@ -9,6 +9,7 @@ use crate::threads::Job;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// The lags span a season, so that the target's own account for it, within these bounds.
 const FEWEST_LAGS: usize = 7;
@@ -48,13 +49,11 @@ fn narrow_series(
         return Ok(Vec::new());
     }
     let (series, schema) = (panel.series(index), panel.schema());
-    let season = schema.grid.season().clamp(FEWEST_LAGS, MOST_LAGS);
-    let lag_count = season.min(series.target.len() / ROWS_PER_LAG).max(1);
     let mut ends = vec![series.steps.start, series.steps.end.saturating_sub(1).max(series.steps.start)];
     ends.dedup();
     let mut kept = Vec::new();
     for step in ends {
-        let lags = step..step + lag_count;
+        let lags = own_lags(panel, &series, step);
         let column = |&predictor: &usize| {
             let categories = categories(&schema.predictors[predictor].kind);
             vec![Column::new(as_available(&series, predictor), categories, lags.clone())]
@@ -73,6 +72,14 @@ fn narrow_series(
     Ok(kept)
 }
 
+pub fn own_lags(panel: &Panel, series: &Series, step: usize) -> Range<usize> {
+    step..step + usual_lags(panel.schema().grid.season(), series.target.len())
+}
+
+pub fn usual_lags(season: usize, rows: usize) -> usize {
+    season.clamp(FEWEST_LAGS, MOST_LAGS).min(rows / ROWS_PER_LAG).max(1)
+}
+
 fn categories(kind: &Kind) -> Option<usize> {
     match kind {
         Kind::Categorical(names) => Some(names.len().max(1)),
@@ -89,7 +96,7 @@ fn as_available<'a>(series: &Series<'a>, predictor: usize) -> Cow<'a, [f64]> {
     }
 }
 
-fn boundary(table: Table, job: &Job) -> Result<Vec<usize>> {
+pub fn boundary(table: Table, job: &Job) -> Result<Vec<usize>> {
     let background = find_background(&table, job)?;
     let table = &table.with_background(background.into());
     let scan = Scan { table, measures: Measures { steps: true, ..Measures::default() } };

@@ -31,7 +31,7 @@ impl Panel {
         }
         Ok(Self {
             moments: Default::default(),
-            rivals: None,
+            derived: Default::default(),
             schema: first.schema.clone(),
             names: Arc::new(names),
             attributes: Arc::new(attributes),

@@ -2,7 +2,9 @@
 
 mod capacity;
 mod categories;
+mod derived;
 mod ingest;
+mod issues;
 mod join;
 pub mod limits;
 mod moments;
@@ -21,6 +23,7 @@ pub use ingest::{
     Aggregate, Built, Column, Coverage, Instants, MissingRows, NO_SERIES, Numbers, Request, Rows, Skipped,
     Spacing, Stamps, Whole, build, instants, is_code, without_codes,
 };
+pub use issues::{Issues, Paths};
 pub use rivals::Lever;
 use schema::Role;
 pub use schema::{Kind, Predictor, Schema};
@@ -131,7 +134,7 @@ pub struct Panel {
     pub(crate) extents: Vec<Range<usize>>,
     pub(crate) values: Arc<Vec<f64>>,
     pub(crate) moments: moments::MomentTable,
-    pub(crate) rivals: Option<Arc<rivals::Rivals>>,
+    pub(crate) derived: derived::Derived,
 }
 
 impl Panel {

@@ -106,34 +106,20 @@ impl Panel {
         for (entry, member) in self.entries.iter().zip(own) {
             members[entry.id] = member;
         }
-        let mut panel = self.clone();
-        let first_new = 1 + self.schema.predictors.len();
-        panel.extents.clear();
-        for index in 0..self.len() {
-            let (before, after) = self.extents(index).split_at(first_new);
-            let new = levers.iter().map(|_| 0..0);
-            panel.extents.extend(before.iter().cloned().chain(new).chain(after.iter().cloned()));
-        }
-        for lever in &levers {
-            let name = format!("rival {}", self.schema.predictors[lever.predictor].name);
-            panel.schema.predictors.push(Predictor { name, kind: Kind::Numeric, known: false });
-        }
-        Self { rivals: Some(Arc::new(Rivals { levers, members, groups })), ..panel }
-    }
-
-    pub fn without_rivals(&self) -> Self {
-        let own: Vec<usize> = (0..self.schema.predictors.len() - self.rival_levers().len()).collect();
-        Self { rivals: None, ..self.select_predictors(&own) }
+        let name = |lever: &Lever| format!("rival {}", self.schema.predictors[lever.predictor].name);
+        let mut panel = self.with_empty_predictors(levers.iter().map(name));
+        panel.derived.rivals = Some(Arc::new(Rivals { levers, members, groups }));
+        panel
     }
 
     /// The last predictors are the rivals' values of these.
     pub fn rival_levers(&self) -> &[Lever] {
-        self.rivals.as_ref().map_or(&[], |rivals| &rivals.levers)
+        self.derived.rivals.as_ref().map_or(&[], |rivals| &rivals.levers)
     }
 
     /// For each lever, the mean move of a series' rivals in each of its rows, by their sizes. For a price, that is a factor.
     pub fn rival_values(&self, series: &Series) -> Vec<Vec<f64>> {
-        let Some(rivals) = &self.rivals else { return Vec::new() };
+        let Some(rivals) = &self.derived.rivals else { return Vec::new() };
         let member = &rivals.members[series.id];
         let group = &rivals.groups[member.group];
         let size_of_others = group.size - member.size;

@@ -21,7 +21,7 @@ impl Panel {
     fn with(&self, entries: Vec<Entry>, extents: Vec<Range<usize>>) -> Self {
         Self {
             moments: self.moments.clone(),
-            rivals: self.rivals.clone(),
+            derived: self.derived.clone(),
             schema: self.schema.clone(),
             names: self.names.clone(),
             attributes: self.attributes.clone(),

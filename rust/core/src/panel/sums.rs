@@ -72,7 +72,7 @@ impl Panel {
         let calendars: Vec<_> = outlines.iter().map(|outline| self.calendar(outline.leader)).collect();
         let sums = Self {
             moments: self.moments.clone(),
-            rivals: None,
+            derived: Default::default(),
             schema: self.schema_of_sums(),
             names: Arc::new(names),
             attributes: Arc::default(),
@@ -99,7 +99,7 @@ impl Panel {
             let latest_first = own.into_iter().rev().chain(std::iter::repeat(first));
             target.iter_mut().rev().zip(latest_first).for_each(|(value, own)| *value = own);
         }
-        Ok(Self { values: Arc::new(values), ..self.without_rivals() })
+        Ok(Self { values: Arc::new(values), ..self.with_own_predictors() })
     }
 
     fn outline(&self, all: &[usize], sizes: &[f64]) -> Outline {

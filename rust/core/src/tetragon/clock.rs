@@ -23,13 +23,25 @@ pub struct Layout {
 impl Clock {
     /// `values` start at position `start`, and `steps` follow them.
     pub(super) fn lay_out(self, values: Vec<f64>, grid: &Grid, start: i64, steps: usize) -> Layout {
-        let follows_clocks = self == Self::Local && grid.zone().is_some() && !grid.has_closed_times();
-        let Some(per_day) = grid.per_day().filter(|&per_day| follows_clocks && per_day > 1) else {
+        let Some(times) = self.times(grid, start, values.len() + steps) else {
             return Layout { values, steps: (0..steps).collect() };
         };
-        let time = |moment: &Moment| i64::from(moment.day) * per_day as i64 + i64::from(moment.slot);
-        let times: Vec<i64> = grid.moments(start, values.len() + steps).iter().map(time).collect();
         by_time(&values, &times)
+    }
+
+    /// The position that lies `back` steps of this clock before `origin`.
+    pub(super) fn position_before(self, grid: &Grid, origin: i64, back: i64) -> i64 {
+        let time = |position: i64| self.times(grid, position, 1).map_or(position, |times| times[0]);
+        let guess = origin - back;
+        guess + (time(origin) - back - time(guess))
+    }
+
+    /// The steps on this clock of some positions, unless it is that of the positions themselves.
+    fn times(self, grid: &Grid, start: i64, count: usize) -> Option<Vec<i64>> {
+        let follows_clocks = self == Self::Local && grid.zone().is_some() && !grid.has_closed_times();
+        let per_day = grid.per_day().filter(|&per_day| follows_clocks && per_day > 1)?;
+        let time = |moment: &Moment| i64::from(moment.day) * per_day as i64 + i64::from(moment.slot);
+        Some(grid.moments(start, count).iter().map(time).collect())
     }
 }
 

@@ -38,3 +38,4 @@ pub(crate) use search::Blend;
 pub use setting::{Distr, Expansion, Form, Setting};
 pub use source::Tetragon;
 pub use summary::STATISTICS;
+pub use target::found_breaks;

@@ -73,8 +73,8 @@ impl Tetragon {
     ) -> Result<Distribution> {
         let target = Target::new(&self.options, panel, index);
         let known = target.now();
-        let mut notices =
-            Vec::from_iter(known.notice.iter().map(|notice| format!("{}: {notice}", panel.label(index))));
+        let notice = crate::breaks::notice(&known.breaks, target.values.len());
+        let mut notices = Vec::from_iter(notice.map(|notice| format!("{}: {notice}", panel.label(index))));
         let blend = match self.known_blend(panel.key(index)) {
             Some(blend) => Cow::Borrowed(blend),
             None => {

@@ -4,7 +4,7 @@ use super::clock::Layout;
 use super::habits::Habits;
 use super::history::{History, memory};
 use super::options::Options;
-use crate::breaks::{self, OtherLevel};
+use crate::breaks::{self, Break, OtherLevel};
 use crate::panel::Panel;
 use crate::stats::Seasons;
 use crate::time::Grid;
@@ -30,8 +30,7 @@ pub struct Known {
     pub history: History,
     /// Where the latest level shift may yet be undone.
     pub other_level: Option<OtherLevel>,
-    /// `breaks::notice`.
-    pub notice: Option<String>,
+    pub breaks: Vec<Break>,
 }
 
 impl<'a> Target<'a> {
@@ -84,7 +83,7 @@ impl<'a> Target<'a> {
             return Known {
                 history: History::new(values, Habits::of(values), season, self.horizon()),
                 other_level: None,
-                notice: None,
+                breaks: Vec::new(),
             };
         }
         let mut cleaned = breaks::scan(values, &[], self.seasons(values), self.grid);
@@ -96,7 +95,7 @@ impl<'a> Target<'a> {
         Known {
             history: History::new(&cleaned.observed, Habits::of(&kept), season, self.horizon()),
             other_level: cleaned.other_level,
-            notice: breaks::notice(&cleaned.breaks, values.len()),
+            breaks: cleaned.breaks,
         }
     }
 
@@ -107,6 +106,16 @@ impl<'a> Target<'a> {
         // Without a calendar the season is looked for in the values, which must then have no holes.
         Seasons::of(self.grid, &breaks::filled(values.into(), 1))
     }
+}
+
+/// The breaks that a series' forecast looks past, each with the position of its first row.
+pub fn found_breaks(options: &Options, panel: &Panel, index: usize) -> Vec<(i64, Break)> {
+    let target = Target::new(options, panel, index);
+    let with_position = |found: Break| {
+        let back = (target.values.len() - 1 - found.rows.start) as i64;
+        (options.clock.position_before(target.grid, target.origin, back), found)
+    };
+    target.now().breaks.into_iter().map(with_position).collect()
 }
 
 /// The last step to forecast.

@@ -44,7 +44,7 @@ pub(super) fn assemble(plan: Plan, filled: Filled) -> Result<Built> {
     notices.extend(absence_notice(&plan));
     let panel = Panel {
         moments: Default::default(),
-        rivals: None,
+        derived: Default::default(),
         schema: plan.schema.clone(),
         names: request.names.clone(),
         attributes: request.attributes.clone(),

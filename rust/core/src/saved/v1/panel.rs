@@ -113,7 +113,7 @@ impl Panel {
             Calendar::new(Some(Arc::new(country)).filter(|_| !self.holidays.is_empty()), Vec::new());
         Ok(panel::Panel {
             moments: Default::default(),
-            rivals: None,
+            derived: Default::default(),
             entries: entries.collect::<Result<_>>()?,
             schema: self.schema.migrate()?,
             names: Arc::new(self.names),

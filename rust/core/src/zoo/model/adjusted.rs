@@ -199,12 +199,18 @@ impl<'a> Adjusted<'a> {
         history
     }
 
-    /// The same target, as it would be forecast if a predictor had other values.
-    pub fn with_predictor(&self, column: usize, values: Vec<f64>, effects: &Effects) -> Self {
+    /// The same target, as it would be forecast if some predictors had other values.
+    pub fn with_predictors(
+        &self,
+        columns: impl IntoIterator<Item = (usize, Vec<f64>)>,
+        effects: &Effects,
+    ) -> Self {
         let mut other = self.clone();
-        match other.covered.iter_mut().find(|(covered, _)| *covered == column) {
-            Some((_, own)) => *own = values.into(),
-            None => other.history.predictors[column] = values.into(),
+        for (column, values) in columns {
+            match other.covered.iter_mut().find(|(covered, _)| *covered == column) {
+                Some((_, own)) => *own = values.into(),
+                None => other.history.predictors[column] = values.into(),
+            }
         }
         other.effects = effects.over(&other.with_all_predictors());
         other

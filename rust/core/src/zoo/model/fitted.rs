@@ -2,6 +2,7 @@
 
 use super::hindsight::Hindsight;
 use super::method::{Method, ReadySeries, SeriesModel, plan, rows_ahead};
+use super::notices::lacking_columns;
 use super::set::{ModelSet, Purpose};
 use super::shared::{Shared, naming};
 use crate::Result;
@@ -222,14 +223,4 @@ impl Zoo {
         }
         found
     }
-}
-
-/// A notice for each column in `known=` that ends before the horizon does.
-pub fn lacking_columns(panel: &Panel, index: usize) -> Vec<String> {
-    let series = panel.series(index);
-    let rows = series.target.len() + series.steps.end - 1;
-    let columns = panel.schema().predictors.iter().zip(&series.predictors);
-    let lacking = columns.filter(|(predictor, values)| predictor.known && values.len() < rows);
-    let notice = "is in known= but has no values to the horizon's end, so the forecast does without them";
-    lacking.map(|(predictor, _)| format!("{}: '{}' {notice}", panel.label(index), predictor.name)).collect()
 }

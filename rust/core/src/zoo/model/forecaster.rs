@@ -4,6 +4,7 @@ use super::adjusted::Adjusted;
 use super::forecasts::{ForecastBounds, Forecasts, OPEN, StepForecast};
 use super::method::{ReadySeries, SeriesModel, rows_ahead};
 use super::set::ModelSet;
+use crate::Result;
 use crate::breaks::OffTimes;
 use crate::distribution::{Distribution, ErrorModel, PastErrors};
 use crate::error::damaged;
@@ -15,7 +16,6 @@ use crate::stats::{range, sum_of};
 use crate::zoo::options::Options;
 use crate::zoo::reduction::ModelKind;
 use crate::zoo::series::is_whole;
-use crate::{Result, breaks};
 use std::ops::Range;
 
 pub struct Forecaster<'a> {
@@ -165,6 +165,29 @@ impl<'a> Forecaster<'a> {
         }
     }
 
+    /// The past rows at `steps` from some origins, each of which is a line of a table and a row of the history. With each
+    /// come its model and its cell in that table.
+    pub fn forecasts_from(
+        &self,
+        origins: &[(usize, usize)],
+        steps: Range<usize>,
+    ) -> (Vec<Run>, Vec<usize>, Vec<usize>) {
+        let (history, mut rows, mut models, mut cells) =
+            (&self.adjusted.history, Vec::new(), Vec::new(), Vec::new());
+        for (column, step) in steps.clone().enumerate() {
+            for &(line, origin) in origins.iter().filter(|(_, origin)| origin + step < history.rows()) {
+                let run = Run { row: origin + step, count: 1, step: step as u32 };
+                let Some(model) = self.set.find(history, &run, models.last().copied().unwrap_or(0)) else {
+                    continue;
+                };
+                rows.push(run);
+                models.push(model);
+                cells.push(line * steps.len() + column);
+            }
+        }
+        (rows, models, cells)
+    }
+
     /// How the models miss `steps` from up to `count` earlier origins, a stride apart.
     fn past_errors(&self, steps: Range<usize>, count: usize) -> PastErrors {
         let (history, stride) = (&self.adjusted.history, self.signals.stride());
@@ -175,20 +198,8 @@ impl<'a> Forecaster<'a> {
             latest_first.filter(|row| row + steps.start < history.rows()).take(count).collect();
         origins.reverse();
 
-        let (mut rows, mut models, mut cells) = (Vec::new(), Vec::new(), Vec::new());
-        for (column, step) in steps.clone().enumerate() {
-            for (line, origin) in
-                origins.iter().enumerate().filter(|(_, origin)| *origin + step < history.rows())
-            {
-                let run = Run { row: origin + step, count: 1, step: step as u32 };
-                let Some(model) = self.set.find(history, &run, models.last().copied().unwrap_or(0)) else {
-                    continue;
-                };
-                rows.push(run);
-                models.push(model);
-                cells.push(line * steps.len() + column);
-            }
-        }
+        let lines: Vec<_> = origins.iter().copied().enumerate().collect();
+        let (rows, models, cells) = self.forecasts_from(&lines, steps.clone());
         let actual = self.model.profile.scale.forward_all(&history.observed);
         let mut errors = vec![f64::NAN; origins.len() * steps.len()];
         for (at, sum) in self.sums(&rows, &models).into_iter().enumerate() {
@@ -205,13 +216,6 @@ impl ReadySeries<'_> {
         Forecaster::new(&self.model, &self.set, options, &self.adjusted, stride)
     }
 
-    /// With a notice if its newest rows were set aside.
-    pub fn noting_breaks(mut self, panel: &Panel, index: usize) -> Self {
-        let notice = breaks::notice(&self.adjusted.breaks, self.adjusted.history.rows());
-        self.notices.extend(notice.map(|notice| format!("{}: {notice}", panel.label(index))));
-        self
-    }
-
     /// The rows of these steps, and the model of each.
     pub fn ahead(&self, steps: Range<usize>) -> Result<(Vec<Run>, Vec<usize>)> {
         let rows = rows_ahead(&self.adjusted.history, steps);
@@ -225,9 +229,13 @@ impl ReadySeries<'_> {
     pub fn distribution(
         mut self,
         options: &Options,
-        steps: Range<usize>,
+        panel: &Panel,
+        index: usize,
         origins: usize,
     ) -> Result<Distribution> {
+        let series = panel.series(index);
+        self.notices.extend(self.doubts(panel, index, &series, options));
+        let steps = series.steps.clone();
         // Earlier origins are at the same time of day where that has its own models, and further apart where the horizon is long and they overlap.
         let per_day = self.model.profile.stride();
         let stride = per_day * if origins == 0 { 1 } else { 1 + steps.end / (5 * per_day) };
@@ -240,9 +248,15 @@ impl ReadySeries<'_> {
             None => self.forecaster(options, if origins == 0 { 1 } else { stride }),
         };
         let (rows, models) = self.ahead(steps.clone())?;
-        let forecasts = forecaster.forecast(&rows, &models);
-        let errors =
-            if origins == 0 { PastErrors::default() } else { forecaster.past_errors(steps, origins) };
+        let mut forecasts = forecaster.forecast(&rows, &models);
+        let errors = match panel.paths(&series).and_then(|paths| forecaster.replay(&paths, steps.clone())) {
+            Some(replayed) => {
+                replayed.widen(&mut forecasts);
+                replayed.into_past_errors(origins)
+            }
+            None if origins == 0 => PastErrors::default(),
+            None => forecaster.past_errors(steps, origins),
+        };
         drop(forecaster);
         let mut points = vec![0.0; rows.len()];
         forecasts.points(0, &mut points);

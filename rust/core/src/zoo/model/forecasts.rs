@@ -106,7 +106,7 @@ impl Forecasts {
     }
 
     /// That with today's level and the effects.
-    fn centre(&self, at: usize) -> f64 {
+    pub fn centre(&self, at: usize) -> f64 {
         self.steps[at].restore.apply(self.guarded(at))
     }
 

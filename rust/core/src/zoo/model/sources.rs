@@ -1,7 +1,8 @@
 //! The Zoo as a source of distributions: fitted already, or fitting each series as it is asked for.
 
-use super::fitted::{Zoo, lacking_columns};
+use super::fitted::Zoo;
 use super::method::Method;
+use super::notices::lacking_columns;
 use super::set::Purpose;
 use super::shared::Shared;
 use crate::distribution::{Distribution, Source};
@@ -39,7 +40,7 @@ impl Source for Fitting {
         let method = Method { options, shared, purpose: Purpose::ForecastOnly, job };
         let mut applied = method.fit(panel, &series, false)?;
         applied.notices.extend(lacking_columns(panel, index));
-        applied.noting_breaks(panel, index).distribution(options, series.steps, origins)
+        applied.distribution(options, panel, index, origins)
     }
 }
 
@@ -72,10 +73,6 @@ impl Source for Predicting {
 
     fn distribution(&self, index: usize, origins: usize, job: &Job) -> Result<Distribution> {
         let applied = self.zoo.apply(&self.panel, index, job)?;
-        applied.noting_breaks(&self.panel, index).distribution(
-            &self.zoo.options,
-            self.panel.steps(index),
-            origins,
-        )
+        applied.distribution(&self.zoo.options, &self.panel, index, origins)
     }
 }

@@ -34,11 +34,8 @@ impl Zoo {
             let (rows, models) = sampled_rows(&model.sets[0], &adjusted.history);
             let points = quantiles(series.predictors[column]);
             let mean_forecast = |&point: &f64| {
-                let held = adjusted.with_predictor(
-                    column,
-                    vec![point; adjusted.history.timeline.moments.len()],
-                    &model.effects,
-                );
+                let values = vec![point; adjusted.history.timeline.moments.len()];
+                let held = adjusted.with_predictors([(column, values)], &model.effects);
                 let forecasts =
                     Forecaster::new(model, &model.sets[0], &self.options, &held, 1).forecast(&rows, &models);
                 job.check().map(|()| mean(&(0..rows.len()).map(|at| forecasts.point(at)).collect::<Vec<_>>()))

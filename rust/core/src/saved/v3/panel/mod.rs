@@ -61,7 +61,7 @@ pub fn decode(bytes: &[u8]) -> Result<Panel> {
     }
     let panel = Panel {
         moments: Default::default(),
-        rivals: None,
+        derived: Default::default(),
         schema: record.schema.restore()?,
         names: Arc::new(record.names),
         attributes: Arc::new(attributes),

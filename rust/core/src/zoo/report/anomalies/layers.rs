@@ -108,9 +108,13 @@ impl Layers {
             stuck: Repeats { rarity: -ln(rate), ..Repeats::default() },
             spikes: [loose, strict, strict].map(|tolerance| Record::new(tolerance, 1)),
             spike_rows: 0,
-            gaps: Departures::new(quick(true).chain(quick(false)).chain(slow), strict),
-            values: Departures::new(quick(false), strict),
-            noise: Departures::new([window(level_rows.clamp(NOISE_ROWS[0], NOISE_ROWS[1]), false)], strict),
+            gaps: Departures::new(quick(true).chain(quick(false)).chain(slow), level_rows, strict),
+            values: Departures::new(quick(false), level_rows, strict),
+            noise: Departures::new(
+                [window(level_rows.clamp(NOISE_ROWS[0], NOISE_ROWS[1]), false)],
+                level_rows,
+                strict,
+            ),
             left: (0.0, usize::MAX),
             rows: 0.0,
             mean_value: 0.0,
@@ -184,7 +188,13 @@ impl Layers {
         self.last_gap = gap;
         self.mean_change += (change - self.mean_change) / self.rows;
         let found = self.noise.read(change - self.mean_change).filter(|found| found.size > 0.0)?;
-        Some(Alarm { kind: Kind::Noise, score: found.score, usual_gap: None, is_leap: false, is_above: gap > 0.0 })
+        Some(Alarm {
+            kind: Kind::Noise,
+            score: found.score,
+            usual_gap: None,
+            is_leap: false,
+            is_above: gap > 0.0,
+        })
     }
 }
 
@@ -208,8 +218,13 @@ impl Repeats {
         } else if !reading.rests {
             self.run += 1.0;
         }
-        let alarm =
-            Alarm { kind: Kind::Stuck, score: self.run / fence, usual_gap: Some(0.0), is_leap: false, is_above: reading.gap.size > 0.0 };
+        let alarm = Alarm {
+            kind: Kind::Stuck,
+            score: self.run / fence,
+            usual_gap: Some(0.0),
+            is_leap: false,
+            is_above: reading.gap.size > 0.0,
+        };
         (is_sure && alarm.score > 1.0).then_some(alarm)
     }
 }
