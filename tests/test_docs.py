@@ -16,7 +16,7 @@ BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^tercet (.*)", re.MULTILINE)
 SHELL = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # The Python examples of these pages write the files that their commands read.
-WITH_FILES = ("docs/cli.md", "docs/day_ahead.md", "docs/retail.md")
+WITH_FILES = ("docs/cli.md", "docs/day_ahead.md", "docs/operations.md", "docs/retail.md")
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }

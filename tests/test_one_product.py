@@ -57,7 +57,8 @@ def test_tetragon_tells_its_breaks_prints_its_blend_and_is_plotted():
 def test_a_fitted_model_takes_another_horizon_and_start(kind):
     model = kind(horizon=6).fit(hourly())
     longer = model.predict(horizon="2d")
-    assert len(longer) == 48 and len(model.predict()) == 6
+    assert len(longer) == 48
+    assert len(model.predict()) == 6
     assert abs(longer.forecast - 50 - 10 * np.sin(longer.ds.dt.hour * np.pi / 12)).max() < 2
     assert model.sample(3, start="2024-04-21 00:00", horizon=2).ds.unique().tolist() == longer.ds[23:25].tolist()
 

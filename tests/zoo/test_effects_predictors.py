@@ -75,6 +75,7 @@ def test_a_price_that_hardly_moved_says_nothing_of_one_far_away():
     assert forecast(table_of(y, price=price), 14)["forecast"].mean() == pytest.approx(50, rel=0.25)
 
 
+@pytest.mark.filterwarnings("ignore:.* far outside")
 def test_an_effect_flattens_beyond_its_range_and_the_band_widens():
     rng = np.random.default_rng(0)
     price = np.r_[np.repeat(rng.uniform(8, 12, 50), 3), 10, 10, 20, 200]

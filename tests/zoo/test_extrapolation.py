@@ -35,6 +35,7 @@ def test_a_chosen_scale_does_not_explode_beyond_the_data():
     assert rises[2] < 1.15 * rises[1]
 
 
+@pytest.mark.filterwarnings("ignore:.* far outside")
 def test_a_term_that_rests_on_few_rows_flattens_and_widens_the_band():
     rng = np.random.default_rng(0)
     rain = np.r_[(rng.random(1500) < 0.01) * rng.uniform(0.5, 1, 1500), 1, 10, 100]
@@ -51,6 +52,7 @@ def test_a_few_rows_show_no_bend():
     assert set(tercet.Zoo(28).fit(frame(sales)).situations()["scale"]) == {"linear"}
 
 
+@pytest.mark.filterwarnings("ignore:.* far outside")
 def test_limits_survive_saving(tmp_path):
     rng = np.random.default_rng(0)
     x = np.r_[rng.random(1300), 5]

@@ -114,6 +114,7 @@ def test_one_wild_last_value_is_no_new_level():
         np.testing.assert_allclose(tercet.forecast(y, 3)["forecast"], 100, atol=5)
 
 
+@pytest.mark.filterwarnings("ignore:.* far outside")
 def test_a_wild_future_value_cannot_run_away():
     x = np.random.default_rng(0).uniform(0, 2, 500)
     table = frame(np.exp(x), ahead=1, x=np.r_[x[:-1], 1e6])

@@ -65,6 +65,13 @@ def test_the_latest_issue_is_read_and_a_known_bias_is_taken_off():
     assert (tercet.forecast(data, 48, biased, issued="made").forecast - plain.forecast).abs().mean() < 1.5
 
 
+def test_a_late_meter_does_not_cost_the_weather():
+    data, issues = world()
+    start = data.ds.iloc[-1] + pd.Timedelta(hours=24)
+    on_time, late = (tercet.forecast(rows, 24, issues, issued="made", start=start) for rows in (data, data[:-3]))
+    np.testing.assert_allclose(late["forecast"], on_time["forecast"], atol=5)
+
+
 def test_a_daily_job_stores_its_issues(tmp_path):
     data, issues = world(60)
     data, is_new = data[["ds", "y"]], issues.made == issues.made.max()
@@ -74,7 +81,8 @@ def test_a_daily_job_stores_its_issues(tmp_path):
     pd.testing.assert_frame_equal(tercet.load(tmp_path / "zoo").predict(), newer)
     whole = zoo(known="temperature").fit(data, issues)
     pd.testing.assert_frame_equal(tercet.load(tmp_path / "zoo").update(data[-1:]).predict(), whole.predict())
-    assert "temperature" in set(whole.explain(by="column")["column"]) and "temperature" in repr(whole)
+    assert "temperature" in set(whole.explain(by="column")["column"])
+    assert "temperature" in repr(whole)
     assert whole.response("temperature")["effect"].is_monotonic_increasing
 
 
@@ -90,7 +98,8 @@ def test_a_function_and_tetragon_can_be_scored_beside_it():
     data, issues = world(200, 7, step="D")
     models = {"zoo": zoo(7), "tetragon": tercet.Tetragon(), "own": lambda _, future: 200 + 5 * future["temperature"]}
     scores = tercet.backtest(models, data, 20, future=issues, issued="made").scores.set_index("model")["mae"]
-    assert 4 < scores["own"] < scores["tetragon"] and scores["zoo"] < 1.1 * scores["own"]
+    assert 4 < scores["own"] < scores["tetragon"]
+    assert scores["zoo"] < 1.1 * scores["own"]
 
 
 @pytest.mark.parametrize("is_issued", [True, False])
@@ -102,7 +111,8 @@ def test_paths_spread_over_an_ensemble(is_issued):
         ahead.assign(member=name, temperature=ahead.temperature + by) for name, by in (("mild", 2), ("cold", -2))
     ]
     paths = model.sample(101, future=pd.concat(members).drop(columns="made"), scenario="member")
-    assert paths.columns.tolist() == ["ds", "path", "value", "member"] and len(paths) == 48 * 101
+    assert paths.columns.tolist() == ["ds", "path", "value", "member"]
+    assert len(paths) == 48 * 101
     assert (paths.member == np.where(paths.path % 2, "cold", "mild")).all()
     values = (paths.value - 200 - 5 * ahead.temperature.to_numpy().repeat(101)).groupby(paths.member)
     np.testing.assert_allclose(values.mean(), [-10, 10], atol=2)

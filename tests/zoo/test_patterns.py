@@ -87,6 +87,7 @@ def test_an_outage_is_not_replayed(days, outage):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.filterwarnings("ignore:.* far outside")
 def test_a_predictor_that_does_not_matter_is_not_extrapolated(seed):
     (truth, y), rng = hourly(60), np.random.default_rng(seed)
     rain = (rng.random(len(y)) < 0.1) * rng.exponential(0.3, len(y))
@@ -95,6 +96,7 @@ def test_a_predictor_that_does_not_matter_is_not_extrapolated(seed):
     assert np.abs(forecast - truth[-24:]).max() < 6
 
 
+@pytest.mark.filterwarnings("ignore:.* far outside")
 def test_a_predictor_that_matters_is_extrapolated_in_part_and_the_band_holds_the_rest():
     rng = np.random.default_rng(0)
     price = np.r_[rng.random(1500), [2] * 7]

@@ -76,7 +76,7 @@ class Replay:
         cut = batch.cut(self._own_cutoffs(batch, origin), self.reach(origin), horizon, origin.gap)
         options = replace(cut.batch.options, horizon=horizon, gap=origin.gap, start=None, max_categories=self._limit)
         batch = replace(cut.batch, options=options, layout=replace(cut.batch.layout, end=origin.cutoff))
-        return cut._replace(batch=batch)
+        return cut._replace(batch=replace(batch, issues=batch.issues and replace(batch.issues, is_replayed=True)))
 
     def cutoffs(self, origin: Origin) -> Ints:
         """That of each series."""

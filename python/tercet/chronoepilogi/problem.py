@@ -210,10 +210,7 @@ def _lags(settings: Settings, lagged: bool, batch: Batch | None) -> tuple[tuple[
 
 def _target_type(values: Floats, name: str, target_type: str) -> str:
     if target_type == "auto":
-        seen = values[~np.isnan(values)]
-        if not len(seen) or seen.min() < 0 or (seen > np.floor(seen)).any() or np.median(seen) > _LARGE_COUNT:
-            return "continuous"
-        return "binary" if seen.max() <= 1 else "count"
+        return _type_by_values(values[~np.isnan(values)])
     if target_type == "continuous":
         return target_type
     wrong = (values < 0) | (values > np.floor(values)) | (values > (1 if target_type == "binary" else np.inf))
@@ -224,3 +221,13 @@ def _target_type(values: Floats, name: str, target_type: str) -> str:
             "recode it, or choose another target_type"
         )
     return target_type
+
+
+def _type_by_values(values: Floats) -> str:
+    if not len(values) or values.min() < 0 or (values > np.floor(values)).any() or np.median(values) > _LARGE_COUNT:
+        return "continuous"
+    if values.max() <= 1:
+        return "binary"
+    # Rare events come mostly one at a time. Orders that come in lumps are nothing like Poisson's.
+    sizes, counts = np.unique(values[values > 0], return_counts=True)
+    return "continuous" if np.median(values) == 0 and sizes[counts.argmax()] > 1 else "count"

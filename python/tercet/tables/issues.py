@@ -1,10 +1,11 @@
 """`issued=`: a `future` that holds many forecasts of each stamp's predictors, each with the time of its issue."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
 from tercet import _core
 from tercet.errors import DataError
@@ -16,8 +17,6 @@ from tercet.tables.columns.roles import require_columns
 from tercet.tables.columns.values import NUMERIC, read_numbers
 from tercet.tables.layout import Layout, Predictor
 from tercet.tables.settings import TableOptions
-
-_KEYS = ["id", "position", "issued"]
 
 
 class Arrays(NamedTuple):
@@ -37,16 +36,19 @@ class Issues:
     """Nothing in it ever changes.
 
     Attributes:
-        ids: The names that the table's `id` counts through, or None where the rows hold for every series.
-        table: Sorted by `id`, `position` and `issued`, which is the first position at which a row was known. Then comes
-            a column for each of `names`, called by its place.
+        ids: The names that the ids in `keys` count through, or None where the rows hold for every series.
+        keys: [3, rows], sorted: the id, the position, and the first position at which the row had been issued.
+        values: [names, rows].
         is_scenario: Whether the latest issue is taken as true.
+        is_replayed: Whether the origin is a past one, as in a backtest.
     """
 
     names: tuple[str, ...]
     ids: tuple[str, ...] | None
-    table: pl.DataFrame
+    keys: Ints
+    values: Floats
     is_scenario: bool = False
+    is_replayed: bool = False
 
     @classmethod
     def read(cls, frame: Frame, layout: Layout, ids: Ids, options: TableOptions, earlier: Self | None) -> Self:
@@ -59,14 +61,15 @@ class Issues:
         is_by_id = any(name in frame.places for name in layout.ids)
         if is_by_id:
             require_columns(frame, layout.ids, "an id", "future")
-        columns: dict[str, Any] = {"id": ids.match(frame, layout.ids) if is_by_id else np.zeros(frame.rows, np.uint32)}
-        columns["stamp"], columns["position"] = _positions(frame, layout.time_name, layout, rounds_up=False)
-        columns["issue"] = columns["issued"] = np.full(frame.rows, layout.end)
+        of_row = ids.match(frame, layout.ids) if is_by_id else np.zeros(frame.rows, np.int64)
+        stamps, positions = _positions(frame, layout.time_name, layout, rounds_up=False)
+        issues = issued = np.full(frame.rows, layout.end)
         if options.issued in frame.places:
-            columns["issue"], columns["issued"] = _positions(frame, options.issued, layout, rounds_up=True)
-        columns |= {str(place): _values(frame, name) for place, name in enumerate(names)}
-        rows = pl.DataFrame(columns, nan_to_null=True).filter(pl.col("id") < len(ids.names))
-        new = cls(names, tuple(ids.names) if is_by_id else None, _by_step(rows, layout, options))
+            issues, issued = _positions(frame, options.issued, layout, rounds_up=True)
+        keys, is_own = np.stack([of_row, positions, issued, issues, stamps]), of_row < len(ids.names)
+        values = np.stack([_values(frame, name) for name in names])
+        keys, values = _by_step(keys[:, is_own], values[:, is_own], layout, options)
+        new = cls(names, tuple(ids.names) if is_by_id else None, *_latest(keys[:3], values))
         return new if earlier is None else earlier._joined(new)
 
     def _joined(self, newer: Self) -> Self:
@@ -74,14 +77,24 @@ class Issues:
             raise DataError("future has id columns where its earlier issues had none, or none where they had them")
         ids = None if self.ids is None else tuple(dict.fromkeys([*self.ids, *(newer.ids or ())]))
         places = {name: place for place, name in enumerate(ids or ())}
-        renumbered = pl.Series([places[name] for name in newer.ids or ()] or [0], dtype=pl.Int64)
-        table = pl.concat([self.table, newer.table.with_columns(id=renumbered.gather(newer.table["id"]))])
-        return replace(self, ids=ids, table=_latest(table))
+        renumbered = newer.keys.copy()
+        renumbered[0] = np.array([places[name] for name in newer.ids or ()] or [0])[newer.keys[0]]
+        keys, values = _latest(np.hstack([self.keys, renumbered]), np.hstack([self.values, newer.values]))
+        return replace(self, ids=ids, keys=keys, values=values)
 
     def last_position(self, origin: int) -> int:
         """The furthest that they reach at an origin."""
-        positions = self.table.filter(pl.col("issued") <= origin)["position"].to_numpy()
-        return int(positions.max(initial=origin))
+        _, positions, issued = self.keys
+        return int(positions[issued <= origin].max(initial=origin))
+
+    def _now(self, panel: _core.Panel, end: int) -> int:
+        """The table's end. But a late meter must not cost a forecast its weather: where no issue reaches the last step
+        by then, it is the time of the next that does, if that came before the first step.
+        """
+        (_, positions, issued), (firsts, ends) = self.keys, panel.steps()
+        first, last = (panel.origins() + firsts).max(initial=0), (panel.origins() + ends - 1).max(initial=0)
+        needed = int(issued[positions >= last].min(initial=first))
+        return end if self.is_replayed or needed >= first else max(end, needed)
 
     def applied(self, panel: _core.Panel, layout: Layout, ids: Ids, threads: int | None) -> tuple[_core.Panel, Layout]:
         """With each predictor as it was known at the table's end. Those that `data` lacks come last."""
@@ -89,29 +102,19 @@ class Issues:
         added = [name for name in self.names if name not in own]
         predictors = [replace(each, known=each.known or each.name in self.names) for each in layout.predictors]
         predictors += [Predictor(name, known=True) for name in added]
-        ends = np.searchsorted(self.table["id"].to_numpy(), np.arange(len(self.ids or [""]) + 1)).tolist()
-        spans = dict(zip(self.ids or [""], zip(ends, ends[1:], strict=False), strict=True))
+        ends = np.searchsorted(self.keys[0], np.arange(len(self.ids or [""]) + 1)).tolist()
+        spans = dict(zip(self.ids or [""], pairwise(ends), strict=True))
         arrays = Arrays(
             [[*own, *added].index(name) for name in self.names],
-            [self.table[str(place)].to_numpy() for place in range(len(self.names))],
-            self.table["position"].to_numpy(),
-            self.table["issued"].to_numpy(),
+            list(self.values),
+            self.keys[1],
+            self.keys[2],
             [spans.get("" if self.ids is None else name, (0, 0)) for name in ids.names],
-            layout.end,
+            self._now(panel, layout.end),
             self.is_scenario,
         )
         panel = panel.with_empty_predictors(added).with_issues(arrays, threads)
         return panel, replace(layout, predictors=tuple(predictors))
-
-    def arrays(self) -> list[Any]:
-        return [column.to_numpy() for column in self.table]
-
-    @classmethod
-    def from_arrays(cls, names: list[str], ids: list[str] | None, arrays: list[Any]) -> Self:
-        """The inverse of `arrays`."""
-        schema = dict.fromkeys(_KEYS, pl.Int64) | {str(place): pl.Float64 for place in range(len(names))}
-        table = pl.DataFrame(dict(zip(schema, arrays, strict=True))).cast(pl.Schema(schema)).fill_nan(None)
-        return cls(tuple(names), None if ids is None else tuple(ids), table)
 
 
 def _predictor_names(frame: Frame, layout: Layout, options: TableOptions) -> tuple[str, ...]:
@@ -122,8 +125,8 @@ def _predictor_names(frame: Frame, layout: Layout, options: TableOptions) -> tup
     for name in sorted(frame.places):
         if name == layout.capacity or (name in own and (own[name].categories or frame.content(name) not in NUMERIC)):
             raise DataError(
-                f"issues hold predictors that are numbers or flags, and '{name}' is none: drop it from future, and give "
-                "its values ahead in data, in rows with a blank target"
+                f"issues hold predictors that are numbers or flags, and '{name}' is none: drop it from future, and "
+                "give its values ahead in data, in rows with a blank target"
             )
         is_wanted = frame.content(name) in NUMERIC if asked_for is None else name in asked_for
         if name in own or (name not in others and is_wanted):
@@ -151,23 +154,37 @@ def _values(frame: Frame, name: str) -> Floats:
     return values
 
 
-def _by_step(rows: pl.DataFrame, layout: Layout, options: TableOptions) -> pl.DataFrame:
-    rows = rows.unique().cast({"id": pl.Int64})
-    step = [*_KEYS, "issue"]
-    twice = rows.filter(rows.select(*step, *(["stamp"] if options.aggregate else [])).is_duplicated())
-    if len(twice):
+def _by_step(keys: Ints, values: Floats, layout: Layout, options: TableOptions) -> tuple[Ints, Floats]:
+    """One row for each id, position and issue, in that order. The last of `keys` are the rows' own stamps."""
+    keys, values = _sorted(keys, values)
+    is_same = ~_is_first(keys if options.aggregate else keys[:-1])[1:]
+    is_blank = np.isnan(values)
+    differs = ((values[:, 1:] != values[:, :-1]) & ~(is_blank[:, 1:] & is_blank[:, :-1])).any(axis=0)
+    if len(twice := keys[1, 1:][is_same & differs]):
         raise DataError(
-            f"one issue in future has several different rows for {layout.grid.position_text(twice['position'].min())}: "  # type: ignore[arg-type]
-            "keep one, or pass the members of an ensemble to sample(scenario=)"
+            f"one issue in future has several different rows for {layout.grid.position_text(twice.min())}: keep one, "
+            "or pass the members of an ensemble to sample(scenario=)"
         )
-    if options.aggregate:
-        rows = rows.sort("stamp").group_by(step).mean()
-    return _latest(rows.sort("issue").drop("stamp", "issue"))
+    firsts = np.flatnonzero(_is_first(keys[:-1]))
+    totals = np.add.reduceat(np.nan_to_num(values), firsts, axis=1)
+    counts = np.add.reduceat(~is_blank, firsts, axis=1, dtype=np.int64)
+    return keys[:-1, firsts], totals / np.where(counts, counts, np.nan)
 
 
-def _latest(table: pl.DataFrame) -> pl.DataFrame:
-    """Of rows that became known in the same step, the last one with a value holds."""
-    table = table.select(*_KEYS, pl.exclude(_KEYS))
-    if table.select(_KEYS).is_duplicated().any():
-        table = table.group_by(_KEYS).agg(pl.all().drop_nulls().last())
-    return table.sort(_KEYS)
+def _latest(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
+    """Of rows with the same keys, the last one with a value holds."""
+    keys, values = _sorted(keys, values)
+    firsts = np.flatnonzero(_is_first(keys))
+    lasts = np.maximum.reduceat(np.where(np.isnan(values), 0, np.arange(keys.shape[1])), firsts, axis=1)
+    return keys[:, firsts], np.take_along_axis(values, np.maximum(lasts, firsts), axis=1)
+
+
+def _sorted(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
+    order = np.lexsort(keys[::-1])
+    return keys[:, order], values[:, order]
+
+
+def _is_first(keys: Ints) -> NDArray[np.bool_]:
+    is_first = np.ones(keys.shape[1], bool)
+    is_first[1:] = (keys[:, 1:] != keys[:, :-1]).any(axis=0)
+    return is_first

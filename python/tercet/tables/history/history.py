@@ -23,6 +23,7 @@ from tercet.tables.history.rereading import Rereading
 from tercet.tables.history.rows import Contents, Labels, Packed, PackedRows, Rows
 from tercet.tables.ingestion import Ingested, Ingestion, Skipped, report_skipped, warn_of
 from tercet.tables.issues import Issues
+from tercet.tables.layout import texts
 from tercet.tables.settings import TableOptions
 
 
@@ -130,8 +131,8 @@ class History:
             parts[2:] = packed.rows.content, packed.ahead.content
         own["ends"] = np.cumsum([len(part) for part in parts[:-1]]).tolist()
         if (issues := self.batch.issues) is not None:
-            outline, content = packing.pack(issues.arrays())
-            own["issues"] = {"names": issues.names, "ids": issues.ids, "rows": len(issues.table), "outline": outline}
+            outline, content = packing.pack([*issues.keys, *issues.values])
+            own["issues"] = {"names": issues.names, "ids": issues.ids, "rows": issues.keys.shape[1], "outline": outline}
             own["issues"]["start"] = sum(map(len, parts))
             parts.append(content)
         return header | {"history": own, "has_lost_rows": not self.is_whole}, b"".join(parts)
@@ -145,8 +146,10 @@ class History:
     def saved_issues(header: dict[str, Any], payload: bytes) -> Issues | None:
         if (saved := header.get("history", {}).get("issues")) is None:
             return None
-        arrays = packing.unpack(saved["outline"], payload[saved["start"] :], saved["rows"])
-        return Issues.from_arrays(saved["names"], saved["ids"], list(arrays))
+        arrays = list(packing.unpack(saved["outline"], payload[saved["start"] :], saved["rows"]))
+        ids = None if saved["ids"] is None else texts(saved["ids"])
+        values = np.array(arrays[3:], np.float64).reshape(len(saved["names"]), saved["rows"])
+        return Issues(texts(saved["names"]), ids, np.array(arrays[:3], np.int64), values)
 
     @classmethod
     def restored(cls, header: dict[str, Any], payload: bytes, version: int, fitted_on: Batch) -> Self:
