@@ -29,7 +29,7 @@ from tercet.errors import NotFittedError
 from tercet.progress import Progress, progress_bar
 from tercet.snapshots import reads, writes
 from tercet.storage import Saveable
-from tercet.tables import Batch, Feed, History, TableOptions
+from tercet.tables import Batch, Feed, History, TableOptions, readable_again
 
 
 class Forecaster(Saveable):
@@ -113,7 +113,7 @@ class Forecaster(Saveable):
         """
         paths = options.whole_number("n", n, high=MAX_PATHS, limit=True)
         seed = options.whole_number("seed", seed, 0, 2**64 - 1)
-        batch_of = partial(self._updated, data, horizon=horizon, start=start)
+        batch_of = partial(self._updated, readable_again(data), horizon=horizon, start=start)
         if scenario is not None:
             return ensemble_table(self._fitted_source, batch_of, future, scenario, paths, seed, self._threads)
         batch, notices = current(batch_of(future))

@@ -18,7 +18,7 @@ from tercet.backtest.windows import Replay, check_delays
 from tercet.decisions import Nodes, Request
 from tercet.errors import DataError, OptionError, TercetWarning
 from tercet.progress import Progress, progress_bar
-from tercet.tables import Batch, Floats, Ints, TableOptions, column_name, column_names
+from tercet.tables import Batch, Floats, Ints, TableOptions, column_name, column_names, readable_again
 from tercet.tables.reading import read_start
 
 # A series that has been silent for this many horizons and seasons at a cutoff has ended.
@@ -82,7 +82,7 @@ def backtest(
     step, by_series = checks.span("step", step), checks.choice("align", align, ("panel", "series")) == "series"
     if cutoffs is not None and (windows is not None or step is not None or by_series):
         raise OptionError("cutoffs= takes the place of windows=, step= and align=: give one or the other")
-    data, options = dated(model, data, options)
+    data, options = dated(model, readable_again(data), options)
     entrants = enter(model, options)
     if by_series and (hierarchy is not None or entrants[0].options.start is not None):
         raise OptionError("hierarchy= and start= need all series cut at the same stamps: leave out align='series'")
@@ -93,7 +93,7 @@ def backtest(
     plans = column_names("compare", compare) or ()
     if clash := {NAIVE, *(each.name for each in entrants)}.intersection(plans):
         raise OptionError(f"compare= names {checks.listed(clash)}, as a model is called: rename one of them")
-    batches = read_for(entrants, data, future, plans)
+    batches = read_for(entrants, data, readable_again(future, "future"), plans)
     check_delays(delays, list(batches.values()))
     batch = batches[entrants[0].name]
     season = batch.layout.grid.season if season is None else checks.whole_number("season", season)

@@ -12,7 +12,7 @@ from tercet.chronoepilogi.callbacks import Replacements
 from tercet.chronoepilogi.problem import Problem, read_problem
 from tercet.chronoepilogi.settings import STEERING, Settings
 from tercet.errors import NotFittedError, OptionError
-from tercet.tables import column_name, make_table
+from tercet.tables import column_name, make_table, readable_again
 
 
 @dataclass(frozen=True)
@@ -223,5 +223,5 @@ class ChronoEpilogi:
 
 def _read(data: Any, settings: Settings) -> tuple[Any, _Work]:
     # The columns are borrowed. Holding a shallow copy makes pandas copy them before the user's next write.
-    held = data.copy(deep=False) if hasattr(data, "iloc") else data
+    held = data.copy(deep=False) if hasattr(data, "iloc") else readable_again(data)
     return held, _Work.on(read_problem(held, settings), settings)

@@ -14,7 +14,6 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
 from tercet import _core
 from tercet.cluster.engine import Engine, Split, Work
 from tercet.errors import DataError, OptionError
-from tercet.tables import PANDAS_INDEX
 
 # No part is worth a task of its own below the first, and one above the second takes too much memory.
 FEWEST_VALUES = 100_000
@@ -134,7 +133,7 @@ def _underlying(table: Any) -> Any:
     coded = {name: dtype.categories.dtype for name, dtype in table.dtypes.items() if dtype == "category"}
     table = table.astype({name: str if dtype.kind == "O" else dtype for name, dtype in coded.items()})
     timed = table.index.nlevels == 1 and table.index.inferred_type in ("datetime64", "datetime", "date")
-    unnamed = [f"{PANDAS_INDEX}{level}" for level in range(table.index.nlevels)]
+    unnamed = [f"__index_level_0__{level}" for level in range(table.index.nlevels)]
     spare = ["ds"] if timed and "ds" not in table.columns else unnamed
     names = [other if name is None else str(name) for name, other in zip(table.index.names, spare, strict=True)]
     return table.to_spark(index_col=names).drop(*unnamed)

@@ -14,8 +14,8 @@ Each module imports only from those before it: `cells`, `backends` (a kind of ta
 `issues`, `ingestion`, `batch`, `history`.
 """
 
-from tercet.tables.backends import frame_class, make_table, open_table
-from tercet.tables.backends.frame import BLANK, NANOS, PANDAS_INDEX, Floats, Frame, Ints, TimeType
+from tercet.tables.backends import frame_class, make_table, open_table, readable_again
+from tercet.tables.backends.frame import BLANK, NANOS, PANDAS_LEVEL, Floats, Frame, Ints, TimeType
 from tercet.tables.batch import Batch, Cut, band_names, ingest
 from tercet.tables.cells import column_name, fiscal_year, free_name, looks_like_dates, value_text
 from tercet.tables.columns.attributes import Variation
@@ -34,7 +34,7 @@ __all__ = [
     "BLANK",
     "NANOS",
     "NUMERIC",
-    "PANDAS_INDEX",
+    "PANDAS_LEVEL",
     "TIME_NAMES",
     "Batch",
     "Cut",
@@ -70,6 +70,7 @@ __all__ = [
     "read_numbers",
     "read_predictor",
     "read_time",
+    "readable_again",
     "report_skipped",
     "require_columns",
     "value_text",

@@ -39,7 +39,10 @@ def with_calendars(
         return panel, []
     if layout.grid.step_seconds is None:
         option = "events" if options.country is None else "country"
-        raise OptionError(f"{option}= needs dates, but the rows have none: name a column of dates with time=")
+        raise OptionError(
+            f"{option}= needs dates, but the rows have none: name a column of dates with time=. Whole numbers, such as "
+            "a spreadsheet's day numbers, count as steps until they are converted"
+        )
     common, own = _events_by_id(options.events, layout, options.dayfirst, _described(layout, ids))
     codes = _codes(layout, options, ids)
     countries, notices = {}, []

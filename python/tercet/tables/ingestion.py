@@ -16,7 +16,7 @@ from tercet.tables.calendars import stored_holidays, with_calendars
 from tercet.tables.columns.attributes import Variation
 from tercet.tables.columns.ids import Ids, read_ids
 from tercet.tables.columns.roles import find_ids, find_roles
-from tercet.tables.columns.time_column import check_unbroken
+from tercet.tables.columns.time_column import PART_OF_A_DAY, check_unbroken
 from tercet.tables.issues import Issues
 from tercet.tables.layout import Layout, Roles
 from tercet.tables.settings import TableOptions
@@ -232,6 +232,9 @@ def _telling_how_to_leave_out(roles: Roles, options: TableOptions | None) -> Ite
     try:
         yield
     except DataError as error:
+        parts = [name for name in (*roles.columns, *roles.left_out) if PART_OF_A_DAY.search(name)]
+        if parts and "are both for" in str(error):
+            raise DataError(f"{error}. If '{parts[0]}' counts the parts of a day, add it to the stamps") from None
         if options is None or options.predictors is not None:
             raise
         unasked = [each.name for each in roles.predictors if not each.known and each.name != roles.holiday]

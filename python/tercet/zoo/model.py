@@ -15,7 +15,7 @@ from tercet.forecaster import Forecaster
 from tercet.progress import Progress, progress_bar
 from tercet.snapshots import reads, snapshot, writes
 from tercet.summaries import Line
-from tercet.tables import Batch, Feed, History, TableOptions, column_name, frame_class
+from tercet.tables import Batch, Feed, History, TableOptions, column_name, frame_class, readable_again
 from tercet.zoo import summary
 from tercet.zoo.explanation import explanation
 from tercet.zoo.preparation import Preparation
@@ -257,6 +257,7 @@ class Zoo(Forecaster):
         `kind` is "spike", "shift", "drift", "noise" or "stuck", and `event` numbers each run of points. `score` is over
         1, which is the threshold that `level` sets for every kind.
         """
+        data = readable_again(data)
         (band,), batch = options.levels([level]), self._past(data, "anomalies")
         firsts: list[int] = []
         if data is not None:

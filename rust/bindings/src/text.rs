@@ -8,15 +8,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 use tercet_core::Error;
 use tercet_core::time::Zone;
-use tercet_files::Limits;
+use tercet_files::{Limits, StrayLine};
 
 /// Text in any encoding as UTF-8. What is UTF-8 already is not copied.
 #[pyfunction]
-fn to_utf8<'py>(content: Bound<'py, PyBytes>) -> Bound<'py, PyBytes> {
+fn to_utf8<'py>(content: Bound<'py, PyBytes>) -> PyResult<Bound<'py, PyBytes>> {
     let (py, bytes) = (content.py(), content.as_bytes());
     match py.detach(|| tercet_files::decode(bytes)) {
-        Cow::Borrowed(text) if text.len() == bytes.len() => content.clone(),
-        text => PyBytes::new(py, text.as_bytes()),
+        Ok(Cow::Borrowed(text)) if text.len() == bytes.len() => Ok(content.clone()),
+        Ok(text) => Ok(PyBytes::new(py, text.as_bytes())),
+        Err(StrayLine(line)) => Err(raise(Error::Data(format!(
+            "the text is UTF-8, but line {line} is not: type that line again, or pass encoding="
+        )))),
     }
 }
 

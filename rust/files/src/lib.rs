@@ -9,12 +9,27 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use std::borrow::Cow;
 
+/// The number of a line that is not UTF-8, in a text that otherwise is.
+#[derive(Debug, PartialEq, Eq)]
+pub struct StrayLine(pub usize);
+
 /// The text in the encoding that its byte-order mark names, or else in the likeliest.
-pub fn decode(content: &[u8]) -> Cow<'_, str> {
+pub fn decode(content: &[u8]) -> Result<Cow<'_, str>, StrayLine> {
     // The detector would say the same of valid UTF-8, at a hundredth of the speed.
-    let is_utf8 = Encoding::utf8_valid_up_to(content) == content.len();
-    let encoding = if is_utf8 { UTF_8 } else { likeliest_encoding(content) };
-    encoding.decode(content).0
+    let valid = Encoding::utf8_valid_up_to(content);
+    if valid == content.len() {
+        return Ok(UTF_8.decode(content).0);
+    }
+    let lines = |bytes| <[u8]>::split(bytes, |&byte| byte == b'\n');
+    let lead: isize = lines(content)
+        .filter(|line| !line.is_ascii())
+        .map(|line| if str::from_utf8(line).is_ok() { 1 } else { -1 })
+        .sum();
+    // Any other encoding would garble every name that is right.
+    if Encoding::for_bom(content).map_or(lead >= 0, |(marked, _)| marked == UTF_8) {
+        return Err(StrayLine(lines(&content[..valid]).count()));
+    }
+    Ok(likeliest_encoding(content).decode(content).0)
 }
 
 fn likeliest_encoding(content: &[u8]) -> &'static Encoding {
@@ -46,9 +61,10 @@ mod tests {
     #[test]
     fn names_survive_their_encodings() {
         let polish = "sklep\nŁódź\nKraków\nGdańsk\n";
-        assert_eq!(decode(&encoding_rs::WINDOWS_1250.encode(polish).0), polish);
-        assert_eq!(decode(b"Caf\xe9,\xa31.50,\xb5g/m\xb3"), "Café,£1.50,µg/m³");
-        assert_eq!(decode(b"\xff\xfey\0\xe9\0"), "yé");
-        assert!(matches!(decode(polish.as_bytes()), Cow::Borrowed(_)));
+        assert_eq!(decode(&encoding_rs::WINDOWS_1250.encode(polish).0).unwrap(), polish);
+        assert_eq!(decode(b"Caf\xe9,\xa31.50,\xb5g/m\xb3").unwrap(), "Café,£1.50,µg/m³");
+        assert_eq!(decode(b"\xff\xfey\0\xe9\0").unwrap(), "yé");
+        assert!(matches!(decode(polish.as_bytes()), Ok(Cow::Borrowed(_))));
+        assert_eq!(decode(&[polish.as_bytes(), b"Caf\xe9"].concat()), Err(StrayLine(5)));
     }
 }

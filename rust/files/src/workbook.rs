@@ -1,7 +1,7 @@
 //! Sheets are read cell by cell, so that a stray cell far from the table costs no more than any other.
 
 use crate::cell;
-use calamine::{Data, Reader, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs};
+use calamine::{Data, Dimensions, Reader, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
 use std::sync::Arc;
@@ -84,11 +84,53 @@ impl Workbook {
                 }
             }
         }
+        let mut merged = match &mut self.0 {
+            _ if !cells.has_holes() => Vec::new(),
+            Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(name).map_err(calamine::Error::from)?,
+            Sheets::Xls(book) => book.merge_cells_by_sheet_name(name).map_err(calamine::Error::from)?,
+            _ => Vec::new(),
+        };
+        merged.sort_by_key(|region| region.start);
+        cells.fill_down(&merged)?;
         cells.into_sheet()
     }
 }
 
 impl Cells {
+    /// Whether a row starts further right than the one above, or skips a cell. Finding merged cells takes a second
+    /// reading of the sheet.
+    fn has_holes(&self) -> bool {
+        let (mut above, mut left) = ((0, u32::MAX), (u32::MAX, 0));
+        self.texts.keys().any(|&(row, column)| {
+            let is_hole = if row == left.0 { column > left.1 + 1 } else { column > above.1 };
+            if row != left.0 {
+                above = (row, column);
+            }
+            left = (row, column);
+            is_hole
+        })
+    }
+
+    /// A label that is merged over several rows holds for each. An amount would then count several times.
+    fn fill_down(&mut self, merged: &[Dimensions]) -> Result<(), Error> {
+        let starts: BTreeSet<_> = merged.iter().map(|region| region.start).collect();
+        let rows: BTreeSet<u32> = self.texts.keys().map(|&(row, _)| row).collect();
+        let is_number = |text: &String| text.parse::<f64>().is_ok();
+        for &Dimensions { start: (top, column), end: (bottom, _) } in merged {
+            let Some(text) = self.texts.get(&(top, column)).filter(|_| bottom > top).cloned() else {
+                continue;
+            };
+            let mut before = self.texts.range((top, 0)..(top, column));
+            if is_number(&text) && before.any(|(at, text)| is_number(text) && !starts.contains(at)) {
+                continue;
+            }
+            for &row in rows.range(top + 1..=bottom) {
+                self.add((row, column), Data::String(text.clone()))?;
+            }
+        }
+        Ok(())
+    }
+
     fn add(&mut self, position: (u32, u32), value: Data) -> Result<(), Error> {
         let text = cell::text(value);
         if text.is_empty() {

@@ -60,6 +60,8 @@ def _is_delimited_utf8(lines: bytes) -> bool:
 def _to_utf8(content: bytes, encoding: str | None) -> bytes:
     try:
         text = _core.to_utf8(content) if encoding is None else content.decode(encoding).encode()
+    except DataError:
+        raise
     except (LookupError, TypeError, ValueError) as error:
         raise OptionError(f"encoding={encoding!r} does not fit: {error}") from error
     if b"\0" in text:

@@ -12,17 +12,16 @@ import polars as pl
 from tercet.errors import DataError, LimitError
 from tercet.io.formats import footers, prefixes
 from tercet.io.limits import Room
-from tercet.tables import PANDAS_INDEX
+from tercet.tables import PANDAS_LEVEL
 from tercet.tables.backends.polars_frame import period_column
 from tercet.tables.columns.zones import at_offset
 
-SIGNATURES = (footers.PARQUET, footers.ARROW)
+SIGNATURES = (footers.PARQUET, footers.ARROW, footers.ARROW_STREAM)
 
 # Arrow's schema holds a zone as its length and its text. polars panics on an offset that is not of whole hours.
 _ODD_OFFSET = re.compile(rb"\x06\0\0\0([-+]\d\d:(?!00)\d\d)\0")
-# So it gets a name of UTC that fits in the same bytes, and that tables do not use.
-_STAND_IN = "Zulu"
-_STAND_IN_BYTES = b"\x04\0\0\0Zulu\0\0\0"
+# So each gets the name of another zone that fits in the same bytes, and that the table does not use.
+_STAND_INS = ("Zulu", "W-SU", "Eire", "Cuba", "Iran", "Libya", "Egypt", "Navajo")
 _PANDAS_NOTES = b'{"index_columns"'
 _PERIODS = re.compile(r"period\[(.+)\]")
 
@@ -30,7 +29,7 @@ _PERIODS = re.compile(r"period\[(.+)\]")
 def read(content: bytes, room: Room) -> pl.DataFrame:
     is_parquet = content.startswith(footers.PARQUET)
     try:
-        content, offset = _plain_parquet(content) if is_parquet else _plain_arrow(content)
+        content, offsets = _plain_parquet(content) if is_parquet else _plain_arrow(content)
         table = _parquet(content, room) if is_parquet else _arrow(content, room)
         table = _as_pandas_had_it(table, _pandas_notes(_footer(content)))
     except (DataError, LimitError):
@@ -50,10 +49,8 @@ def read(content: bytes, room: Room) -> pl.DataFrame:
         raise DataError(
             f"the {'Parquet' if is_parquet else 'Arrow'} data is damaged ({cause}): save it again"
         ) from error
-    if offset is None:
-        return table
-    moved = [column for column in table.iter_columns() if getattr(column.dtype, "time_zone", None) == _STAND_IN]
-    return table.with_columns(at_offset(column, offset) for column in moved)
+    zones = ((column, getattr(column.dtype, "time_zone", None)) for column in table.iter_columns())
+    return table.with_columns(at_offset(column, offsets[zone]) for column, zone in zones if zone in offsets)
 
 
 def _parquet(content: bytes, room: Room) -> pl.DataFrame:
@@ -69,6 +66,11 @@ def _parquet(content: bytes, room: Room) -> pl.DataFrame:
 
 
 def _arrow(content: bytes, room: Room) -> pl.DataFrame:
+    if content.startswith(footers.ARROW_STREAM):
+        schema = pl.read_ipc_stream(content[footers.schema_span(content)]).schema
+        claim = footers.of_arrow(content, schema)
+        room.check(claim.kept + claim.passing, f"{claim.values:,} values")
+        return pl.read_ipc_stream(content)
     schema = pl.Schema(pl.read_ipc_schema(io.BytesIO(content)))
     _check(content, footers.ARROW, footers.of_arrow(content, schema), room)
     return pl.read_ipc(content)
@@ -82,29 +84,34 @@ def _check(content: bytes, signature: bytes, claim: footers.Claim, room: Room) -
 
 
 def _footer(content: bytes) -> bytes:
-    return content[footers.footer_start(content) :]
+    return content[footers.schema_span(content)]
 
 
-def _plain_schema(schema: bytes) -> tuple[bytes, str | None]:
-    """The schema without what polars panics on, in as many bytes; and the offset that was taken out."""
+def _plain_schema(schema: bytes) -> tuple[bytes, dict[str, str]]:
+    """The schema without what polars panics on, in as many bytes; and the offset that each stand-in is for."""
     # Older versions of polars know no extensions. pandas' own notes tell of its periods too.
     if b"pandas.period" in schema and _PANDAS_NOTES in schema:
         schema = schema.replace(b"ARROW:extension:name", b"ARROW:extension:none")
-    found = _ODD_OFFSET.search(schema)
-    return (schema.replace(found[0], _STAND_IN_BYTES), found[1].decode()) if found else (schema, None)
+    odd, free = set(_ODD_OFFSET.findall(schema)), [name for name in _STAND_INS if name.encode() not in schema]
+    if len(odd) > len(free):
+        raise DataError(f"the stamps have {len(odd)} offsets that are not whole hours: convert them to UTC")
+    offsets = dict(zip(free, sorted(offset.decode() for offset in odd), strict=False))
+    for name, offset in offsets.items():
+        schema = schema.replace(*(struct.pack("<I7s", len(text), text.encode()) for text in (offset, name)))
+    return schema, offsets
 
 
-def _plain_arrow(content: bytes) -> tuple[bytes, str | None]:
-    footer = _footer(content)
-    plain, offset = _plain_schema(footer)
-    return content if plain == footer else content[: -len(footer)] + plain, offset
+def _plain_arrow(content: bytes) -> tuple[bytes, dict[str, str]]:
+    span = footers.schema_span(content)
+    plain, offsets = _plain_schema(content[span])
+    return content if plain == content[span] else content[: span.start] + plain + content[span.stop :], offsets
 
 
-def _plain_parquet(content: bytes) -> tuple[bytes, str | None]:
+def _plain_parquet(content: bytes) -> tuple[bytes, dict[str, str]]:
     encoded = pl.read_parquet_metadata(io.BytesIO(content)).get("ARROW:schema", "").encode()
     schema = base64.b64decode(encoded)
-    plain, offset = _plain_schema(schema)
-    return content if plain == schema else content.replace(encoded, base64.b64encode(plain)), offset
+    plain, offsets = _plain_schema(schema)
+    return content if plain == schema else content.replace(encoded, base64.b64encode(plain)), offsets
 
 
 def _pandas_notes(footer: bytes) -> dict[str, Any]:
@@ -125,6 +132,12 @@ def _as_pandas_had_it(table: pl.DataFrame, notes: dict[str, Any]) -> pl.DataFram
         if isinstance(index, dict) and isinstance(index["name"], str) and index["name"] not in table:
             counts = index["start"] + index["step"] * pl.int_range(table.height)
             table = table.select(counts.alias(index["name"]), pl.all())
-    if PANDAS_INDEX in table and table[PANDAS_INDEX].dtype.is_integer():
-        return table.drop(PANDAS_INDEX)
+    levels = [column for column in table.iter_columns() if PANDAS_LEVEL.fullmatch(column.name)]
+    # As in pandas itself, the first of several levels names the series, and the last may be only old row numbers.
+    for level in levels:
+        name = "ds" if level.dtype.is_temporal() else "unique_id"
+        if level.dtype.is_integer() and (level is levels[-1] or level.is_unique().all()):
+            table = table.drop(level.name)
+        elif len(notes["index_columns"]) > 1 and name not in table:
+            table = table.rename({level.name: name})
     return table

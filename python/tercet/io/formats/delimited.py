@@ -85,12 +85,17 @@ def _read_if_clean(source: bytes | Path, start: _Start, room: Room) -> pl.DataFr
     try:
         first_rows = _split(start.sample, start.separator, start.width)
         header = layout.find_header(first_rows)
-        types = {} if header.across else clean.plain_types(first_rows[header.first_row :], start.spelling)
+        under = first_rows[header.first_row :]
+        first = layout.first_data_row(header, under)
+        # The slow way tells of any numbers that stand between the header and the table.
+        if header.across or any(layout.is_figure(cell) for row in under[:first].rows() for cell in row):
+            return None
+        types = clean.plain_types(under[first:], start.spelling)
     except DataError:
         return None
     if not types:
         return None
-    skipped = first_rows.lines[header.first_row] - 1
+    skipped = under.lines[first] - 1
     # A title with a line break in it, or lines that end in a lone return, would put the count of lines out.
     top = start.sample.split(b"\n", skipped + 1)[: skipped + 1]
     if any(line.count(b'"') % 2 or b"\r" in line[:-1] for line in top):

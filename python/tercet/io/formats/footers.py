@@ -9,6 +9,9 @@ import polars as pl
 from tercet.io.formats import thrift
 
 PARQUET, ARROW = b"PAR1", b"ARROW1"
+# The marker before the length of each message, since Arrow 0.15. A stream has only messages, and no footer.
+ARROW_STREAM = b"\xff" * 4
+_DICTIONARY = 2
 
 # polars holds each text, and each place in a list, in so many bytes.
 _VIEW_BYTES = 16
@@ -49,6 +52,31 @@ def footer_start(content: bytes) -> int:
     return start
 
 
+def schema_span(content: bytes) -> slice:
+    """The bytes that hold the schema: the footer, or a stream's first message."""
+    if content.startswith(ARROW_STREAM):
+        return slice(0, 8 + struct.unpack_from("<I", content, 4)[0])
+    return slice(footer_start(content), len(content))
+
+
+def _blocks(content: bytes) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+    """The start, the header's size and the body's size of each dictionary, and of each batch of rows."""
+    if not content.startswith(ARROW_STREAM):
+        footer = _Flat(content, footer_start(content))
+        return footer.structs(2, "<qi4xq"), footer.structs(3, "<qi4xq")
+    dictionaries: list[tuple[int, ...]] = []
+    batches: list[tuple[int, ...]] = []
+    start = schema_span(content).stop
+    while start < len(content) and (length := struct.unpack_from("<I", content, start + 4)[0]):
+        message = _Flat(content, start + 8)
+        block = start, 8 + length, max(message.number(3), 0)
+        (dictionaries if content[message.field(1)] == _DICTIONARY else batches).append(block)
+        start = sum(block)
+    if not 0 <= len(content) - start <= 8:
+        raise ValueError("its end is missing, or other bytes follow it")
+    return dictionaries, batches
+
+
 def of_parquet(content: bytes, schema: pl.Schema) -> Claim:
     """Fields go by their numbers in parquet.thrift."""
     footer, _ = thrift.read_struct(content, footer_start(content))
@@ -75,13 +103,11 @@ def of_parquet(content: bytes, schema: pl.Schema) -> Claim:
 
 def of_arrow(content: bytes, schema: pl.Schema) -> Claim:
     """Fields go by their places in File.fbs and Message.fbs."""
-    footer = _Flat(content, footer_start(content))
     claim = Claim()
     row_bytes = sum(_ADDED_BYTES.get(dtype.base_type(), 0) for dtype in schema.values())
-    dictionaries, batches = footer.structs(2, "<qi4xq"), footer.structs(3, "<qi4xq")
+    dictionaries, batches = _blocks(content)
     for place, (start, header_size, body_size) in enumerate(dictionaries + batches):
-        # Since Arrow 0.15, a marker comes before a message's length.
-        batch = _Flat(content, start + (8 if content.startswith(b"\xff" * 4, start) else 4)).table(2)
+        batch = _Flat(content, start + (8 if content.startswith(ARROW_STREAM, start) else 4)).table(2)
         if place < len(dictionaries):
             batch = batch.table(1)
         lengths, body = [length for length, _ in batch.structs(1, "<QQ")], start + header_size

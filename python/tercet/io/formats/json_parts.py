@@ -141,10 +141,12 @@ class _Finder:
         if isinstance(names, list) and isinstance(rows, list) and set(map(type, rows)) == {list}:
             columns = _with_index(value.get("index"), self._builder.from_rows(rows, texts(names)))
             return columns, _without(value, {"columns", "data", "index"})
-        if _are_stamps(value):
+        are_columns = all(type(entry) is dict and _are_stamps(entry) and _is_flat(entry.values()) for entry in entries)
+        # Where columns are numbered too, the rows are the more numerous.
+        if _are_stamps(value) and not (are_columns and "0" in value and len(entries[0]) > len(entries)):
             columns = self._row_each(entries)
             return (_with_index(list(value), columns), {}) if columns else ({}, value)
-        if all(type(entry) is dict and _are_stamps(entry) and _is_flat(entry.values()) for entry in entries):
+        if are_columns:
             index = list(dict.fromkeys(chain.from_iterable(entries)))
             self._builder.reserve(len(index), len(entries))
             return _with_index(index, {name: list(map(entry.get, index)) for name, entry in value.items()}), {}

@@ -17,10 +17,14 @@ from tercet.io.limits import COLUMN_BYTES, Room
 
 START = re.compile(rb'\s*+(\{\s*+["}]|\[\s*+([\[\]{]|-?[\d.]++\s*+,))')
 
+_INDEX_AS_KEY = re.compile(rb'"primaryKey":\s*\[\s*"index"\s*\]')
 _SPACE = re.compile(r"\s*")
-_TIME_NAME = re.compile(r"(?i)ds|index|date|time|date.?time|timestamp|column_1")
-# pandas and JavaScript write stamps as milliseconds since 1970. These are the years 1973 to 2286.
-_EPOCH_MILLISECONDS = (10**11, 10**13)
+_TIME_NAME = re.compile(r"(?i)^(ds|index|column_1|\d+)$|date|time|stamp|day|week|month|period|(_a|(?-i:A))t$")
+# pandas and JavaScript write stamps as milliseconds since 1970. No table's are all within days of that, or centuries away.
+_EPOCH_MILLISECONDS = (10**9, 10**13)
+_MINUTE, _DAY = 60_000, 86_400_000
+# So many amounts are not all whole minutes by chance.
+_SURE_VALUES = 12
 # What Python takes for each value, for each object or list, and at most for each byte of their text.
 _VALUE_BYTES, _CONTAINER_BYTES, _TEXT_BYTES = 100, 400, 6
 
@@ -47,7 +51,8 @@ def read(text: bytes, key: str | None, spelling: Spelling, room: Room) -> pl.Dat
         raise DataError("the JSON holds no table: give a list of records, or an object of columns of one length")
     header = layout.header_of(list(columns), rows)
     table = layout.table_under(header, rows, replace(spelling, usual_decimal="."), room)
-    return table.with_columns(_from_epoch(column) for column in table.iter_columns() if _is_epoch(column))
+    table = table.with_columns(_from_epoch(column) for column in table.iter_columns() if _is_epoch(column))
+    return _without_row_numbers(table, _INDEX_AS_KEY.search(text) is not None)
 
 
 def _parse(text: str) -> Any:
@@ -73,10 +78,22 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _is_epoch(column: pl.Series) -> bool:
-    if not (_TIME_NAME.fullmatch(column.name) and column.dtype.is_integer()):
+    if not column.dtype.is_integer() or not _EPOCH_MILLISECONDS[0] < column.abs().max() < _EPOCH_MILLISECONDS[1]:  # type: ignore[operator]
         return False
-    # Digits such as 202403011330 are a stamp too, but not of whole seconds.
-    return bool((column.is_between(*_EPOCH_MILLISECONDS) & (column % 1000 == 0)).all())
+    if (column % _DAY == 0).all() or ((column % _MINUTE == 0).all() and column.n_unique() >= _SURE_VALUES):
+        return True
+    # Digits such as 202403011330 are a stamp too, but not of whole seconds. Seconds since 1970 are fewer than these.
+    is_far = (column.abs() > 10 * _EPOCH_MILLISECONDS[0]).all()
+    return bool(_TIME_NAME.search(column.name) and is_far and (column % 1000 == 0).all())
+
+
+def _without_row_numbers(table: pl.DataFrame, is_key: bool) -> pl.DataFrame:
+    """pandas writes its own as a column `index`. `is_key` says that the file calls it that."""
+    if "index" not in table or not table["index"].dtype.is_integer() or table.width == 1:
+        return table
+    counts_up = table["index"].equals(pl.int_range(table.height, eager=True))
+    is_dated = any(kind.is_temporal() for kind in table.dtypes)
+    return table.drop("index") if counts_up or (is_key and is_dated) else table
 
 
 def _from_epoch(column: pl.Series) -> pl.Series:

@@ -13,7 +13,7 @@ _PUBLISHED = (
 )
 _ABBREVIATION = re.compile(r"[A-Z]{1,4}|[a-z]|([A-Za-z][./] ?)+[A-Za-z]?")
 # A publisher has a word or two for a blank. More are categories.
-_MOST_WORDS = 3
+MOST_WORDS = 3
 _STATED = re.compile(r"(?i)(?:missing|no.?data|fill.?value).{0,120}?(?<![\d.])(-9{2,}(?:\.\d+)?|9{3,}(?:\.\d+)?)(?!\d)")
 
 
@@ -45,8 +45,8 @@ def own_words(words: pl.Series) -> list[str]:
 
     A word that comes once and is no abbreviation is likelier a slip, and its number would be lost.
     """
-    counts = dict(words.alias("word").value_counts().head(_MOST_WORDS + 1).rows())
-    if len(counts) > _MOST_WORDS or any(
+    counts = dict(words.alias("word").value_counts().head(MOST_WORDS + 1).rows())
+    if len(counts) > MOST_WORDS or any(
         count == 1 and not _ABBREVIATION.fullmatch(word) for word, count in counts.items()
     ):
         return []

@@ -10,11 +10,11 @@ from tercet.io.layout.blanks import is_blank_word
 from tercet.io.limits import check_cells
 
 MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-NUMBER = re.compile(r"\W*+\d[\d\W]*+([eE][-+]?\d+)?")
-_MONTH = rf"({'|'.join(MONTH_NAMES)})[a-z]*\.?"
+NUMBER = re.compile(r"[^\w=]*+\d(?:\d|[^\w=])*+([eE][-+]?\d+)?")
+MONTH_WORD = rf"({'|'.join(MONTH_NAMES)})[a-z]*\.?"
 DATE = re.compile(
     rf"(?i)([a-z]+,? )?(\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}([ T,].*)?|\d{{4}}[-/M]\d\d?|\d\d?[-/]\d{{4}}"
-    rf"|(\d+[-/. ]*)?{_MONTH}[-/, ]*\d.*|\d{{4}}[- ]?([QW]\d\d?|{_MONTH})|Q\d[- ]?\d{{4}})"
+    rf"|(\d+[-/. ]*)?{MONTH_WORD}[-/, ]*\d.*|\d{{4}}[- ]?([QW]\d\d?|{MONTH_WORD})|Q\d[- ]?\d{{4}})"
 )
 GLANCE_ROWS = 1000
 

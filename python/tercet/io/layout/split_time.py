@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from tercet.io.layout.grid import MONTH_NAMES
+from tercet.tables.columns.time_column import PART_OF_A_DAY
 
 _CLOCK = r"(?i)^([0-9][0-9]?):([0-5][0-9])(?::([0-5][0-9]))? ?([ap]m)?$"
 _CLOCK_NAME = re.compile(r"(?i)time|hour|heure|hora|zeit|interval|period|start|end|^(hr|he)$")
@@ -20,6 +21,8 @@ _PART_NAMES = {
 }
 _OTHER_TIME_NAME = re.compile(r"(?i)date|time|^(ds|period|step)$")
 _MOST_WEEKS_IN_A_MONTH = 6
+_GERMAN_MONTHS = {"mär": "3", "mai": "5", "okt": "10", "dez": "12"}
+_PERIODS_IN_A_DAY = (24, 48, 96, 144, 288)
 
 
 def with_calendar(table: pl.DataFrame) -> pl.DataFrame:
@@ -65,8 +68,7 @@ def _dates(parts: dict[str, pl.Series]) -> pl.Series | None:
             return None
         return _parse(year + "-" + texts["week"].str.strip_chars_start("Ww") + "-1", "%G-%V-%u")
     if "month" in parts:
-        months = texts["month"].str.head(3).str.to_lowercase().replace(MONTH_NAMES, list(map(str, range(1, 13))))
-        return _parse(year + "-" + months + "-" + day, "%Y-%m-%d")
+        return _parse(year + "-" + month_numbers(texts["month"]).cast(pl.String) + "-" + day, "%Y-%m-%d")
     if "quarter" in parts and "day" not in parts:
         months = (
             texts["quarter"]
@@ -75,6 +77,13 @@ def _dates(parts: dict[str, pl.Series]) -> pl.Series | None:
         )
         return _parse(year + "-" + months + "-1", "%Y-%m-%d")
     return None
+
+
+def month_numbers(texts: pl.Series) -> pl.Series:
+    """Of months' numbers, or their English or German names. Null for anything else."""
+    numbers = {name: str(place + 1) for place, name in enumerate(MONTH_NAMES)} | _GERMAN_MONTHS
+    months = texts.str.head(3).str.to_lowercase().replace(numbers).cast(pl.Int64, strict=False)
+    return months.scatter((~months.is_between(1, 12)).arg_true(), None)
 
 
 def _parse(texts: pl.Series, pattern: str) -> pl.Series:
@@ -93,6 +102,8 @@ def with_clock(table: pl.DataFrame) -> pl.DataFrame:
     """Where the only column of days repeats, a column of hours or of times of day is the rest of the stamp."""
     dated = [column for column in table.iter_columns() if column.dtype == pl.Date]
     clocks = clock_columns(table)
+    if len(dated) == 1 and not clocks:
+        return _with_periods(table, dated[0])
     if len(dated) != 1 or len(clocks) != 1:
         return table
     days, clock = dated[0], clocks[0]
@@ -107,6 +118,18 @@ def with_clock(table: pl.DataFrame) -> pl.DataFrame:
             seconds, used = seconds + unit * column, [*used, column.name]
     stamps = ((days.cast(pl.Int64) * 86_400 + seconds) * 10**6).cast(pl.Datetime("us"))
     return table.with_columns(stamps).drop(used)
+
+
+def _with_periods(table: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
+    """Periods that count from 1 through every day. A day on which the clocks change has others, and needs its zone."""
+    for column in table.iter_columns():
+        if not (column.dtype.is_integer() and PART_OF_A_DAY.search(column.name)) or column.min() != 1:
+            continue
+        lasts = pl.DataFrame([days, column]).group_by(days.name).max().sort(days.name)[column.name]
+        if (count := lasts[0]) in _PERIODS_IN_A_DAY and (lasts[:-1] == count).all() and lasts[-1] <= count:
+            seconds = days.cast(pl.Int64) * 86_400 + (column - 1) * (86_400 // count)
+            return table.with_columns((seconds * 10**6).cast(pl.Datetime("us"))).drop(column.name)
+    return table
 
 
 def clock_columns(table: pl.DataFrame) -> list[pl.Series]:

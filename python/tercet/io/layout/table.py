@@ -8,9 +8,11 @@ from tercet.io.layout.across import Across
 from tercet.io.layout.extent import Header
 from tercet.io.layout.grid import GLANCE_ROWS, Grid, Spelling
 from tercet.io.layout.long import lengthen
+from tercet.io.layout.split_time import month_numbers
 from tercet.io.layout.times import with_dates
 from tercet.io.layout.values import ID_NAME, Typing
 from tercet.io.limits import CELL_BYTES, Room
+from tercet.tables import free_name
 
 # For a cell that the file does not spell: a label beside each value of its row, or a blank for an empty line.
 _ADDED_BYTES = 12
@@ -44,29 +46,40 @@ def _named_columns(header: Header, body: Grid, spelling: Spelling) -> dict[int, 
     """The columns of the table, by their places in the grid."""
     names = spelling.shown(pl.Series([" ".join(name.split()) for name in header.names], dtype=pl.String))
     columns = body.cells.get_columns()
-    index_name = "column_1" if "column_1" not in names else "column_0"
-    return {
-        place: column.alias(name or index_name)
-        for place, (name, column) in enumerate(zip(names, columns, strict=False))
-        if name or _keeps_unnamed(place, columns, body.lines)
-    }
+    first_named = next((place for place, name in enumerate(names) if name), 1)
+    named = {}
+    for place, (name, column) in enumerate(zip(names, columns, strict=False)):
+        if name:
+            named[place] = column.alias(name)
+        elif column.count() and place >= first_named:
+            row = column.is_not_null().arg_true()[0]
+            raise DataError(
+                f"column {place + 1} has no name, but row {body.lines[row]} has '{str(column[row])[:40]}' in it: "
+                "name the column, or put values that hold the separator in quotes"
+            )
+        elif column.count() and not _counts_rows(column):
+            named[place] = column.alias(free_name(f"column_{len(named) + 1}", names.to_list()))
+    return _with_year_and_month(named, names) if header.across is None else named
 
 
-def _keeps_unnamed(place: int, columns: list[pl.Series], lines: pl.Series) -> bool:
-    """An unnamed first column is an index: kept if it holds stamps or names, and dropped if it counts the rows."""
-    column = columns[place]
-    if not column.count():
-        return False
-    if any(earlier.count() for earlier in columns[:place]):
-        row = column.is_not_null().arg_true()[0]
-        raise DataError(
-            f"column {place + 1} has no name, but row {lines[row]} has '{str(column[row])[:40]}' in it: "
-            "name the column, or put values that hold the separator in quotes"
-        )
+def _counts_rows(column: pl.Series) -> bool:
+    """Unnamed columns in front are an index: kept if they hold stamps or names, and dropped if they count the rows."""
     if column.dtype not in (pl.String, pl.Int64):
-        return True
+        return False
     numbers = column.cast(pl.Int64, strict=False)
-    return numbers.has_nulls() or numbers[0] not in (0, 1)
+    return not numbers.has_nulls() and numbers[0] in (0, 1)
+
+
+def _with_year_and_month(columns: dict[int, pl.Series], names: pl.Series) -> dict[int, pl.Series]:
+    """Names for an index of years and of their months or quarters. A year may stand only beside its first month."""
+    index = [place for place, column in columns.items() if not names[place] and column.dtype == pl.String]
+    if len(index) != 2 or not columns[index[0]].str.contains(r"^[12]\d{3}$").all():
+        return columns
+    years, parts = (columns[place] for place in index)
+    part = "quarter" if parts.str.contains(r"^[Qq][1-4]$").all() else "month"
+    if {"year", part} & {name.lower() for name in names} or (part == "month" and month_numbers(parts).has_nulls()):
+        return columns
+    return columns | {index[0]: years.forward_fill().alias("year"), index[1]: parts.alias(part)}
 
 
 def _long(

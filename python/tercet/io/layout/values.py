@@ -3,13 +3,15 @@
 import math
 import re
 import warnings
+from collections import Counter
+from functools import cached_property
 from typing import TypeVar
 
 import polars as pl
 
 from tercet.errors import DataError, TercetWarning
-from tercet.io.layout.blanks import blanked, own_words, without_missing, without_published
-from tercet.io.layout.grid import GLANCE_ROWS, Spelling, spellings
+from tercet.io.layout.blanks import MOST_WORDS, blanked, own_words, without_missing, without_published
+from tercet.io.layout.grid import GLANCE_ROWS, NUMBER, Spelling, spellings
 from tercet.options import listed
 
 Texts = TypeVar("Texts", pl.Series, pl.Expr)
@@ -109,7 +111,10 @@ class Typing:
             flags = words.str.to_lowercase() == "true"
             return column.replace_strict(words, flags, default=None) if _all_match(words, _FLAG) else column
         bare = _bare(probe)
-        if 2 * (_fits(bare, ".") | _fits(bare, ",")).sum() < len(probe):
+        numbers = (_fits(bare, ".") | _fits(bare, ",")).sum()
+        if 2 * numbers < len(probe) and not (
+            numbers and measured is not False and bare.is_in(self._words.to_list()).any()
+        ):
             return column
         return self._numbers(column, measured)
 
@@ -135,13 +140,38 @@ class Typing:
         cells = _bare(cells if measured is False else without_published(cells))
         if not cells.count():
             return column
-        words = _blank_words(cells, measured)
+        words = self._blank_words(cells, measured)
         cells = blanked(cells, cells.is_in(words))
         numbers = self._as_numbers(column, cells)
         if words and numbers.dtype != pl.String:
             message = f"{listed(words)} among the numbers of column '{column.name}' is read as a blank"
             warnings.warn(message, TercetWarning, stacklevel=2)
         return numbers
+
+    def _blank_words(self, cells: pl.Series, measured: bool | None) -> list[str]:
+        has_digits = _has_digits(cells)
+        if measured is False or has_digits.all():
+            return []
+        words = cells.filter(~has_digits)
+        shared = sorted(set(self._words).intersection(words.unique()))
+        if not (measured or _are_measured(cells.filter(has_digits))):
+            return shared
+        return [*shared, *own_words(words.filter(~words.is_in(shared)))]
+
+    @cached_property
+    def _words(self) -> pl.Series:
+        """The file's own words for a blank: those among the numbers of several columns, of which one is measured."""
+        columns: Counter[str] = Counter()
+        beside_measurements: set[str] = set()
+        for column in self._texts:
+            if ID_NAME.search(column.name) or not any(map(NUMBER.fullmatch, column.drop_nulls().head(GLANCE_ROWS))):
+                continue
+            has_digits = _has_digits(column)
+            words = without_published(without_missing(column.filter(~has_digits).unique())).drop_nulls()
+            if 0 < len(words) <= MOST_WORDS:
+                columns.update(words)
+                beside_measurements.update(words if _are_measured(column.filter(has_digits)) else ())
+        return pl.Series([word for word in beside_measurements if columns[word] > 1], dtype=pl.String)
 
     def _as_numbers(self, column: pl.Series, cells: pl.Series) -> pl.Series:
         """`cells` are those of `column` without their blanks and units."""
@@ -189,16 +219,13 @@ def is_code(cells: Texts) -> Texts:
     return cells.str.starts_with("0") & (cells.str.len_bytes() > 2)
 
 
-def _blank_words(cells: pl.Series, measured: bool | None) -> list[str]:
+def _are_measured(numbers: pl.Series) -> bool:
     """Among whole numbers that repeat, a word is likelier an id or a category of its own."""
-    has_digits = cells.str.contains(rf"\d|{_INFINITY}")
-    if measured is False or has_digits.all():
-        return []
-    numbers = cells.filter(has_digits)
-    is_varied = numbers.n_unique() > max(_FEW_CODES, len(numbers) / 2)
-    if not (measured or is_varied or numbers.str.contains("[.,e]").any()):
-        return []
-    return own_words(cells.filter(~has_digits))
+    return numbers.n_unique() > max(_FEW_CODES, len(numbers) / 2) or bool(numbers.str.contains("[.,e]").any())
+
+
+def _has_digits(cells: pl.Series) -> pl.Series:
+    return cells.str.contains(rf"\d|{_INFINITY}")
 
 
 def _tidy(column: pl.Series) -> pl.Series:

@@ -16,6 +16,8 @@ _CLASSES = {
     "pyarrow": ("Table", "RecordBatch", "Array", "ChunkedArray"),
 }
 KINDS = tuple(_CLASSES)
+# Their tables may be far too large to collect.
+_OWN_WAYS = ("pyspark", "dask")
 
 
 def frame_class(kind: str) -> Any:
@@ -38,15 +40,37 @@ def frame_class(kind: str) -> Any:
 
 def open_table(table: Any, role: str = "data") -> Frame:
     """Read access to any table. Plain arrays, lists, records and dicts of columns count as polars tables."""
-    for kind, names in _CLASSES.items():
-        module = sys.modules.get(kind)
-        if module and isinstance(table, tuple(getattr(module, name) for name in names)):
-            frame: Frame = frame_class(kind)(table)
-            return frame
+    table = readable_again(table, role)
+    if (kind := _kind_of(table)) is not None:
+        frame: Frame = frame_class(kind)(table)
+        return frame
     if isinstance(table, np.ndarray | list | tuple | range | dict):
         return open_table(_from_arrays(table, role))
     hint = ": read the file with tercet.read" if isinstance(table, str | os.PathLike) else ""
     raise DataError(f"{role} must be a pandas, polars or pyarrow table, or an array, not {type(table).__name__}{hint}")
+
+
+def readable_again(table: Any, role: str = "data") -> Any:
+    """A table that is only an Arrow stream, such as a DuckDB relation, as one in memory. Any other as it is."""
+    library = type(table).__module__.partition(".")[0]
+    if not hasattr(type(table), "__arrow_c_stream__") or library in _OWN_WAYS or _kind_of(table) is not None:
+        return table
+    if library == "pyarrow":
+        return table.read_all()
+    import polars as pl
+
+    try:
+        return pl.DataFrame(table)
+    except (TypeError, ValueError, pl.exceptions.PolarsError) as cause:
+        raise DataError(f"{role} cannot be made into a table: {cause}") from None
+
+
+def _kind_of(table: Any) -> str | None:
+    for kind, names in _CLASSES.items():
+        module = sys.modules.get(kind)
+        if module and isinstance(table, tuple(getattr(module, name) for name in names)):
+            return kind
+    return None
 
 
 def make_table(kind: str, columns: Mapping[str, Any]) -> Any:

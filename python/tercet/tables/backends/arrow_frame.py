@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tercet.tables.backends import periods
-from tercet.tables.backends.frame import BLANK, PANDAS_INDEX, Content, Distinct, Floats, Frame, Ints, TimeType
+from tercet.tables.backends.frame import BLANK, PANDAS_LEVEL, Content, Distinct, Floats, Frame, Ints, TimeType
 
 
 class ArrowFrame(Frame):
@@ -17,8 +17,9 @@ class ArrowFrame(Frame):
 
     def __init__(self, data: Any) -> None:
         self._data = pa.table({"y": data}) if isinstance(data, pa.Array | pa.ChunkedArray) else pa.table(data)
-        if PANDAS_INDEX in self._data.column_names and pa.types.is_integer(self._data[PANDAS_INDEX].type):
-            self._data = self._data.drop_columns(PANDAS_INDEX)
+        levels = [field for field in self._data.schema if PANDAS_LEVEL.fullmatch(field.name)]
+        if levels and pa.types.is_integer(levels[-1].type):
+            self._data = self._data.drop_columns(levels[-1].name)
         for place, field in enumerate(self._data.schema):
             if (freq := _period_frequency(field)) is not None:
                 self._data = self._data.set_column(place, field.name, _period_column(self._data.column(place), freq))

@@ -1,6 +1,7 @@
 """What the rest of this package needs from a kind of table."""
 
 import datetime
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -22,8 +23,8 @@ Content = Literal["float", "integer", "flag", "text", "category", "time", "other
 
 BLANK = np.iinfo(np.int64).min
 NANOS: dict[str, int] = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-# pandas gives Arrow and Parquet an unnamed index under this name. Row numbers would pass for a predictor.
-PANDAS_INDEX = "__index_level_0__"
+# pandas gives Arrow and Parquet each unnamed level of an index under such a name. Row numbers would pass for a predictor.
+PANDAS_LEVEL = re.compile(r"__index_level_\d+__")
 # So many rows show whether a column comes in runs.
 _SAMPLE_ROWS = 1024
 # So few are quicker to look up one by one than to search for runs.

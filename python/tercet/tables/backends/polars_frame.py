@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from tercet.tables.backends import periods
 from tercet.tables.backends.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType
 
+_TIME_UNITS = dict.fromkeys("YMW", "D") | dict.fromkeys("hms", "us")
+
 
 class PolarsFrame(Frame):
     kind = "polars"
@@ -145,4 +147,9 @@ def period_column(counts: pl.Series, freq: str) -> pl.Series:
 
 
 def _listed(column: Any) -> Any:
-    return column.tolist() if isinstance(column, np.ndarray) and column.dtype == object else column
+    """In a type that polars takes."""
+    if not isinstance(column, np.ndarray):
+        return column
+    if column.dtype.kind == "M" and (unit := _TIME_UNITS.get(np.datetime_data(column.dtype)[0])):
+        return column.astype(f"datetime64[{unit}]")
+    return column.tolist() if column.dtype == object else column

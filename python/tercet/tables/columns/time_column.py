@@ -1,5 +1,6 @@
 """Which column is the time, and whether rows that have none can be taken in order."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -16,6 +17,7 @@ from tercet.tables.settings import TableOptions
 TIME_NAMES = {"date", "datetime", "time", "timestamp"}
 # These are the time only if no two rows of a series share a value. Otherwise they are predictors.
 _PERIOD_NAMES = {"period", "step", "year", "quarter", "month", "week", "day", "hour"}
+PART_OF_A_DAY = re.compile(r"(?i)period|interval|slot|half.?hour|quarter.?hour|^(sp|hh|ptu|isp|mtu)$")
 _PER_YEAR = {"quarter": 4, "month": 12, "week": 52}
 
 
