@@ -36,7 +36,7 @@ jobs:
           python -m pytest --quiet --ignore tests/cluster/test_spark.py
       - name: Run the tests of the core
         run: cargo test --locked --profile quick --workspace
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.os }}
           path: dist
@@ -57,7 +57,7 @@ jobs:
         with:
           distribution: temurin
           java-version: "17"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: wheel-ubuntu-24.04
           path: dist
@@ -78,7 +78,7 @@ jobs:
           args: --out dist
       - name: Run the demo from the sdist
         run: pip install dist/*.tar.gz && tercet demo
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist

@@ -49,7 +49,9 @@ def test_targets_and_series_keep_their_places(forecaster, model):
     table = table.assign(unique_id=10 - number(table), y=1000.0 * (10 - number(table)), a=-5.0)
     table = table[(table["unique_id"] != 4) | (step(table) < 58)]
     result = forecaster().fit(indexed(table).sort_index()).predict([2, 5])
-    assert result.index.tolist() == [(series, days(65)[at]) for series in range(11) for at in (61, 64)]
+    assert result.index.tolist() == [
+        (series, days(65)[at - 2 * (series == 4)]) for series in range(11) for at in (61, 64)
+    ]
     np.testing.assert_allclose(result["y"], 1000 * result.index.get_level_values(0), atol=1e-6)
     np.testing.assert_allclose(result["a"], -5)
 
@@ -139,3 +141,17 @@ def test_an_absolute_horizon_in_a_zone():
     result = ZooForecaster().fit(y[:-6]).predict(ForecastingHorizon(stamps[-6:], is_relative=False))
     assert result.index.equals(stamps[-6:])
     np.testing.assert_array_equal(result, tercet.forecast(y[:-6], 6)["forecast"])
+
+
+@pytest.mark.parametrize("lengths", [(30, 36), (36, 30)])
+@pytest.mark.parametrize(
+    "stamps", [pd.period_range("2020-01", periods=40, freq="M"), pd.date_range("2020", periods=40), pd.RangeIndex(40)]
+)
+def test_series_that_end_on_different_dates_each_go_on_from_their_own(stamps, lengths):
+    parts = {name: pd.DataFrame({"y": np.arange(40.0)}, stamps) for name in "ab"}
+    history = pd.concat({name: parts[name][:rows] for name, rows in zip("ab", lengths, strict=True)})
+    expected = pd.concat({name: parts[name][rows : rows + 2] for name, rows in zip("ab", lengths, strict=True)})
+    for fitted_for in ([1, 2], None):
+        made = ZooForecaster().fit(history, fh=fitted_for).predict([1, 2])
+        assert made.index.tolist() == expected.index.tolist()
+        np.testing.assert_allclose(made["y"], expected["y"], atol=0.1)

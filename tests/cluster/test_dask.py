@@ -1,5 +1,4 @@
 import os
-import signal
 
 import pytest
 
@@ -113,7 +112,7 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client):
 
         def forecast(*arguments):
             if os.getpid() == victim and next(calls, None) is None:
-                os.kill(victim, signal.SIGKILL)
+                os._exit(1)
             return original(*arguments)
 
         tercet._core.zoo_source = forecast

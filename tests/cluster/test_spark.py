@@ -103,7 +103,8 @@ def test_a_hierarchy_with_events_and_a_nested_column_equals_one_machine(spread):
     data, _, options = cases.hierarchy()
     events = cases.events()[2]["events"]
     expected, warned = cases.forecast(data, None, options | {"events": events})
-    table = spread(data, 2).selectExpr("*", "array(current_timestamp()) as seen")
+    intervals = ["interval 2 months as term", "interval 3 days as wait", "make_interval(1, 2, 3) as age"]
+    table = spread(data, 2).selectExpr("*", "array(current_timestamp()) as seen", *intervals)
     found, warned_on_spark = cases.forecast(table, None, options | {"events": spread(events, 2)})
     cases.assert_same(local(found, expected), expected, exact=False)
     assert warned_on_spark == warned

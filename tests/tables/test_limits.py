@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-pytest.importorskip("resource", reason="memory cannot be capped on this system")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps on memory are Linux's")
 
 SCRIPT = """
 import resource, numpy as np, pandas as pd, tercet
@@ -86,7 +86,6 @@ for name, call in calls.items():
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the memory in use is read from /proc")
 def test_memory_that_runs_out_within_the_limits_is_an_error_and_no_abort():
     command = [sys.executable, "-c", SHORT_OF_MEMORY]
     run = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)

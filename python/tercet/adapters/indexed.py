@@ -1,5 +1,6 @@
 """Tables whose index holds the ids and the time, as sktime's do, to and from the long tables of tercet."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -56,43 +57,44 @@ class Indexed:
     def has_predictors_after(self, origin: Any) -> bool:
         return self.predictors is not None and bool((_times(self.predictors) > origin).any())
 
-    def index_at(self, stamps: Any) -> Any:
-        """Every series at each stamp."""
-        past = self.targets.index
+    def index_at(self, stamps_after: Callable[[Any], Any], origin: Any) -> Any:
+        """Every series at the stamps that go with its own last one, up to `origin`."""
+        past = self.targets.index[_times(self.targets) <= origin]
         if past.nlevels == 1:
-            return stamps.rename(past.name)
-        series = past.droplevel(-1).unique().sort_values()
-        levels = [series.get_level_values(level).repeat(len(stamps)) for level in range(series.nlevels)]
-        times = stamps[np.tile(np.arange(len(stamps)), len(series))]
+            return stamps_after(origin).rename(past.name)
+        ends = (
+            pd.Series(past.get_level_values(-1), past.droplevel(-1)).groupby(level=list(range(past.nlevels - 1))).max()
+        )
+        codes, distinct = ends.factorize()
+        first, *others = map(stamps_after, distinct)
+        levels = [ends.index.get_level_values(level).repeat(len(first)) for level in range(ends.index.nlevels)]
+        times = first.append(others)[(codes[:, None] * len(first) + np.arange(len(first))).ravel()]
         return pd.MultiIndex.from_arrays([*levels, times], names=past.names)
 
-    def history(self, origin: Any, ahead: Any = ()) -> Any:
-        """The targets up to `origin`, and the predictors at all stamps but those `ahead`.
+    def history(self, origin: Any, ahead: Any = None) -> Any:
+        """The targets up to `origin`, and the predictors in all rows but those of the index `ahead`.
 
         Lags and leads reach the predictors between and beyond the stamps that are forecast.
         """
         past = self.targets[_times(self.targets) <= origin]
         index = past.index
         if self.predictors is not None:
-            others = self.predictors.index[~_times(self.predictors).isin(ahead)]
+            others = self.predictors.index if ahead is None else self.predictors.index.difference(ahead)
             if index.nlevels > 1:
                 others = others[others.droplevel(-1).isin(index.droplevel(-1).unique())]
             index = index.union(others)
         targets = past.reindex(index).set_axis(self.target_names, axis=1).reset_index(drop=True)
-        return self._long(index).join(targets)
+        return self.long(index).join(targets)
 
-    def future(self, stamps: Any) -> Any:
-        return self._long(self.index_at(stamps))
-
-    def _long(self, index: Any) -> Any:
+    def long(self, index: Any) -> Any:
         keys = pd.DataFrame({name: index.get_level_values(level) for level, name in enumerate(self._key_names)})
         if self.predictors is None:
             return keys
         return keys.join(self.predictors.reindex(index).set_axis(self.predictor_names, axis=1).reset_index(drop=True))
 
-    def like_targets(self, table: Any, column: str, stamps: Any) -> Any:
-        """A column of a result, with a row for each series and stamp and a column for each target."""
-        index, names = self.index_at(stamps), self.target_names
+    def like_targets(self, table: Any, column: str, index: Any) -> Any:
+        """A column of a result, in the rows of an index and with a column for each target."""
+        names = self.target_names
         values = table.set_index(self._key_names)[column]
         if len(names) == 1:
             columns = [values.reindex(index)]

@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sktime.forecasting.base import BaseForecaster
+from sktime.forecasting.base import BaseForecaster, ForecastingHorizon
 
 from tercet.adapters.indexed import Indexed
 from tercet.decisions import Request
-from tercet.errors import DataError
+from tercet.errors import DataError, TercetError
 from tercet.forecaster import Forecaster
 from tercet.forecasting import make_model
-from tercet.tables import TableOptions, ingest
+from tercet.tables import Batch, TableOptions, ingest
 
 
 class _Forecaster(BaseForecaster):  # type: ignore[misc]
@@ -39,29 +39,33 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
         self._rows = Indexed(y.copy(), None if X is None else X.copy())
         self.model_: Any = None
         # Models are built for a horizon.
-        if fh is not None and len(ahead := self._split(fh)[1]):
-            self.model_ = self._fitted_model(self._rows, ahead, knows_predictors=True)
-            self._fitted_steps = self._steps(ahead)
+        if fh is not None and (steps := self._steps(fh))[-1] > 0:
+            self._fitted_steps = steps[steps > 0]
+            self.model_ = self._fitted_model(self._rows, self._index(fh)[1], knows_predictors=True)
         return self
 
     def _update(self, y: Any, X: Any = None, update_params: bool = True) -> Self:
-        rows = self._rows.extended(y, X)
-        if update_params and self.model_ is not None:
-            self.model_ = self._fitted_model(rows, self._stamps_ahead(), knows_predictors=True)
-        self._rows = rows
+        earlier, self._rows = self._rows, self._rows.extended(y, X)
+        try:
+            if update_params and self.model_ is not None:
+                _, ahead = self._index(ForecastingHorizon(self._fitted_steps, is_relative=True))
+                self.model_ = self._fitted_model(self._rows, ahead, knows_predictors=True)
+        except TercetError:
+            self._rows = earlier
+            raise
         return self
 
     def _predict(self, fh: Any, X: Any = None) -> Any:
-        rows, (past, ahead) = self._rows.extended(None, X), self._split(fh)
+        rows, (past, ahead) = self._rows.extended(None, X), self._index(fh)
         parts = [self._in_sample(rows, past)] if len(past) else []
         if len(ahead):
-            parts.append(rows.like_targets(self._forecast_table(rows, ahead, Request()), "forecast", ahead))
-        return parts[0] if len(parts) == 1 else pd.concat(parts).reindex(rows.index_at(self._stamps(fh)))
+            parts.append(rows.like_targets(self._forecast_table(rows, fh, ahead, Request()), "forecast", ahead))
+        return parts[0] if len(parts) == 1 else pd.concat(parts).sort_index()
 
     def _predict_quantiles(self, fh: Any, X: Any, alpha: Sequence[float]) -> Any:
-        rows, stamps = self._rows.extended(None, X), self._stamps(fh)
-        table = self._forecast_table(rows, stamps, Request.of((), list(alpha)))
-        chosen = [rows.like_targets(table, Request(quantiles=(each,)).columns()[-1], stamps) for each in alpha]
+        rows, (_, ahead) = self._rows.extended(None, X), self._index(fh)
+        table = self._forecast_table(rows, fh, ahead, Request.of((), list(alpha)))
+        chosen = [rows.like_targets(table, Request(quantiles=(each,)).columns()[-1], ahead) for each in alpha]
         values = np.stack(chosen, axis=2).reshape(len(chosen[0]), -1)
         return pd.DataFrame(values, chosen[0].index, pd.MultiIndex.from_product([self._get_varnames(), alpha]))
 
@@ -69,29 +73,38 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
     def _origin(self) -> Any:
         return self.cutoff[-1]
 
-    def _stamps(self, fh: Any) -> Any:
-        """The horizon's stamps. Where pandas knows no frequency, as in a panel or with gaps, tercet finds it."""
-        if not (fh.is_relative and fh.freq is None and isinstance(self.cutoff, pd.DatetimeIndex)):
-            return fh.to_absolute_index(self.cutoff)
-        steps = np.sort(fh.to_numpy())
-        past = pd.Series(0.0, self._rows.times(self._origin))
-        batch = ingest(past, None, TableOptions(horizon=max(steps[-1], 1), missing_rows="unknown"))
-        return pd.DatetimeIndex(batch.time_column(np.zeros(len(steps)), batch.layout.end + steps))
+    def _grid(self, horizon: int = 1) -> Batch:
+        """The panel's stamps on their grid. pandas knows no frequency in a panel, or with gaps."""
+        past = pd.Series(0.0, self._rows.times(self._origin).sort_values())
+        return ingest(past, None, TableOptions(horizon=max(horizon, 1), missing_rows="unknown"))
 
-    def _split(self, fh: Any) -> tuple[Any, Any]:
-        """The horizon's stamps up to the cutoff, and those after it."""
-        stamps = self._stamps(fh)
-        return stamps[stamps <= self._origin], stamps[stamps > self._origin]
+    def _steps(self, fh: Any) -> Any:
+        """In order, from the panel's last stamp."""
+        if fh.is_relative:
+            return np.sort(fh.to_numpy())
+        stamps = fh.to_pandas().sort_values()
+        if isinstance(stamps, pd.DatetimeIndex) and self.cutoff.freq is None:
+            grid = self._grid()
+            return grid.positions(pd.Series(stamps)) - grid.layout.end
+        return np.sort(fh.to_relative(self.cutoff).to_numpy())
 
-    def _steps(self, stamps: Any) -> set[int]:
-        positions = self.model_._stored.positions(pd.Series(stamps.insert(0, self._origin)))
-        return set((positions[1:] - positions[0]).tolist())
+    def _index(self, fh: Any) -> tuple[Any, Any]:
+        """The rows in the sample, and those ahead. A relative horizon counts from each series' own end."""
+        steps, origin = self._steps(fh), self._origin
+        freq = fh.freq or getattr(self.cutoff, "freq", None)
+        grid = self._grid(steps[-1]) if fh.is_relative and freq is None and isinstance(origin, pd.Timestamp) else None
 
-    def _stamps_ahead(self) -> Any:
-        """Those of the steps that the model was fitted for, from the cutoff as it now is."""
-        batch, steps = self.model_._stored, np.array(sorted(self._fitted_steps))
-        origin = batch.positions(pd.Series(self.cutoff[-1:]))[0]
-        return pd.Index(batch.time_column(np.zeros(len(steps)), origin + steps))
+        def stamps_after(end: Any) -> Any:
+            if grid is not None:
+                return pd.DatetimeIndex(
+                    grid.time_column(np.zeros(len(steps)), grid.positions(pd.Series([end])) + steps)
+                )
+            cutoff = pd.DatetimeIndex([end], freq=freq) if isinstance(end, pd.Timestamp) else pd.Index([end])
+            return fh.to_absolute_index(cutoff).sort_values()
+
+        index = self._rows.index_at(stamps_after, origin)
+        is_ahead = np.resize(steps > 0, len(index))
+        return index[~is_ahead], index[is_ahead]
 
     def _new_model(self, rows: Indexed, knows_predictors: bool) -> Any:
         params = self.get_params(deep=False)
@@ -102,32 +115,32 @@ class _Forecaster(BaseForecaster):  # type: ignore[misc]
         freq = 1 if pd.api.types.is_integer(self._origin) else None
         return make_model(self._model, **params, **roles, freq=freq, missing_rows="unknown", progress=False)
 
-    def _fitted_model(self, rows: Indexed, stamps: Any, knows_predictors: bool) -> Any:
+    def _fitted_model(self, rows: Indexed, ahead: Any, knows_predictors: bool) -> Any:
         model = self._new_model(rows, knows_predictors)
         options = replace(model._table_options, horizon=None)
-        data, future = rows.history(self._origin, stamps), rows.future(stamps)
+        data, future = rows.history(self._origin, ahead), rows.long(ahead)
         return model._fit_batch(ingest(data, future, options, threads=model._threads))
 
-    def _forecast_table(self, rows: Indexed, stamps: Any, request: Request) -> Any:
+    def _forecast_table(self, rows: Indexed, fh: Any, ahead: Any, request: Request) -> Any:
         knows_predictors = rows.has_predictors_after(self._origin)
-        is_ready = self.model_ is not None and self._steps(stamps) <= self._fitted_steps
+        is_ready = self.model_ is not None and {step for step in self._steps(fh) if step > 0} <= {*self._fitted_steps}
         if is_ready and (knows_predictors or not rows.predictor_names):
             model = self.model_
         else:
-            model = self._fitted_model(rows, stamps, knows_predictors)
-        data, future = rows.history(self._origin, stamps), rows.future(stamps)
+            model = self._fitted_model(rows, ahead, knows_predictors)
+        data, future = rows.history(self._origin, ahead), rows.long(ahead)
         return Forecaster.predict(model, data, future, request.levels, quantiles=request.quantiles)
 
-    def _in_sample(self, rows: Indexed, stamps: Any) -> Any:
+    def _in_sample(self, rows: Indexed, index: Any) -> Any:
         """Forecasts one step ahead. Reconcilers need one for every row, so the earliest get a neighbour's value."""
         model, history = self._new_model(rows, knows_predictors=True), rows.history(self._origin)
         options = replace(model._table_options, horizon=1)
         model._fit_batch(
             ingest(history[history[rows.time_name] <= self._origin], None, options, threads=model._threads)
         )
-        table = self._one_step_forecasts(model, stamps)
-        forecasts = rows.neighbours(self._origin).reindex(rows.index_at(stamps))
-        return forecasts if table is None else rows.like_targets(table, "forecast", stamps).fillna(forecasts)
+        table = self._one_step_forecasts(model, index.get_level_values(-1).unique())
+        forecasts = rows.neighbours(self._origin).reindex(index)
+        return forecasts if table is None else rows.like_targets(table, "forecast", index).fillna(forecasts)
 
     def _one_step_forecasts(self, model: Any, stamps: Any) -> Any:
         """A table with the column `forecast`, or None if no stamp has enough rows before it."""

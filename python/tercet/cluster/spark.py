@@ -98,14 +98,12 @@ class SparkEngine(Engine[Any]):
         return [labels.get(part, -1 - part) for part in range(count)]
 
     def _arrow_schema(self, schema: Any, zone: str | None = None) -> Any:
-        """Instants are in `zone`, or else the session's. Nested values have no role, and become blank lists."""
+        """Instants are in `zone`, or else the session's. Values that are not plain have no role, and become blank lists."""
 
         def arrow_type(kind: Any) -> Any:
             if isinstance(kind, types.TimestampType):
                 return pa.timestamp("us", zone or self._zone())
-            if isinstance(kind, types.AtomicType | types.NullType):
-                return to_arrow_type(kind)
-            return _NESTED
+            return to_arrow_type(kind) if _is_plain(kind) else _NESTED
 
         return pa.schema([(field.name, arrow_type(field.dataType)) for field in schema])
 
@@ -133,15 +131,26 @@ def _underlying(table: Any) -> Any:
     coded = {name: dtype.categories.dtype for name, dtype in table.dtypes.items() if dtype == "category"}
     table = table.astype({name: str if dtype.kind == "O" else dtype for name, dtype in coded.items()})
     timed = table.index.nlevels == 1 and table.index.inferred_type in ("datetime64", "datetime", "date")
-    unnamed = [f"__index_level_0__{level}" for level in range(table.index.nlevels)]
+    unnamed = [f"__index_level_{level}__" for level in range(table.index.nlevels)]
     spare = ["ds"] if timed and "ds" not in table.columns else unnamed
     names = [other if name is None else str(name) for name, other in zip(table.index.names, spare, strict=True)]
     return table.to_spark(index_col=names).drop(*unnamed)
 
 
+def _is_plain(kind: Any) -> bool:
+    """Whether Arrow can hold it, and it is neither nested nor an interval."""
+    try:
+        arrow = to_arrow_type(kind)
+    except (TypeError, NotImplementedError):
+        return False
+    return not (pa.types.is_nested(arrow) or pa.types.is_duration(arrow) or pa.types.is_interval(arrow))
+
+
 def _plainly_named(table: Any) -> Any:
-    """Spark would read a dot in a name as a path into a struct."""
-    return table.toDF(*(f"c{place}" for place in range(len(table.columns))))
+    """Spark would read a dot in a name as a path into a struct. Columns that can have no role are not sent."""
+    kinds = {f"c{place}": field.dataType for place, field in enumerate(table.schema)}
+    columns = (name if _is_plain(kind) else f"cast(null as boolean) as {name}" for name, kind in kinds.items())
+    return table.toDF(*kinds).selectExpr(*columns)
 
 
 def _task() -> Any:

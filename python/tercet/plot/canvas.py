@@ -67,9 +67,11 @@ def mark_time(axes: Axes, times: Times, across: int = 1) -> None:
     """Ticks on the local clock, for one of `across` plots side by side."""
     axes.margins(x=0.01)
     if times.stamps.dtype.kind == "M":
-        locator = dates.AutoDateLocator(times.zone, minticks=3, maxticks=14 // across)  # type: ignore[no-untyped-call]
+        # Without a zone matplotlib would take that of its settings, though it read the stamps as UTC.
+        zone = times.zone or "UTC"
+        locator = dates.AutoDateLocator(zone, minticks=3, maxticks=14 // across)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, times.zone))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
         axes.xaxis.get_offset_text().set_fontsize(9)
 
 

@@ -29,7 +29,8 @@ fn simd_paths() -> (&'static str, Vec<&'static str>) {
     (tercet_core::simd::active().0, supported)
 }
 
-#[pymodule]
+// `call::run` relies on the GIL to keep a fork away from its locks.
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_paths, module)?)?;

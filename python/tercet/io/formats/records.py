@@ -20,7 +20,7 @@ START = re.compile(rb'\s*+(\{\s*+["}]|\[\s*+([\[\]{]|-?[\d.]++\s*+,))')
 _INDEX_AS_KEY = re.compile(rb'"primaryKey":\s*\[\s*"index"\s*\]')
 _SPACE = re.compile(r"\s*")
 _TIME_NAME = re.compile(r"(?i)^(ds|index|column_1|\d+)$|date|time|stamp|day|week|month|period|(_a|(?-i:A))t$")
-# pandas and JavaScript write stamps as milliseconds since 1970. No table's are all within days of that, or centuries away.
+# pandas and JavaScript write stamps as milliseconds since 1970. The furthest is weeks to centuries from then.
 _EPOCH_MILLISECONDS = (10**9, 10**13)
 _MINUTE, _DAY = 60_000, 86_400_000
 # So many amounts are not all whole minutes by chance.

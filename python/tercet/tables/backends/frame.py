@@ -23,7 +23,7 @@ Content = Literal["float", "integer", "flag", "text", "category", "time", "other
 
 BLANK = np.iinfo(np.int64).min
 NANOS: dict[str, int] = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-# pandas gives Arrow and Parquet each unnamed level of an index under such a name. Row numbers would pass for a predictor.
+# pandas gives Arrow and Parquet unnamed levels of an index under such names. Row numbers would pass for a predictor.
 PANDAS_LEVEL = re.compile(r"__index_level_\d+__")
 # So many rows show whether a column comes in runs.
 _SAMPLE_ROWS = 1024

@@ -1,8 +1,8 @@
 //! The statistics of each step's predictive sample.
 
-use super::outlook::{Outlook, middles};
 use crate::Result;
 use crate::stats::quantile_of_sorted;
+use crate::tetragon::search::outlook::{Outlook, middles};
 use crate::threads::Job;
 
 /// The columns that follow the quantiles.

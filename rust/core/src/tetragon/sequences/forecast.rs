@@ -2,11 +2,11 @@
 
 use super::average::average;
 use super::columns::Columns;
-use super::history::History;
-use super::past::Past;
 use super::segments::Segments;
-use super::setting::Setting;
 use crate::Result;
+use crate::tetragon::options::choices::Setting;
+use crate::tetragon::series::history::History;
+use crate::tetragon::series::past::Past;
 use crate::threads::Job;
 
 /// A long horizon is forecast in at most this many pieces. Past them, the last season repeats.

@@ -1,17 +1,18 @@
 //! The distribution of each series of a panel. Each series has a search of its own, and nothing passes between them.
 
-use super::columns::Columns;
-use super::forecast::Forecaster;
-use super::history::{History, values_needed};
-use super::model::Model;
-use super::options::Options;
-use super::outlook::Outlook;
-use super::search::{Blend, leading};
-use super::setting::{self, Setting};
-use super::target::{Target, horizon};
+use super::found::Model;
 use crate::Result;
 use crate::distribution::{Distribution, PastErrors};
 use crate::panel::Panel;
+use crate::tetragon::options::choices::Setting;
+use crate::tetragon::options::draw::draw;
+use crate::tetragon::options::limits::Options;
+use crate::tetragon::search::blend::{Blend, leading};
+use crate::tetragon::search::outlook::Outlook;
+use crate::tetragon::sequences::columns::Columns;
+use crate::tetragon::sequences::forecast::Forecaster;
+use crate::tetragon::series::history::{History, values_needed};
+use crate::tetragon::series::target::{Target, horizon};
 use crate::threads::Job;
 use crate::time::Grid;
 use std::borrow::Cow;
@@ -24,8 +25,8 @@ const SKETCH_DRAWS: usize = 32;
 const ORIGINS_PER_HORIZON: usize = 8;
 
 pub struct Tetragon {
-    pub(super) options: Options,
-    pub(super) settings: Vec<Setting>,
+    pub(crate) options: Options,
+    pub(crate) settings: Vec<Setting>,
     columns: Columns,
     sketch_columns: Columns,
     /// A fitted model, and where in it lies each series that it could validate, by key.
@@ -35,7 +36,7 @@ pub struct Tetragon {
 impl Tetragon {
     /// Searches each series when its forecast is asked for, and keeps nothing.
     pub fn new(options: &Options, grid: &Grid) -> Self {
-        Self::with_settings(options, setting::draw(options, grid))
+        Self::with_settings(options, draw(options, grid))
     }
 
     /// Forecasts with the blends of a model. A series that has none is searched.
@@ -48,18 +49,18 @@ impl Tetragon {
         }
     }
 
-    pub(super) fn with_settings(options: &Options, settings: Vec<Setting>) -> Self {
+    pub(crate) fn with_settings(options: &Options, settings: Vec<Setting>) -> Self {
         let columns = Columns::new(options.seed, options.n_draws);
         let sketch_columns = Columns::new(options.seed, options.n_draws.min(SKETCH_DRAWS));
         Self { options: options.clone(), settings, columns, sketch_columns, fitted: None }
     }
 
-    pub(super) fn forecaster<'a>(&'a self, job: &'a Job) -> Forecaster<'a> {
+    pub(crate) fn forecaster<'a>(&'a self, job: &'a Job) -> Forecaster<'a> {
         Forecaster { settings: &self.settings, columns: &self.columns, job }
     }
 
     /// The same with few columns, for the many forecasts that nobody sees.
-    pub(super) fn sketcher<'a>(&'a self, job: &'a Job) -> Forecaster<'a> {
+    pub(crate) fn sketcher<'a>(&'a self, job: &'a Job) -> Forecaster<'a> {
         Forecaster { columns: &self.sketch_columns, ..self.forecaster(job) }
     }
 

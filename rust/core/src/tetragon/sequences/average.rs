@@ -6,10 +6,10 @@
 //! for the level, the last value and the value a season earlier.
 
 use super::columns::NEAREST;
-use super::lanes::{Lanes, WIDTH};
-use super::past::Past;
 use super::segments::{Join, Segments};
 use crate::simd;
+use crate::tetragon::lanes::{Lanes, WIDTH};
+use crate::tetragon::series::past::Past;
 
 /// The prior shares count as much as this many segments.
 const PRIOR_SEGMENTS: f64 = 6.0;

@@ -1,11 +1,12 @@
 //! The values that are known at an origin, with their gaps filled, and where among them to validate.
 
 use super::habits::Habits;
-use super::options::Options;
 use super::past::Past;
-use super::segments::MAX_COMPARED;
 use crate::breaks;
+use crate::tetragon::options::limits::Options;
 
+/// The most segments that continuation compares with the latest sequence: the newest ones.
+pub const MAX_COMPARED: usize = 1024;
 /// The most steps that are forecast in one piece.
 const MAX_REACH: usize = 16_384;
 /// Validation starts from no fewer values than this.

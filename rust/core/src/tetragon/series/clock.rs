@@ -1,17 +1,7 @@
 //! Lays a sub-daily series out on the local clock, where every day has the same steps.
 
-use crate::named::named;
+use crate::tetragon::options::choices::Clock;
 use crate::time::{Grid, Moment};
-
-named! {
-    /// What sequences are cut by.
-    Clock, "clock" {
-        /// The wall clock, which people follow.
-        Local = "local",
-        /// The time that has passed, which the sun follows.
-        Elapsed = "elapsed",
-    }
-}
 
 pub struct Layout {
     /// A time that the clocks skipped is blank, and one that they repeated has the mean of both.
@@ -22,7 +12,7 @@ pub struct Layout {
 
 impl Clock {
     /// `values` start at position `start`, and `steps` follow them.
-    pub(super) fn lay_out(self, values: Vec<f64>, grid: &Grid, start: i64, steps: usize) -> Layout {
+    pub(crate) fn lay_out(self, values: Vec<f64>, grid: &Grid, start: i64, steps: usize) -> Layout {
         let Some(times) = self.times(grid, start, values.len() + steps) else {
             return Layout { values, steps: (0..steps).collect() };
         };
@@ -30,7 +20,7 @@ impl Clock {
     }
 
     /// The position that lies `back` steps of this clock before `origin`.
-    pub(super) fn position_before(self, grid: &Grid, origin: i64, back: i64) -> i64 {
+    pub(crate) fn position_before(self, grid: &Grid, origin: i64, back: i64) -> i64 {
         let time = |position: i64| self.times(grid, position, 1).map_or(position, |times| times[0]);
         let guess = origin - back;
         guess + (time(origin) - back - time(guess))

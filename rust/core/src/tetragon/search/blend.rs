@@ -1,13 +1,13 @@
 //! The search on one series: tries each setting in expanding windows, blends the best, and finds their band.
 
 use super::band::Misses;
-use super::forecast::{Forecast, Forecaster, Member};
-use super::history::History;
-use super::options::Options;
-use super::past::Past;
 use super::scores::mean;
 use crate::Result;
 use crate::distribution::ErrorQuantiles;
+use crate::tetragon::options::limits::Options;
+use crate::tetragon::sequences::forecast::{Forecast, Forecaster, Member};
+use crate::tetragon::series::history::History;
+use crate::tetragon::series::past::Past;
 use crate::threads::THREADED_ROWS;
 use rayon::prelude::*;
 
@@ -34,7 +34,7 @@ pub struct Blend {
 }
 
 impl Blend {
-    pub(super) fn search(sketcher: Forecaster, options: &Options, history: &History) -> Result<Self> {
+    pub(crate) fn search(sketcher: Forecaster, options: &Options, history: &History) -> Result<Self> {
         let origins = history.windows(options.n_windows);
         let mut losses = Losses::new(sketcher.settings.len());
         for &origin in &origins {

@@ -1,14 +1,14 @@
 //! The testing errors of a search. Each window is forecast from the values before it alone, breaks and all.
 
 use super::band::Misses;
-use super::forecast::{Forecast, Forecaster, Member};
-use super::habits::Habits;
-use super::history::History;
-use super::options::Options;
+use super::blend::Losses;
 use super::scores::{MeanScores, Scores, Yardstick};
-use super::search::Losses;
-use super::target::Target;
 use crate::Result;
+use crate::tetragon::options::limits::Options;
+use crate::tetragon::sequences::forecast::{Forecast, Forecaster, Member};
+use crate::tetragon::series::habits::Habits;
+use crate::tetragon::series::history::History;
+use crate::tetragon::series::target::Target;
 use rayon::prelude::*;
 
 /// Means over the windows.

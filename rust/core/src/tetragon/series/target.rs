@@ -3,10 +3,10 @@
 use super::clock::Layout;
 use super::habits::Habits;
 use super::history::{History, memory};
-use super::options::Options;
 use crate::breaks::{self, Break, OtherLevel};
 use crate::panel::Panel;
 use crate::stats::Seasons;
+use crate::tetragon::options::limits::Options;
 use crate::time::Grid;
 use std::ops::Range;
 

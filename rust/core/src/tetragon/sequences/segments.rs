@@ -1,14 +1,13 @@
 //! Cuts the past into segments, measures their distances, and weighs each as a guess at the next.
 
 use super::columns::{Columns, NEAREST};
-use super::past::Past;
-use super::setting::{Expansion, Form, OWN_SEASON, Setting};
 use crate::Result;
 use crate::distance::{Adjustment, Rows, distances_to, pairwise};
+use crate::tetragon::options::choices::{Expansion, Form, OWN_SEASON, Setting};
+use crate::tetragon::series::history::MAX_COMPARED;
+use crate::tetragon::series::past::Past;
 use crate::threads::Job;
 
-/// The most segments that continuation compares with the latest sequence: the newest ones.
-pub const MAX_COMPARED: usize = 1024;
 /// The most that a sequence is scaled up or down to match the latest.
 const MAX_GAIN: f64 = 100.0;
 /// Distances below this are rounding error, so among them the newer segment wins.

@@ -1,33 +1,13 @@
 //! The testing errors of a forecast against held-out values.
 
-use super::forecast::Forecast;
-use super::habits::Habits;
 use super::outlook::middles;
-use super::past::Past;
 use crate::distribution::{ErrorQuantiles, Probability};
 use crate::elementary::ln;
-use crate::named::named;
+use crate::tetragon::options::choices::{Benchmark, Scale};
+use crate::tetragon::sequences::forecast::Forecast;
+use crate::tetragon::series::habits::Habits;
+use crate::tetragon::series::past::Past;
 use std::sync::LazyLock;
-
-named! {
-    /// What scaled errors are divided by.
-    Scale, "error_scale" {
-        /// The history's mean absolute change.
-        Naive = "naive",
-        /// The history's standard deviation.
-        Deviation = "deviation",
-    }
-}
-
-named! {
-    /// The forecast that relative errors compare with.
-    Benchmark, "error_benchmark" {
-        /// The last value.
-        Naive = "naive",
-        /// The history's mean.
-        Average = "average",
-    }
-}
 
 pub const SCORES: [&str; 14] = [
     "pred_score",

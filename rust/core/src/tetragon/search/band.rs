@@ -1,8 +1,8 @@
 //! The errors of validation, in units of their forecast's spread. Their quantiles are the band.
 
-use super::forecast::Forecast;
 use crate::distribution::ErrorQuantiles;
 use crate::stats::{deviation_from, sort};
+use crate::tetragon::sequences::forecast::Forecast;
 
 /// No error counts as more spreads than this: a spread may be nearly 0.
 const MAX_ERROR: f64 = 20.0;

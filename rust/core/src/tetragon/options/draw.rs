@@ -1,67 +1,10 @@
-//! One way to forecast, and the random search's draw of many.
+//! The random search's draw of settings.
 
-use super::options::{MAX_LENGTH, Options};
+use super::choices::{Distr, Expansion, Form, OWN_SEASON, Setting};
+use super::limits::{MAX_LENGTH, Options};
 use crate::distance::Metric;
-use crate::named::named;
-use crate::sampling::{Distribution, Stream};
+use crate::sampling::Stream;
 use crate::time::Grid;
-
-named! {
-    /// Where the drawn distances to the unknown next sequence are centred.
-    Expansion, "expansion" {
-        /// On the distance between the sequence before a segment and the latest sequence.
-        Continuation = "continuation",
-        /// On a segment's mean distance to all others.
-        Centrality = "centrality",
-    }
-}
-
-named! {
-    /// How sequences are made comparable.
-    Form, "form" {
-        /// Less their mean.
-        Centred = "centred",
-        /// As they are.
-        Level = "level",
-        /// Divided by their mean.
-        Scaled = "scaled",
-        /// Differenced as often as a trend stays significant.
-        Differenced = "differenced",
-    }
-}
-
-named! {
-    /// What distances are drawn from.
-    Distr, "distr" {
-        Norm = "norm",
-        Cauchy = "cauchy",
-        Logis = "logis",
-        T = "t",
-        Exp = "exp",
-        Empirical = "empirical",
-    }
-}
-
-impl Distr {
-    /// `None` where observed distances are resampled.
-    pub(super) fn distribution(self) -> Option<Distribution> {
-        Distribution::ALL.iter().copied().find(|known| known.name() == self.name())
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Setting {
-    pub seq_len: usize,
-    pub method: Metric,
-    pub distr: Distr,
-    pub expansion: Expansion,
-    pub form: Form,
-    /// The steps between the starts of two segments, or `OWN_SEASON`.
-    pub stride: usize,
-}
-
-/// The stride that stands for the series' season, which without a calendar is found in its values.
-pub const OWN_SEASON: usize = 0;
 
 /// The search's stream, apart from those of the drawn columns.
 const STREAM: u64 = u64::MAX;

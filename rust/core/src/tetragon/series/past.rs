@@ -3,8 +3,8 @@
 //! A `Past` is built from the values before its origin and holds nothing else, so no forecast made
 //! from it can see its holdout.
 
-use super::lanes::WIDTH;
 use crate::stats::repeating_lag;
+use crate::tetragon::lanes::WIDTH;
 use statrs::function::beta::beta_reg;
 use std::ops::Range;
 use std::sync::OnceLock;

@@ -1,42 +1,24 @@
-//! What the search found in a panel, and how well that did. It holds no history: forecasts take a panel.
+//! The search of each series of a panel, and what is asked of its result.
 
-use super::history::memory;
-use super::options::{MAX_LENGTH, Options};
-use super::outlook::Outlook;
-use super::scores::{MeanScores, Scores};
-use super::search::Blend;
-use super::setting::Setting;
+use super::found::{Fitted, Model};
 use super::source::{Tetragon, shortfall};
 use super::summary::summarise;
-use super::target::{Target, horizon};
-use super::validation::validate;
 use crate::Result;
 use crate::error::damaged;
 use crate::panel::Panel;
+use crate::tetragon::options::choices::Setting;
+use crate::tetragon::options::limits::{MAX_LENGTH, Options};
+use crate::tetragon::search::blend::Blend;
+use crate::tetragon::search::outlook::Outlook;
+use crate::tetragon::search::scores::{MeanScores, Scores};
+use crate::tetragon::search::validation::validate;
+use crate::tetragon::series::history::memory;
+use crate::tetragon::series::target::{Target, horizon};
 use crate::threads::Job;
 use rayon::prelude::*;
 
 /// The series whose scores for every setting are held at once.
 const CHUNK: usize = 256;
-
-#[derive(Debug)]
-pub struct Model {
-    pub options: Options,
-    pub settings: Vec<Setting>,
-    /// For each setting, its mean testing errors over the series.
-    pub scores: Vec<Scores>,
-    /// In the order of the panel that was fitted.
-    pub series: Vec<Fitted>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Fitted {
-    pub key: u64,
-    pub blend: Blend,
-    pub scores: Scores,
-    /// The order of differencing that the whole series calls for.
-    pub order: usize,
-}
 
 impl Model {
     pub fn fit(options: &Options, panel: &Panel, job: &Job) -> Result<Self> {

@@ -1,10 +1,10 @@
 //! A series' forecast with its distribution, in the target's own units and at its own stamps.
 
-use super::forecast::Forecast;
-use super::habits::Habits;
-use super::target::{Known, Target};
 use crate::breaks::OtherLevel;
 use crate::distribution::{ErrorQuantiles, Marginals, NODES, Probability};
+use crate::tetragon::sequences::forecast::Forecast;
+use crate::tetragon::series::habits::Habits;
+use crate::tetragon::series::target::{Known, Target};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 

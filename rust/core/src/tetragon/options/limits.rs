@@ -1,8 +1,6 @@
 //! What the user fixes, and the limits on it.
 
-use super::clock::Clock;
-use super::scores::{Benchmark, Scale};
-use super::setting::{Distr, Expansion, Form};
+use super::choices::{Benchmark, Clock, Distr, Expansion, Form, Scale};
 use crate::distance::Metric;
 use crate::{Error, Result};
 

@@ -3,8 +3,8 @@
 //! Each column gives a weighted average of the segments. The mean of those averages is itself an
 //! average, with the columns' mean weights, so only these weights are ever formed.
 
-use super::setting::Distr;
 use crate::sampling::{Distribution, Stream, Truncated};
+use crate::tetragon::options::choices::Distr;
 use crate::{Result, simd};
 use std::sync::OnceLock;
 
