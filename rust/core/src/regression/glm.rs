@@ -1,12 +1,16 @@
-//! Poisson and logit regression, by Newton's method from a warm start.
+//! Poisson and logit regression, from a warm start: by BFGS, and by Newton's method where that is slow.
 
 use super::least_squares::add_fitted_values;
 use super::products::{add_scaled, cross_products, dot, lower_gram};
 use super::triangle::Triangle;
 use crate::Result;
+use crate::elementary::{exp, ln_1p};
+use crate::simd::vectorised;
 use crate::threads::Job;
 
 const MAX_STEPS: usize = 100;
+/// Weights that differ widely from row to row take BFGS longer than this.
+const MAX_SECANT_STEPS: usize = 40;
 const MAX_HALVINGS: usize = 30;
 /// The fit has converged once a step promises less deviance than this.
 const CONVERGED: f64 = 1e-16;
@@ -16,9 +20,10 @@ const NEGLIGIBLE: f64 = 1e-8;
 const SLOW: f64 = 0.1;
 /// The deviance's relative rounding error. The last steps gain less.
 const ROUNDING: f64 = 1e-11;
-/// The bounds of a starting mean or odds, whose logarithm must be finite, and of a product that must not overflow.
+/// The bounds of a starting mean or odds, whose logarithm must be finite.
 const TINY: f64 = 1e-15;
 const HUGE: f64 = 1e300;
+const MOST_EXPONENT: f64 = 690.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Family {
@@ -47,6 +52,9 @@ pub struct Problem<'a> {
     pub target: &'a [f64],
     /// 1 for each row that counts, and 0 for the others.
     pub rows: &'a [f64],
+    /// The factor of the columns' products on those rows.
+    pub unweighted: &'a Triangle,
+    pub needs_wald: bool,
 }
 
 pub struct Glm {
@@ -74,6 +82,9 @@ impl Problem<'_> {
         cold[0] = self.family.link(dot(self.target, self.rows) / dot(self.rows, self.rows));
         let (warm, cold) = (self.evaluate(warm, &logs), self.evaluate(cold, &logs));
         let mut fit = if warm.deviance < cold.deviance { warm } else { cold };
+        if self.descend(&mut fit, &logs, job)? && !self.needs_wald {
+            return Ok(fit);
+        }
         let mut last_promise = f64::INFINITY;
         for _ in 0..MAX_STEPS {
             let (information, step) = self.newton_step(&fit.means, job)?;
@@ -89,13 +100,7 @@ impl Problem<'_> {
                 break;
             }
             last_promise = promise;
-            let tried = |halvings| {
-                let mut coefficients = fit.coefficients.clone();
-                add_scaled(&mut coefficients, 0.5_f64.powi(halvings as i32), &step);
-                self.evaluate(coefficients, &logs)
-            };
-            let tolerated = fit.deviance + ROUNDING * (1.0 + fit.deviance);
-            match (0..MAX_HALVINGS).map(tried).find(|next| next.deviance <= tolerated) {
+            match self.step_from(&fit, &step, &logs) {
                 Some(next) => fit = next,
                 None => break,
             }
@@ -103,12 +108,63 @@ impl Problem<'_> {
         Ok(fit)
     }
 
-    fn newton_step(&self, means: &[f64], job: &Job) -> Result<(Triangle, Vec<f64>)> {
-        let weights: Vec<f64> = means.iter().map(|&mean| self.family.variance(mean)).collect();
+    /// Whether it converges. A step takes two passes over the columns, where Newton's takes one for each column.
+    fn descend(&self, fit: &mut Glm, logs: &[f64], job: &Job) -> Result<bool> {
+        let mut gradient = self.gradient(&fit.means);
+        let mut secants: Vec<Secant> = Vec::new();
+        for _ in 0..MAX_SECANT_STEPS {
+            job.check()?;
+            let weight = fit.means.iter().map(|&mean| self.family.variance(mean)).sum::<f64>()
+                / dot(self.rows, self.rows);
+            let mut step = gradient.clone();
+            let shares: Vec<f64> = secants.iter().rev().map(|secant| secant.remove_from(&mut step)).collect();
+            step = self.unweighted.solve_for(step).iter().map(|value| value / weight).collect();
+            for (secant, share) in secants.iter().zip(shares.iter().rev()) {
+                let back = dot(&secant.fall, &step) / secant.curvature;
+                add_scaled(&mut step, share - back, &secant.step);
+            }
+            if dot(&gradient, &step) < CONVERGED {
+                return Ok(fit.deviance > NEGLIGIBLE);
+            }
+            let Some(next) = self.step_from(fit, &step, logs) else { break };
+            let next_gradient = self.gradient(&next.means);
+            let less =
+                |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(one, other)| one - other).collect();
+            let (step, fall): (Vec<f64>, Vec<f64>) =
+                (less(&next.coefficients, &fit.coefficients), less(&gradient, &next_gradient));
+            let curvature = dot(&step, &fall);
+            (*fit, gradient) = (next, next_gradient);
+            if curvature <= 0.0 {
+                break;
+            }
+            secants.push(Secant { step, fall, curvature });
+        }
+        Ok(false)
+    }
+
+    /// The first of a step's halvings that does no harm.
+    fn step_from(&self, fit: &Glm, step: &[f64], logs: &[f64]) -> Option<Glm> {
+        let tried = |halvings: usize| {
+            let mut coefficients = fit.coefficients.clone();
+            add_scaled(&mut coefficients, 0.5_f64.powi(halvings as i32), step);
+            self.evaluate(coefficients, logs)
+        };
+        let tolerated = fit.deviance + ROUNDING * (1.0 + fit.deviance);
+        (0..MAX_HALVINGS).map(tried).find(|next| next.deviance <= tolerated)
+    }
+
+    /// That of the log-likelihood.
+    fn gradient(&self, means: &[f64]) -> Vec<f64> {
         let misses: Vec<f64> =
             (self.target.iter().zip(self.rows).zip(means)).map(|((y, row), mean)| y * row - mean).collect();
         let mut gradient = vec![0.0; self.columns.len()];
         cross_products(&[&misses], self.columns, &mut gradient);
+        gradient
+    }
+
+    fn newton_step(&self, means: &[f64], job: &Job) -> Result<(Triangle, Vec<f64>)> {
+        let weights: Vec<f64> = means.iter().map(|&mean| self.family.variance(mean)).collect();
+        let gradient = self.gradient(means);
         // Weights that vanish can leave a column nothing to say: it then stays where it is.
         let products = lower_gram(self.columns, 0, Some(&weights), job)?;
         let (information, moving) = Triangle::of(&products, &gradient, job)?;
@@ -121,25 +177,41 @@ impl Problem<'_> {
     fn evaluate(&self, coefficients: Vec<f64>, logs: &[f64]) -> Glm {
         let mut means = vec![0.0; self.target.len()];
         add_fitted_values(&mut means, self.columns, &coefficients);
-        // The logit's terms ln(1 + e) gather in a product, which saves a logarithm per row.
-        let (mut loss, mut product) = (0.0, 1.0_f64);
-        for (row, value) in means.iter_mut().enumerate() {
-            let (linear, y) = (*value, self.target[row]);
-            if self.rows[row] == 0.0 {
-                *value = 0.0;
-            } else if self.family == Family::Poisson {
-                *value = linear.exp();
-                loss += (*value - y) - y * (linear - logs[row]);
-            } else {
-                let small = (-linear.abs()).exp();
-                *value = if linear > 0.0 { 1.0 } else { small } / (1.0 + small);
-                loss += linear.max(0.0) - y * linear;
-                product *= 1.0 + small;
-                if product > HUGE {
-                    loss += std::mem::replace(&mut product, 1.0).ln();
+        let mut losses = vec![0.0; means.len()];
+        vectorised(
+            #[inline(always)]
+            || {
+                let rows = means.iter_mut().zip(&mut losses).zip(self.target.iter().zip(logs).zip(self.rows));
+                if self.family == Family::Poisson {
+                    for ((value, loss), ((y, log), row)) in rows {
+                        let mean = exp(value.clamp(-MOST_EXPONENT, MOST_EXPONENT)) * row;
+                        (*value, *loss) = (mean, mean - row * (y + y * (*value - log)));
+                    }
+                    return;
                 }
-            }
-        }
-        Glm { coefficients, means, deviance: 2.0 * (loss + product.ln()), information: None }
+                for ((value, loss), ((y, _), row)) in rows {
+                    let (linear, small) = (*value, exp(-value.abs().min(MOST_EXPONENT)));
+                    *value = row * if linear > 0.0 { 1.0 } else { small } / (1.0 + small);
+                    *loss = row * (linear.max(0.0) - y * linear + ln_1p(small));
+                }
+            },
+        );
+        Glm { coefficients, means, deviance: 2.0 * dot(&losses, self.rows), information: None }
+    }
+}
+
+/// A step, and how far the gradient fell along it.
+struct Secant {
+    step: Vec<f64>,
+    fall: Vec<f64>,
+    curvature: f64,
+}
+
+impl Secant {
+    /// Takes its part out of a gradient, and gives that part's size.
+    fn remove_from(&self, gradient: &mut [f64]) -> f64 {
+        let share = dot(&self.step, gradient) / self.curvature;
+        add_scaled(gradient, -share, &self.fall);
+        share
     }
 }

@@ -1,6 +1,7 @@
 //! Logarithms of p-values. Plain tails underflow to 0 on strong signals, and then tie.
 
 use libm::lgamma;
+use std::f64::consts::FRAC_1_SQRT_2;
 
 /// Stands in for a zero that Lentz's method would divide by.
 const TINY: f64 = 1e-300;
@@ -50,6 +51,9 @@ impl Split {
         if share == 0.0 {
             return 0.0;
         }
+        if let Some(deviate) = self.normal_deviate(share) {
+            return libm::erfc(deviate * FRAC_1_SQRT_2).ln();
+        }
         let front = a * (-share).ln_1p() + b * share.ln() + lgamma(a + b) - lgamma(a) - lgamma(b);
         // The incomplete beta function's fraction converges fast on one side only.
         if 1.0 - share < (a + 1.0) / (a + b + 2.0) {
@@ -57,6 +61,17 @@ impl Split {
         } else {
             (-front.exp() / (b * beta_fraction(b, a, share))).ln_1p()
         }
+    }
+
+    /// For Student's t on many rows and short of its far tail, where the fraction is slowest: Hill's expansion (1970).
+    fn normal_deviate(self, share: f64) -> Option<f64> {
+        let rows = self.degrees.1 - 0.5;
+        let (square, scale) = (-rows * (-share).ln_1p(), 48.0 * rows * rows);
+        if self.degrees.0 != 1.0 || rows < 1000.0 || !(1e-3..25.0).contains(&square) {
+            return None;
+        }
+        let second = ((0.4 * square + 3.3) * square + 24.0) * square + 85.5;
+        Some(square.sqrt() * (1.0 + (square + 3.0 - second / scale) / scale))
     }
 }
 

@@ -34,7 +34,7 @@ pub struct TermId {
 pub struct Factor {
     /// The terms in `triangle`, in its order, the intercept first. Collinear ones stay out.
     pub terms: Vec<TermId>,
-    triangle: Triangle,
+    pub triangle: Triangle,
 }
 
 impl Factor {

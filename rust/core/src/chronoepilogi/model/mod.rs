@@ -130,7 +130,9 @@ impl<'a> Regression<'a> {
         let target: Vec<f64> = target.map(|(value, row)| if *row > 0.0 { *value } else { 0.0 }).collect();
         let start =
             factor.terms.iter().map(|term| workspace.starts.get(term).copied().unwrap_or(0.0)).collect();
-        let glm = Problem { family, columns: &columns, target: &target, rows }.fit(start, job)?;
+        let (unweighted, needs_wald) = (&factor.triangle, self.options.method != Method::LikelihoodRatio);
+        let glm = Problem { family, columns: &columns, target: &target, rows, unweighted, needs_wald }
+            .fit(start, job)?;
         workspace.starts = factor.terms.iter().copied().zip(glm.coefficients.iter().copied()).collect();
         let residuals = target.iter().zip(&glm.means).map(|(value, mean)| value - mean).collect();
         Ok(Fit { rank: factor.terms.len(), deviance: glm.deviance, residuals, glm: Some(glm) })
