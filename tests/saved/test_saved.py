@@ -1,6 +1,5 @@
 """Files that earlier releases saved. Those of a released version are never written again."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +77,7 @@ def test_an_update_keeps_every_value_of_a_file(path):
     ahead = (before.reaches() >= before.panel.steps()[1][:, None] - 1).any(axis=0)
     # Older files do not say whether a column's future came in blank rows or in `future`.
     pairs = zip(before.layout.predictors, ahead & (path.parent.name < "v3"), strict=True)
-    expected = tuple(replace(each, known=each.known or is_ahead) for each, is_ahead in pairs)
+    expected = tuple(each._replace(known=each.known or is_ahead) for each, is_ahead in pairs)
     assert (after.layout.predictors, len(after.panel)) == (expected, len(before.panel))
     for series in range(len(before.panel)):
         for column in (None, *range(len(before.layout.predictors))):

@@ -110,3 +110,10 @@ def test_wind_power_never_exceeds_its_capacity(shared):
     table = pd.read_parquet(shared / "suite" / "wind.parquet")
     scored = tercet.backtest(tercet.Zoo(24), table, 3, step=500, level=[95], known=["speed", "u", "v"]).forecasts
     assert scored["forecast-hi-95"].max() <= 1
+
+
+@pytest.mark.parametrize("y", [[0, 4, 6], [0, 2, 3], [220, 11, 11], [783, 0, 19920]])
+def test_three_rows_give_no_trend_though_a_filter_meets_the_last_exactly(y):
+    forecast = tercet.forecast(np.array(y, float), 12)
+    assert forecast["forecast"].max() <= max(y)
+    assert forecast["forecast-hi-80"].max() <= 6 * max(y)

@@ -101,7 +101,7 @@ class Replay:
         else:
             kept = {each.name: each.categories for each in fitted_on.layout.predictors}
         batch = batch.select_predictors(list(kept), f"it has more than {self._limit} categories")
-        predictors = tuple(replace(each, categories=kept[each.name]) for each in batch.layout.predictors)
+        predictors = tuple(each._replace(categories=kept[each.name]) for each in batch.layout.predictors)
         panel = _core.with_categories(batch.panel, [each.categories for each in predictors])
         return replace(batch, panel=panel, layout=replace(batch.layout, predictors=predictors))
 

@@ -162,7 +162,9 @@ def _read_columns(
     rows = _as_steps(frame, roles, options, threads) if lagged and timed else None
     if rows or not lagged or not (timed or roles.ids):
         predictors = [read_predictor(frame, predictor) for predictor in roles.predictors]
-        arrays = [np.ascontiguousarray(each) for each in (read_numbers(frame, roles.targets[0]), *predictors)]
+        arrays = [
+            np.ascontiguousarray(each, np.float64) for each in (read_numbers(frame, roles.targets[0]), *predictors)
+        ]
         # Otherwise the common way in finds the value, and names its column and row.
         if _core.within_magnitude(arrays):
             return arrays, rows

@@ -98,7 +98,7 @@ class SparkEngine(Engine[Any]):
         return [labels.get(part, -1 - part) for part in range(count)]
 
     def _arrow_schema(self, schema: Any, zone: str | None = None) -> Any:
-        """Instants are in `zone`, or else the session's. Values that are not plain have no role, and become blank lists."""
+        """Instants are in `zone`, or else the session's. Values that are not plain become blank lists."""
 
         def arrow_type(kind: Any) -> Any:
             if isinstance(kind, types.TimestampType):
@@ -139,11 +139,12 @@ def _underlying(table: Any) -> Any:
 
 def _is_plain(kind: Any) -> bool:
     """Whether Arrow can hold it, and it is neither nested nor an interval."""
+    if not isinstance(kind, types.AtomicType | types.NullType) or isinstance(kind, types.AnsiIntervalType):
+        return False
     try:
-        arrow = to_arrow_type(kind)
+        return isinstance(kind, types.TimestampType) or not pa.types.is_nested(to_arrow_type(kind))
     except (TypeError, NotImplementedError):
         return False
-    return not (pa.types.is_nested(arrow) or pa.types.is_duration(arrow) or pa.types.is_interval(arrow))
 
 
 def _plainly_named(table: Any) -> Any:

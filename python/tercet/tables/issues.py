@@ -100,7 +100,7 @@ class Issues:
         """With each predictor as it was known at the table's end. Those that `data` lacks come last."""
         own = [each.name for each in layout.predictors]
         added = [name for name in self.names if name not in own]
-        predictors = [replace(each, known=each.known or each.name in self.names) for each in layout.predictors]
+        predictors = [each._replace(known=each.known or each.name in self.names) for each in layout.predictors]
         predictors += [Predictor(name, known=True) for name in added]
         ends = np.searchsorted(self.keys[0], np.arange(len(self.ids or [""]) + 1)).tolist()
         spans = dict(zip(self.ids or [""], pairwise(ends), strict=True))

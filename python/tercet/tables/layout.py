@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import KW_ONLY, asdict, dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from tercet import _core
 from tercet.errors import FormatError
@@ -22,8 +22,7 @@ _SPELLINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Predictor:
+class Predictor(NamedTuple):
     """`kind` is "numeric", "flag" or "categorical". `known` means that `known=` named it."""
 
     name: str
@@ -105,7 +104,7 @@ class Layout(Roles):
     def to_json(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`."""
         return vars(self) | {
-            "predictors": [asdict(predictor) for predictor in self.predictors],
+            "predictors": [predictor._asdict() for predictor in self.predictors],
             "time_type": asdict(self.time_type),
             "grid": json.loads(self.grid.to_json()),
         }

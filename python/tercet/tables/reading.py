@@ -22,7 +22,7 @@ from tercet.tables.columns.values import (
     read_compactly,
     read_flags,
     read_holidays,
-    read_predictor_compactly,
+    read_predictor,
     read_switch,
 )
 from tercet.tables.columns.zones import bare_name, with_library_rules
@@ -290,7 +290,7 @@ def _read_others(frame: Frame, roles: Roles, options: TableOptions) -> list[NDAr
         elif each.name == roles.holiday:
             columns.append(read_holidays(frame, roles.holiday_names))
         else:
-            columns.append(read_predictor_compactly(frame, each, skip))
+            columns.append(read_predictor(frame, each, skip))
     return columns
 
 

@@ -97,7 +97,8 @@ def _plain_schema(schema: bytes) -> tuple[bytes, dict[str, str]]:
         raise DataError(f"the stamps have {len(odd)} offsets that are not whole hours: convert them to UTC")
     offsets = dict(zip(free, sorted(offset.decode() for offset in odd), strict=False))
     for name, offset in offsets.items():
-        schema = schema.replace(*(struct.pack("<I7s", len(text), text.encode()) for text in (offset, name)))
+        old, new = (struct.pack("<I7s", len(text), text.encode()) for text in (offset, name))
+        schema = schema.replace(old, new)
     return schema, offsets
 
 

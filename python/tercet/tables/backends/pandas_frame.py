@@ -37,14 +37,19 @@ class PandasFrame(Frame):
             if data.index.name is None and _counts_evenly(data.index):
                 data = data.rename_axis("ds")
         self._data = data
-        self._stored = getattr(data, "_get_column_array", None)
         self._columns: dict[str, Any] = {}
-        self._plain: dict[str, NDArray[Any] | None] = {}
-        self._contents: dict[str, Content] = {}
         labels = data.columns.tolist()
-        self._width = len(labels)
+        # The public way builds a Series of each column, which costs most of a wide read.
+        arrays = map(data._get_column_array, range(len(labels))) if hasattr(data, "_get_column_array") else ()
         self._add_index(labels)
         super().__init__(labels, len(data))
+        self._stored: dict[str, Any] = dict(zip(self.places, arrays, strict=False))
+        self._plain = {
+            name: values
+            for name, values in self._stored.items()
+            if type(values) is np.ndarray and values.dtype.kind in "fiub"
+        }
+        self._contents = {name: _BY_KIND[values.dtype.kind] for name, values in self._plain.items()}
 
     def _add_index(self, labels: list[object]) -> None:
         index = self._data.index
@@ -66,29 +71,19 @@ class PandasFrame(Frame):
 
     def column(self, name: str) -> Any:
         if name not in self._columns:
-            stored = None if self._stored is None else self._stored(self.places[name])
+            stored = self._stored.get(name)
             is_array = isinstance(stored, pd.api.extensions.ExtensionArray)
             column = stored if is_array else self._data[self._data.columns[self.places[name]]].array
             self._columns[name] = _without_views(column)
         return self._columns[name]
 
-    def _plain_numbers(self, name: str) -> NDArray[Any] | None:
-        """A column that NumPy holds as numbers. The public way builds a Series, which costs most of a wide read."""
-        if name not in self._plain:
-            values = (
-                None if self._stored is None or self.places[name] >= self._width else self._stored(self.places[name])
-            )
-            self._plain[name] = values if type(values) is np.ndarray and values.dtype.kind in "fiub" else None
-        return self._plain[name]
-
     def content(self, name: str) -> Content:
         if name not in self._contents:
-            plain = self._plain_numbers(name)
-            self._contents[name] = _content(self.column(name)) if plain is None else _BY_KIND[plain.dtype.kind]
+            self._contents[name] = _content(self.column(name))
         return self._contents[name]
 
     def numbers(self, name: str) -> Floats:
-        if (plain := self._plain_numbers(name)) is not None:
+        if (plain := self._plain.get(name)) is not None:
             return plain.astype(np.float64, copy=False)
         column = self.column(name)
         if isinstance(column.dtype, pd.ArrowDtype) or not _is_plain(column):
@@ -102,7 +97,7 @@ class PandasFrame(Frame):
             raise DataError(f"column '{name}' holds a number that is too large: correct it") from None
 
     def compact_numbers(self, name: str) -> NDArray[Any]:
-        plain = self._plain_numbers(name)
+        plain = self._plain.get(name)
         return self.numbers(name) if plain is None else plain
 
     def ticks(self, name: str) -> tuple[Ints, TimeType]:

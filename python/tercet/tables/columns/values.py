@@ -78,13 +78,8 @@ def read_compactly(frame: Frame, name: str, skip: bool) -> NDArray[Any]:
     return _forwards(values if values.dtype in _CORE_TYPES else values.astype(np.float64))
 
 
-def read_predictor(frame: Frame, predictor: Predictor) -> Floats:
-    """A category is its index among the predictor's, or -1."""
-    return read_predictor_compactly(frame, predictor, skip=False).astype(np.float64, copy=False)
-
-
-def read_predictor_compactly(frame: Frame, predictor: Predictor, skip: bool) -> NDArray[Any]:
-    """As `read_predictor`, but in any type that the core takes."""
+def read_predictor(frame: Frame, predictor: Predictor, skip: bool = False) -> NDArray[Any]:
+    """In any type that the core takes. A category is its index among the predictor's, or -1."""
     if predictor.kind != "categorical":
         return read_compactly(frame, predictor.name, skip)
     codes, distinct = frame.distinct(predictor.name)

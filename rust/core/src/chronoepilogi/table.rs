@@ -81,11 +81,13 @@ impl<'a> Column<'a> {
             if self.categories.is_some() {
                 return None;
             }
+            // This reads the column in order, which brings it into the cache for the sample.
+            let spread = self.moments().spread;
             let step = |row: usize| self.at(row) - self.at(row.wrapping_sub(1));
             let rows = 0..self.values.len();
             let sample: Vec<f64> =
                 rows.clone().step_by(spacing(rows.len(), SAMPLED_STEPS)).map(step).collect();
-            if Moments::of(&sample).spread >= WANDERING_STEP * self.moments().spread {
+            if Moments::of(&sample).spread >= WANDERING_STEP * spread {
                 return None;
             }
             Some(Box::new(Column::new(rows.map(step).collect::<Vec<_>>(), None, self.lags.clone())))

@@ -162,7 +162,10 @@ impl Judging {
     #[inline(always)]
     fn weights(&self, mut costs: Vec<f64>, regrets: &Regrets, shares: ByStep) -> Vec<f64> {
         let rows = self.rows as f64;
-        let sharpness = SHARPNESS * rows.sqrt() * rows / (rows + CHANCE_ROWS) * (1.0 + rows / ROWS_TO_DOUBLE);
+        // Some candidate can meet any one row exactly, so the first says nothing.
+        let telling = (rows - 1.0).max(0.0);
+        let beyond_chance = telling / (telling + CHANCE_ROWS);
+        let sharpness = SHARPNESS * rows.sqrt() * beyond_chance * (1.0 + rows / ROWS_TO_DOUBLE);
         for (regrets, share) in regrets.by_step.iter().zip(shares) {
             costs.iter_mut().zip(regrets).for_each(|(cost, regret)| *cost += sharpness * share * regret);
         }

@@ -21,6 +21,8 @@ use rayon::prelude::*;
 
 /// Numeric columns with the same lags share one pass over the residuals, so many at a time.
 const BAND: usize = 4;
+/// So many series are prepared and then scanned, while they are still in the cache.
+const BATCH: usize = 2 * BAND;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Measures {
@@ -62,39 +64,47 @@ impl<'a> Scan<'a> {
         keep: usize,
         job: &Job,
     ) -> Result<Vec<Vec<Lagged<'a>>>> {
-        let columns = self.columns(series);
         let ranked = if self.measures.spearman || self.measures.kruskal { residuals } else { &[] };
         let target =
             Target { residuals, laid_out: Residuals::new(self.table, residuals), order: Order::new(ranked) };
-        let alike =
-            columns.chunk_by(|(_, a), (_, b)| a.categories.or(b.categories).is_none() && a.lags == b.lags);
-        let bands: Vec<_> = alike.flat_map(|run| run.chunks(BAND)).collect();
-        let scan_band = |band: &&[(usize, &'a Column<'a>)]| {
+        let least = tasks_worth_a_thread(BATCH * self.table.len() * self.table.target.lags.len());
+        let batches = series.par_chunks(BATCH).with_min_len(least);
+        let by_batch: Vec<_> =
+            batches.map(|batch| self.scan_batch(&target, batch, keep, job)).collect::<Result<_>>()?;
+        Ok(by_batch.into_iter().flatten().collect())
+    }
+
+    fn scan_batch(
+        &self,
+        target: &Target,
+        series: &[usize],
+        keep: usize,
+        job: &Job,
+    ) -> Result<Vec<Vec<Lagged<'a>>>> {
+        let (owners, columns): (Vec<usize>, Vec<&Column>) = self.columns(series).unzip();
+        let alike = columns.chunk_by(|a, b| a.categories.or(b.categories).is_none() && a.lags == b.lags);
+        let mut by_column = Vec::with_capacity(columns.len());
+        for band in alike.flat_map(|run| run.chunks(BAND)) {
             job.check()?;
-            let columns: Vec<_> = band.iter().map(|(_, column)| *column).collect();
-            Ok(self.scan_band(&target, &columns, keep))
-        };
-        let least = tasks_worth_a_thread(BAND * self.table.len() * self.table.target.lags.len());
-        let by_band: Vec<_> = bands.par_iter().with_min_len(least).map(scan_band).collect::<Result<_>>()?;
+            by_column.extend(self.scan_band(target, band, keep));
+        }
         let mut strongest = vec![Vec::new(); series.len()];
-        for ((owner, _), lags) in columns.iter().zip(by_band.into_iter().flatten()) {
-            strongest[*owner].extend(lags);
+        for (owner, lags) in owners.into_iter().zip(by_column) {
+            strongest[owner].extend(lags);
         }
         Ok(strongest.into_iter().map(|lags| best(lags, keep)).collect())
     }
 
     /// The columns to scan, each with the place of its owner in `series`.
-    fn columns(&self, series: &[usize]) -> Vec<(usize, &'a Column<'a>)> {
-        let table = self.table;
-        let of_series = |(owner, &index): (usize, &usize)| {
-            let views = |column| {
-                let adjusted = table.adjusted(column);
-                [Some(adjusted), if self.measures.steps { adjusted.steps() } else { None }]
-            };
-            table.columns(index).flat_map(views).flatten().map(move |column| (owner, column))
+    fn columns(&self, series: &[usize]) -> impl Iterator<Item = (usize, &'a Column<'a>)> {
+        let Self { table, measures } = *self;
+        let views = move |column| {
+            let adjusted = table.adjusted(column);
+            [Some(adjusted), if measures.steps { adjusted.steps() } else { None }]
         };
-        let least = tasks_worth_a_thread(table.len() * (1 + table.background.terms()));
-        series.par_iter().enumerate().with_min_len(least).flat_map_iter(of_series).collect()
+        series.iter().enumerate().flat_map(move |(owner, &index)| {
+            table.columns(index).flat_map(views).flatten().map(move |column| (owner, column))
+        })
     }
 
     /// The strongest lags of numeric columns that have the same lags, or of one categorical column.
@@ -127,11 +137,10 @@ fn best(mut lags: Vec<Lagged>, keep: usize) -> Vec<Lagged> {
 
 /// Tails are dear, so a lag that cannot be among the `keep` strongest gets 0 in place of its own.
 fn log_ps(splits: &[Split], keep: usize) -> Vec<f64> {
-    let shares: Vec<f64> = splits.iter().map(|split| split.share()).collect();
-    let mut order: Vec<usize> = (0..splits.len()).collect();
-    order.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+    let mut order: Vec<_> = splits.iter().map(|split| split.share()).enumerate().collect();
+    order.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     let (mut log_ps, mut stronger) = (vec![0.0; splits.len()], Vec::new());
-    for place in order {
+    for (place, _) in order {
         // Shares rank only tests with the same degrees of freedom, and holes make those differ.
         let split = splits[place];
         if stronger.iter().filter(|&&degrees| degrees == split.degrees).count() < keep {

@@ -126,7 +126,8 @@ impl Residuals {
             sums.squares += sign * deviation * deviation;
         };
         self.gaps.iter().cloned().flatten().for_each(|row| count(&mut sums, row, lags.start, -1.0));
-        let mut by_lag = vec![sums];
+        let mut by_lag = Vec::with_capacity(lags.len());
+        by_lag.push(sums);
         // One lag further, each gap hides one earlier value and frees its last.
         for lag in lags.clone().skip(1) {
             for gap in &self.gaps {

@@ -99,6 +99,11 @@ impl Search<'_> {
         Ok(ranked)
     }
 
+    /// Of a series that has been `ranked`.
+    fn score(&self, given: &[usize], series: usize) -> f64 {
+        self.memo.scores[&sorted(given)][series]
+    }
+
     fn pairs(&mut self, given: &[usize], candidate: usize, chosen: usize) -> Result<&[LagPair]> {
         let key = Rivals { given: sorted(given), candidate, chosen };
         if !self.memo.pairs.contains_key(&key) {

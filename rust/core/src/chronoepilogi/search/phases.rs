@@ -5,6 +5,8 @@ use crate::Result;
 
 /// How many candidates in a row the forward phase passes over, where their test settles nothing.
 const PATIENCE: usize = 20;
+/// The length of a `Shortlist`.
+const SHORTLIST: usize = 64;
 
 /// When equivalents are sought, and given which of the selected series.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,6 +77,14 @@ impl Default for Phases {
 /// The selected series, then its equivalents.
 pub type Class = Vec<usize>;
 
+/// The leaders of the last scan of all candidates. Scanning all again can wait while one of these still beats what
+/// the rest scored then (Minoux's lazy greedy search).
+#[derive(Default)]
+struct Shortlist {
+    series: Vec<usize>,
+    best_of_the_rest: f64,
+}
+
 fn selected(classes: &[Class]) -> Vec<usize> {
     classes.iter().map(|class| class[0]).collect()
 }
@@ -111,10 +121,23 @@ impl Search<'_> {
     }
 
     fn forward(&mut self, phases: &Phases, level: f64, free: &mut Vec<usize>) -> Result<Vec<Class>> {
-        let mut classes = Vec::new();
+        let (mut classes, mut shortlist) = (Vec::new(), Shortlist::default());
         while classes.len() < phases.max_selected {
             let given = selected(&classes);
-            let Some(next) = self.next_series(&given, free, level)? else { break };
+            shortlist.series.retain(|series| free.contains(series));
+            let mut leaders = self.ranked(&given, &shortlist.series)?;
+            leaders.retain(|&series| self.score(&given, series) > shortlist.best_of_the_rest);
+            let mut next = self.first_to_pass(&given, &leaders, level)?;
+            if next.is_none() {
+                let ranked = self.ranked(&given, free)?;
+                next = self.first_to_pass(&given, &ranked, level)?;
+                // The published method scans all candidates each time.
+                if phases.corrected && ranked.len() > SHORTLIST {
+                    let best_of_the_rest = self.score(&given, ranked[SHORTLIST]);
+                    shortlist = Shortlist { series: ranked[..SHORTLIST].to_vec(), best_of_the_rest };
+                }
+            }
+            let Some(next) = next else { break };
             free.retain(|&series| series != next);
             classes.push(match phases.equivalence {
                 Some(Equivalence::Forward) => self.class_of(next, &given, free, phases)?,
@@ -124,8 +147,8 @@ impl Search<'_> {
         Ok(classes)
     }
 
-    fn next_series(&mut self, given: &[usize], free: &[usize], level: f64) -> Result<Option<usize>> {
-        for candidate in self.ranked(given, free)?.into_iter().take(PATIENCE) {
+    fn first_to_pass(&mut self, given: &[usize], ranked: &[usize], level: f64) -> Result<Option<usize>> {
+        for &candidate in ranked.iter().take(PATIENCE) {
             match self.test(given, candidate)? {
                 Some(test) if test.crowded => break,
                 Some(test) if test.log_p < level => return Ok(Some(candidate)),

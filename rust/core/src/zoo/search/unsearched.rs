@@ -19,6 +19,8 @@ impl Search<'_> {
         let Some(filters) = &self.inputs.signals.filters else { return draft };
         let (rows, seasons, settling) = (self.history.rows(), self.profile.seasons, filters.settling_rows());
         let warm_up = (2 * settling).max(3).min(rows / 3).max(settling.min(2 * rows / 3).saturating_sub(1));
+        // One error alone gives a size that can be anything.
+        let warm_up = warm_up.min(rows.saturating_sub(3));
         let farthest = (situation.last as usize).min((rows - warm_up) / 3).max(1);
         let measured = MEASURED_ROWS.max(MEASURED_SPANS * farthest.max(seasons.main as usize));
         let mut steps = vec![1, (farthest as f64).sqrt().round() as usize, farthest];
