@@ -49,6 +49,8 @@ def read(content: bytes, room: Room) -> pl.DataFrame:
         raise DataError(
             f"the {'Parquet' if is_parquet else 'Arrow'} data is damaged ({cause}): save it again"
         ) from error
+    if not offsets:
+        return table
     zones = ((column, getattr(column.dtype, "time_zone", None)) for column in table.iter_columns())
     return table.with_columns(at_offset(column, offsets[zone]) for column, zone in zones if zone in offsets)
 

@@ -128,8 +128,9 @@ def _sniff(lines: list[str]) -> str:
     # The sniffer is misled by what stands in quotes, such as the spaces and commas of " $1,200.00 ".
     lines = _QUOTED.sub("", "".join(lines)).replace('"', "").replace("'", "").split("\n")
     lines = [line for line in lines if re.search("[\t;|,]", line) and not line.startswith(("# ", "sep="))]
-    if not lines:
-        return ","
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    if len(present) < 2:
+        return present[0] if present else ","
     sniffer = csv.Sniffer()
     sniffer.preferred = _SEPARATORS
     try:

@@ -170,11 +170,11 @@ def _without_later_headers(header: Header, rows: Grid) -> Grid:
     if place is None or place >= rows.cells.width or rows.cells.dtypes[place] != pl.String:
         return rows
     column = rows.cells.to_series(place)
-    is_suspect = (column == header.names[place]) | (column.str.contains(r"^\D*$") & ~column.str.contains(r"^\W*$"))
+    is_suspect = (column == header.names[place]) | column.str.contains(r"^\D*[^\W\d]\D*$")
     repeats = []
     for row in is_suspect.arg_true().head(_EDGE_ROWS * _EDGE_ROWS):
-        cells = rows[row : row + 1].rows()[0]
-        is_apart = row > 0 and (rows.lines[row] > rows.lines[row - 1] + 1 or filled(rows[row - 1 : row].rows()[0]) == 1)
+        cells = rows.row(row)
+        is_apart = row > 0 and (rows.lines[row] > rows.lines[row - 1] + 1 or filled(rows.row(row - 1)) == 1)
         is_repeat = cells == header.names[: len(cells)]
         is_dated = isinstance(header.anchor, Stamps)
         if is_repeat and not is_apart:

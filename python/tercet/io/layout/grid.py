@@ -62,8 +62,9 @@ class Grid:
         # In a tall table, a look at each column costs less than a copy of it.
         if cells.height > GLANCE_ROWS * cells.width:
             texts = list(filter(_is_padded, texts))
-        stripped = (pl.col(column.name).str.strip_chars() for column in texts)
-        cells = cells.with_columns(pl.when(text != "").then(text) for text in stripped)
+        if texts:
+            stripped = pl.col([column.name for column in texts]).str.strip_chars()
+            cells = cells.with_columns(pl.when(stripped != "").then(stripped))
         return cls(cells, lines).without_empty_rows()
 
     def __len__(self) -> int:
@@ -82,7 +83,14 @@ class Grid:
 
     def rows(self) -> list[Row]:
         """For a few rows: each cell as text, which is empty for none."""
-        return [["" if cell is None else str(cell) for cell in row] for row in self.cells.rows()]
+        return list(map(_as_text, self.cells.rows()))
+
+    def row(self, place: int) -> Row:
+        return _as_text(self.cells.row(place))
+
+
+def _as_text(cells: tuple[object, ...]) -> Row:
+    return ["" if cell is None else str(cell) for cell in cells]
 
 
 def spellings(texts: pl.Series) -> pl.Series:

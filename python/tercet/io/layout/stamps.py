@@ -20,6 +20,7 @@ _SPELLINGS = {
     "day": DATE.pattern.removeprefix("(?i)"),
 }
 _PATTERNS = {name: f"(?i)^({pattern})$" for name, pattern in _SPELLINGS.items()}
+_ANY_SPELLING = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SPELLINGS.items()), re.IGNORECASE)
 # As in `103.4 p`, which has a letter of status.
 VALUE = re.compile(r"[^\w=]*\d([\d]|[^\w=])*( [a-z]{1,3})?")
 _SAMPLED_ROWS = 100
@@ -28,13 +29,14 @@ _EDGE_ROWS = 1000
 
 
 def spelling_of(cell: str) -> str | None:
-    return next((name for name, pattern in _PATTERNS.items() if re.match(pattern, cell)), None)
+    match = _ANY_SPELLING.fullmatch(cell)
+    return None if match is None else match.lastgroup
 
 
 def sample_of(rows: Grid) -> list[Row]:
     """Rows from all over a grid, but fewer from its top, where the titles are."""
     later = rows[min(len(rows), _SAMPLED_ROWS) // 2 :]
-    return Grid(later.cells.gather_every(len(later) // _SAMPLED_ROWS + 1), later.lines).rows()
+    return list(map(later.row, range(0, len(later), len(later) // _SAMPLED_ROWS + 1)))
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,10 @@ class Numbers:
         return bool(NUMBER.fullmatch(row[self.place]))
 
     def stretch(self, rows: Grid) -> range:
-        head, tail = rows[:_EDGE_ROWS].rows(), rows[-_EDGE_ROWS:].rows()
-        first = next((row for row, cells in enumerate(head) if not self._is_heading(cells)), 0)
+        top = range(min(len(rows), _EDGE_ROWS))
+        first = next((row for row in top if not self._is_heading(rows.row(row))), 0)
         end = len(rows)
-        while tail and end > first and self._is_note(tail.pop(), rows[: end - 1]):
+        while end > max(first, len(rows) - _EDGE_ROWS) and self._is_note(rows.row(end - 1), rows[: end - 1]):
             end -= 1
         return range(first, end)
 

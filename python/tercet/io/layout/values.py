@@ -10,7 +10,7 @@ from typing import TypeVar
 import polars as pl
 
 from tercet.errors import DataError, TercetWarning
-from tercet.io.layout.blanks import MOST_WORDS, blanked, own_words, without_missing, without_published
+from tercet.io.layout.blanks import MOST_WORDS, blanked, is_blank_word, own_words, without_missing, without_published
 from tercet.io.layout.grid import GLANCE_ROWS, NUMBER, Spelling, spellings
 from tercet.options import listed
 
@@ -105,11 +105,12 @@ class Typing:
             return plain
         if first and all(map(_NO_NUMBER.search, first)):
             return column
+        if (
+            all(re.match(_FLAG, cell) or is_blank_word(cell) for cell in first)
+            and (flags := _flags(column)) is not None
+        ):
+            return flags
         probe = without_published(without_missing(column.drop_nulls().head(GLANCE_ROWS))).drop_nulls()
-        if len(probe) and _all_match(probe, _FLAG):
-            words = without_missing(column.unique()).drop_nulls()
-            flags = words.str.to_lowercase() == "true"
-            return column.replace_strict(words, flags, default=None) if _all_match(words, _FLAG) else column
         bare = _bare(probe)
         numbers = (_fits(bare, ".") | _fits(bare, ",")).sum()
         if 2 * numbers < len(probe) and not (
@@ -238,6 +239,13 @@ def _tidy(column: pl.Series) -> pl.Series:
 
 def _all_match(cells: pl.Series, pattern: str) -> bool:
     return all(part.str.contains(pattern).all() for part in (cells.head(GLANCE_ROWS), cells))
+
+
+def _flags(column: pl.Series) -> pl.Series | None:
+    words = without_missing(column.unique()).drop_nulls()
+    if not len(words) or not all(re.match(_FLAG, word) for word in words):
+        return None
+    return column.replace_strict(words, [word.lower() == "true" for word in words], default=None)
 
 
 def _are_months(cells: pl.Series) -> bool:
