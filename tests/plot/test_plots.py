@@ -1,6 +1,7 @@
 import io
 from itertools import combinations
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -173,3 +174,14 @@ def test_chronoepilogis_classes_share_a_colour():
 def test_bad_requests_are_explained(zoo, call, message):
     with pytest.raises(tercet.TercetError, match=message):
         call(zoo)
+
+
+def test_naive_stamps_keep_their_hours_whatever_zone_matplotlib_has():
+    zoo = tercet.Zoo(6).fit(tercet.datasets.synthetic_load(1, ahead=0)["ds", "y"])
+
+    def ticks(zone):
+        with matplotlib.rc_context({"timezone": zone}):
+            axes = tercet.plot.forecast(zoo).axes[0]
+            return [(label.get_position()[0], label.get_text()) for label in axes.get_xticklabels()]
+
+    assert ticks("Asia/Kolkata") == ticks("UTC")

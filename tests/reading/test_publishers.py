@@ -177,3 +177,9 @@ def test_any_arrow_stream_is_a_table():
         tercet.backtest(tercet.Zoo(2), table, 2).scores
     )
     assert tercet.forecast(pa.table(table).to_reader(), 2).num_rows == 2
+
+
+def test_a_row_without_values_and_a_total_in_front_change_no_series(read):
+    clean = read("Country,2021,2022,2023", "North,10,11,13", "South,..,20,22").rows()
+    assert read("Country,2021,2022,2023", ",,-,-", "North,10,11,13", "South,..,20,22").rows() == clean
+    assert read("Total,Country,2021,2022,2023", "34,North,10,11,13", "42,South,..,20,22").rows() == clean

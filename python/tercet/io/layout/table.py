@@ -88,14 +88,22 @@ def _long(
     cells = pl.concat([columns[place].alias("y") for place in across.times])
     values = Typing([cells], pl.concat([lines] * len(across.times)), spelling, blank).measurements(cells)
     others = {place: column for place, column in columns.items() if place not in across.times}
-    if dropped := totals.total_rows(list(others.values()), values, len(lines)):
-        kept = ~pl.int_range(len(lines), eager=True).is_in(dropped)
+    kept = pl.repeat(True, len(lines), eager=True)
+    if across.partner is None and values.has_nulls():
+        # A row with no value is no series, so it has no say in how series are named.
+        kept = pl.Series(values.is_not_null().to_numpy().reshape(-1, len(lines)).any(axis=0))
+    if total_rows := totals.total_rows(list(others.values()), values, len(lines)):
+        kept = kept.scatter(total_rows, False)
+    if not kept.any():
+        raise DataError("there are no rows of data")
+    if not kept.all():
         values, lines = values.filter(pl.concat([kept] * len(across.times))), lines.filter(kept)
         others = {place: column.filter(kept) for place, column in others.items()}
     partner = None if across.partner is None else others.pop(across.partner)
     typing = Typing([cells, *others.values()], lines, spelling)
     first, last = min(across.times), max(across.times)
     labels = [typing.label(column) for place, column in others.items() if place < first]
+    labels = [label for label in labels if not (label.dtype.is_numeric() and totals.LABEL.fullmatch(label.name))]
     # Among and after the times stand their flags and totals.
     later = [typing.label(column) for place, column in others.items() if place > last]
     labels += [label for label in later if label.dtype == pl.String and not label.str.contains(r"^\W*\d").any()]
