@@ -56,3 +56,39 @@ def test_frost_is_no_return():
         ].max()
         < 0
     )
+
+
+def slow_mover(seed, layout):
+    """Its list price rises each January and a promotion comes each fifth week. Neither does anything."""
+    days = pd.date_range("2023-10-02", "2026-06-30")
+    table = pd.DataFrame({"ds": days, "y": np.random.default_rng(seed).poisson(0.4, len(days))})
+    table = table.assign(price=10 * 1.04 ** (days.year - 2023), promotion=1.0 * (table.index // 7 % 5 == 0))
+    history, future = table[days < "2026-04-01"].copy(), table[days >= "2026-04-01"].drop(columns="y")
+    history.loc[history.index[-1], "y"] = 1
+    if layout == "absent rows":
+        return history[history.y > 0], future
+    history.loc[history.y == 0, ["price", "promotion"]] = np.nan
+    return history, future
+
+
+@pytest.mark.parametrize("layout", ["absent rows", "blanks"])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_predictor_that_shows_only_with_a_sale_does_not_pass_for_its_cause(seed, layout):
+    history, future = slow_mover(seed, layout)
+    zoo = tercet.Zoo(missing_rows="zero" if layout == "absent rows" else None).fit(history, future=future)
+    planned = zoo.predict()["forecast"].mean()
+    assert planned == pytest.approx(0.4, rel=0.3)
+    for changed in (future.assign(price=future.price * 1.04), future.assign(promotion=1.0)):
+        assert zoo.predict(future=changed)["forecast"].mean() == pytest.approx(planned, rel=0.15)
+
+
+def test_a_price_list_may_name_days_on_which_nothing_is_ever_sold():
+    days = pd.date_range("2024-01-01", "2024-06-30")
+    table = pd.DataFrame({"ds": days, "y": 50.0 + days.day_of_week, "price": 2.0 + days.month % 2})
+    history, future = (
+        table[(days < "2024-06-01") & (days.day_of_week < 5)],
+        table[days >= "2024-06-01"][["ds", "price"]],
+    )
+    with pytest.warns(tercet.TercetWarning, match="in future.*2024-06-01 is left out, and so are 9 more"):
+        forecast = tercet.forecast(history, future=future)
+    pd.testing.assert_frame_equal(forecast, tercet.forecast(history, future=future[future.ds.dt.day_of_week < 5]))

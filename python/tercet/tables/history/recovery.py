@@ -50,7 +50,9 @@ def _given_ahead(layout: Layout) -> list[str]:
 def _were_absent(rows: Rows, layout: Layout) -> Mask:
     """Zeros that reading gives again. As rows, they would hide how long a series has been silent before."""
     is_zero: Mask = np.all([rows.columns[name] == 0 for name in layout.targets], axis=0)
-    is_zero &= ~rows.has_any(_given_ahead(layout))
+    for name in _given_ahead(layout):
+        values, can_be_held = rows.columns[name], name not in (layout.holiday, layout.capacity)
+        is_zero &= ~rows.has_any([name]) | (can_be_held & (values == np.roll(values, 1)))
     # Zeros run from each id's first row to the table's last.
     is_zero[np.unique(rows.ids, return_index=True)[1]] = False
     is_last = rows.stamps == rows.stamps.max()

@@ -6,6 +6,7 @@ use super::periods::{distinct, partial_periods, shared_readings};
 use super::plan::Plan;
 use super::request::{Request, Whole};
 use super::sales::Evidence;
+use super::sorted::Sorted;
 use crate::Result;
 use crate::threads::Job;
 use serde::{Deserialize, Serialize};
@@ -33,7 +34,7 @@ impl Coverage {
         let request = &Request { whole: Some(Whole::default()), future: None, ..request.clone() };
         let mut tables = request.tables()?;
         if let Some(data) = &mut tables.data {
-            data.leave_out_closed_times(&request.schema.grid)?;
+            data.leave_out_closed_times(&request.schema.grid, Sorted::has_target)?;
         }
         let plan = Plan::new(request, &request.schema, &tables, job)?;
         let series_ends = plan.units.iter().filter_map(|unit| {

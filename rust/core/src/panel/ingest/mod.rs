@@ -20,6 +20,7 @@ mod sorted;
 mod spacing;
 mod totals;
 mod unit;
+mod unsold;
 
 pub use aggregate::Aggregate;
 pub use assemble::{Built, Skipped};
@@ -35,7 +36,7 @@ use crate::Result;
 use crate::threads::Job;
 use plan::Plan;
 use request::Tables;
-use sorted::Strays;
+use sorted::{Sorted, Strays};
 
 pub fn build(request: &Request, job: &Job) -> Result<Built> {
     let mut tables = request.tables()?;
@@ -44,12 +45,18 @@ pub fn build(request: &Request, job: &Job) -> Result<Built> {
     if let Some(clues) = &request.clues {
         schema.grid = Spacing::of(request, clues, &tables)?.grid(clues, request.skip)?;
     }
-    let strays = match &mut tables.data {
-        Some(data) => data.leave_out_closed_times(&schema.grid)?,
-        None => None,
-    };
+    let mut notices = Vec::new();
+    if let Some(data) = &mut tables.data {
+        let strays = data.leave_out_closed_times(&schema.grid, Sorted::has_target)?;
+        notices.extend(strays.map(|strays| stray_notice(&strays, request, &schema)));
+    }
+    if let Some(future) = &mut tables.future {
+        let strays = future.leave_out_closed_times(&schema.grid, |_, _| true)?;
+        notices
+            .extend(strays.map(|strays| format!("in future, {}", stray_notice(&strays, request, &schema))));
+    }
     let mut built = build_on_grid(request, &schema, &tables, job)?;
-    built.notices.extend(strays.map(|strays| stray_notice(&strays, request, &schema)));
+    built.notices.extend(notices);
     Ok(built)
 }
 
@@ -63,7 +70,8 @@ fn build_on_grid(request: &Request, schema: &Schema, tables: &Tables, job: &Job)
     periods::survey(&mut plan);
     plan.lay_out();
     checks::check_size(&plan)?;
-    let filled = fill::fill(&plan, job)?;
+    let mut filled = fill::fill(&plan, job)?;
+    unsold::hold_predictors(&plan, &mut filled.values);
     let mut built = assemble::assemble(plan, filled)?;
     built.notices.extend(far_rows);
     Ok(built)

@@ -101,8 +101,12 @@ impl<'a> Sorted<'a> {
         self.rows.excluded.is_some_and(|excluded| excluded[self.row(place)])
     }
 
-    /// Drops the rows at times of the week that `grid` has closed.
-    pub fn leave_out_closed_times(&mut self, grid: &Grid) -> Result<Option<Strays>> {
+    /// Drops the rows at times of the week that `grid` has closed, and counts those whose place `is_missed`.
+    pub fn leave_out_closed_times(
+        &mut self,
+        grid: &Grid,
+        is_missed: fn(&Self, usize) -> bool,
+    ) -> Result<Option<Strays>> {
         if !grid.has_closed_times() {
             return Ok(None);
         }
@@ -120,7 +124,7 @@ impl<'a> Sorted<'a> {
                 let stamp = self.stamps[place];
                 if !cursor.is_closed(stamp) {
                     kept.push((stamp, self.row(place) as u32));
-                } else if self.has_target(place) {
+                } else if is_missed(self, place) {
                     strays.get_or_insert(Strays { count: 0, id: group, stamp }).count += 1;
                 }
             }
