@@ -155,3 +155,19 @@ def test_the_shell_reads_issues(tmp_path, capsys):
     np.testing.assert_allclose(pd.read_csv(tmp_path / "out.csv")["forecast"], expected["forecast"], rtol=1e-5)
     main(["backtest", *options])
     assert "coverage-80" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("day", ["2023-03-27", "2023-10-30"])
+def test_the_weathers_error_stays_in_the_bands_when_the_clocks_change(day):
+    def width(zone):
+        data, issues = world(320)
+        data = data.assign(y=data.y - 270 + 20 * (data.ds.dt.hour == 12))
+        data, issues = data[data.ds <= day], issues[issues.made <= day]
+        data = data.assign(ds=data.ds.dt.tz_localize("UTC").dt.tz_convert(zone))
+        issues = issues.assign(
+            **{name: issues[name].dt.tz_localize("UTC").dt.tz_convert(zone) for name in ("ds", "made")}
+        )
+        forecast = zoo(24, daily_cycle=True).fit(data, future=issues).predict()
+        return (forecast["forecast-hi-80"] - forecast["forecast-lo-80"])[12:].mean()
+
+    assert width("Europe/Berlin") == pytest.approx(width("UTC"), rel=0.3)

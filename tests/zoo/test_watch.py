@@ -115,3 +115,41 @@ def test_the_shell_gives_json_lines(tmp_path, monkeypatch, capsys):
     assert (event["event"], pd.Timestamp(event["opened"]), event["closed"]) == (1, table["ds"][3001], None)
     assert cli.main(["watch", "zoo", "new.csv"]) == 0
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(("usual", "faulty"), [(1, 0), (3, 2), (0, 20), (99.5, 0)])
+def test_a_constant_that_moves_is_told_each_time_and_closes_when_it_is_back(usual, faulty):
+    table = metric().assign(y=float(usual))
+    for start in (2500, 3500):
+        table.loc[start : start + 11, "y"] = faulty
+    events = latest(told(table, 72))
+    assert events["opened"].tolist() == table["ds"][[2500, 3500]].tolist()
+    assert events["closed"].tolist() == table["ds"][[2512, 3512]].tolist()
+    assert events["explanation"].str.contains("above" if faulty > usual else "below").all()
+
+
+def test_what_rests_each_night_is_no_constant():
+    table = metric()[:1500]
+    table = table.assign(y=40.0 * (table.ds.dt.hour == 3))
+    assert tercet.Zoo(1).fit(table[:864]).watch(table[864:]).empty
+
+
+@pytest.mark.parametrize("aggregate", ["mean", "max", "sum"])
+@pytest.mark.parametrize("size", [1, 5, 7])
+def test_a_period_is_judged_once_its_readings_are_in(aggregate, size):
+    stamps, fitted = pd.date_range("2025-06-02", periods=7 * 1440 + 120, freq="min"), 7 * 1440
+    table = pd.DataFrame({"ds": stamps, "y": np.random.default_rng(0).normal(100, 10, len(stamps))})
+    table.loc[fitted + 61 : fitted + 64, "y"] = 1000
+    zoo = tercet.Zoo(1, freq="5min", aggregate=aggregate).fit(table[:fitted])
+    events = latest(pd.concat(zoo.watch(table[at : at + size]) for at in range(fitted, len(table), size)))
+    assert events["opened"].tolist() == [stamps[fitted + 60]]
+
+
+def test_an_empty_batch_changes_nothing():
+    table = metric()[:FITTED]
+    zoo = tercet.Zoo(1).fit(table)
+    before = zoo.predict()
+    with pytest.warns(tercet.TercetWarning, match="no rows"):
+        assert zoo.watch(table[:0]).empty
+    with pytest.warns(tercet.TercetWarning, match="no rows"):
+        pd.testing.assert_frame_equal(zoo.update(table[:0]).predict(), before)

@@ -286,7 +286,7 @@ class Zoo(Forecaster):
         alerting = Alerting.of(level, direction, min_duration, fit.batch)
         before = history if isinstance(history, Feed) else Feed(self._held, self._threads)
         self._history = feed = before.joined(rows)
-        batch, earlier = feed.recent.batch, before.recent.batch
+        batch, earlier = feed.finished, before.finished
         places = batch.places_in(earlier)
         firsts = np.where(places < 0, batch.panel.starts(), earlier.panel.origins()[places] + 1)
         grown = np.flatnonzero((batch.panel.origins() >= firsts) & ~batch.panel.launches())

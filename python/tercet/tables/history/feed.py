@@ -15,6 +15,8 @@ from tercet.tables.history.rows import Contents, Packed, PackedRows, Rows
 
 # So many weeks of each series stay at hand, but no fewer and no more rows than these.
 _WEEKS, _FEWEST_ROWS, _MOST_ROWS = 8, 4096, 16_384
+# So many of the latest readings show when the next is due.
+_SPACED_READINGS = 16
 
 
 class _Archive(NamedTuple):
@@ -52,6 +54,25 @@ class Feed:
             if not feed.archives:
                 raise
         return type(self)(self.whole.joined(table, self.threads, anew=False), self.threads)
+
+    @cached_property
+    def finished(self) -> Batch:
+        """Without each last period that more readings are due in. A sum over a part of one is blank anyway."""
+        batch = self.recent.batch
+        if batch.options.freq is None or batch.options.aggregate in (None, "sum"):
+            return batch
+        rows = self.recent.contents().rows
+        rows = rows.take(rows.has_any(batch.layout.targets))
+        is_due = np.zeros(len(batch.ids.names), bool)
+        for id_, end in enumerate(np.searchsorted(rows.ids, np.arange(len(is_due)), "right").tolist()):
+            latest = slice(max(end - _SPACED_READINGS, 0), end)
+            stamps = np.unique(rows.stamps[latest][rows.ids[latest] == id_])
+            if len(stamps) > 1:
+                periods = batch.layout.grid.snapped(stamps[-1] + np.array([0, np.median(np.diff(stamps))], np.int64))
+                is_due[id_] = periods[0] == periods[1]
+        if not is_due.any():
+            return batch
+        return batch.cut(batch.panel.origins() - is_due[batch.panel.identities()[0]], batch.reaches(), 1).batch
 
     def _reaches_back(self) -> bool:
         if not self.archives:

@@ -75,7 +75,13 @@ class History:
             anew: Whether the whole is read as a first table is. Otherwise the grid and the columns' roles stay.
             replaces: Whether the rows take the place of all stored ones in their steps.
         """
-        stored, new, ids, faults, notices = self._with_table(table)
+        if table is None:
+            raise DataError("rows is None: pass a table")
+        frame = open_table(table)
+        if frame.rows == 0:
+            warn_of(["the table has no rows, so none was added"], (), self.batch.options)
+            return self
+        stored, new, ids, faults, notices = self._with_table(frame)
         batch, options = self.batch, replace(self.batch.options, start=None, known=self._known(stored.ahead))
         # With on_error="skip", each round leaves out the rows that the one before found faulty.
         while True:
@@ -178,13 +184,9 @@ class History:
         rows, labels = recovery.past_rows(batch, recovery.labels_of(batch))
         return Contents(rows, *recovery.rows_ahead(batch, labels), {})
 
-    def _with_table(self, table: Any) -> tuple[Contents, Rows, Ids, dict[int, str], list[str]]:
+    def _with_table(self, frame: Frame) -> tuple[Contents, Rows, Ids, dict[int, str], list[str]]:
         """The stored rows and those of a table, numbered by the ids of both; any faults by id; and notices."""
-        if table is None:
-            raise DataError("rows is None: pass a table")
-        batch, layout, frame = self.batch, self.batch.layout, open_table(table)
-        if frame.rows == 0:
-            raise DataError("data has no rows")
+        batch, layout = self.batch, self.batch.layout
         check_unbroken(frame, layout)
         arrays, own = reading.read_data(frame, layout, batch.options)
         notices = feeds.check_later(frame, None, layout, batch.options, batch.panel, batch.issued_names)

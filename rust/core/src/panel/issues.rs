@@ -67,14 +67,15 @@ impl Issues {
         (series.start..=self.now).enumerate().map(value).collect()
     }
 
-    fn origins(&self, series: &Series, stride: usize, leads: usize) -> Vec<i64> {
+    /// Those of the `earlier` positions, the latest first, that are most like now; and then now.
+    fn origins(&self, series: &Series, earlier: impl Iterator<Item = i64>, leads: usize) -> Vec<i64> {
         let age = |origin: i64| {
             let row =
                 (1..=leads as i64).find_map(|lead| self.known(series.id, origin + lead, origin).next())?;
             Some(origin - self.issued[row])
         };
         let Some(age_now) = age(self.now).filter(|_| !self.is_scenario) else { return vec![self.now] };
-        let earlier = (series.start..=self.now - stride as i64).rev().step_by(stride).take(7 * MOST_ORIGINS);
+        let earlier = earlier.take(7 * MOST_ORIGINS);
         let mut unlike: Vec<(i64, i64)> =
             earlier.filter_map(|origin| Some(((age(origin)? - age_now).abs(), origin))).collect();
         unlike.sort_by_key(|&(difference, _)| difference);
@@ -114,7 +115,12 @@ impl Panel {
         let issues = self.derived.issues.as_deref()?;
         let leads = usize::try_from(series.origin() + series.steps.end as i64 - 1 - issues.now).unwrap_or(0);
         let stride = self.schema.grid.per_day().unwrap_or(1);
-        let origins = issues.origins(series, stride, leads);
+        // Models belong to times of day, so earlier origins go by the clock, which moves twice a year.
+        let moments = self.moments(series.start, usize::try_from(issues.now + 1 - series.start).unwrap_or(0));
+        let is_at_this_time = |&position: &i64| {
+            stride == 1 || moments[(position - series.start) as usize].slot == moments[moments.len() - 1].slot
+        };
+        let origins = issues.origins(series, (series.start..issues.now).rev().filter(is_at_this_time), leads);
         let of_column = |(column, &predictor): (usize, &usize)| {
             let of_origin = |&origin: &i64| {
                 (1..=leads as i64).map(move |lead| issues.latest(series.id, column, origin + lead, origin))

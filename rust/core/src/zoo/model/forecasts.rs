@@ -206,6 +206,9 @@ impl Forecasts {
         cuts: Cuts,
         out: &mut [f64],
     ) {
+        if out.is_empty() {
+            return;
+        }
         let (width, count) = (probabilities.len(), out.len() / probabilities.len());
         out.iter_mut().zip(probabilities).for_each(|(error, at)| *error = spread.quantiles.at(at.score));
         vectorised(

@@ -15,6 +15,8 @@ use crate::zoo::series::{Scale, names};
 const WARM_SEASONS: usize = 3;
 /// Alarms are one event if no more than this part of a day lies between them.
 const EVENT_PAUSE: usize = 8;
+/// Nights and closed days do not end an event. A series that rests in over this share of its rows has no other calm.
+const MOSTLY_AT_REST: f64 = 0.8;
 /// The noise in the root of a count is at least this, so that a rare sale is no surprise.
 const LEAST_ROOT_NOISE: f64 = 0.35;
 /// A leap with a higher score is a fault beyond doubt.
@@ -58,9 +60,10 @@ impl<'a> Judged<'a> {
         let warm = seasons.min(profile.rows / WARM_SEASONS);
 
         let (mut anomalies, mut calm_rows, mut last_leap) = (Vec::<Anomaly>::new(), 0, 0);
-        let mut is_gross = vec![false; history.rows()];
+        let (mut is_gross, mut resting_rows) = (vec![false; history.rows()], 0.0);
         for (at, &Run { row, .. }) in replay.rows.iter().enumerate() {
             let (mut reading, actual) = (view.reading(at), replay.actual(at, &forecasts));
+            resting_rows += f64::from(reading.rests);
             // A forecast that reads a fault of a day or a week before is no guide.
             if [1, 7].iter().any(|seasons| {
                 rhythm.earlier(row, seasons * rhythm.season).is_some_and(|other| is_gross[other])
@@ -74,7 +77,7 @@ impl<'a> Judged<'a> {
             };
             let Some(anomaly) = layers.read(&reading).filter(|_| row >= warm).map(anomaly).filter(&wanted)
             else {
-                calm_rows += usize::from(!reading.rests);
+                calm_rows += usize::from(!reading.rests || resting_rows > MOSTLY_AT_REST * at as f64);
                 continue;
             };
             is_gross[row] = anomaly.alarm.is_leap && anomaly.alarm.score > GROSS_SCORE && rhythm.season > 1;
@@ -186,6 +189,7 @@ impl<'a> View<'a> {
             gap: self.gaps[row],
             error: scale.forward(replay.values[row]) - scale.forward(ordinary),
             band_score: (actual - expected).abs() / room.max(f64::MIN_POSITIVE),
+            recorded: recorded[row],
             repeats: repeats(row),
             rests: repeats(row) && replay.rhythm.season > 1 && rested(),
         }

@@ -4,7 +4,7 @@ use super::departures::{Departure, Departures, Window};
 use super::gaps::{Gap, LATEST, LONGEST_SPIKE, outside};
 use super::record::{Record, Tolerance};
 use super::rhythm::Rhythm;
-use crate::elementary::ln;
+use super::stillness::{Constancy, Repeats};
 use crate::stats::within;
 
 /// A lower level than goes with this rate loosens the leaps alone, whose record then gives way to the forecast's band.
@@ -19,9 +19,6 @@ const NOISE_ROWS: [usize; 2] = [21, 48];
 const MOST_CHANGE: f64 = 8.0;
 /// A row is mistimed if what came early or late explains so many usual changes of its gap.
 const MISTIMED: f64 = 4.0;
-/// A value is stuck once it has come again more often than this, in a series that has changed so many times.
-const LEAST_REPEATS: f64 = 2.5;
-const LEAST_CHANGES: f64 = 20.0;
 
 /// Where layers disagree, the first of these names the row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +53,8 @@ pub struct Reading {
     /// Whether the value is that of the row before, and whether it was a season ago too, as at night.
     pub repeats: bool,
     pub rests: bool,
+    /// The value as the table has it.
+    pub recorded: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +72,7 @@ pub struct Alarm {
 pub struct Layers {
     level_rows: usize,
     stuck: Repeats,
+    constancy: Constancy,
     /// For single rows: leaps that neither the forecast nor the season foresaw, gaps, and values.
     spikes: [Record; 3],
     spike_rows: usize,
@@ -105,7 +105,8 @@ impl Layers {
             .map(|levels| Window { delay: DRIFT_DELAY * level_rows, ..window(levels * level_rows, false) });
         Self {
             level_rows,
-            stuck: Repeats { rarity: -ln(rate), ..Repeats::default() },
+            stuck: Repeats::new(rate),
+            constancy: Constancy::new(level_rows),
             spikes: [loose, strict, strict].map(|tolerance| Record::new(tolerance, 1)),
             spike_rows: 0,
             gaps: Departures::new(quick(true).chain(quick(false)).chain(slow), level_rows, strict),
@@ -125,6 +126,12 @@ impl Layers {
     }
 
     pub fn read(&mut self, reading: &Reading) -> Option<Alarm> {
+        let moved = self.constancy.read(reading.recorded);
+        let alarm = self.read_varying(reading);
+        moved.or(alarm)
+    }
+
+    fn read_varying(&mut self, reading: &Reading) -> Option<Alarm> {
         let stuck = self.stuck.read(reading);
         // Nights and closed days would water down what is usual, and cut an event into days.
         if stuck.is_some() || reading.rests || !(reading.gap.size + reading.error).is_finite() {
@@ -195,36 +202,5 @@ impl Layers {
             is_leap: false,
             is_above: gap > 0.0,
         })
-    }
-}
-
-#[derive(Default)]
-struct Repeats {
-    /// Minus the logarithm of the rate of false alarms.
-    rarity: f64,
-    changes: f64,
-    run: f64,
-    longest: f64,
-}
-
-impl Repeats {
-    fn read(&mut self, reading: &Reading) -> Option<Alarm> {
-        // The longest of n runs grows as ln(n).
-        let fence = (self.longest * (self.rarity / ln(self.changes.max(2.0))).max(2.0)).max(LEAST_REPEATS);
-        let is_sure = self.changes > LEAST_CHANGES;
-        if !reading.repeats {
-            self.longest = self.longest.max(if is_sure { self.run.min(2.0 * fence) } else { self.run });
-            (self.run, self.changes) = (0.0, self.changes + 1.0);
-        } else if !reading.rests {
-            self.run += 1.0;
-        }
-        let alarm = Alarm {
-            kind: Kind::Stuck,
-            score: self.run / fence,
-            usual_gap: Some(0.0),
-            is_leap: false,
-            is_above: reading.gap.size > 0.0,
-        };
-        (is_sure && alarm.score > 1.0).then_some(alarm)
     }
 }

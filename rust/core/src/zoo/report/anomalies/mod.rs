@@ -11,6 +11,7 @@ mod layers;
 mod record;
 mod replay;
 mod rhythm;
+mod stillness;
 
 use super::for_each_series;
 use super::table::Value::{Float, Int, Position, Text};

@@ -11,7 +11,7 @@ const TAIL_POWER: f64 = 0.01;
 /// Many signals are watched at once, so each may pass its normal reach only this many times as rarely.
 const SIGNALS: f64 = 10.0;
 /// However slow a signal, no more of its swings than this raise an alarm by chance.
-const MOST_CHANCE: f64 = 0.01;
+pub const MOST_CHANCE: f64 = 0.01;
 /// With fewer swings than this, a signal has shown nothing of its reach.
 const LEAST_SWINGS: usize = 4;
 
