@@ -117,3 +117,14 @@ def test_a_new_store_is_sized_by_its_floor_area(area, tmp_path):
     tercet.Zoo(8).fit(table).save(tmp_path / "zoo")
     forecast = tercet.load(tmp_path / "zoo").predict().query("unique_id == 40")
     np.testing.assert_allclose(forecast["forecast"], area, rtol=0.12)
+
+
+@pytest.mark.parametrize(("rows", "step", "stops"), [(25, "30min", False), (195, "W", True)])
+def test_a_launch_needs_only_one_series_that_sells(rows, step, stops):
+    stamps, values = pd.date_range("2022-08-12 18:00", periods=rows, freq=step), 50.0 + np.arange(rows) % 3
+    other = values * (np.arange(rows) < 90) if stops else values
+    table = pd.concat(
+        pd.DataFrame({"unique_id": name, "ds": stamps, "y": y})
+        for name, y in zip("abc", [values, other, np.nan], strict=True)
+    )
+    assert tercet.forecast(table, 3).query("unique_id == 'c'")["forecast"].between(25, 100).all()

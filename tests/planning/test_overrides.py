@@ -127,3 +127,26 @@ def test_a_plan_may_come_back_as_it_went_out(zoo):
 def test_bad_overrides_are_named(zoo, rows, cause):
     with pytest.raises(tercet.TercetError, match=cause):
         zoo.predict(overrides=rows)
+
+
+@pytest.fixture(scope="module")
+def median_zoo():
+    """Each day's median is 0, and that of two weeks is not."""
+    days = pd.date_range("2024-01-01", periods=210)
+    return tercet.Zoo(14, point="median").fit(
+        pd.DataFrame({"ds": days, "y": np.random.default_rng(0).poisson(0.4, 210)})
+    )
+
+
+@pytest.mark.parametrize("value", [0, 1, 20])
+def test_a_total_holds_where_medians_do_not_add_up(median_zoo, value):
+    plan = median_zoo.predict(over="all", overrides=[{"forecast": value}]).iloc[0]
+    assert plan["forecast"] == pytest.approx(value)
+    assert 0 <= plan["forecast-lo-80"] <= plan["forecast"] <= plan["forecast-hi-80"]
+
+
+@pytest.mark.parametrize("overrides", [None, [{"forecast": 3}]])
+def test_the_parts_of_a_median_total_add_up(median_zoo, overrides):
+    asked = {"over": "1w", "overrides": overrides}
+    parts = median_zoo.explain(by="column", **asked).groupby("ds")["contribution"].sum()
+    np.testing.assert_allclose(parts, median_zoo.predict(**asked)["forecast"])

@@ -49,7 +49,7 @@ class Overrides:
     def forecast(self, forecast_of: ForecastOf, batch: Batch, request: Request) -> Forecast:
         """The answer to the request. A row's band keeps its shape, and grows or shrinks with what is forecast of it."""
         made = forecast_of(batch, request)
-        steps = Steps.of(forecast_of, batch, request, made)
+        steps = Steps.of(forecast_of, batch, request, made).adding_up_to(made, request.over)
         rows, (of_row, cells, shares) = portions(steps.batch, request.over)
 
         def by_row(of_series: Floats) -> Floats:
@@ -65,7 +65,8 @@ class Overrides:
         before, after, own = before[changed], after[changed], values[:, changed]
         are_amounts = (before > 0) & (after >= 0) & (own >= 0).all(axis=0)
         stretch = np.minimum(np.divide(after, before, out=np.ones(len(changed)), where=are_amounts), _MOST_STRETCH)
-        values[:, changed] = by_row(rows.observed_part())[changed] + after + stretch * (own - own[0])
+        ahead = np.maximum(after + stretch * (own - own[0]), np.where(are_amounts, 0, -np.inf))
+        values[:, changed] = by_row(rows.observed_part())[changed] + ahead
         return replace(made, values=values)
 
     def points(self, steps: Steps, request: Request) -> Floats:

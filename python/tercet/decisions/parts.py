@@ -8,12 +8,9 @@ import numpy as np
 
 from tercet.decisions.indices import matches, sums_by
 from tercet.decisions.periods import Over
-from tercet.decisions.steps import Steps, cells_at, portions
+from tercet.decisions.steps import ROUNDING, Steps, cells_at, portions
 from tercet.decisions.tree import Tree
 from tercet.tables import Batch, Floats, Ints, frame_class
-
-# A part that is less than this share of its forecast is rounding.
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Parts:
         series, positions, wanted = steps.batch.forecast_rows()
         cells = cells_at(steps.batch, self.series, self.positions)
         rest = points - sums_by(cells, self.amounts[:, 0], len(points))
-        chosen = wanted & (np.abs(rest) > _ROUNDING * np.abs(points))
+        chosen = wanted & (np.abs(rest) > ROUNDING * np.abs(points))
         return Parts.joined([self, Parts.named(name, series[chosen], positions[chosen], rest[chosen])])
 
     def by_period(self, batch: Batch, over: Over | None) -> "Parts":

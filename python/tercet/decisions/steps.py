@@ -1,17 +1,22 @@
 """The steps behind a forecast's rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from tercet.decisions.hierarchy import Nodes, Window, in_window
+from tercet.decisions.indices import sums_by
 from tercet.decisions.periods import Over, Portions, core_periods
 from tercet.decisions.request import Request
 from tercet.decisions.rows import Forecast, Rows, without_gaps
+from tercet.decisions.spreading import Totals, spread
 from tercet.decisions.tree import Tree
 from tercet.tables import Batch, Floats, Ints
+
+# A difference of less than this share of a forecast is rounding.
+ROUNDING = 1e-9
 
 # A model, as the function that answers a request on a batch.
 ForecastOf = Callable[[Batch, Request], Forecast]
@@ -46,6 +51,18 @@ class Steps:
         return cls(
             batch.select(np.flatnonzero(end > first).tolist()), tree, made.values[0, made.rows.series >= tree.sums]
         )
+
+    def adding_up_to(self, made: Forecast, over: Over | None) -> Self:
+        """With points that add up to the sums over periods in `made`. Medians do not, as they are."""
+        if over is None or self.tree is not None:
+            return self
+        rows, (of_row, cells, shares) = portions(self.batch, over)
+        wanted = made.values[0] - rows.observed_part()
+        gaps = wanted - sums_by(of_row, shares * self.points[cells], len(wanted))
+        if not (rows.wanted & (np.abs(gaps) > ROUNDING * np.abs(made.values[0]))).any():
+            return self
+        totals = Totals(np.arange(len(wanted)), wanted, wanted >= 0, of_row, cells, shares)
+        return replace(self, points=spread(self.points, [totals], len(wanted))[0])
 
 
 def portions(batch: Batch, over: Over | None) -> tuple[Rows, Portions]:

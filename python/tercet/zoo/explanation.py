@@ -27,6 +27,9 @@ def parts_by_step(zoo: "Zoo", batch: Batch, request: Request) -> tuple[Steps, Pa
 def explanation(zoo: "Zoo", batch: Batch, request: Request, overrides: Overrides | None) -> Any:
     """The parts of each row of `predict`."""
     steps, parts = parts_by_step(zoo, batch, request)
+    if request.over is not None and request.hierarchy is None:
+        steps = steps.adding_up_to(zoo._fitted_forecast(batch, Request(over=request.over)), request.over)
+        parts = parts.with_rest("(skew)", steps, steps.points)
     if overrides is not None:
         parts = parts.with_rest("(override)", steps, overrides.points(steps, request))
     batch, parts = steps.batch, parts.by_period(steps.batch, request.over)

@@ -10,7 +10,7 @@ use super::study::Study;
 use super::{borrowed, scan};
 use crate::Result;
 use crate::panel::Panel;
-use crate::stats::{mean, range};
+use crate::stats::{count_present, mean, range};
 use crate::threads::Job;
 use crate::zoo::options::Options;
 use crate::zoo::series::{History, TRAINING_ROWS, without_returns};
@@ -130,8 +130,12 @@ impl SharedEffects {
 
     pub fn launch(&self, history: &History) -> Option<PeerLevel> {
         let typical = self.typical?;
-        let at = self.learned.terms.binary_search(&EffectTerm::Level).ok()?;
-        let Belief { mean, mean_variance, spread } = self.learned.beliefs(history.attributes)[at];
+        // Where too few members have a level for layers to be learnt, all are alike.
+        let Belief { mean, mean_variance, spread } =
+            match self.learned.terms.binary_search(&EffectTerm::Level) {
+                Ok(at) => self.learned.beliefs(history.attributes)[at],
+                Err(_) => Belief { mean: 0.0, mean_variance: 0.0, spread: 1.0 },
+            };
         let sized: f64 = self.sizings.iter().map(|sizing| sizing.shift(history.attributes)).sum();
         let shift = mean * typical.between + sized;
         let level = if typical.is_positive { typical.level * shift.exp() } else { typical.level + shift };
@@ -220,10 +224,12 @@ impl<'a> SampledSeries<'a> {
     fn peer(&self) -> Peer<'a> {
         let mut values = self.study.adjusted();
         let year = (self.periods.len() as f64 / self.periods.years().max(1.0)) as usize;
-        Peer {
-            latest: values.split_off(values.len().saturating_sub(year.max(4))),
-            attributes: self.history.attributes,
+        let mut latest = values.split_off(values.len().saturating_sub(year.max(4)));
+        // Parts of days have no daily mean, but they show a level.
+        if count_present(&latest) == 0 {
+            latest = self.history.observed.to_vec();
         }
+        Peer { latest, attributes: self.history.attributes }
     }
 
     fn unit(&self) -> f64 {
