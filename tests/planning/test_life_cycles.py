@@ -128,3 +128,11 @@ def test_a_launch_needs_only_one_series_that_sells(rows, step, stops):
         for name, y in zip("abc", [values, other, np.nan], strict=True)
     )
     assert tercet.forecast(table, 3).query("unique_id == 'c'")["forecast"].between(25, 100).all()
+
+
+def test_a_series_that_has_never_been_active_is_a_launch_without_effects_too():
+    table = shop(ahead=7)
+    table = table.assign(listed=(table.unique_id != "c") | (table.ds >= FIRST_AHEAD))
+    table = table.assign(y=table.y.where(table.listed, 0))
+    forecast = tercet.forecast(table, 7, active="listed", target="y", effects=False)
+    assert forecast.query("unique_id == 'c'")["forecast"].between(5, 30).all()

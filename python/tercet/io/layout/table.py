@@ -1,5 +1,6 @@
 """From a grid of cells to a typed table."""
 
+import numpy as np
 import polars as pl
 
 from tercet.errors import DataError
@@ -91,9 +92,9 @@ def _long(
     kept = pl.repeat(True, len(lines), eager=True)
     if across.partner is None and values.has_nulls():
         # A row with no value is no series, so it has no say in how series are named.
-        kept = pl.Series(values.is_not_null().to_numpy().reshape(-1, len(lines)).any(axis=0))
+        kept = pl.Series(np.asarray(values.is_not_null().to_numpy().reshape(-1, len(lines)).any(axis=0)))
     if total_rows := totals.total_rows(list(others.values()), values, len(lines)):
-        kept = kept.scatter(total_rows, False)
+        kept = kept.scatter(sorted(total_rows), False)
     if not kept.any():
         raise DataError("there are no rows of data")
     if not kept.all():

@@ -3,7 +3,7 @@
 use super::method::Method;
 use super::set::Purpose;
 use crate::filters::Vote;
-use crate::panel::Panel;
+use crate::panel::{Panel, Series};
 use crate::stats::Seasons;
 use crate::threads::Job;
 use crate::zoo::baseline;
@@ -44,7 +44,9 @@ impl Shared {
     pub fn learn(panel: &Panel, options: &Options, job: &Job) -> Result<Self> {
         let sample = if options.pool && panel.len() > 1 { lowest_keys(panel) } else { Vec::new() };
         let mut shared = Self::default();
-        if options.effects || sample.iter().any(|&index| panel.series(index).is_launch()) {
+        // A series that has never been active is a launch too.
+        let may_be_blank = |series: Series| series.is_launch() || series.capacity.is_some();
+        if options.effects || sample.iter().map(|&index| panel.series(index)).any(may_be_blank) {
             shared.effects = SharedEffects::learn(panel, &sample, options, job)?;
         }
 
