@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 const BENDS: [f64; 3] = [0.0, 0.5, 1.0];
 /// So many of the latest rows are judged.
-const JUDGED_ROWS: usize = 10_000;
+const JUDGED_ROWS: usize = 2000;
 /// Fewer rows show no bend, and it takes twice as many for it to count in full.
 const ROWS_FOR_A_BEND: f64 = 16.0;
 /// The share by which losses differ by chance, times the square root of the rows.

@@ -51,8 +51,8 @@ impl Reduction<'_> {
             opening: &opening,
             is_robust: self.profile.intermittent_unit.is_none(),
         };
-        let observed: Vec<Vec<f32>> = problems.iter().map(Problem::observed).collect();
-        let pilots = setup.fit(&mut problems, &observed);
+        let given: Vec<Vec<f32>> = problems.par_iter().map(|problem| self.given_weights(problem)).collect();
+        let pilots = setup.fit(&mut problems, &given);
         let gain = self.gain_of_day_types(situations, &mut problems, &pilots, setup.width);
         if gain <= DAY_TYPE_GAIN {
             return self.drafts(situations, &terms, &mut problems, &pilots, DayType::Any);
@@ -61,16 +61,16 @@ impl Reduction<'_> {
         let other_days = (DAY_TYPE_GAIN / gain).powi(2) as f32;
         let mut drafts = Vec::new();
         for day_type in [DayType::Working, DayType::Off] {
-            let weights = |(problem, observed): (&Problem, &Vec<f32>)| {
+            let weights = |(problem, given): (&Problem, &Vec<f32>)| {
                 let share = |is_off: bool| if day_type.covers(is_off) { 1.0 } else { other_days };
                 self.days_off(problem)
                     .into_iter()
-                    .zip(observed)
+                    .zip(given)
                     .map(|(is_off, weight)| weight * share(is_off))
                     .collect()
             };
-            let given: Vec<Vec<f32>> = problems.iter().zip(&observed).map(weights).collect();
-            let pilots = setup.fit(&mut problems, &given);
+            let of_type: Vec<Vec<f32>> = problems.iter().zip(&given).map(weights).collect();
+            let pilots = setup.fit(&mut problems, &of_type);
             drafts.extend(self.drafts(situations, &terms, &mut problems, &pilots, day_type)?);
         }
         Ok(drafts)
@@ -108,6 +108,18 @@ impl Reduction<'_> {
             &situations.iter().map(time).collect::<Vec<_>>(),
             (hours * day as f32 / 24.0).max(1.0),
         )
+    }
+
+    /// What each row counts before outliers are looked at.
+    fn given_weights(&self, problem: &Problem) -> Vec<f32> {
+        let mut weights = problem.observed();
+        if self.profile.daily_cycle {
+            weights
+                .iter_mut()
+                .zip(problem.rows.relevance(self.history))
+                .for_each(|(weight, share)| *weight *= share);
+        }
+        weights
     }
 
     fn days_off(&self, problem: &Problem) -> Vec<bool> {

@@ -2,7 +2,7 @@
 
 use super::plan::Situation;
 use crate::features::Run;
-use crate::stats::persistence;
+use crate::stats::{persistence, ramp};
 use crate::zoo::series::{History, Profile};
 use std::ops::Range;
 
@@ -15,6 +15,9 @@ const FEW_ORIGINS: usize = 160;
 /// A fold has a span of origins for each so many rows, so that it sees several parts of a long history.
 const SPAN_ROWS: usize = 60;
 const MOST_SPANS: usize = 3;
+/// The share of its weight that the oldest row loses, and so does one that lies so many years from this time of year.
+const MOST_DISCOUNT: f64 = 0.6;
+const LIKE_SEASON_YEARS: f64 = 0.35;
 
 pub struct Rows {
     /// From the earliest origins to the latest.
@@ -34,6 +37,24 @@ impl Rows {
     /// Each row of the history, with the step it is forecast at.
     pub fn iter(&self) -> impl Iterator<Item = (usize, u32)> {
         self.runs.iter().flat_map(|run| (0..run.count).map(|turn| (run.row + turn * self.stride, run.step)))
+    }
+
+    /// How much each row counts. A day's shape changes over the years, and from winter to summer, so origins count by
+    /// how recent they are and how near to this time of year. The weights add up to the rows that they are worth.
+    pub fn relevance(&self, history: &History) -> Vec<f32> {
+        let age = |(row, step): (usize, u32)| (history.origin() + step as usize - row) as f64;
+        let oldest = self.iter().next().map_or(1.0, age).max(1.0);
+        let year = history.schema.grid.per_year().unwrap_or(f64::INFINITY);
+        let weight = |age: f64| {
+            let years = age / year;
+            let other_season =
+                ramp((years - f64::from((years + 0.5) as i32)).abs(), [0.0, LIKE_SEASON_YEARS]);
+            ((1.0 - MOST_DISCOUNT * age / oldest) * (1.0 - MOST_DISCOUNT * other_season)) as f32
+        };
+        let mut weights: Vec<f32> = self.iter().map(age).map(weight).collect();
+        let share = weights.iter().sum::<f32>() / weights.iter().map(|weight| weight * weight).sum::<f32>();
+        weights.iter_mut().for_each(|weight| *weight *= share);
+        weights
     }
 
     /// The values of a column in these rows.
