@@ -5,6 +5,7 @@ pub mod buffer;
 pub mod calendar;
 pub mod distribution;
 pub mod hierarchy;
+mod holes;
 pub mod saved;
 pub mod stats;
 

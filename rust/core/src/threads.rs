@@ -32,14 +32,6 @@ impl Job {
 /// Work on fewer rows is not worth waking another thread.
 pub const THREADED_ROWS: usize = 4096;
 
-pub fn join_if_long<A: Send, B: Send>(
-    rows: usize,
-    one: impl FnOnce() -> A + Send,
-    other: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    if rows < THREADED_ROWS { (one(), other()) } else { rayon::join(one, other) }
-}
-
 /// A pool of a given size, in which rayon's parallel iterators run.
 #[derive(Clone, Copy)]
 pub struct Workers(&'static ThreadPool);

@@ -1,12 +1,11 @@
 //! The spans of rows that the scan compares, for one series.
 
-use crate::stats::Seasons;
+use crate::holes::{self, LEVEL_ROWS, Spans};
+use crate::stats::{Seasons, has_holes};
 use crate::time::Grid;
 
 /// With fewer weeks than this, sub-daily rows are compared with the days around them.
 const LEAST_WEEKS: usize = 3;
-/// The mean of this many rows shows a level, unless they would span over a season of the year.
-pub const LEVEL_ROWS: usize = 8;
 /// A peak or a dip of its own is a small part of this many times as many.
 const LEVELS_BEFORE: usize = 3;
 /// A departure that outlasts this many seasons, such as half a year of weeks, is a new level.
@@ -54,6 +53,12 @@ impl Cycles {
                 .max(2),
             week,
             year,
+        }
+    }
+
+    pub fn fill_holes(&self, values: &mut [f64]) {
+        if has_holes(values) {
+            holes::fill(values, Spans { seasons: [self.longest, self.main], level_rows: self.level_rows });
         }
     }
 

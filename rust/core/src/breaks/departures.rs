@@ -4,11 +4,10 @@
 
 use super::course::Course;
 use super::cycles::Cycles;
+use super::edges;
 use super::episode::{Episode, LONGEST_WILD};
-use super::fill::fill_holes;
 use super::jumps::{Jumps, WIDTH_FACTOR, stabilised};
-use super::{edges, is_never_negative};
-use crate::stats::{median, ramp};
+use crate::stats::{is_never_negative, median, ramp};
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -38,7 +37,7 @@ pub fn find(observed: &[f64], cycles: &Cycles) -> Vec<Episode> {
         return Vec::new();
     }
     let mut filled = observed.to_vec();
-    fill_holes(&mut filled, cycles);
+    cycles.fill_holes(&mut filled);
     let is_proportional = is_never_negative(observed);
     let values = stabilised(filled, is_proportional);
     let (effort, wandering) = (EFFORT * observed.len(), OnceCell::new());

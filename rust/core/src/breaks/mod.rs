@@ -2,7 +2,7 @@
 //!
 //! A break begins as an `Episode`: rows that depart from what went before. `zeros` finds runs of zeros, and
 //! `departures` follows each of the surprising `jumps` until the series is back. `belief` discounts what recurs or
-//! is common. An episode that ended is blanked, and `fill` bridges it. One that did not is a level shift, and
+//! is common. An episode that ended is blanked, and filled as a hole is. One that did not is a level shift, and
 //! `shifts` moves the history to its level, as far as it is likely to last.
 
 mod belief;
@@ -12,7 +12,6 @@ mod cycles;
 mod departures;
 mod edges;
 mod episode;
-mod fill;
 mod jumps;
 mod shifts;
 #[cfg(test)]
@@ -20,8 +19,7 @@ mod tests;
 mod zeros;
 
 pub use clock::scan_on_clock;
-pub use fill::filled;
-pub use zeros::OffTimes;
+pub use zeros::{OffTimes, Zeros, blank_runs};
 
 use crate::stats::{Affine, Seasons};
 use crate::time::Grid;
@@ -115,7 +113,7 @@ pub fn scan(values: &[f64], occasions: &[usize], seasons: Seasons, grid: &Grid) 
 
     let seen: Vec<Vec<f64>> = ended().map(|episode| cleaned.filled[episode.rows.clone()].to_vec()).collect();
     cleaned.filled.copy_from_slice(&cleaned.observed);
-    fill::fill_holes(&mut cleaned.filled, &cycles);
+    cycles.fill_holes(&mut cleaned.filled);
     for (episode, seen) in ended().zip(seen) {
         // A doubtful episode is mended in part, so that no forecast jumps as it becomes believed.
         for (row, seen) in episode.rows.clone().zip(seen).filter(|(_, seen)| !seen.is_nan()) {
@@ -151,8 +149,4 @@ fn episodes(values: &[f64], occasions: &[usize], cycles: &Cycles) -> Vec<Episode
 /// The value `share` of the way from `from` to `to`, which is exactly `to` at 1 however wild `from` is.
 fn between(from: f64, to: f64, share: f64) -> f64 {
     (1.0 - share) * from + share * to
-}
-
-fn is_never_negative(values: &[f64]) -> bool {
-    !values.iter().fold(false, |found, &value| found | (value < 0.0))
 }

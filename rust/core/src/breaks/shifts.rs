@@ -2,9 +2,8 @@
 
 use super::cycles::Cycles;
 use super::episode::{Episode, is_all_zero, name_passing};
-use super::fill::fill_holes;
-use super::{Break, BreakKind, Cleaned, OtherLevel, between, is_never_negative};
-use crate::stats::{Affine, count_present, deviation, mean, ramp, range};
+use super::{Break, BreakKind, Cleaned, OtherLevel, between};
+use crate::stats::{Affine, count_present, deviation, is_never_negative, mean, ramp, range};
 
 /// Only the latest shifts are followed, as each costs a pass over the history.
 const MOST_SHIFTS: usize = 32;
@@ -135,7 +134,7 @@ fn course(observed: &[f64], edge: usize, rows: usize, cycles: &Cycles) -> Option
     let first = last.saturating_sub(READ_SEASONS * cycles.stride(cycles.level_rows));
     let mut values = observed[first..edge].to_vec();
     values.resize(edge - first + rows, f64::NAN);
-    fill_holes(&mut values, cycles);
+    cycles.fill_holes(&mut values);
     Some(values.split_off(edge - first))
 }
 

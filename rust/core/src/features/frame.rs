@@ -145,36 +145,3 @@ fn carried_forward(values: &[f64]) -> Vec<f64> {
     }
     carried
 }
-
-/// Bridges each hole of up to `longest` rows that has a value on both sides: by a line, or for
-/// categories and flags by the value before it.
-pub fn fill_short_holes(values: &[f64], longest: usize, numeric: bool) -> Cow<'_, [f64]> {
-    let mut filled = Cow::Borrowed(values);
-    if !has_holes(values) {
-        return filled;
-    }
-    let present: Vec<usize> = (0..values.len()).filter(|&row| !values[row].is_nan()).collect();
-    for pair in present.windows(2) {
-        let (before, after) = (pair[0], pair[1]);
-        if (1..=longest).contains(&(after - before - 1)) {
-            let slope =
-                if numeric { (values[after] - values[before]) / (after - before) as f64 } else { 0.0 };
-            fill_rows(&mut filled.to_mut()[before..after], |row| values[before] + slope * row as f64);
-        }
-    }
-    filled
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_short_holes_between_values_are_filled() {
-        const HOLE: f64 = f64::NAN;
-        let values = [HOLE, 1.0, HOLE, 3.0, HOLE, HOLE, 9.0, HOLE];
-        let shown = |numeric| format!("{:?}", fill_short_holes(&values, 1, numeric));
-        assert_eq!(shown(true), "[NaN, 1.0, 2.0, 3.0, NaN, NaN, 9.0, NaN]");
-        assert_eq!(shown(false), "[NaN, 1.0, 1.0, 3.0, NaN, NaN, 9.0, NaN]");
-    }
-}

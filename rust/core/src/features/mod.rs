@@ -13,7 +13,7 @@ mod sum;
 mod term;
 mod timeline;
 
-pub use frame::{Frame, Signal, Variable, fill_short_holes};
+pub use frame::{Frame, Signal, Variable};
 pub use matrix::fill_matrix;
 pub use name::{Dictionary, HOURS_A_YEAR, Names, number};
 pub use parse::{NamedColumn, TermParser};

@@ -82,6 +82,12 @@ pub static FEW_FILTERS: LazyLock<Group> = LazyLock::new(|| {
     }))
 });
 
+/// Plain exponential smoothing, at gains from next to none to all.
+pub static LEVEL_GAINS: LazyLock<[f64; WIDTH]> =
+    LazyLock::new(|| std::array::from_fn(|lane| 0.015 + 0.965 * (lane as f64 / (WIDTH - 1) as f64).powi(2)));
+pub static LEVEL_FILTERS: LazyLock<Group> =
+    LazyLock::new(|| Group::new(&LEVEL_GAINS.map(|gain| Filter::new(gain, Motion::Level, 0, 0.0))));
+
 /// Filters that run side by side. Their fades take turns.
 #[derive(Clone, Default)]
 pub struct Group {

@@ -51,7 +51,7 @@ pub(super) struct Regrets {
 }
 
 impl Judging {
-    /// Only the holes of `observed` matter here.  
+    /// Only the holes of `observed` matter here.
     pub fn new(
         observed: &[f64],
         seasons: Seasons,
@@ -133,7 +133,7 @@ impl Judging {
     }
 
     #[inline(always)]
-    fn regrets(&self, losses: [&[f32]; STEPS]) -> Regrets {
+    pub(super) fn regrets(&self, losses: [&[f32]; STEPS]) -> Regrets {
         let mut by_step = losses.map(|losses| vec![0.0; losses.len()]);
         for (regrets, losses) in by_step.iter_mut().zip(losses) {
             let share = f64::from(least(losses)).recip();
@@ -145,7 +145,7 @@ impl Judging {
     }
 
     #[inline(always)]
-    fn load(&mut self, track: Track, patterns: &Patterns, unit: f64) {
+    pub(super) fn load(&mut self, track: Track, patterns: &Patterns, unit: f64) {
         self.feed.fill(track.observed, patterns, unit);
         let share = unit.recip();
         for (targets, step) in self.targets.iter_mut().zip(self.steps) {
@@ -162,7 +162,7 @@ impl Judging {
 
     /// Each filter's usual error at each step, in the feed's unit.
     #[inline(always)]
-    fn losses(&self, group: &Group) -> [[f32; WIDTH]; STEPS] {
+    pub(super) fn losses(&self, group: &Group) -> [[f32; WIDTH]; STEPS] {
         let mut losses = match self.is_squared {
             true => dispatch(Pass::<true> { judging: self, group }).map(|sums| sums.map(f32::sqrt)),
             false => dispatch(Pass::<false> { judging: self, group }),

@@ -2,21 +2,25 @@
 //!
 //! `season` has the seasonal indices, `feed` what an index leaves of a series, and `bank` the filters that follow that.
 //! No filter has a fitted coefficient, so their past errors are honest: `judging` measures those, and `weights` turns
-//! them into a blend. `states` runs a blend over a history, and forecasts from any row of it.
+//! them into a blend. `states` runs a blend over a history, and forecasts from any row of it. For a regression
+//! whose errors wander, `level` weighs the plain filters alone, and `whitening` runs the result on the regressors.
 
 mod bank;
 mod feed;
 mod judging;
 mod lanes;
+mod level;
 mod season;
 mod states;
 mod weights;
+mod whitening;
 
 pub use bank::{FADES, Filter};
 pub use judging::Judging;
 pub use season::{ClockPeriods, Index, Season};
 pub use states::{Component, States};
 pub use weights::{Blend, Member, Vote, Weighed};
+pub use whitening::{HUBER, NO_NOISE, Residuals, Whitening};
 
 /// A series as the filters read it.
 #[derive(Clone, Copy)]

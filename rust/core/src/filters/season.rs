@@ -88,6 +88,12 @@ impl Season {
         all.into_iter().map(Self).collect()
     }
 
+    /// One index, or none where the period is 1.
+    pub fn ordinary(period: u32) -> Self {
+        let index = Index { period, gain: ORDINARY, blur: 0, is_centred: true, is_by_day_type: false };
+        Self(Vec::from_iter((period > 1).then_some(index)))
+    }
+
     /// 1 where there is no season.
     pub fn longest_period(&self) -> usize {
         self.0.iter().map(|index| index.period as usize).max().unwrap_or(1)

@@ -160,7 +160,7 @@ impl Judging {
     /// Each weight is e to the minus its cost, to which the candidate's errors add. A small share of the greatest is
     /// taken off them all, so that a candidate joins a blend smoothly.
     #[inline(always)]
-    fn weights(&self, mut costs: Vec<f64>, regrets: &Regrets, shares: ByStep) -> Vec<f64> {
+    pub(super) fn weights(&self, mut costs: Vec<f64>, regrets: &Regrets, shares: ByStep) -> Vec<f64> {
         let rows = self.rows as f64;
         // Some candidate can meet any one row exactly, so the first says nothing.
         let telling = (rows - 1.0).max(0.0);

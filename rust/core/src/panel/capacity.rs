@@ -60,11 +60,6 @@ impl<'a> Capacity<'a> {
         let capacity = self.at(row);
         if capacity > 0.0 { value / capacity } else { f64::NAN }
     }
-
-    /// The same, for a target that has lost its first `rows` rows.
-    pub fn skipping(self, rows: usize) -> Self {
-        Self { values: &self.values[rows.min(self.values.len())..], first: self.at(rows) }
-    }
 }
 
 #[cfg(test)]
@@ -77,6 +72,5 @@ mod tests {
         assert_eq!([0, 1, 2, 3, 9].map(|row| capacity.at(row)), [2.0, 2.0, 0.0, 4.0, 4.0]);
         assert_eq!(capacity.share(3, 1.0), 0.25);
         assert!(capacity.share(2, 1.0).is_nan());
-        assert_eq!((capacity.skipping(2).at(0), capacity.skipping(7).at(0)), (0.0, 4.0));
     }
 }

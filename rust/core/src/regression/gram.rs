@@ -31,7 +31,7 @@ impl Gram {
     ) -> Self {
         let spans: Vec<Range<usize>> = spans.filter(|span| !span.is_empty()).collect();
         let mut gram = if spans.is_empty() { Self::zeros(width) } else { Self::unwritten(width) };
-        gram.run(design, weights, &spans, false);
+        gram.run(design, weights, &spans);
         gram
     }
 
@@ -47,14 +47,9 @@ impl Gram {
         sum
     }
 
-    /// Adds the products of a design of the same width.
-    pub fn add_design(&mut self, design: &Design, weights: &[f32]) {
-        self.run(design, weights, std::slice::from_ref(&(0..design.rows())), true);
-    }
-
-    fn run(&mut self, design: &Design, weights: &[f32], spans: &[Range<usize>], adds: bool) {
+    fn run(&mut self, design: &Design, weights: &[f32], spans: &[Range<usize>]) {
         let (width, out) = (self.width, bytemuck::cast_slice_mut(&mut self.values));
-        dispatch(Kernel { design, width, weights, spans, adds, out });
+        dispatch(Kernel { design, width, weights, spans, out });
         self.read_diagonal();
     }
 
@@ -144,7 +139,6 @@ struct Kernel<'a> {
     weights: &'a [f32],
     spans: &'a [Range<usize>],
     /// Whether `out` holds sums already.
-    adds: bool,
     out: &'a mut [Line],
 }
 
@@ -166,7 +160,8 @@ impl WithSimd for Kernel<'_> {
 impl Kernel<'_> {
     #[inline(always)]
     fn run<S: Simd, const HEIGHT: usize, const VECTORS: usize>(self, simd: S) {
-        let Self { design, width, weights, spans, mut adds, out } = self;
+        let Self { design, width, weights, spans, out } = self;
+        let mut adds = false;
         let (panels, mut weighted) = (width / LANES, [ZERO; PASS_ROWS]);
         for span in spans {
             let pass_rows = span.len().div_ceil(span.len().div_ceil(PASS_ROWS).max(1)).max(1);
@@ -263,10 +258,7 @@ mod tests {
             let mut gram = Gram::zeros(design.width());
             let (width, out) = (gram.width, bytemuck::cast_slice_mut(&mut gram.values));
             let spans = &[0..5, 10..rows];
-            run(
-                Kernel { design: &design, width, weights: &[2.0; 300], spans, adds: false, out },
-                pulp::Scalar::new(),
-            );
+            run(Kernel { design: &design, width, weights: &[2.0; 300], spans, out }, pulp::Scalar::new());
             for (left, right) in [(0, 0), (3, 19), (19, 3), (17, 16)] {
                 let product = |row: usize| 2.0 * values[row * columns + left] * values[row * columns + right];
                 assert_eq!(

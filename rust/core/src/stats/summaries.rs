@@ -135,6 +135,10 @@ pub fn persistence<T: Copy + Into<f64>>(errors: &[T], overlap: usize) -> f64 {
     (of_sums / sum_of(&roots, |root| root * root)).max(1.0).min(overlap as f64)
 }
 
+pub fn is_never_negative(values: &[f64]) -> bool {
+    !values.iter().fold(false, |found, &value| found | (value < 0.0))
+}
+
 #[inline(always)]
 pub fn has_holes(values: &[f64]) -> bool {
     values.iter().fold(false, |found, value| found | value.is_nan())

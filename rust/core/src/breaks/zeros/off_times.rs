@@ -1,13 +1,10 @@
 //! The places in a day, a week or a year at which a series is always 0: closed hours and days, and off-seasons.
 
+use super::Zeros;
 use crate::breaks::clock::on_clock;
 use crate::stats::{Seasons, range};
 use crate::time::Grid;
 
-/// A place is off once its run of zeros would be this unlikely by chance.
-const SIGNIFICANCE: f64 = 1e-3;
-/// Even a steady seller is shut now and then, so two holidays a week apart must not close a weekday.
-const LEAST_CHANCE: f64 = 0.05;
 /// No more cycles than this are looked at, which keeps the work small.
 const MOST_CYCLES: usize = 60;
 
@@ -59,44 +56,13 @@ impl OffTimes {
     }
 }
 
-/// Running counts, from which those of any stretch of rows follow.
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    sales: u32,
-    /// The rows that come a period after a sale, and the zeros among them.
-    after_sale: u32,
-    lapses: u32,
-}
-
 fn off_places(values: &[f64], period: f64) -> Vec<bool> {
     let (rows, lag) = (values.len(), period.round() as usize);
-    let mut tallies = vec![Tally::default(); rows + 1];
-    for (row, &value) in values.iter().enumerate() {
-        let follows_sale = row >= lag && values[row - lag] > 0.0 && !value.is_nan();
-        tallies[row + 1] = Tally {
-            sales: tallies[row].sales + u32::from(value > 0.0),
-            after_sale: tallies[row].after_sale + u32::from(follows_sale),
-            lapses: tallies[row].lapses + u32::from(follows_sale && value == 0.0),
-        };
-    }
+    let zeros = Zeros::new(values, lag);
     let is_closed = |place: usize| {
         let visits = (1..=MOST_CYCLES)
             .map_while(|back| (rows + place).checked_sub((back as f64 * period).round() as usize));
-        // Zeros with no sale between them are one spell, such as a stock-out.
-        let (mut spells, mut earliest, mut ever_sold) = (0, rows, false);
-        for row in visits.filter(|&row| row < rows && !values[row].is_nan()) {
-            if values[row] > 0.0 {
-                ever_sold = true;
-                break;
-            }
-            spells += i32::from(spells == 0 || tallies[earliest].sales > tallies[row].sales);
-            earliest = row;
-        }
-        let (before, all) = (tallies[earliest], tallies[rows]);
-        let chance =
-            f64::from(all.lapses - before.lapses + 1) / f64::from(all.after_sale - before.after_sale + 2);
-        let chance = if ever_sold { chance.max(LEAST_CHANCE) } else { chance };
-        spells >= 2 && chance.powi(spells) < SIGNIFICANCE
+        zeros.closedness(visits.filter(|&row| row < rows)) > 0.0
     };
     (0..lag).map(is_closed).collect()
 }

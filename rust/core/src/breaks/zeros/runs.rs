@@ -3,9 +3,9 @@
 use crate::breaks::belief::recurs;
 use crate::breaks::cycles::Cycles;
 use crate::breaks::episode::Episode;
-use crate::breaks::is_never_negative;
 use crate::elementary::ln;
-use crate::stats::ramp;
+use crate::holes::LEVEL_ROWS;
+use crate::stats::{ramp, range};
 use std::ops::Range;
 
 /// The log-likelihood ratios at which a run begins to be believed, and is believed fully. The longest chance run in
@@ -17,18 +17,30 @@ const SHORTEST_RUN: usize = 3;
 const SEASONS: usize = 8;
 
 pub fn find(values: &[f64], cycles: &Cycles) -> Vec<Episode> {
-    if !values.iter().fold(false, |found, &value| found | (value == 0.0)) || !is_never_negative(values) {
-        return Vec::new();
-    }
-    let stride = cycles.stride(1);
-    let unusual = runs(values).filter(|rows| rows.len() >= SHORTEST_RUN && !repeats(values, rows, stride));
-    let mut found: Vec<Episode> = unusual.filter_map(|rows| judge(values, rows, stride)).collect();
+    let mut found = unusual(values, cycles.stride(1));
     let spans: Vec<Range<usize>> = found.iter().map(|run| run.rows.clone()).collect();
     for run in &mut found {
         run.belief *= 1.0 - off_season(&run.rows, &spans, values.len(), cycles);
     }
     found.retain(|run| run.belief > 0.0);
     found
+}
+
+/// Blanks the runs that are believed, off-seasons among them.
+pub fn blank_runs(values: &mut [f64], season: usize) {
+    for run in
+        unusual(values, (LEVEL_ROWS - 1).next_multiple_of(season)).iter().filter(|run| run.is_believed())
+    {
+        values[run.rows.clone()].fill(f64::NAN);
+    }
+}
+
+fn unusual(values: &[f64], stride: usize) -> Vec<Episode> {
+    if range(values)[0] != 0.0 {
+        return Vec::new();
+    }
+    let long = runs(values).filter(|rows| rows.len() >= SHORTEST_RUN && !repeats(values, rows, stride));
+    long.filter_map(|rows| judge(values, rows, stride)).collect()
 }
 
 /// Each run starts with a zero, and ends before the next sale. Holes do not end it.

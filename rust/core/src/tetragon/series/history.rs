@@ -2,7 +2,7 @@
 
 use super::habits::Habits;
 use super::past::Past;
-use crate::breaks;
+use crate::holes;
 use crate::tetragon::options::limits::Options;
 
 /// The most segments that continuation compares with the latest sequence: the newest ones.
@@ -52,7 +52,7 @@ impl History {
     pub fn new(values: &[f64], habits: Habits, season: Option<usize>, horizon: usize) -> Self {
         let observed = &values[values.iter().take_while(|value| value.is_nan()).count()..];
         let (filled, mut gaps) =
-            (breaks::filled(observed.into(), season.unwrap_or(1)).into_owned(), Vec::new());
+            (holes::filled(observed.into(), season.unwrap_or(1)).into_owned(), Vec::new());
         if observed.iter().any(|value| value.is_nan()) {
             gaps.push(0);
             gaps.extend(observed.iter().scan(0, |count, value| {

@@ -4,6 +4,7 @@ use super::clock::Layout;
 use super::habits::Habits;
 use super::history::{History, memory};
 use crate::breaks::{self, Break, OtherLevel};
+use crate::holes;
 use crate::panel::Panel;
 use crate::stats::Seasons;
 use crate::tetragon::options::limits::Options;
@@ -104,7 +105,7 @@ impl<'a> Target<'a> {
             return Seasons::of(self.grid, values);
         }
         // Without a calendar the season is looked for in the values, which must then have no holes.
-        Seasons::of(self.grid, &breaks::filled(values.into(), 1))
+        Seasons::of(self.grid, &holes::filled(values.into(), 1))
     }
 }
 

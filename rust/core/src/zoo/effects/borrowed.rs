@@ -25,7 +25,7 @@ pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(EffectTerm, Es
     if periods.season < 2 || periods.pace == Pace::Steps {
         return Vec::new();
     }
-    let values = study.response.residuals(study.link, &study.sums, &periods.places).values;
+    let values = study.response.residuals(study.link, &study.sums, periods.rhythm).values;
     let mut distances: [Vec<f64>; 12] = Default::default();
     let seasons = values.rchunks_exact(periods.season).zip(periods.places.rchunks_exact(periods.season));
     for (values, places) in seasons.take(PATTERN_SEASONS) {

@@ -4,7 +4,7 @@ use super::columns::{Columns, EffectTerm, Pace, Part, Periods, Reading, Role};
 use super::regression::{Posterior, Response};
 use super::setting::{Setting, observed, training_rows};
 use super::study::Study;
-use super::{Effects, SharedEffects, Size, borrowed, scan, year};
+use super::{Effects, SharedEffects, Size, borrowed, closures, year};
 use crate::stats::range;
 use crate::zoo::options::Options;
 use crate::zoo::series::History;
@@ -38,8 +38,8 @@ impl Effects {
         }
         let mut values = observed(history, &periods);
         let closures =
-            scan::closures(&setting.source, &mut values, guidance.closures, &|term| setting.allows(term));
-        let study = Study::of(&setting, Response::new(values), usize::MAX);
+            closures::find(&setting.source, &mut values, guidance.closures, &|term| setting.allows(term));
+        let study = Study::of(&setting, Response::new(values, periods.season), usize::MAX);
         let mut effects = Self::of_study(&study, &setting, closures);
         effects.drop_negligible(&study);
         let is_covered = |reading: &&Reading| is_covered(reading, &study, &setting);
@@ -138,8 +138,9 @@ fn is_covered(reading: &Reading, study: &Study, setting: &Setting) -> bool {
     let is_shared = !setting.guidance.beliefs.is_empty();
     match reading.role {
         _ if periods.len() < SEARCHED_PERIODS => true,
-        Role::Price => reading.knots.is_none() || !study.bends_more(reading.index),
         Role::Flag | Role::Category => is_shared,
-        Role::Number => false,
+        Role::Price | Role::Number => {
+            reading.is_like_price && (reading.knots.is_none() || !study.bends_more(reading.index))
+        }
     }
 }

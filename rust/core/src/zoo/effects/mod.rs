@@ -6,6 +6,7 @@
 //! `borrowed`, and whose `peers` give a launch its level. `fit` makes `Effects` of a study, `rows` applies them, and `report` names them.
 
 mod borrowed;
+mod closures;
 mod columns;
 mod fit;
 mod layers;
@@ -67,6 +68,12 @@ impl Effects {
     /// The predictors that the search must leave alone, as these effects account for them.
     pub fn covered_predictors(&self) -> Vec<usize> {
         self.covered.clone()
+    }
+
+    /// Whether some predictor adds an amount, and is left to the search as well.
+    pub fn shares_amounts_with_search(&self) -> bool {
+        self.link != Link::Multiply
+            && self.readings.iter().any(|reading| !self.covered.contains(&reading.index))
     }
 
     /// Whether these effects account for holidays and the year, so that those alone are no reason for a search.

@@ -1,8 +1,9 @@
 //! What a series' regression is given: its rows, its candidates, and what its panel says of them.
 
 use super::columns::{Columns, EffectKind, EffectTerm, EventPart, Pace, Part, Periods, Reading, age_terms};
-use super::regression::{Belief, CoefficientPrior, Link, NO_NOISE, Response, Smoothing};
+use super::regression::{Belief, CoefficientPrior, Link, Response};
 use super::scan;
+use crate::filters::{NO_NOISE, Whitening};
 use crate::zoo::options::Options;
 use crate::zoo::series::History;
 use std::ops::Range;
@@ -138,10 +139,10 @@ impl Setting<'_> {
 pub fn start_preference(history: &History) -> f64 {
     let fit = |stamps_start: bool| {
         let periods = Periods::new(history, training_rows(history), stamps_start);
-        let response = Response::new(observed(history, &periods));
+        let response = Response::new(observed(history, &periods), periods.season);
         let link = if response.is_positive { Link::Multiply } else { response.additive_link() };
-        let residuals = response.residuals(link, &vec![0.0; periods.len()], &periods.places);
-        let scores = Smoothing::choose(&residuals, NO_NOISE)?.filter(&residuals, false, NO_NOISE).scores();
+        let residuals = response.residuals(link, &vec![0.0; periods.len()], periods.rhythm);
+        let scores = Whitening::of(&residuals, false, NO_NOISE)?.scores();
         let dates = Columns::new(history, &periods, &[]).dates;
         let is_own_day = |term: &EffectTerm| {
             matches!(term, EffectTerm::Named { shift: 0, .. } | EffectTerm::Event { part: EventPart::On, .. })

@@ -7,7 +7,7 @@ use super::peers::{Levels, Peer, PeerLevel, Sizing};
 use super::regression::{Belief, Estimate, Evidence, Link, Response, are_amounts};
 use super::setting::{Guidance, Setting, observed, start_preference, training_rows};
 use super::study::Study;
-use super::{borrowed, scan};
+use super::{borrowed, closures, scan};
 use crate::Result;
 use crate::panel::Panel;
 use crate::stats::{count_present, mean, range};
@@ -191,9 +191,9 @@ impl<'a> SampledSeries<'a> {
         let readings = Reading::all(history, periods.rows(), guidance.readings, options);
         let setting = Setting { source: Columns::new(history, &periods, &readings), guidance, options };
         let mut values = observed(history, &periods);
-        scan::closures(&setting.source, &mut values, &[], &|term| setting.allows(term));
+        closures::find(&setting.source, &mut values, &[], &|term| setting.allows(term));
         // One pass will do, as the fit together makes up for the rest.
-        let study = Study::of(&setting, Response::new(values), 1);
+        let study = Study::of(&setting, Response::new(values, periods.season), 1);
         let scores = study.filter(&setting, true).map_or_else(Vec::new, |filter| filter.scores());
         Self { history, periods, readings, study, scores }
     }
@@ -297,7 +297,7 @@ impl Together {
             if selling < FEW_SELL * usual * seen { 0.0 } else { selling / seen }
         };
         let mut shares: Vec<f64> = selling.iter().zip(&seen).map(share).collect();
-        let closures = scan::closures(&source, &mut shares, &[], &|term| options.uses(term.dictionary()));
+        let closures = closures::find(&source, &mut shares, &[], &|term| options.uses(term.dictionary()));
         Self { correlation: correlation.max(LEAST_CORRELATION), days, closures }
     }
 }

@@ -2,11 +2,12 @@
 
 use super::columns::{Columns, Cycle, EffectKind, EffectTerm, Entry, Pace, Part, Periods};
 use super::regression::{
-    CoefficientPrior, Design, Evidence, Filter, Link, NO_NOISE, Posterior, Response, Smoothing,
-    VARIANCE_INFLATION, free_share, link, solve,
+    CoefficientPrior, Design, Evidence, Link, Posterior, Response, VARIANCE_INFLATION, free_share, link,
+    solve,
 };
 use super::setting::Setting;
 use super::{scan, year};
+use crate::filters::{NO_NOISE, Whitening};
 use crate::stats::{count_present, mean, standard_deviation};
 
 /// Noise counts as at least this share of the target's variation. Below it, effects would fit rounding.
@@ -40,7 +41,7 @@ impl Study {
     pub fn new(setting: &Setting, response: Response, link: Link) -> Self {
         let periods = setting.source.periods;
         let sums = vec![0.0; periods.len()];
-        let values = response.residuals(link, &sums, &periods.places).values;
+        let values = response.residuals(link, &sums, periods.rhythm).values;
         let end = periods.season.max(values.len() / 20).min(values.len());
         let ends = [&values[..end], &values[values.len() - end..]];
         let ([first, last], [firsts, lasts]) = (ends.map(mean), ends.map(count_present));
@@ -108,7 +109,11 @@ impl Study {
             }
             last_deviation = filter.deviation;
             let moved = study.improve(setting, &filter);
-            if pass == 0 && may_add && study.link == Link::Multiply && study.calendar_adds(setting, &filter) {
+            if pass == 0
+                && may_add
+                && study.link == Link::Multiply
+                && study.amounts_fit_better(setting, &filter)
+            {
                 study = study.added(setting);
                 last_deviation = f64::INFINITY;
             } else if moved < SETTLED * filter.deviation.min(LINEAR_STEP) {
@@ -216,11 +221,11 @@ impl Study {
         }
     }
 
-    fn calendar_adds(&self, setting: &Setting, filter: &Filter) -> bool {
+    fn amounts_fit_better(&self, setting: &Setting, filter: &Whitening) -> bool {
         if self.sizes[1..].iter().all(|size| size.value == 0.0) {
             return false;
         }
-        let left = self.response.residuals(Link::Multiply, &self.sums, &setting.source.periods.places).values;
+        let left = self.response.residuals(Link::Multiply, &self.sums, setting.source.periods.rhythm).values;
         link::amounts_fit_better(&self.response, filter, &left, &self.effects(), &self.drift())
     }
 
@@ -294,18 +299,14 @@ impl Study {
     }
 
     /// `None` if the periods are too few to tell anything.
-    pub fn filter(&self, setting: &Setting, is_strict: bool) -> Option<Filter> {
+    pub fn filter(&self, setting: &Setting, is_strict: bool) -> Option<Whitening> {
         let periods = setting.source.periods;
-        let residuals = self.response.residuals(self.link, &self.sums, &periods.places);
-        Some(Smoothing::choose(&residuals, self.least_deviation)?.filter(
-            &residuals,
-            is_strict,
-            self.least_deviation,
-        ))
+        let residuals = self.response.residuals(self.link, &self.sums, periods.rhythm);
+        Whitening::of(&residuals, is_strict, self.least_deviation)
     }
 
     /// What the calendar does counts as far as it repeats.
-    fn weighed_evidence(&self, filter: &Filter, periods: &Periods, unit: f64) -> Evidence {
+    fn weighed_evidence(&self, filter: &Whitening, periods: &Periods, unit: f64) -> Evidence {
         let mut evidence = self.design.evidence(filter, self.coefficients(), unit);
         let trust = |(at, term): (usize, &EffectTerm)| match term {
             EffectTerm::Drift | EffectTerm::Predictor { .. } | EffectTerm::Event { .. } => 1.0,
@@ -320,7 +321,7 @@ impl Study {
     }
 
     /// For a fit together with other series, which leaves the noise as it is. A constant says nothing of them.
-    pub fn evidence(&self, filter: &Filter, periods: &Periods) -> Option<Evidence> {
+    pub fn evidence(&self, filter: &Whitening, periods: &Periods) -> Option<Evidence> {
         let inflation = VARIANCE_INFLATION / free_share(&self.sizes, filter.count);
         let evidence = self.weighed_evidence(filter, periods, filter.deviation * inflation.sqrt());
         let is_finite = evidence.values.iter().chain(&evidence.gradient).all(|value| value.is_finite());
@@ -328,7 +329,7 @@ impl Study {
     }
 
     /// Gives the largest change of the effects in any period.
-    pub fn improve(&mut self, setting: &Setting, filter: &Filter) -> f64 {
+    pub fn improve(&mut self, setting: &Setting, filter: &Whitening) -> f64 {
         let priors: Vec<CoefficientPrior> =
             self.design.terms.iter().map(|term| setting.prior(term)).collect();
         let mut sizes =

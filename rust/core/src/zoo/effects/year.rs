@@ -26,7 +26,7 @@ pub fn repeated_share(study: &Study, periods: &Periods) -> f64 {
         return 1.0;
     }
     let shape = study.design.combine(&coefficients);
-    let mut values = study.response.residuals(study.link, &study.sums, &periods.places).values;
+    let mut values = study.response.residuals(study.link, &study.sums, periods.rhythm).values;
     values.iter_mut().zip(&shape).for_each(|(value, shape)| *value += shape);
 
     let per_year = periods.len() as f64 / periods.years();
@@ -56,7 +56,7 @@ pub fn stepped_months(study: &Study, Columns { periods, dates, .. }: &Columns) -
     if periods.years() < 1.5 || !matches!(periods.pace, Pace::Days | Pace::Weeks(_)) {
         return Vec::new();
     }
-    let sums = RunningSums::of(&study.response.residuals(study.link, &study.sums, &periods.places).values);
+    let sums = RunningSums::of(&study.response.residuals(study.link, &study.sums, periods.rhythm).values);
     let width = (STEP_DAYS * periods.len()).div_ceil(periods.span().len());
     let half_a_period = periods.days(0).len() as i32 / 2;
     let steps_into = |month: u8| {

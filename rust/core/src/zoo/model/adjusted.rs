@@ -1,10 +1,11 @@
 //! A history with its effects and breaks taken out, and the way to put them back.
 
-use crate::breaks::{Break, OtherLevel, filled, scan_on_clock};
+use crate::breaks::{Break, OtherLevel, scan_on_clock};
+use crate::holes::{carried_on, filled};
 use crate::panel::Kind;
 use crate::stats::{Affine, count_present, deviation, mean};
 use crate::zoo::effects::{Effects, PeerLevel, RowEffects};
-use crate::zoo::series::{History, carried_on};
+use crate::zoo::series::History;
 use std::borrow::Cow;
 use std::ops::Range;
 

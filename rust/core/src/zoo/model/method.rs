@@ -76,7 +76,7 @@ impl Method<'_> {
         let support = Support::of(&history.recorded);
         let effects = self.effects(&history);
         let adjusted = self.without_effects_and_breaks(history, &effects, support)?;
-        let profile = self.profile(&adjusted, support)?;
+        let profile = self.profile(&adjusted, support, &effects)?;
         let plan = plan(&adjusted.history, &profile, series, trusts_known);
         let (set, computed) = self.models(&adjusted.history, &profile, plan)?;
 
@@ -139,8 +139,17 @@ impl Method<'_> {
         Ok(adjusted.without_breaks())
     }
 
-    pub fn profile(&self, Adjusted { history, .. }: &Adjusted, support: Support) -> Result<Profile> {
+    pub fn profile(
+        &self,
+        Adjusted { history, .. }: &Adjusted,
+        support: Support,
+        effects: &Effects,
+    ) -> Result<Profile> {
         let profile = Profile::of(history, history.seasons(), support, self.options);
+        // The search mends what such an effect misses, which it can do only on the effect's own scale.
+        if self.options.scale.is_none() && effects.shares_amounts_with_search() {
+            return Ok(profile);
+        }
         choose_scale(history, profile, self.options, history.steps_ahead as u32)
     }
 

@@ -85,7 +85,7 @@ fn ballot(method: Method, panel: &Panel, index: usize) -> Result<Option<(Family,
     let history = History::new(panel, &series, MOST_VOTER_ROWS, series.steps.end);
     let (support, horizon) = (Support::of(&history.recorded), history.steps_ahead as u32);
     let adjusted = method.without_effects_and_breaks(history, &Effects::default(), support)?;
-    let profile = method.profile(&adjusted, support)?;
+    let profile = method.profile(&adjusted, support, &Effects::default())?;
     let inputs = Inputs::new(&adjusted.history, &profile, method.options, horizon);
     let weighed = baseline::weigh(&adjusted.history, &profile, &inputs, horizon, &Vote::default());
     Ok(weighed.map(|weighed| (Family::of(&profile), weighed.vote)))

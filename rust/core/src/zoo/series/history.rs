@@ -1,10 +1,10 @@
 //! One series, made ready for models: cut to the rows that matter, with its calendar.
 
-use super::bridging::bridged;
 use super::support::without_returns;
-use crate::breaks::{OffTimes, filled};
+use crate::breaks::OffTimes;
 use crate::calendar::Calendar;
 use crate::features::{Frame, Names, Signals, Timeline};
+use crate::holes::{bridged, filled};
 use crate::panel::{AttributeValue, Kind, Lever, Panel, Schema, Series};
 use crate::stats::{Seasons, count_present};
 use crate::time::Moment;
@@ -242,9 +242,4 @@ fn timeline(
 
 pub fn names(schema: &Schema, target_index: usize) -> Names<'_> {
     Names { target: &schema.targets[target_index], predictors: &schema.predictors, holiday: schema.holiday }
-}
-
-/// The longest hole in the target whose filled values count as data.
-pub fn short_hole(schema: &Schema) -> usize {
-    (schema.grid.per_day().unwrap_or(1) / 8).max(3)
 }

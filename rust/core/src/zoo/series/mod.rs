@@ -1,6 +1,5 @@
 //! What is found once about a series. In: a series of a panel. Out: its `History` and `Profile`.
 
-mod bridging;
 mod cycles;
 mod history;
 mod inputs;
@@ -9,9 +8,8 @@ mod profile;
 mod scale;
 mod support;
 
-pub use bridging::carried_on;
 pub use cycles::{MONTH_END, unusual_dates};
-pub use history::{History, TRAINING_ROWS, names, short_hole};
+pub use history::{History, TRAINING_ROWS, names};
 pub use inputs::Inputs;
 
 pub use profile::Profile;

@@ -2,7 +2,8 @@
 
 use super::plan::Situation;
 use crate::features::{Factor, Smooth, Term, Variable};
-use crate::zoo::series::{History, Profile, short_hole};
+use crate::holes::short_hole;
+use crate::zoo::series::{History, Profile};
 use std::ops::Range;
 
 /// Holes count within so many of the longest season, which is as far back as the usual lags read.
@@ -55,7 +56,8 @@ impl Availability {
     pub fn of(history: &History, profile: &Profile, last_step: usize, promised: bool) -> Self {
         let (schema, origin) = (history.schema, history.origin());
         // Terms may read a day or a few steps past the row that they forecast.
-        let lead = schema.grid.per_day().unwrap_or(1).max(3);
+        let per_day = schema.grid.per_day().unwrap_or(1);
+        let lead = per_day.max(3);
         let window = -RECENT_SEASONS * profile.seasons.longest().max(7) as i32..(last_step + lead + 1) as i32;
         let predictors = history.predictors.iter().zip(&schema.predictors).map(|(values, predictor)| {
             let mut reach = Reach::of(values, origin, window.clone(), 0);
@@ -64,7 +66,7 @@ impl Availability {
             }
             reach
         });
-        let target = Reach::of(&history.recorded, origin, window.clone(), short_hole(schema));
+        let target = Reach::of(&history.recorded, origin, window.clone(), short_hole(per_day));
         Self { target, predictors: predictors.collect(), holiday: schema.holiday }
     }
 

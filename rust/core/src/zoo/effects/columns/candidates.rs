@@ -233,8 +233,15 @@ impl Dates<'_> {
         EffectTerm::Stretch { month, day, days: days.len() as u16 }
     }
 
-    /// Adds the recurring days that a period is an instance of.
-    pub fn add_recurrences(&self, period: usize, all: &mut Vec<Recurrence>) {
+    /// The recurring days that at least `least` of the periods are instances of.
+    pub fn recurring(&self, periods: impl Iterator<Item = usize>, least: usize) -> Vec<EffectTerm> {
+        let mut days = Vec::new();
+        periods.for_each(|period| self.add_recurrences(period, &mut days));
+        days.sort_unstable();
+        days.chunk_by(PartialEq::eq).filter(|same| same.len() >= least).map(|same| same[0].term()).collect()
+    }
+
+    fn add_recurrences(&self, period: usize, all: &mut Vec<Recurrence>) {
         let days = self.periods.days(period);
         if matches!(self.periods.pace, Pace::Months(_) | Pace::Steps) {
             return;
@@ -259,7 +266,7 @@ impl Dates<'_> {
 
 /// A term that a scan may find, in a form that is quick to sort.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Recurrence {
+enum Recurrence {
     WeekdayFrom { month: u8, day: u8, weekday: u8 },
     Easter(i8),
     DayOfMonth(u8),
@@ -267,7 +274,7 @@ pub enum Recurrence {
 }
 
 impl Recurrence {
-    pub fn term(self) -> EffectTerm {
+    fn term(self) -> EffectTerm {
         match self {
             Self::WeekdayFrom { month, day, weekday } => EffectTerm::WeekdayFrom { month, day, weekday },
             Self::Easter(offset) => EffectTerm::Easter { first: offset, last: offset },

@@ -62,10 +62,12 @@ pub struct Periods {
     pub first_days: Vec<i32>,
     /// The day after the last period.
     end_day: i32,
-    /// Each one's weekday, month or place in a season of steps.
+    /// Each one's weekday or month.
     pub places: Vec<u16>,
     /// The periods in a season.
     pub season: usize,
+    /// Those of the pattern that is left to the filters: the season, or a rhythm of some weeks.
+    pub rhythm: usize,
     rows: Range<usize>,
     /// At `Pace::Hours`, where each period starts among `rows`, and where the last one ends.
     bounds: Vec<usize>,
@@ -115,18 +117,17 @@ impl Periods {
                 (places, if matches!(pace, Pace::Weeks(days) if days % 7 == 0) { 1 } else { open_days })
             }
         };
-        Self { pace, first_days, end_day, places, season, rows, bounds }
+        Self { pace, first_days, end_day, places, season, rhythm: season, rows, bounds }
     }
 
     /// Rows with no dates get the season that their values show. Weeks get any rhythm, so that the year does not take it.
     pub fn with_season_of(mut self, history: &History) -> Self {
         if !history.schema.grid.has_calendar() && history.observed_rows() > 0 {
             self.season = repeating_lag(&history.filled);
-            self.places = (0..self.len()).map(|period| (period % self.season) as u16).collect();
+            self.rhythm = self.season;
         } else if self.pace == Pace::Weeks(7) && history.observed_rows() > 0 {
-            let rhythm =
+            self.rhythm =
                 Some(repeating_lag(&history.filled)).filter(|weeks| *weeks <= LONGEST_RHYTHM).unwrap_or(1);
-            self.places = (0..self.len()).map(|period| (period % rhythm) as u16).collect();
         }
         self
     }

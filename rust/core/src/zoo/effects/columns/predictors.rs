@@ -88,9 +88,11 @@ impl Reading {
             sorted.push(*values.iter().find(|value| !value.is_nan())?);
         }
         sorted.sort_unstable_by(f64::total_cmp);
+        let may_bend =
+            history.lever(index).is_none() && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
         let (role, is_like_price) = match like {
             Some(like) => (like.role, like.is_like_price),
-            None => role_of(history, index, rows, [low, high]),
+            None => role_of(history, index, rows, [low, high], may_bend),
         };
         let ordinary = match (role, like) {
             // Rivals are ordinary when all keep their usual values.
@@ -117,9 +119,7 @@ impl Reading {
         if range[1] - range[0] > 1e12 {
             return None;
         }
-        let bends = matches!(role, Role::Number | Role::Price)
-            && history.lever(index).is_none()
-            && sorted.chunk_by(PartialEq::eq).count() > STRAIGHT_VALUES;
+        let bends = may_bend && matches!(role, Role::Number | Role::Price);
         let knots = bends.then(|| [1, 3].map(|quarters| scaled(sorted[sorted.len() * quarters / 4])));
         Some(Self { index, role, is_like_price, ordinary, unit, range, knots })
     }
@@ -277,8 +277,15 @@ fn holds_for_days(history: &History, index: usize) -> bool {
 }
 
 /// Also whether it is like a price: positive, of one order of size, and either holding for a while or moving against
-/// the target. So is a temperature in kelvins, so only one that holds, as set values do, is read as a price.
-fn role_of(history: &History, index: usize, rows: &Range<usize>, [low, high]: [f64; 2]) -> (Role, bool) {
+/// the target. So is a temperature in kelvins. So only one that holds, at too few values for bends to give it a curve, is
+/// read as a price.
+fn role_of(
+    history: &History,
+    index: usize,
+    rows: &Range<usize>,
+    [low, high]: [f64; 2],
+    may_bend: bool,
+) -> (Role, bool) {
     if let Some(Lever { is_price, .. }) = history.lever(index) {
         return (if is_price { Role::Price } else { Role::Number }, is_price);
     }
@@ -294,7 +301,7 @@ fn role_of(history: &History, index: usize, rows: &Range<usize>, [low, high]: [f
             (Role::Flag, false)
         }
         Kind::Numeric if low <= 0.0 || high > PRICE_RATIO * low => (Role::Number, false),
-        Kind::Numeric if is_sticky() => (Role::Price, true),
+        Kind::Numeric if is_sticky() => (if may_bend { Role::Number } else { Role::Price }, true),
         Kind::Numeric => (Role::Number, correlation(history, index, rows) < 0.0),
     }
 }

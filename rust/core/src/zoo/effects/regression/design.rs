@@ -1,7 +1,7 @@
 //! The columns of the regression, and what the data says of their coefficients.
 
 use super::evidence::Evidence;
-use super::noise::Filter;
+use crate::filters::Whitening;
 use crate::regression::products::{add_scaled, dot};
 use crate::zoo::effects::columns::{Column, Columns, Cycle, EffectTerm, Entry};
 
@@ -97,7 +97,7 @@ impl Design {
     }
 
     /// The slope of the log likelihood, from errors that `filter` gave. `unit` is their standard deviation.
-    fn gradient(&self, filter: &Filter, errors: &[f64], unit: f64) -> Vec<f64> {
+    fn gradient(&self, filter: &Whitening, errors: &[f64], unit: f64) -> Vec<f64> {
         let precision = unit.powi(-2);
         let mut pulls: Vec<[f64; 1]> =
             errors.iter().map(|error| [if error.is_nan() { 0.0 } else { error * precision }]).collect();
@@ -124,7 +124,7 @@ impl Design {
     }
 
     /// `start` are the coefficients that left the residuals of `filter`.
-    pub fn evidence(&self, filter: &Filter, start: Vec<f64>, unit: f64) -> Evidence {
+    pub fn evidence(&self, filter: &Whitening, start: Vec<f64>, unit: f64) -> Evidence {
         let mut information = self.mixed(&self.products(filter), unit.powi(-2) as f32);
         let mut gradient = self.gradient(filter, &filter.errors, unit);
         let count = self.terms.len();

@@ -1,7 +1,7 @@
 //! Whether a series' effects multiply or add.
 
-use super::noise::Filter;
 use super::response::{Link, Response};
+use crate::filters::Whitening;
 use crate::stats::{count_present, mean, range};
 use crate::zoo::options::ScaleKind;
 
@@ -24,7 +24,7 @@ pub fn forced(response: &Response, scale: Option<ScaleKind>, shared_unit: Option
 /// their logarithms, and `left` is what they and `drift` leave of the target's.
 pub fn amounts_fit_better(
     response: &Response,
-    filter: &Filter,
+    filter: &Whitening,
     left: &[f64],
     effects: &[f64],
     drift: &[f64],

@@ -1,13 +1,12 @@
 //! A regression with the errors of exponential smoothing. In: a target and terms. Out: shrunk coefficients.
 //!
-//! `response` puts the target on the scale of a `link`, and `noise` finds the filter that makes its errors independent.
+//! `response` puts the target on the scale of a `link`, where a `Whitening` makes its errors independent.
 //! `design` and `products` run the terms through that filter, which gives the `evidence`. `solver` turns that into
 //! coefficients, by the priors of `shrinkage`.
 
 mod design;
 mod evidence;
 pub mod link;
-mod noise;
 mod products;
 mod response;
 mod shrinkage;
@@ -15,7 +14,6 @@ mod solver;
 
 pub use design::Design;
 pub use evidence::{Estimate, Evidence};
-pub use noise::{Filter, NO_NOISE, Smoothing};
 pub use response::{Link, Response, are_amounts};
 pub use shrinkage::{
     Belief, CoefficientPrior, GroupVariance, Posterior, SWEEPS, VARIANCE_INFLATION, free_share, grouped,

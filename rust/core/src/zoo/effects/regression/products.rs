@@ -1,7 +1,7 @@
 //! The weighted products of the filtered columns. They are most of the effects' work, so the columns stay sparse.
 
 use super::design::{Design, Knots};
-use super::noise::Filter;
+use crate::filters::Whitening;
 use crate::simd::vectorised;
 
 /// Columns are filtered so many at a time, which hides the wait for each period's result.
@@ -16,7 +16,7 @@ impl Design {
     }
 
     /// The weighted products of the errors of all columns and knots.
-    pub(super) fn products(&self, filter: &Filter) -> Vec<f32> {
+    pub(super) fn products(&self, filter: &Whitening) -> Vec<f32> {
         let width = self.width();
         let mut products = vec![0.0; width * width];
         let mut block = Vec::new();
@@ -42,7 +42,7 @@ impl Design {
     /// The products of `N` columns from `first` on, with themselves and all later ones.
     fn block_products<const N: usize>(
         &self,
-        filter: &Filter,
+        filter: &Whitening,
         first: usize,
         block: &mut Vec<f32>,
         products: &mut [f32],

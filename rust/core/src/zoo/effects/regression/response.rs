@@ -1,7 +1,8 @@
 //! The target on the scale on which its effects add up.
 
-use super::noise::{HUBER, Residuals};
+use crate::breaks::blank_runs;
 use crate::elementary::ln;
+use crate::filters::{HUBER, Residuals};
 use crate::simd::vectorised;
 use crate::stats::{mean, standard_deviation};
 
@@ -11,8 +12,6 @@ const STRAY_SHARE: f64 = 0.01;
 const SOFTNESS_PER_ODDS: f64 = 4.0;
 /// The times that something must be seen to count half, over the softness.
 const LUMPINESS: f64 = 0.5;
-/// A run of zeros that is less likely than this is a closure or a stock-out, and says nothing of effects.
-const UNLIKELY_RUN: f64 = 1e-4;
 /// The local level that zeros are measured against spans this many periods, or as many sales if they are rare.
 const LEVEL_SPAN: f64 = 10.0;
 /// That level is at least this share of the mean.
@@ -49,7 +48,7 @@ pub fn are_amounts(values: &[f64]) -> bool {
 }
 
 impl Response {
-    pub fn new(mut values: Vec<f64>) -> Self {
+    pub fn new(mut values: Vec<f64>, season: usize) -> Self {
         let count = |values: &[f64], is_counted: fn(f64) -> bool| {
             values.iter().filter(|value| is_counted(**value)).count() as f64
         };
@@ -71,7 +70,8 @@ impl Response {
         let mut zeros = count(&values, |value| value == 0.0);
         let has_zeros = zeros > 0.0;
         if has_zeros {
-            blank_unlikely_runs(&mut values);
+            // A closure or a stock-out says nothing of effects.
+            blank_runs(&mut values, season);
             zeros = count(&values, |value| value == 0.0);
         }
         if zeros > STRAY_SHARE * positives {
@@ -122,8 +122,8 @@ impl Response {
         }
     }
 
-    pub fn residuals<'a>(&self, link: Link, effects: &[f64], places: &'a [u16]) -> Residuals<'a> {
-        let plain = |values: Vec<f64>| Residuals { values, variances: Vec::new(), places, fence: HUBER };
+    pub fn residuals(&self, link: Link, effects: &[f64], period: usize) -> Residuals {
+        let plain = |values: Vec<f64>| Residuals { values, variances: Vec::new(), period, fence: HUBER };
         match link {
             Link::Add { unit } => plain(
                 self.values
@@ -135,12 +135,12 @@ impl Response {
             Link::Multiply if self.softness == 0.0 => {
                 plain(self.logarithms.iter().zip(effects).map(|(value, effect)| value - effect).collect())
             }
-            Link::Multiply => self.softened(effects, places),
+            Link::Multiply => self.softened(effects, period),
         }
     }
 
     /// The logarithm, made straighter around the expected value, as in a step of a Poisson regression.
-    fn softened<'a>(&self, effects: &[f64], places: &'a [u16]) -> Residuals<'a> {
+    fn softened(&self, effects: &[f64], period: usize) -> Residuals {
         let softness = self.softness;
         let factors: Vec<f64> = effects.iter().map(|effect| effect.clamp(-20.0, 20.0).exp()).collect();
         let levels = self.local_levels(&factors);
@@ -164,7 +164,7 @@ impl Response {
             |level| ln(level),
         );
         values.iter_mut().zip(ratios).for_each(|(value, ratio)| *value += ratio);
-        Residuals { values, variances, places, fence: HUBER * (1.0 + softness).sqrt() }
+        Residuals { values, variances, period, fence: HUBER * (1.0 + softness).sqrt() }
     }
 
     /// The mean of the values near each period, without their effects.
@@ -224,18 +224,6 @@ fn map(values: &mut [f64], each: impl Fn(f64) -> f64) {
     );
 }
 
-fn blank_unlikely_runs(values: &mut [f64]) {
-    let sales = values.iter().filter(|value| **value > 0.0).count();
-    let pauses = values.windows(2).filter(|pair| pair[0] > 0.0 && pair[1] == 0.0).count();
-    let chance = (pauses as f64 + 0.5) / (sales as f64 + 1.0);
-    let longest = (UNLIKELY_RUN.ln() / chance.ln()) as usize;
-    for run in values.split_mut(|value| *value > 0.0).filter(|run| run.len() > longest) {
-        if run.iter().filter(|value| **value == 0.0).count() > longest {
-            run.fill(f64::NAN);
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -243,9 +231,9 @@ mod tests {
     #[test]
     fn a_stock_out_is_blanked_and_intermittent_zeros_are_kept() {
         let steady =
-            Response::new((0..200).map(|day| if (50..70).contains(&day) { 0.0 } else { 30.0 }).collect());
+            Response::new((0..200).map(|day| if (50..70).contains(&day) { 0.0 } else { 30.0 }).collect(), 7);
         assert!(steady.values[50..70].iter().all(|value| value.is_nan()) && !steady.can_add());
-        let slow = Response::new((0..200).map(|day| f64::from(day % 5 == 0)).collect());
+        let slow = Response::new((0..200).map(|day| f64::from(day % 5 == 0)).collect(), 7);
         assert!(slow.values.iter().all(|value| !value.is_nan()) && !slow.can_add());
     }
 }

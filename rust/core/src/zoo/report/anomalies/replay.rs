@@ -4,8 +4,8 @@
 use super::gaps::gaps;
 use super::rhythm::Rhythm;
 use crate::Result;
-use crate::breaks::filled;
 use crate::features::Run;
+use crate::holes::filled;
 use crate::panel::Panel;
 use crate::threads::Job;
 use crate::zoo::model::{

@@ -1,11 +1,11 @@
 //! Fills each hole with a forecast from the rows before it.
 
-use super::cycles::{Cycles, LEVEL_ROWS};
-use super::is_never_negative;
-use crate::stats::has_holes;
+use crate::stats::{has_holes, is_never_negative};
 use std::borrow::Cow;
 use std::ops::Range;
 
+/// The mean of this many rows shows a level, unless they would span over a season of the year.
+pub const LEVEL_ROWS: usize = 8;
 /// A hole takes its shape from the mean of this many seasons.
 const SEASONS: usize = 3;
 /// The share of the last value's departure from the level that each step keeps.
@@ -15,9 +15,9 @@ const SAMPLED_ROWS: usize = 12;
 
 /// What a hole is filled by: the longest and the shortest season, and how many rows show a level.
 #[derive(Clone, Copy)]
-struct Spans {
-    seasons: [usize; 2],
-    level_rows: usize,
+pub struct Spans {
+    pub seasons: [usize; 2],
+    pub level_rows: usize,
 }
 
 /// A target with each hole filled from the rows before it, and a hole at the start from those after. With no value at
@@ -29,14 +29,8 @@ pub fn filled(mut values: Cow<'_, [f64]>, season: usize) -> Cow<'_, [f64]> {
     values
 }
 
-/// The same by all the cycles of a scan.
-pub fn fill_holes(values: &mut [f64], cycles: &Cycles) {
-    if has_holes(values) {
-        fill(values, Spans { seasons: [cycles.longest, cycles.main], level_rows: cycles.level_rows });
-    }
-}
-
-fn fill(values: &mut [f64], spans: Spans) {
+/// The same in place, by any spans.
+pub fn fill(values: &mut [f64], spans: Spans) {
     let first = values.iter().take_while(|value| value.is_nan()).count();
     if first == values.len() {
         return values.fill(0.0);

@@ -1,4 +1,4 @@
-//! Values for the holes of a predictor. Unlike a target, it may be read on both sides of one.
+//! Values for the holes of a predictor.
 
 use crate::stats::{has_holes, median, sample};
 use std::borrow::Cow;
@@ -8,12 +8,17 @@ const SHORT_HOLE: usize = 3;
 /// The share of a predictor's distance from its usual value that is left a day, or a longer step, later.
 const LEFT_AFTER_A_DAY: f64 = 0.7;
 
+/// The longest hole whose values count as data, however it is filled: a few steps, or a few hours.
+pub fn short_hole(per_day: usize) -> usize {
+    (per_day / 8).max(SHORT_HOLE)
+}
+
 /// A predictor with its short holes bridged. Categories and flags keep the value before the hole.
 pub fn bridged(values: &[f64], per_day: usize, is_numeric: bool) -> Cow<'_, [f64]> {
     if !has_holes(values) {
         return Cow::Borrowed(values);
     }
-    let longest = if is_numeric { per_day.max(SHORT_HOLE) } else { (per_day / 8).max(SHORT_HOLE) };
+    let longest = if is_numeric { per_day.max(SHORT_HOLE) } else { short_hole(per_day) };
     let mut filled = values.to_vec();
     for (before, after) in holes(values).filter(|(before, after)| after - before <= longest + 1) {
         if is_numeric {
@@ -52,7 +57,7 @@ fn holes(values: &[f64]) -> impl Iterator<Item = (usize, usize)> {
 fn bridge(values: &mut [f64], before: usize, after: usize, per_day: usize) {
     let width = after - before;
     let line = |first: f64, last: f64, at: usize| first + (last - first) * at as f64 / width as f64;
-    let is_long = per_day > 1 && width > (per_day / 8).max(SHORT_HOLE) + 1;
+    let is_long = per_day > 1 && width > short_hole(per_day) + 1;
     let earlier = before.checked_sub(width.next_multiple_of(per_day)).filter(|_| is_long);
     for at in 1..width {
         let bend = earlier.map_or(0.0, |row| values[row + at] - line(values[row], values[row + width], at));
