@@ -101,7 +101,7 @@ def read_dates(texts, _):
     column = pl.Series("ds", texts)
     date_column(column)
     for dayfirst in (None, True):
-        read_time(open_table(column), "ds", dayfirst)
+        read_time(open_table(column).column("ds"), dayfirst)
 
 
 def read_zone(text, _):

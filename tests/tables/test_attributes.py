@@ -8,7 +8,7 @@ import pytest
 
 import tercet
 from tercet import DataError, TercetWarning, _core
-from tercet.tables import Batch, TableOptions, Variation, open_table
+from tercet.tables import Batch, Grouped, TableOptions, Variation, open_table
 
 from .samples import assert_stamps, contents, days, noise, panel, shuffled, stamps
 
@@ -113,7 +113,8 @@ def test_any_constant_column_can_group_and_any_other_is_refused(kind):
 def test_parts_agree_with_the_whole():
     table = items(4).assign(promo=lambda rows: rows.index == 200)
     whole, *parts = (
-        Variation.of(open_table(rows), None, ("unique_id",), TableOptions()) for rows in (table, table[:60], table[60:])
+        Variation.of(Grouped.of_data(open_table(rows), ("unique_id",)), None, TableOptions())
+        for rows in (table, table[:60], table[60:])
     )
     assert parts[0].merged(parts[1]) == whole
     assert (whole.is_static("brand"), whole.is_static("promo"), parts[0].is_static("brand")) == (True, False, False)

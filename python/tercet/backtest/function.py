@@ -32,7 +32,7 @@ def call(name: str, function: Function, batch: Batch, request: Request) -> Float
     values = np.full((request.width, len(series)), np.nan)
     for row, column in enumerate(request.columns(_point_column(name, answer, batch))):
         if column in answer.places:
-            values[row] = read_numbers(answer, column)[order]
+            values[row] = read_numbers(answer.column(column))[order]
             if not np.isfinite(values[row]).all():
                 raise DataError(f"model '{name}' gave blank or infinite values: give a finite forecast for every row")
     return values
@@ -86,10 +86,11 @@ def _order(name: str, answer: Frame, batch: Batch, future: Frame, positions: Int
         return np.arange(answer.rows)
 
     def keys(frame: Frame, at: Ints) -> list[tuple[Any, ...]]:
-        texts = [np.array([*map(value_text, values), ""])[codes] for codes, values in map(frame.distinct, ids)]
+        columns = (frame.column(name).distinct() for name in ids)
+        texts = [np.array([*map(value_text, values), ""])[codes] for codes, values in columns]
         return list(zip(at.tolist(), *texts, strict=True))
 
-    given = batch.positions(answer.table({time: answer.column(time)}), f"the times of model '{name}'")
+    given = batch.positions(answer.table({time: answer.column(time).native}), f"the times of model '{name}'")
     rows = {key: row for row, key in enumerate(keys(answer, given))}
     order = np.array([rows.get(key, -1) for key in keys(future, positions)])
     if (order < 0).any():

@@ -18,8 +18,7 @@ from tercet.backtest.windows import Replay, check_delays
 from tercet.decisions import Nodes, Request
 from tercet.errors import DataError, OptionError, TercetWarning
 from tercet.progress import Progress, progress_bar
-from tercet.tables import Batch, Floats, Ints, TableOptions, column_name, column_names, readable_again
-from tercet.tables.reading import read_start
+from tercet.tables import Batch, Clock, Floats, Ints, TableOptions, column_name, column_names, readable_again
 
 # A series that has been silent for this many horizons and seasons at a cutoff has ended.
 _SILENT_HORIZONS, _SILENT_SEASONS = 10, 7
@@ -137,7 +136,7 @@ def _fit_every(refit: object, update: object) -> int:
 
 def _schedule(batch: Batch, options: TableOptions, offsets: Ints) -> Schedule:
     grid, start = batch.layout.grid, None
-    if found := read_start(options, batch.layout.time_type, grid.zone):
+    if found := Clock.of(batch.layout).start(options.start):
         stamp, is_wall_time = found
         start = grid.floor(stamp - 1, is_wall_time) + 1
     first = int((batch.panel.starts() - offsets).min())

@@ -37,4 +37,4 @@ class Table:
 def _holds_codes(data: Any, batch: Batch) -> bool:
     frame, layout = open_table(data), batch.layout
     names = [*layout.targets, *(each.name for each in layout.predictors if each.kind == "numeric")]
-    return any(_core.are_codes(read_numbers(frame, name, skip=True)).any() for name in names)
+    return any(_core.are_codes(read_numbers(frame.column(name), skip=True)).any() for name in names)

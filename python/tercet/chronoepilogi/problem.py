@@ -5,26 +5,28 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tercet import _core
 from tercet.chronoepilogi.settings import Settings
 from tercet.errors import DataError, OptionError, TercetWarning
 from tercet.options import first_few, listed, shown
 from tercet.tables import (
-    NUMERIC,
     Batch,
     Floats,
     Frame,
+    Grouped,
     Predictor,
     Roles,
     TableOptions,
+    Variation,
     column_name,
+    find_ids,
     find_roles,
     ingest,
     open_table,
+    read_categories,
     read_numbers,
-    read_predictor,
-    require_columns,
 )
 
 # In values. A smaller table is copied onto its grid sooner than it is checked for being on it already.
@@ -87,9 +89,10 @@ def read_problem(data: Any, settings: Settings) -> Problem:
     groups = _group_of_each(frame, labels, settings)
     options = _table_options(frame, groups, settings)
     lagged = groups is None and settings.default_max_lag != 0
-    roles = find_roles(frame, options, sequential=lagged)
+    grouped = Grouped.of_data(frame, find_ids(frame, options))
+    roles = find_roles(grouped, None, options, sequential=lagged, variation=Variation())
     _warn_of_left_out(roles)
-    columns, batch = _read_columns(data, frame, roles, options, lagged, settings.threads)
+    columns, batch = _read_columns(frame, roles, options, lagged, settings.threads)
     names = [roles.targets[0], *(predictor.name for predictor in roles.predictors)]
     owners = [(groups or {}).get(name, labels[name]) for name in names]
     members: dict[Any, list[int]] = {}
@@ -114,7 +117,7 @@ def _group_of_each(frame: Frame, labels: dict[str, Any], settings: Settings) -> 
         return {name: label[0] for name, label in labels.items() if isinstance(label, tuple)} or None
     groups: dict[str, Any] = {}
     for group, columns in settings.groups.items():
-        require_columns(frame, map(column_name, columns), "groups=")
+        frame.require(map(column_name, columns), "groups=")
         for name in map(column_name, columns):
             if groups.setdefault(name, group) != group:
                 raise OptionError(f"column '{name}' is in two groups: keep it in one")
@@ -137,12 +140,12 @@ def _table_options(frame: Frame, groups: dict[str, Any] | None, settings: Settin
     if targets is not None and len(targets) != 1:
         raise OptionError(f"target must be one column, not {listed(targets) or 'none'}")
     types = {name: kind for label, kind in settings.variable_types.items() for name in columns_of(label)}
-    require_columns(frame, types, "variable_types=")
+    frame.require(types, "variable_types=")
     return TableOptions(
         target=targets,
         known=[name for label in settings.known for name in columns_of(label)],
         categorical=[name for name, kind in types.items() if kind == "categorical"],
-        numeric=[name for name, kind in types.items() if kind != "categorical" and frame.content(name) not in NUMERIC],
+        numeric=[name for name, kind in types.items() if kind != "categorical" and not frame.column(name).is_numeric],
         max_categories=_core.MAX_CATEGORIES,
         needs_horizon=False,
         **{name: getattr(settings, name) for name in ("time", "freq", "tz", "aggregate", "missing_rows", "dayfirst")},
@@ -156,19 +159,18 @@ def _warn_of_left_out(roles: Roles) -> None:
 
 
 def _read_columns(
-    data: Any, frame: Frame, roles: Roles, options: TableOptions, lagged: bool, threads: int | None
+    frame: Frame, roles: Roles, options: TableOptions, lagged: bool, threads: int | None
 ) -> tuple[list[Floats] | _core.Panel, Batch | None]:
     timed = any(each is not None for each in (roles.time, options.freq, options.aggregate, options.tz))
     rows = _as_steps(frame, roles, options, threads) if lagged and timed else None
     if rows or not lagged or not (timed or roles.ids):
-        predictors = [read_predictor(frame, predictor) for predictor in roles.predictors]
-        arrays = [
-            np.ascontiguousarray(each, np.float64) for each in (read_numbers(frame, roles.targets[0]), *predictors)
-        ]
+        target = read_numbers(frame.column(roles.targets[0]))
+        predictors = [_read_predictor(frame, predictor) for predictor in roles.predictors]
+        arrays = [np.ascontiguousarray(each, np.float64) for each in (target, *predictors)]
         # Otherwise the common way in finds the value, and names its column and row.
         if _core.within_magnitude(arrays):
             return arrays, rows
-    batch = ingest(data, None, options, threads=threads)
+    batch = ingest(frame, None, options, threads=threads)
     if len(batch.panel) > 1:
         raise DataError(
             f"the table holds {len(batch.panel):,} series, told apart by {listed(roles.ids)}: pass the rows of one, "
@@ -177,14 +179,19 @@ def _read_columns(
     return batch.panel, batch
 
 
+def _read_predictor(frame: Frame, predictor: Predictor) -> NDArray[Any]:
+    column = frame.column(predictor.name)
+    return read_categories(column, predictor.categories) if predictor.kind == "categorical" else read_numbers(column)
+
+
 def _as_steps(frame: Frame, roles: Roles, options: TableOptions, threads: int | None) -> Batch | None:
     """The row numbers of a large table on its grid, if each row is one step, so that it need not be copied."""
     if roles.time is None or roles.ids or options.aggregate or frame.rows * len(roles.predictors) < _LARGE_TABLE:
         return None
     target, numbers = roles.targets[0], np.arange(frame.rows) + 0.5
-    if np.isnan(read_numbers(frame, target)[[0, -1]]).any():
+    if np.isnan(read_numbers(frame.column(target))[[0, -1]]).any():
         return None
-    table = frame.table({roles.time: frame.column(roles.time), target: numbers})
+    table = frame.table({roles.time: frame.column(roles.time).native, target: numbers})
     try:
         batch = ingest(table, None, replace(options, time=roles.time, categorical=(), numeric=()), threads=threads)
     except DataError:

@@ -12,6 +12,7 @@ from tercet.tables import (
     BLANK,
     NANOS,
     TIME_NAMES,
+    Column,
     Frame,
     Ints,
     TableOptions,
@@ -33,20 +34,20 @@ def digest(table: Any, ids: tuple[str, ...], options: TableOptions) -> Any:
         return None
     frame = open_table(table)
     telling = [rows for name in frame.places if name not in ids for rows in _telling_rows(frame, name, ids, options)]
-    return take(open_table(table), np.unique(np.concatenate([[0], *telling])))
+    return take(frame, np.unique(np.concatenate([[0], *telling])))
 
 
 def _telling_rows(frame: Frame, name: str, ids: tuple[str, ...], options: TableOptions) -> Iterator[Ints]:
-    content = frame.content(name)
+    column = frame.column(name)
     stated_time = options.time or ("ds" if "ds" in frame.places else None)
     # A column that cannot be read is reported by the driver, and only if it has a role.
     with suppress(DataError):
-        period = stated_time is None and is_period(frame, name)
+        period = stated_time is None and is_period(column)
         may_be_time = name == stated_time or period or (stated_time is None and name.lower() in TIME_NAMES)
-        if content == "time":
-            yield from _times_of_day(frame, name)
-        elif may_be_time or content in ("text", "category") or name in options.categorical:
-            codes, values = frame.distinct(name)
+        if column.content == "time":
+            yield from _times_of_day(column)
+        elif may_be_time or column.is_text or name in options.categorical:
+            codes, values = column.distinct()
             firsts = np.zeros(len(values) + 1, np.int64)
             firsts[codes[::-1]] = np.arange(frame.rows)[::-1]
             is_time = may_be_time or (stated_time is None and looks_like_dates(values[:5]))
@@ -55,8 +56,8 @@ def _telling_rows(frame: Frame, name: str, ids: tuple[str, ...], options: TableO
             yield _rows_that_share_a_value(frame, (name, *ids))
 
 
-def _times_of_day(frame: Frame, name: str) -> Iterator[Ints]:
-    ticks, time = frame.ticks(name)
+def _times_of_day(column: Column) -> Iterator[Ints]:
+    ticks, time = column.ticks()
     times, unseen = ticks % (NANOS["D"] // NANOS[time.unit]), ticks != BLANK
     for _ in range(_TIMES_OF_DAY):
         row = np.argmax(unseen, keepdims=True)

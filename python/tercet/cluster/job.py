@@ -119,7 +119,7 @@ def _shuffle(engine: Engine[Any], options: TableOptions) -> tuple[Parts, tuple[s
     for outline in outlines:
         # An id of a type that cannot serve is refused here, and not in the midst of the shuffle.
         for name in outline.places.keys() & ids:
-            outline.distinct(name)
+            outline.column(name).distinct()
     count = engine.count_parts() if ids else 1
     return Parts(engine, engine.shuffle(partial(split, ids, count), count)), ids
 

@@ -56,7 +56,7 @@ def assemble(pieces: list[bytes]) -> Part:
 
 def take(frame: Frame, rows: ArrayLike) -> Any:
     """A table of some rows, which shares nothing with the whole and so pickles small."""
-    columns = {name: frame.take(frame.column(name), np.asarray(rows, np.int64)) for name in frame.places}
+    columns = {name: frame.column(name).take(np.asarray(rows, np.int64)) for name in frame.places}
     for name, column in columns.items():
         if hasattr(column, "remove_unused_categories"):
             columns[name] = column.remove_unused_categories()

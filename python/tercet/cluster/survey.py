@@ -14,20 +14,22 @@ from tercet.errors import DataError
 from tercet.tables import (
     BLANK,
     Batch,
+    Clock,
     Frame,
+    Grouped,
     Ids,
     Layout,
     TableOptions,
     TimeType,
     Variation,
+    find_ids,
     find_roles,
-    holds_dates,
     ingest,
     make_table,
     open_table,
-    read_ids,
-    reading,
 )
+from tercet.tables.columns.time_column import time_column
+from tercet.tables.reading import Arrays, Settings, first_clock, read_data, read_future
 
 
 @dataclass(frozen=True)
@@ -43,24 +45,25 @@ class Columns:
     zoned: bool
 
     @classmethod
-    def of(cls, frame: Frame, read: reading.Arrays, layout: Layout) -> "Columns":
+    def of(cls, read: Arrays, layout: Layout, role: str) -> "Columns":
+        frame = read.table.frame
         names = {name: name for name in frame.places if name not in layout.left_out}
         if layout.time is None or read.ticks is None:
             return cls(names or {name: name for name in list(frame.places)[:1]}, None, None, False)
-        if layout.time not in frame.places:
-            names[layout.time] = next(name for name in frame.places if holds_dates(frame, name, frame.content(name)))
-            names.pop(names[layout.time], None)
+        column = time_column(frame, layout.time, layout.left_out, role)
+        if column.name != layout.time:
+            names[layout.time] = names.pop(column.name)
         stamps = None
         if read.time.kind == "text":
-            codes, texts = frame.distinct(names[layout.time])
+            codes, texts = column.distinct()
             stamps = dict(zip(map([*texts, None].__getitem__, codes.tolist()), read.ticks.tolist(), strict=True))
         return cls(names, layout.time, stamps, read.zoned)
 
     def select(self, table: Any) -> Any:
         frame = open_table(table)
-        columns = {name: frame.column(source) for name, source in self.names.items()}
+        columns = {name: frame.column(source).native for name, source in self.names.items()}
         if self.time is not None and self.stamps is not None:
-            codes, texts = frame.distinct(self.names[self.time])
+            codes, texts = frame.column(self.names[self.time]).distinct()
             ticks = np.array([*map(self.stamps.__getitem__, texts), BLANK])[codes]
             columns[self.time] = frame.from_ticks(ticks, TimeType("datetime", "us", "UTC" if self.zoned else None))
         return make_table(frame.kind, columns)
@@ -71,14 +74,13 @@ class Reader:
     """Reads a part just as its series would be read within the whole table.
 
     Attributes:
-        zone: That of the calendar.
         spare_future: Stands in for a part with no rows in `future`: a row of another part, which joins nothing.
         whole: What the core must know of the table's last rows.
     """
 
     options: TableOptions
     layout: Layout
-    zone: str | None
+    clock: Clock
     data: Columns
     future: Columns | None
     spare_future: Any
@@ -99,8 +101,8 @@ class Reader:
         arguments = self._arguments(self._tables(part)[0], None)
         return None if arguments is None else _core.survey_coverage(arguments[0], arguments[1], cores)
 
-    def settings(self, ids: Ids) -> reading.Settings:
-        return reading.settings(self.layout, ids, self.options, self.zone, None)
+    def settings(self, ids: Ids) -> Settings:
+        return Settings(self.layout, ids, self.options, self.clock)
 
     def _tables(self, part: Part) -> Part:
         if part.data is None or self._is_only_empty_rows(part.data):
@@ -111,16 +113,18 @@ class Reader:
     def _is_only_empty_rows(self, data: Any) -> bool:
         """Rows with no id and no target are no series, even where they are all that a part has."""
         frame, layout = open_table(data), self.layout
-        if not layout.ids or any(map(frame.head, layout.ids)):
+        if not layout.ids or any(frame.column(name).head for name in layout.ids):
             return False
-        return not any(frame.distinct(name)[1] for name in (*layout.ids, *layout.targets))
+        return not any(frame.column(name).runs.values for name in (*layout.ids, *layout.targets))
 
     def _arguments(self, data: Any, future: Any) -> Any:
         if data is None:
             return None
-        past, ids = reading.read_data(open_table(data), self.layout, self.options)
+        layout, options, clock = self.layout, self.options, self.clock
+        past = read_data(Grouped.of_data(open_table(data), layout.ids), layout, options, clock)
+        ids = past.table.ids
         if future is not None:
-            future = reading.read_future(open_table(future), self.layout, self.options, ids, self.layout.time_type)
+            future = read_future(Grouped.of_future(open_table(future), layout.ids, ids), layout, options, clock)
         return self.settings(ids), past, future
 
 
@@ -150,12 +154,11 @@ class Summary(NamedTuple):
 
 
 def _summarise(ids: tuple[str, ...], options: TableOptions, part: Part, _cores: int) -> Summary:
-    data, future = (None if table is None else open_table(table) for table in part)
-    variation = Variation() if data is None else Variation.of(data, future, ids, options)
-    strangers = []
-    if ids and future is not None and future.places.keys() >= set(ids):
-        known = Ids(tuple([] for _ in ids)) if data is None else read_ids(data, ids)[0]
-        strangers = known.strangers(future, ids)
+    data = None if part.data is None else Grouped.of_data(open_table(part.data), ids)
+    known = _nobody(ids) if data is None else data.ids
+    future = None if part.future is None else Grouped.of_future(open_table(part.future), ids, known)
+    variation = Variation() if data is None else Variation.of(data, future, options)
+    strangers = [] if future is None else future.strangers(known)
     return Summary(digest(part.data, ids, options), digest(part.future, ids, options), variation, strangers)
 
 
@@ -168,23 +171,25 @@ def _joined(summaries: list[Summary]) -> Summary:
     )
 
 
-def _settle_roles(summary: Summary, options: TableOptions) -> tuple[Reader, reading.Arrays]:
+def _settle_roles(summary: Summary, options: TableOptions) -> tuple[Reader, Arrays]:
     if summary.data is None:
         raise DataError("data has no rows")
     frame = open_table(summary.data)
-    roles = find_roles(frame, options, variation=summary.variation)
-    past, _ = reading.read_data(frame, roles, options)
-    zone = reading.calendar_zone(past, options)
-    reading.check_clock(past, "data", past.time, zone)
+    data = Grouped.of_data(frame, find_ids(frame, options))
+    roles = find_roles(data, None, options, variation=summary.variation)
+    past = read_data(data, roles, options)
     # The grid and the end are still to be found.
-    layout = Layout(**vars(roles), kind=frame.kind, time_type=past.time, grid=cast(_core.Grid, None), end=0)
-    return Reader(options, layout, zone, Columns.of(frame, past, layout), None, None), past
+    layout = Layout.of(roles, frame.kind, past.time, grid=cast(_core.Grid, None), end=0)
+    return Reader(options, layout, first_clock(past, options.tz), Columns.of(past, layout, "data"), None, None), past
 
 
 def _with_future(reader: Reader, future: Frame) -> Reader:
     layout = reader.layout
-    nobody = Ids(tuple([] for _ in layout.ids))
-    ahead = reading.read_future(future, layout, reader.options, nobody, layout.time_type)
-    reading.check_clock(ahead, "future", layout.time_type, reader.zone)
+    grouped = Grouped.of_future(future, layout.ids, _nobody(layout.ids))
+    ahead = read_future(grouped, layout, reader.options, reader.clock)
     spare = take(future, range(min(future.rows, 1)))
-    return replace(reader, future=Columns.of(future, ahead, layout), spare_future=spare)
+    return replace(reader, future=Columns.of(ahead, layout, "future"), spare_future=spare)
+
+
+def _nobody(id_names: tuple[str, ...]) -> Ids:
+    return Ids(tuple([] for _ in id_names))

@@ -12,7 +12,7 @@ from tercet.errors import DataError, LimitError, OptionError
 from tercet.limits import MAX_FORECAST_ROWS
 from tercet.options import shown
 from tercet.progress import Progress
-from tercet.tables import Batch, Floats, column_name, frame_class, free_name, open_table, require_columns
+from tercet.tables import Batch, Floats, column_name, frame_class, free_name, open_table
 
 MAX_PATHS = 1_000_000
 
@@ -45,8 +45,8 @@ def ensemble_table(
     if future is None:
         raise OptionError("scenario= names a column of future: pass the ensemble in future=")
     frame, name = open_table(future, "future"), column_name(scenario)
-    require_columns(frame, [name], "scenario=", "future")
-    codes, members = frame.distinct(name)
+    frame.require([name], "scenario=", "future")
+    codes, members = frame.column(name).distinct()
     if (codes < 0).any() or not len(codes):
         raise DataError(f"column '{name}' of future has blanks, or no rows: give every row its member")
     _, firsts = np.unique(codes, return_index=True)
@@ -56,7 +56,7 @@ def ensemble_table(
     notices: list[str] = []
     for turn, code in enumerate(codes[firsts]):
         rows = np.flatnonzero(codes == code)
-        own = frame.table({other: frame.take(frame.column(other), rows) for other in frame.places if other != name})
+        own = frame.table({other: frame.column(other).take(rows) for other in frame.places if other != name})
         batch, ended = current(batch_of(own))
         if batch.issues is not None:
             batch = replace(batch, issues=replace(batch.issues, is_scenario=True))

@@ -18,7 +18,7 @@ from tercet.plot.colours import BLUE, INK, ORANGE
 from tercet.plot.rows import Key, Rows, series_name, sum_by_time
 from tercet.plot.series import OneSeries
 from tercet.snapshots import snapshot
-from tercet.tables import Floats, column_name, require_columns
+from tercet.tables import Floats, column_name
 from tercet.zoo import Zoo
 
 DEFAULT_PANELS, MAX_PANELS = 6, 40
@@ -120,7 +120,7 @@ def past_of(history: Rows, ids: Sequence[str], key: Key, time: str, target: Any)
         ids, key, target = ids[:-1], key[:-1], key[-1]  # The data was wide.
     name = _target(history, [*ids, time]) if target is None else column_name(target)
     named = {column: value for column, value in zip(ids, key, strict=True) if value}
-    require_columns(history.frame, [*named, name], "which the forecast is of", "history")
+    history.frame.require([*named, name], "which the forecast is of", "history")
     own = history.where(list(named), list(named.values()))
     stamps = own.times(time).stamps if time in history.names else np.arange(len(own), dtype=float)
     if len(named) < len(ids):
@@ -131,7 +131,7 @@ def past_of(history: Rows, ids: Sequence[str], key: Key, time: str, target: Any)
 
 def _target(history: Rows, keys: Sequence[str]) -> str:
     others = [name for name in history.names if name not in keys]
-    numeric = [name for name in others if history.frame.content(name) in ("float", "integer")]
+    numeric = [name for name in others if history.frame.column(name).content in ("float", "integer")]
     if "y" not in numeric and len(numeric) != 1:
         raise OptionError(f"choose the column of history to draw with target=: it has {options.listed(history.names)}")
     return "y" if "y" in numeric else numeric[0]

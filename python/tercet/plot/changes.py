@@ -25,7 +25,7 @@ def compare(old: Any, new: Any = None) -> Figure:
     if not {"column", "old", "change"} <= set(rows.names):
         raise OptionError("plot.compare takes two fitted Zoos, or the table that tercet.compare gave")
     # A hierarchy has every amount once at each level, so one level is enough.
-    blanks = np.array([rows.frame.distinct(name)[0] < 0 for name in rows.before("column")])
+    blanks = np.array([rows.frame.column(name).distinct()[0] < 0 for name in rows.before("column")])
     rows = rows.take((blanks == blanks[:, :1]).all(axis=0))
     changes = with_rest(ranked_sums(rows.text("column"), rows["change"]), MOST_BARS)
     title = f"The forecast changed by {number(rows['change'].sum(), '+')}"

@@ -128,7 +128,7 @@ def response(zoo: Any, column: str, *, series: object = None) -> Figure:
     one = OneSeries.of(zoo, series)
     curve, colour = one.rows(one.zoo.response(column)), one.palette.of(column_name(column))
     title = one.titled(f"Effect of {column} on the forecast" if curve["effect"].any() else f"No model uses {column}")
-    if curve.frame.content("value") not in ("float", "integer"):
+    if curve.frame.column("value").content not in ("float", "integer"):
         picture, axes = canvas.row_axes(title, curve.text("value"))
         axes.barh(range(len(curve)), curve["effect"], color=colour, height=0.7)
         return picture

@@ -39,18 +39,22 @@ class _Columns:
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
-        self.numbers = cache(partial(read_numbers, frame))
+        self.numbers = cache(partial(_numbers, frame))
         self.labels = cache(partial(_labels, frame))
         self.times = cache(partial(_times, frame))
 
 
+def _numbers(frame: Frame, name: str) -> Floats:
+    return read_numbers(frame.column(name))
+
+
 def _labels(frame: Frame, name: str) -> Labels:
-    codes, values = frame.distinct(name)
+    codes, values = frame.column(name).distinct()
     return Labels([*map(value_text, values), ""], codes.astype(np.int64) % (len(values) + 1))
 
 
 def _times(frame: Frame, name: str) -> Times:
-    ticks, time = read_time(frame, name, None)
+    ticks, time = read_time(frame.column(name), None)
     if not time.unit:
         return Times(np.where(ticks == BLANK, np.nan, ticks), None)
     stamps = ticks.view(f"datetime64[{time.unit}]").astype("datetime64[us]")
@@ -110,7 +114,7 @@ class Rows:
     def table(self) -> Any:
         """These rows as a table of the kind that they came from."""
         frame = self.frame
-        return frame.table({name: frame.take(frame.column(name), self.chosen) for name in self.names})
+        return frame.table({name: frame.column(name).take(self.chosen) for name in self.names})
 
     def text(self, name: str) -> list[str]:
         """A column as text, which is empty for a blank."""

@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from tercet import _core
 from tercet import options as checks
 from tercet.errors import DataError, FormatError, TercetError
-from tercet.tables import reading
-from tercet.tables.backends import frame_class
+from tercet.tables.backends import frame_class, open_table
 from tercet.tables.backends.frame import Floats, Ints
 from tercet.tables.calendars import with_calendars
 from tercet.tables.cells import free_name
+from tercet.tables.clock import Clock
 from tercet.tables.columns.dates import write_time
 from tercet.tables.columns.ids import Ids, native_column
-from tercet.tables.ingestion import Ingested, Ingestion, report_skipped, warn_of
+from tercet.tables.ingested import Ingested, report_skipped, warn_of
+from tercet.tables.ingestion import Ingestion
 from tercet.tables.layout import Layout, Predictor
+from tercet.tables.reading import attributes, span_text
 from tercet.tables.settings import TableOptions
 
 
@@ -71,7 +73,7 @@ class Batch(Ingested):
         return replace(moved, options=replace(self.options, start=start), skipped=self.skipped)
 
     def _is_ahead(self, stamp: str | int) -> bool:
-        (at,), wall = reading.read_stamps([str(stamp)], "start", self.layout.time_type, self.layout.grid.zone)
+        at, wall = Clock.of(self.layout).stamp(str(stamp), "start")
         return self.layout.grid.floor(at - 1, wall) >= self.layout.end
 
     def as_issued(self, threads: int | None = None) -> Self:
@@ -90,7 +92,7 @@ class Batch(Ingested):
         ids, targets = self.panel.identities()
         if name in layout.key_names[len(layout.ids) :]:
             return [layout.targets[target] for target in targets.tolist()]
-        values = (dict(zip(layout.ids, self.ids.values, strict=True)) | self.ids.attributes).get(name)
+        values = self.ids.described(layout.ids).get(name)
         if values is None:
             values = self._constant_predictor(name)
         if values is not None:
@@ -151,9 +153,7 @@ class Batch(Ingested):
         batch = self.select_predictors([each.name for each in layout.predictors if each.name not in static])
         ids = replace(self.ids, attributes=self.ids.attributes | static)
         layout = replace(batch.layout, attributes=tuple(sorted(ids.attributes)), left_out=layout.left_out)
-        return replace(
-            batch, panel=batch.panel.with_attributes(reading.attributes(layout, ids)), layout=layout, ids=ids
-        )
+        return replace(batch, panel=batch.panel.with_attributes(attributes(layout, ids)), layout=layout, ids=ids)
 
     def places_in(self, other: "Batch") -> Ints:
         """Each series' place among those of another batch, or -1."""
@@ -192,14 +192,17 @@ class Batch(Ingested):
         shape = len(self.panel), len(self.layout.predictors)
         at = np.ascontiguousarray(np.broadcast_to(cutoffs, shape[:1]), np.int64)
         known = np.ascontiguousarray(np.broadcast_to(reach, shape), np.int64).ravel()
-        panel, kept, actual = self.panel.cut(at, known, str(horizon), reading.span_text(gap))
+        panel, kept, actual = self.panel.cut(at, known, str(horizon), span_text(gap))
         panel, _ = with_calendars(panel, self.layout, self.options, self.ids)
         return Cut(replace(self, panel=panel), kept, actual)
 
     def positions(self, stamps: Any, option: str = "cutoffs") -> Ints:
         """The last position at or before each of some stamps, given as a list or a column of any time type."""
-        found, wall = reading.read_stamps(stamps, option, self.layout.time_type, self.layout.grid.zone)
-        return np.array([self.layout.grid.floor(stamp, wall) for stamp in found], np.int64)
+        frame = open_table(stamps, option)
+        if len(frame.places) != 1:
+            raise DataError(f"{option} must be one list of stamps")
+        found, wall = Clock.of(self.layout).stamps(frame.column(*frame.places), option)
+        return np.array([self.layout.grid.floor(stamp, wall) for stamp in found.tolist()], np.int64)
 
     def forecast_rows(self) -> tuple[Ints, Ints, Any]:
         """For all series' steps in turn: the series, the position, and a mask of those the user asked for."""
@@ -306,8 +309,6 @@ def ingest(
             warnings are left to the caller.
         whole: For a partition, what `_core.settle_coverage` found of that table's last rows.
     """
-    if data is None:
-        raise DataError("data is None: pass a table")
     if layout is not None and partition:
         return Batch(**vars(Ingestion(options, threads, layout, end=layout.end, whole=whole).read(data, future)))
     return reported(Ingestion(options, threads, layout).read(data, future))

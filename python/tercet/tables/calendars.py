@@ -11,8 +11,7 @@ import numpy as np
 from tercet import _core
 from tercet.errors import DataError, OptionError
 from tercet.options import listed
-from tercet.tables.backends import make_table, open_table
-from tercet.tables.backends.frame import BLANK, NANOS
+from tercet.tables.backends.frame import BLANK, NANOS, TextColumn
 from tercet.tables.cells import looks_like_dates, loose_text, value_text
 from tercet.tables.columns.dates import read_time
 from tercet.tables.columns.ids import Ids
@@ -43,7 +42,7 @@ def with_calendars(
             f"{option}= needs dates, but the rows have none: name a column of dates with time=. Whole numbers, such as "
             "a spreadsheet's day numbers, count as steps until they are converted"
         )
-    common, own = _events_by_id(options.events, layout, options.dayfirst, _described(layout, ids))
+    common, own = _events_by_id(options.events, layout, options.dayfirst, ids.described(layout.ids))
     codes = _codes(layout, options, ids)
     countries, notices = {}, []
     for code in dict.fromkeys(codes):
@@ -73,13 +72,9 @@ def stored_holidays(panel: _core.Panel, layout: Layout, options: TableOptions, i
     }
 
 
-def _described(layout: Layout, ids: Ids) -> dict[str, list[Any]]:
-    return dict(zip(layout.ids, ids.values, strict=True)) | ids.attributes
-
-
 def _codes(layout: Layout, options: TableOptions, ids: Ids) -> list[Any]:
     """The country of each id, or the one of all."""
-    return [options.country] if layout.country is None else _described(layout, ids)[layout.country]
+    return [options.country] if layout.country is None else ids.described(layout.ids)[layout.country]
 
 
 def _years(first_day: int, last_day: int) -> range:
@@ -142,9 +137,7 @@ def _events_by_id(
             f"events has {listed(strangers)}, but beside '{NAME}', '{time}', 'before' and 'after' it may have only "
             f"columns that are constant within each series: {listed(described) or 'data has none'}"
         )
-    rows = _rows(
-        events, time, layout.kind, layout.grid.zone, layout.time_type.dayfirst if dayfirst is None else dayfirst
-    )
+    rows = _rows(events, time, layout.grid.zone, layout.time_type.dayfirst if dayfirst is None else dayfirst)
     common: list[Event] = []
     # By the columns that a row fills in, and then by its values in them.
     scoped: dict[tuple[str, ...], dict[tuple[str, ...], list[Event]]] = defaultdict(lambda: defaultdict(list))
@@ -170,11 +163,11 @@ def _time_column(events: Events, layout: Layout) -> str:
 
 
 @lru_cache(maxsize=4)
-def _rows(events: Events, time: str, kind: str, zone: str | None, dayfirst: bool | None) -> list[Event]:
+def _rows(events: Events, time: str, zone: str | None, dayfirst: bool | None) -> list[Event]:
     """Stamps with an offset count for their day in `zone`, or on their own clock if the data has none."""
     texts = ["" if stamp is None else value_text(stamp) for stamp in events[time]]
     try:
-        ticks, type_ = read_time(open_table(make_table(kind, {time: texts})), time, dayfirst)
+        ticks, type_ = read_time(TextColumn(time, texts), dayfirst)
     except DataError as error:
         raise OptionError(f"in events, {error}") from None
     if not type_.unit or (ticks == BLANK).any():

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tercet import _core, options
 from tercet.errors import DataError, OptionError
-from tercet.tables.backends import open_table
+from tercet.tables.backends import listed_columns
 from tercet.tables.cells import plain_value, value_text
 
 NAME = "name"
@@ -43,7 +43,10 @@ def plain_events(table: Any) -> Events | None:
     """Any kind of table, a dict of columns or a list of records, checked as far as that needs no data."""
     if table is None or isinstance(table, Events):
         return table
-    columns = _columns(table)
+    try:
+        columns = {name: list(map(plain_value, column)) for name, column in listed_columns(table, "events").items()}
+    except DataError as error:
+        raise OptionError(str(error)) from None
     if not any(columns.values()):
         return None
     if NAME not in columns or len(columns.keys() - {NAME, *WINDOW}) == 0:
@@ -58,19 +61,6 @@ def plain_events(table: Any) -> Events | None:
         days = {count: _days(side, count) for count in set(columns[side])}
         columns[side] = [days[count] for count in columns[side]]
     return Events({name: tuple(values) for name, values in columns.items()})
-
-
-def _columns(table: Any) -> dict[str, list[Any]]:
-    # What was saved as JSON comes back with no need of a table library.
-    if isinstance(table, dict) and all(isinstance(column, list | tuple) for column in table.values()):
-        if len({len(column) for column in table.values()}) > 1:
-            raise OptionError("the columns of events differ in length")
-        return {value_text(name): list(map(plain_value, column)) for name, column in table.items()}
-    try:
-        frame = open_table(table, "events")
-    except DataError as error:
-        raise OptionError(str(error)) from None
-    return {name: list(map(plain_value, frame.to_list(frame.column(name)))) for name in frame.places}
 
 
 def _days(side: str, count: Any) -> int:

@@ -4,23 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tercet import _core
 from tercet.errors import DataError
 from tercet.options import listed
 from tercet.tables.backends.frame import Frame
-from tercet.tables.cells import as_number
-from tercet.tables.columns.attributes import Constant, agreed, constant_values
+from tercet.tables.columns.attributes import Constant, agreed
+from tercet.tables.columns.grouped import Grouped
 from tercet.tables.columns.ids import Ids
-from tercet.tables.columns.roles import require_columns
-from tercet.tables.columns.values import NUMERIC
+from tercet.tables.ingested import Ingested
 from tercet.tables.layout import Roles
 from tercet.tables.settings import TableOptions
-
-# A table, and which series each of its rows has.
-Source = tuple[Frame, NDArray[np.uint32] | None]
 
 
 def known_ahead(panel: _core.Panel, roles: Roles) -> set[str]:
@@ -32,27 +25,24 @@ def known_ahead(panel: _core.Panel, roles: Roles) -> set[str]:
 
 
 def check_later(
-    data: Frame, future: Frame | None, roles: Roles, options: TableOptions, stored: _core.Panel, issued: Sequence[str]
+    data: Grouped, future: Frame | None, roles: Roles, options: TableOptions, stored: Ingested
 ) -> list[str]:
-    """Refuses newer data whose columns will not do, and tells of any that it lacks."""
-    check_types(data, "data", roles)
-    lacking = _check_predictors(data, future, roles, stored, issued)
-    if lacking and (unknown := unknown_columns(data, roles, options)):
-        return [f"{lacking[0]}. It has columns that the fit lacked, and learnt nothing of: {listed(unknown)}"]
-    return lacking
-
-
-def _check_predictors(
-    data: Frame, future: Frame | None, roles: Roles, stored: _core.Panel, issued: Sequence[str]
-) -> list[str]:
-    """Refuses newer data that lacks a known predictor, and tells of any other that it lacks."""
-    absent = [each for each in roles.predictors if each.name not in data.places and each.name not in issued]
+    """Refuses newer data that lacks a column that is needed, and tells of any other that it lacks."""
+    frame, country = data.frame, roles.country
+    if country in roles.attributes and country not in frame.places and None in stored.ids.places_of(data.ids):
+        frame.require([str(country)], "the country of its new series", "data")
+    absent = [
+        each for each in roles.predictors if each.name not in frame.places and each.name not in stored.issued_names
+    ]
     if not absent:
         return []
-    require_columns(data, [each.name for each in absent if each.known], "a known predictor", "data")
-    ahead = known_ahead(stored, roles) - (set() if future is None else future.places.keys())
-    require_columns(data, [each.name for each in absent if each.name in ahead], "a predictor known ahead", "data")
-    return [f"data lacks {listed(each.name for each in absent)}, which the fit had: those rows count as blank in it"]
+    frame.require([each.name for each in absent if each.known], "a known predictor", "data")
+    ahead = known_ahead(stored.panel, roles) - (set() if future is None else future.places.keys())
+    frame.require([each.name for each in absent if each.name in ahead], "a predictor known ahead", "data")
+    notice = f"data lacks {listed(each.name for each in absent)}, which the fit had: those rows count as blank in it"
+    if unknown := unknown_columns(frame, roles, options):
+        notice += f". It has columns that the fit lacked, and learnt nothing of: {listed(unknown)}"
+    return [notice]
 
 
 def check_future(future: Frame, roles: Roles, stored: _core.Panel, panel: _core.Panel) -> None:
@@ -62,28 +52,16 @@ def check_future(future: Frame, roles: Roles, stored: _core.Panel, panel: _core.
         return
     expected, given = known_ahead(stored, roles), known_ahead(panel, roles)
     lacking = [each.name for each in absent if (each.known or each.name in expected) and each.name not in given]
-    require_columns(future, lacking, "a known predictor", "future")
-
-
-def check_types(table: Frame, role: str, roles: Roles) -> None:
-    """Refuses numbers in a column of named categories, which would all pass for new ones."""
-    for each in roles.predictors:
-        if not each.categories or each.name not in table.places or table.content(each.name) not in NUMERIC:
-            continue
-        if all(as_number(name) is None for name in each.categories) and not np.isnan(table.numbers(each.name)).all():
-            raise DataError(
-                f"column '{each.name}' of {role} holds numbers, but it held {listed(each.categories, 5)}: "
-                "write it as it was, or fit again"
-            )
+    future.require(lacking, "a known predictor", "future")
 
 
 def unknown_columns(table: Frame, roles: Roles, options: TableOptions) -> list[str]:
     expected = {roles.time, *roles.columns, *roles.left_out}
-    found = [name for name in table.places if name not in expected and table.content(name) != "time"]
+    found = [name for name in table.places if name not in expected and table.column(name).content != "time"]
     return found if options.columns == "predictors" else []
 
 
-def with_attributes(ids: Ids, roles: Roles, stored: Ids | None, sources: Sequence[Source]) -> tuple[Ids, list[str]]:
+def with_attributes(ids: Ids, roles: Roles, stored: Ids | None, tables: Sequence[Grouped]) -> tuple[Ids, list[str]]:
     """`ids` with each attribute's values: the stored ones, or else those of the tables. And the ones that changed."""
     if not roles.attributes:
         return ids, []
@@ -92,24 +70,22 @@ def with_attributes(ids: Ids, roles: Roles, stored: Ids | None, sources: Sequenc
     for name in roles.attributes:
         earlier = [] if stored is None else stored.attributes[name]
         values = [None if place is None else earlier[place] for place in places]
-        found = [constant_values(table, name, series, len(values)) for table, series in sources if name in table.places]
-        for later in found:
+        for later in (table.constant(name) for table in tables if name in table.frame.places):
             both = agreed(values, later)
             if both is None and name not in changed:
                 changed.append(name)
             values = both or _filled(values, later)
         attributes[name] = values
         # Results are of the kind of the table that gave the ids.
-        if ids is stored and name in ids.native_attributes and values == earlier:
-            natives[name] = ids.native_attributes[name]
-        elif (
-            ids is not stored and ids.native and name in sources[0][0].places and found[0] and values == found[0].values
-        ):
-            natives[name] = found[0].native
+        if ids is stored:
+            if name in ids.native_attributes and values == earlier:
+                natives[name] = ids.native_attributes[name]
+        elif ids.native and name in tables[0].frame.places:
+            own = tables[0].constant(name)
+            if own is not None and values == own.values:
+                natives[name] = own.native
     if roles.country in changed:
         raise DataError(f"country= names column '{roles.country}', which changes within a series: give each series one")
-    if roles.country in attributes and None in places:
-        require_columns(sources[0][0], [str(roles.country)], "the country of its new series", "data")
     return replace(ids, attributes=attributes, native_attributes=natives), changed
 
 

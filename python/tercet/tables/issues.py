@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from tercet import _core
 from tercet.errors import DataError
 from tercet.options import listed
-from tercet.tables import reading
-from tercet.tables.backends.frame import Floats, Frame, Ints
+from tercet.tables.backends.frame import Column, Floats, Frame, Ints
+from tercet.tables.clock import Clock
+from tercet.tables.columns.grouped import Grouped
 from tercet.tables.columns.ids import Ids
-from tercet.tables.columns.roles import require_columns
-from tercet.tables.columns.values import NUMERIC, read_numbers
+from tercet.tables.columns.values import read_numbers
 from tercet.tables.layout import Layout, Predictor
 from tercet.tables.settings import TableOptions
 
@@ -54,22 +54,20 @@ class Issues:
     def read(cls, frame: Frame, layout: Layout, ids: Ids, options: TableOptions, earlier: Self | None) -> Self:
         """With the `earlier` issues. Beside those, a table with no times of issue counts as issued at the origin."""
         if earlier is None:
-            require_columns(frame, [options.issued], "issued=", "future")
-        require_columns(frame, [layout.time_name], "the time", "future")
+            frame.require([options.issued], "issued=", "future")
+        frame.require([layout.time_name], "the time", "future")
         names = _predictor_names(frame, layout, options) if earlier is None else earlier.names
-        require_columns(frame, names, "a predictor that comes in issues", "future")
-        is_by_id = any(name in frame.places for name in layout.ids)
-        if is_by_id:
-            require_columns(frame, layout.ids, "an id", "future")
-        of_row = ids.match(frame, layout.ids) if is_by_id else np.zeros(frame.rows, np.int64)
-        stamps, positions = _positions(frame, layout.time_name, layout, rounds_up=False)
+        frame.require(names, "a predictor that comes in issues", "future")
+        grouped = Grouped.of_future(frame, layout.ids, ids)
+        of_row = grouped.series_or_zeros()
+        stamps, positions = _positions(frame.column(layout.time_name), layout, rounds_up=False)
         issues = issued = np.full(frame.rows, layout.end)
         if options.issued in frame.places:
-            issues, issued = _positions(frame, options.issued, layout, rounds_up=True)
+            issues, issued = _positions(frame.column(options.issued), layout, rounds_up=True)
         keys, is_own = np.stack([of_row, positions, issued, issues, stamps]), of_row < len(ids.names)
-        values = np.stack([_values(frame, name) for name in names])
+        values = np.stack([_values(frame.column(name)) for name in names])
         keys, values = _by_step(keys[:, is_own], values[:, is_own], layout, options)
-        new = cls(names, tuple(ids.names) if is_by_id else None, *_latest(keys[:3], values))
+        new = cls(names, None if grouped.series is None else tuple(ids.names), *_latest(keys[:3], values))
         return new if earlier is None else earlier._joined(new)
 
     def _joined(self, newer: Self) -> Self:
@@ -123,34 +121,35 @@ def _predictor_names(frame: Frame, layout: Layout, options: TableOptions) -> tup
     asked_for = None if options.predictors is None else {*options.predictors, *options.known}
     names = []
     for name in sorted(frame.places):
-        if name == layout.capacity or (name in own and (own[name].categories or frame.content(name) not in NUMERIC)):
+        is_numeric = frame.column(name).is_numeric
+        if name == layout.capacity or (name in own and (own[name].categories or not is_numeric)):
             raise DataError(
                 f"issues hold predictors that are numbers or flags, and '{name}' is none: drop it from future, and "
                 "give its values ahead in data, in rows with a blank target"
             )
-        is_wanted = frame.content(name) in NUMERIC if asked_for is None else name in asked_for
+        is_wanted = is_numeric if asked_for is None else name in asked_for
         if name in own or (name not in others and is_wanted):
             names.append(name)
-    require_columns(
-        frame, sorted({*options.known, *(asked_for or ())} - others), "a predictor that data lacks", "future"
-    )
+    frame.require(sorted({*options.known, *(asked_for or ())} - others), "a predictor that data lacks", "future")
     if not names:
         raise DataError(f"future has no predictor to read as issued: its columns are {listed(frame.places)}")
     return tuple(names)
 
 
-def _positions(frame: Frame, name: str, layout: Layout, *, rounds_up: bool) -> tuple[Ints, Ints]:
+def _positions(column: Column, layout: Layout, *, rounds_up: bool) -> tuple[Ints, Ints]:
     """Each row's stamp, as a rank, and its position on the grid."""
-    stamps, wall = reading.column_stamps(frame, name, f"column '{name}' of future", layout.time_type, layout.grid.zone)
+    stamps, wall = Clock.of(layout).stamps(column, f"column '{column.name}' of future")
     distinct, ranks = np.unique(stamps, return_inverse=True)
     positions = [layout.grid.floor(stamp - rounds_up, wall) + rounds_up for stamp in distinct.tolist()]
     return ranks, np.array(positions, np.int64)[ranks]
 
 
-def _values(frame: Frame, name: str) -> Floats:
-    values = read_numbers(frame, name)
+def _values(column: Column) -> Floats:
+    values = read_numbers(column)
     if not _core.within_magnitude([np.ascontiguousarray(values)]):
-        raise DataError(f"column '{name}' of future holds infinite or huge values: correct them, or leave them blank")
+        raise DataError(
+            f"column '{column.name}' of future holds infinite or huge values: correct them, or leave them blank"
+        )
     return values
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import KW_ONLY, asdict, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass, fields
 from typing import Any, NamedTuple, Self
 
 from tercet import _core
@@ -88,6 +88,11 @@ class Layout(Roles):
     time_type: TimeType
     grid: _core.Grid
     end: int
+
+    @classmethod
+    def of(cls, roles: Roles, kind: str, time_type: TimeType, grid: _core.Grid, end: int) -> Self:
+        described = {each.name: getattr(roles, each.name) for each in fields(Roles)}
+        return cls(**described, kind=kind, time_type=time_type, grid=grid, end=end)
 
     @property
     def time_name(self) -> str:

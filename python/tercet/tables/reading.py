@@ -1,4 +1,4 @@
-"""From tables to the arrays that the core builds a panel from."""
+"""Each column of a table, read by its role into the one record that the core builds a panel from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,45 +10,42 @@ from numpy.typing import NDArray
 from tercet import _core
 from tercet.errors import DataError, OptionError
 from tercet.options import listed, shown
-from tercet.tables.backends import open_table
 from tercet.tables.backends.frame import BLANK, NANOS, Frame, Ints, TimeType
 from tercet.tables.cells import value_text
+from tercet.tables.clock import Clock
 from tercet.tables.columns.dates import read_time
-from tercet.tables.columns.ids import Ids, read_ids
-from tercet.tables.columns.roles import require_columns
-from tercet.tables.columns.time_column import holds_dates
-from tercet.tables.columns.values import (
-    NUMERIC,
-    read_compactly,
-    read_flags,
-    read_holidays,
-    read_predictor,
-    read_switch,
-)
+from tercet.tables.columns.grouped import Grouped
+from tercet.tables.columns.ids import Ids
+from tercet.tables.columns.time_column import check_unbroken, time_column
+from tercet.tables.columns.values import read_categories, read_compactly, read_flags, read_holidays, read_switch
 from tercet.tables.columns.zones import bare_name, with_library_rules
 from tercet.tables.layout import Layout, Predictor, Roles
 from tercet.tables.settings import TableOptions
 
 # No holidays fill nine tenths of this many days, or of this many longer steps.
 _LONGER_THAN_HOLIDAYS = 60
-# Beyond every stamp that a table can have, and yet safe to count with.
-_FARTHEST = 2**61
 _MOST_DAYS = 10**7
 _PIECE_ROWS = 1 << 20
+
+# By column. None stands for one that the table lacks.
+Values = dict[str, NDArray[Any] | None]
 
 
 @dataclass
 class Arrays:
-    """One table, as `_core.build_panel` takes it. `columns` are the targets, predictors and any capacities."""
+    """One table, once it is read. `_core.build_panel` takes it as it is, and the properties are for that.
 
-    rows: int
-    ids: NDArray[np.uint32] | None
+    Attributes:
+        ticks: None where the rows simply follow one another.
+        values: The targets, the predictors and any capacities, in that order.
+        nanos: The length of a tick, or None for whole numbers.
+    """
+
+    table: Grouped
     ticks: Ints | None
     time: TimeType
-    columns: list[NDArray[Any] | None]
+    values: Values
     excluded: NDArray[np.bool_] | None = None
-    kind: str = "polars"
-    # The length of a tick, or None for whole numbers.
     nanos: int | None = field(init=False)
 
     def __post_init__(self) -> None:
@@ -58,6 +55,18 @@ class Arrays:
         if days is not None and days.flags.owndata and -_MOST_DAYS < days.min() <= days.max() < _MOST_DAYS:
             days *= NANOS["D"] // NANOS["us"]
             self.nanos = NANOS["us"]
+
+    @property
+    def rows(self) -> int:
+        return self.table.frame.rows
+
+    @property
+    def ids(self) -> NDArray[np.uint32] | None:
+        return self.table.series
+
+    @property
+    def columns(self) -> list[NDArray[Any] | None]:
+        return list(self.values.values())
 
     @property
     def zoned(self) -> bool:
@@ -71,73 +80,44 @@ class Attribute(NamedTuple):
     texts: list[str | None]
 
 
-@dataclass
 class Settings:
     """All else that `_core.build_panel` takes. `zone`, `freq` and `labels` serve only to find a `grid`."""
 
-    names: list[str]
-    targets: tuple[str, ...]
-    predictors: tuple[Predictor, ...]
-    holiday: int | None
-    holiday_names: tuple[str, ...]
-    fixed_capacity: float | None
-    capacity_column: Predictor | None
-    id_candidates: str
-    grid: _core.Grid | None
-    zone: str | None
-    freq: str | None
-    labels: bool
-    aggregate: str | None
-    missing_rows: str | None
-    end: int | None
-    horizon: str | None
-    gap: str | None
-    needs_steps: bool
-    launches: bool
-    skip: bool
+    # Only some ways of reading set these.
     attributes: Sequence[Attribute] = ()
     start: tuple[int, bool] | None = None
-    stored_stamps: Sequence[int] = ()
-    future_is_old: bool = False
-    reported: Sequence[int | None] = ()
-    known_until: Sequence[int] = ()
+    end: int | None = None
     whole: bytes | None = None
+    stored_stamps: Sequence[int] = ()
+    known_until: Sequence[int] = ()
+    reported: Sequence[int | None] = ()
+    future_is_old = False
+
+    def __init__(self, roles: Roles, ids: Ids, options: TableOptions, clock: Clock) -> None:
+        predictors = roles.predictors
+        self.names, self.targets, self.predictors = ids.names, roles.targets, predictors
+        self.holiday = None if roles.holiday is None else [each.name for each in predictors].index(roles.holiday)
+        self.holiday_names = roles.holiday_names
+        self.fixed_capacity = options.capacity if isinstance(options.capacity, float) else None
+        self.capacity_column = None
+        if roles.capacity is not None:
+            kind = "flag" if options.active else "numeric"
+            self.capacity_column = Predictor(roles.capacity, kind, known=roles.capacity in options.known)
+        self.id_candidates = listed([*(each.name for each in predictors if each.categories), *roles.left_out], 6)
+        self.grid = roles.grid if isinstance(roles, Layout) else None
+        self.zone, self.freq, self.labels = clock.zone, span_text(options.freq), clock.time_type.names_periods
+        self.aggregate, self.missing_rows = options.aggregate, options.missing_rows
+        self.horizon, self.gap = span_text(options.horizon), span_text(options.gap)
+        self.needs_steps, self.launches = options.needs_horizon, options.launches
+        self.skip = options.on_error == "skip"
 
 
 def span_text(span: int | str | None) -> str | None:
     return None if span is None else str(span)
 
 
-def settings(roles: Roles, ids: Ids, options: TableOptions, zone: str | None, end: int | None) -> Settings:
-    names = [predictor.name for predictor in roles.predictors]
-    return Settings(
-        names=ids.names,
-        targets=roles.targets,
-        predictors=roles.predictors,
-        holiday=None if roles.holiday is None else names.index(roles.holiday),
-        holiday_names=roles.holiday_names,
-        fixed_capacity=options.capacity if isinstance(options.capacity, float) else None,
-        capacity_column=None
-        if roles.capacity is None
-        else Predictor(roles.capacity, "flag" if options.active else "numeric", known=roles.capacity in options.known),
-        id_candidates=listed([*(each.name for each in roles.predictors if each.categories), *roles.left_out], 6),
-        grid=roles.grid if isinstance(roles, Layout) else None,
-        zone=zone,
-        freq=span_text(options.freq),
-        labels=isinstance(roles, Layout) and roles.time_type.names_periods,
-        aggregate=options.aggregate,
-        missing_rows=options.missing_rows,
-        end=end,
-        horizon=span_text(options.horizon),
-        gap=span_text(options.gap),
-        needs_steps=options.needs_horizon,
-        launches=options.launches,
-        skip=options.on_error == "skip",
-    )
-
-
 def attributes(roles: Roles, ids: Ids) -> list[Attribute]:
-    described = dict(zip(roles.ids, ids.values, strict=True)) | ids.attributes
+    described = ids.described(roles.ids)
     return [Attribute(name, _texts(described[name])) for name in roles.grouping_columns]
 
 
@@ -146,112 +126,66 @@ def _texts(values: list[Any]) -> list[str | None]:
     return list(map(texts.__getitem__, values))
 
 
-def read_data(frame: Frame, roles: Roles, options: TableOptions) -> tuple[Arrays, Ids]:
-    like = roles.time_type if isinstance(roles, Layout) else None
+def read_data(data: Grouped, roles: Roles, options: TableOptions, clock: Clock | None = None) -> Arrays:
+    """A first table has no `clock` to keep to."""
+    frame, skip = data.frame, options.on_error == "skip"
+    ticks, time = _read_stamps(frame, roles, options, clock, "data")
+    targets = {name: read_compactly(frame.column(name), skip) for name in roles.targets}
+    excluded = None if roles.exclude is None else read_flags(frame.column(roles.exclude), "exclude")
+    values = targets | _read_others(frame, roles, options, "data")
+    return Arrays(_without_empty_rows(data, list(targets.values())), ticks, time, values, excluded)
+
+
+def read_later_data(frame: Frame, roles: Roles, options: TableOptions, clock: Clock) -> Arrays:
+    """A table that is read as an earlier one was."""
     needed = [*roles.ids, *roles.targets, *(name for name in (roles.exclude, roles.capacity) if name is not None)]
-    require_columns(frame, needed, "which the first table had", "data")
-    ticks, time = _read_stamps(frame, roles, options, like, "data")
-    ids, codes = read_ids(frame, roles.ids) if roles.ids else (Ids(()), None)
-    targets = [read_compactly(frame, name, options.on_error == "skip") for name in roles.targets]
-    excluded = None if roles.exclude is None else read_flags(frame, roles.exclude, "exclude")
-    columns = [*targets, *_read_others(frame, roles, options)]
-    arrays = Arrays(frame.rows, codes, ticks, time, columns, excluded, frame.kind)
-    return arrays, _without_empty_rows(ids, arrays, targets)
+    frame.require(needed, "which the first table had", "data")
+    data = Grouped.of_data(frame, roles.ids)
+    check_unbroken(data, roles)
+    return read_data(data, roles, options, clock)
 
 
-def read_future(frame: Frame, roles: Roles, options: TableOptions, ids: Ids, like: TimeType) -> Arrays:
-    """A table with no id column holds for every series. Any targets in it are not looked at."""
-    ticks, time = _read_stamps(frame, roles, options, like, "future")
-    codes = None
-    if any(name in frame.places for name in roles.ids):
-        require_columns(frame, roles.ids, "an id", "future")
-        codes = ids.match(frame, roles.ids)
-    return Arrays(frame.rows, codes, ticks, time, [*[None] * len(roles.targets), *_read_others(frame, roles, options)])
+def read_future(future: Grouped, roles: Roles, options: TableOptions, clock: Clock) -> Arrays:
+    """Any targets in it are not looked at."""
+    ticks, time = _read_stamps(future.frame, roles, options, clock, "future")
+    targets: Values = dict.fromkeys(roles.targets)
+    return Arrays(future, ticks, time, targets | _read_others(future.frame, roles, options, "future"))
 
 
-def read_stamps(stamps: Any, option: str, first: TimeType, zone: str | None) -> tuple[list[int], bool]:
-    """Stamps that an option gives, as the core counts them, and whether they are on the local clock.
-
-    `stamps` is a list or a column of any time type. The data's are of type `first`, and its calendar is in `zone`.
-    """
-    frame = open_table(stamps, option)
-    if len(frame.places) != 1:
-        raise DataError(f"{option} must be one list of stamps")
-    found, wall = column_stamps(frame, next(iter(frame.places)), option, first, zone)
-    return found.tolist(), wall
-
-
-def column_stamps(frame: Frame, name: str, subject: str, first: TimeType, zone: str | None) -> tuple[Ints, bool]:
-    """As `read_stamps`, from one column of a table."""
-    ticks, time = read_time(frame, name, first.dayfirst, first)
-    if bool(time.unit) != bool(first.unit) or (time.zone and not zone) or (ticks == BLANK).any():
-        raise DataError(f"{subject} must be stamps like those of the data, with no blanks")
-    nanos = NANOS.get(time.unit, 1000)
-    if nanos < 1000:
-        return np.clip(ticks // 1000, -_FARTHEST, _FARTHEST), not time.zone
-    micros = nanos // 1000
-    return np.clip(ticks, -(_FARTHEST // micros), _FARTHEST // micros) * micros, not time.zone
-
-
-def read_start(options: TableOptions, first: TimeType, zone: str | None) -> tuple[int, bool] | None:
-    if options.start is None:
-        return None
-    try:
-        (stamp,), wall = read_stamps({"start": [value_text(options.start)]}, "start", first, zone)
-    except DataError as error:
-        raise OptionError(f"start={shown(options.start)} cannot be placed among the data's stamps: {error}") from None
-    return stamp, wall
-
-
-def calendar_zone(data: Arrays, options: TableOptions) -> str | None:
-    """The zone whose clock the calendar follows."""
-    if options.tz is None:
-        return _own_zone(data)
-    if not _core.is_zone(options.tz):
-        raise OptionError(f"tz='{options.tz}' is unknown: give a name such as 'Europe/Berlin', or an offset '+05:30'")
+def first_clock(data: Arrays, tz: str | None) -> Clock:
+    """The clock that a first table sets."""
+    if tz is not None and not _core.is_zone(tz):
+        raise OptionError(f"tz='{tz}' is unknown: give a name such as 'Europe/Berlin', or an offset '+05:30'")
+    time = data.time
+    if tz is None or bare_name(time.zone) == bare_name(tz):
+        if time.zone and time.kind == "datetime":
+            return Clock(time, with_library_rules(time.zone, data.table.frame.kind))
+        return Clock(time, time.zone)
     if data.ticks is None or data.nanos is None:
         raise OptionError("tz= needs dates, but the rows have none: name a column of dates with time=")
-    if bare_name(data.time.zone) == bare_name(options.tz):
-        return _own_zone(data)
     # Plain days are local days already, even where the clocks jump over midnight.
     day = NANOS["D"] // data.nanos
     timed = data.zoned or any((ticks[ticks != BLANK] % day).any() for ticks in (data.ticks[:100], data.ticks))
-    return options.tz if timed else None
+    return Clock(time, tz if timed else None)
 
 
-def _own_zone(data: Arrays) -> str | None:
-    zone = data.time.zone
-    return with_library_rules(zone, data.kind) if zone and data.time.kind == "datetime" else zone
-
-
-def check_clock(table: Arrays, role: str, first: TimeType, zone: str | None) -> None:
-    """Refuses stamps that cannot be compared with those of the first table, which were of type `first`."""
-    if bool(table.time.unit) != bool(first.unit):
-        have = ("dates", "whole numbers") if table.time.unit else ("whole numbers", "dates")
-        raise DataError(f"the times in {role} are {have[0]}, but the history's are {have[1]}: give both the same type")
-    if table.zoned and zone is None:
-        raise DataError(f"the times in {role} have a zone, but the history's have none: give both the same type")
-    if not table.zoned and bare_name(first.zone) not in (None, bare_name(zone)):
-        zones = f"{first.zone} or {bare_name(zone)}"
-        raise DataError(f"the times in {role} have no zone, so they could be in {zones}: give them one")
-
-
-def check_holidays(frame: Frame, roles: Roles, data: Arrays, grid: _core.Grid) -> None:
+def check_holidays(data: Arrays, name: str | None, grid: _core.Grid) -> None:
     """Refuses text whose word for an ordinary day passed for a holiday. Each series is judged alone, as in a part."""
-    name = roles.holiday
-    if name is None or name not in frame.places or frame.content(name) in NUMERIC:
+    if name is None or (marks := data.values[name]) is None:
         return
-    marks = data.columns[len(roles.targets) + [each.name for each in roles.predictors].index(name)]
-    series = np.zeros(data.rows, np.uint32) if data.ids is None else data.ids
+    column = data.table.frame.column(name)
+    if column.is_numeric:
+        return
+    series = data.table.series_or_zeros()
     rows, marked_rows = np.zeros((2, int(series.max()) + 1), np.int64)
     # In pieces, as counting widens what it counts.
     for first in range(0, data.rows, _PIECE_ROWS):
         own = series[first : first + _PIECE_ROWS]
         rows += np.bincount(own, minlength=len(rows))
-        marked_rows += np.bincount(own[np.asarray(marks)[first : first + _PIECE_ROWS] > 0], minlength=len(rows))
+        marked_rows += np.bincount(own[marks[first : first + _PIECE_ROWS] > 0], minlength=len(rows))
     long = rows >= _LONGER_THAN_HOLIDAYS * (grid.per_day or 1)
     if len(marked := np.flatnonzero(long & (marked_rows > 0.9 * rows))):
-        codes, labels = frame.distinct(name)
+        codes, labels = column.distinct()
         usual = labels[np.bincount(codes[(series == marked[0]) & (codes >= 0)]).argmax()]
         raise DataError(
             f"column '{name}' marks nearly every day as a holiday, as {shown(usual)} is taken for the name of one: "
@@ -260,46 +194,44 @@ def check_holidays(frame: Frame, roles: Roles, data: Arrays, grid: _core.Grid) -
 
 
 def _read_stamps(
-    frame: Frame, roles: Roles, options: TableOptions, like: TimeType | None, role: str
+    frame: Frame, roles: Roles, options: TableOptions, clock: Clock | None, role: str
 ) -> tuple[Ints | None, TimeType]:
     if roles.time is None:
         return None, TimeType("order")
-    name = roles.time
-    if name not in frame.places:
-        # A bare index or list of stamps has no name to go by.
-        dated = [other for other in frame.places if holds_dates(frame, other, frame.content(other))]
-        if len(dated) != 1 or dated[0] in roles.left_out:
-            require_columns(frame, [name], "the time", role)
-        name = dated[0]
+    like = None if clock is None else clock.time_type
     dayfirst = like.dayfirst if like is not None and options.dayfirst is None else options.dayfirst
-    ticks, time = read_time(frame, name, dayfirst, like)
-    if time.dayfirst is None:
+    ticks, time = read_time(time_column(frame, roles.time, roles.left_out, role), dayfirst, like)
+    if clock is not None:
+        clock.check(time, role)
+    if time.dayfirst is None and dayfirst is not None:
         time = replace(time, dayfirst=dayfirst)
     return np.require(ticks, np.int64, ["C", "A"]), time
 
 
-def _read_others(frame: Frame, roles: Roles, options: TableOptions) -> list[NDArray[Any] | None]:
-    """The predictors and any capacities, with None for each that the table lacks."""
+def _read_others(frame: Frame, roles: Roles, options: TableOptions, role: str) -> Values:
+    """The predictors and any capacities."""
     skip = options.on_error == "skip"
-    columns: list[NDArray[Any] | None] = []
+    values: Values = {}
     for each in roles.predictors if roles.capacity is None else (*roles.predictors, Predictor(roles.capacity)):
-        if each.name not in frame.places:
-            columns.append(None)
-        elif each.name == options.active:
-            columns.append(read_switch(frame, each.name, "active"))
-        elif each.name == roles.holiday:
-            columns.append(read_holidays(frame, roles.holiday_names))
+        name = each.name
+        if name not in frame.places:
+            values[name] = None
+        elif name == options.active:
+            values[name] = read_switch(frame.column(name), "active")
+        elif name == roles.holiday:
+            values[name] = read_holidays(frame.column(name), roles.holiday_names)
+        elif each.kind == "categorical":
+            values[name] = read_categories(frame.column(name), each.categories, role)
         else:
-            columns.append(read_predictor(frame, each, skip))
-    return columns
+            values[name] = read_compactly(frame.column(name), skip)
+    return values
 
 
-def _without_empty_rows(ids: Ids, data: Arrays, targets: list[NDArray[Any]]) -> Ids:
+def _without_empty_rows(data: Grouped, targets: list[NDArray[Any]]) -> Grouped:
     """Rows with no id and no target, as at the foot of a spreadsheet, are not a series."""
-    if data.ids is None or not all(column[-1] is None for column in ids.values):
-        return ids
-    last = len(ids.values[0]) - 1
-    if last == 0 or not all(np.isnan(target[data.ids == last]).all() for target in targets):
-        return ids
+    ids, named = data.ids, data.ids.count_named()
+    if named in (0, len(ids.names)) or not all(np.isnan(target[data.series == named]).all() for target in targets):
+        return data
     native: Any = ids.native
-    return Ids(tuple(column[:last] for column in ids.values), tuple(column[:last] for column in native))
+    kept = Ids(tuple(column[:named] for column in ids.values), tuple(column[:named] for column in native))
+    return data.limited_to(kept)

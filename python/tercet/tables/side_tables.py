@@ -8,11 +8,11 @@ import numpy as np
 
 from tercet import _core
 from tercet.errors import DataError, OptionError
-from tercet.tables.backends import open_table
+from tercet.tables.backends import listed_columns
 from tercet.tables.backends.frame import Ints
 from tercet.tables.cells import looks_like_dates, plain_value, value_text
+from tercet.tables.clock import Clock
 from tercet.tables.layout import Layout
-from tercet.tables.reading import read_stamps
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,7 @@ class SideTable:
     @classmethod
     def of(cls, table: Any, option: str) -> Self:
         """From any kind of table, a dict of columns or a list of records."""
-        if isinstance(table, list) and all(isinstance(record, dict) for record in table):
-            names = dict.fromkeys(name for record in table for name in record)
-            table = {name: [record.get(name) for record in table] for name in names}
-        if not isinstance(table, dict) or not all(isinstance(column, list | tuple) for column in table.values()):
-            frame = open_table(table, option)
-            table = {name: frame.to_list(frame.column(name)) for name in frame.places}
-        if len({len(column) for column in table.values()}) > 1:
-            raise OptionError(f"the columns of {option} differ in length")
-        return cls(option, {value_text(name): _plain_column(column) for name, column in table.items()})
+        return cls(option, {name: _plain_column(column) for name, column in listed_columns(table, option).items()})
 
     @property
     def rows(self) -> int:
@@ -51,11 +43,11 @@ class SideTable:
         """The stamps in some rows, or in all, as the core counts them on the local clock."""
         values = self.columns[column]
         chosen = values if rows is None else [values[row] for row in rows]
-        walls = {}
+        clock, walls = Clock.of(layout), {}
         # Each is read alone, as one column may hold days, months and times with an offset.
         for value in set(chosen):
             try:
-                (stamp,), is_wall = read_stamps({column: [value]}, self.option, layout.time_type, layout.grid.zone)
+                stamp, is_wall = clock.stamp("" if value is None else value_text(value), self.option)
                 layout.grid.floor(stamp, is_wall)
             except (DataError, OptionError):
                 raise DataError(

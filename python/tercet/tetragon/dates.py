@@ -18,18 +18,15 @@ def with_dates(data: Any, dates: Any, name: str | None = None) -> tuple[Any, str
         rows, column = len(dates), dates if isinstance(dates, np.ndarray) else list(dates)
     else:
         given = open_table(_without_index(dates), "dates")
-        last = list(given.places)[-1]
+        last = given.column(list(given.places)[-1])
         if np.ndim(dates) != 1 and len(given.places) > 1:
             raise DataError(f"dates has {len(given.places)} columns: pass one")
         rows = given.rows
-        if given.content(last) == "time":
-            column = frame.from_ticks(*given.ticks(last))
-        else:
-            column = given.to_list(given.column(last))
+        column = frame.from_ticks(*last.ticks()) if last.content == "time" else last.to_list()
     if rows != frame.rows:
         raise DataError(f"dates has {rows:,} values, and the table {frame.rows:,} rows: give one for each row")
     everything = np.arange(rows)
-    others = {other: frame.take(frame.column(other), everything) for other in frame.places if other != name}
+    others = {other: frame.column(other).take(everything) for other in frame.places if other != name}
     return frame.table({name: column} | others), name
 
 

@@ -54,7 +54,7 @@ class Clock:
         """Those of all the rows of the result that `table` is a part of, to be indexed by any part's `chosen`."""
         name, frame = self._batch.layout.time_name, table.frame
         _, firsts, slots = np.unique(table.columns.labels(name).codes, return_index=True, return_inverse=True)
-        return self._batch.positions(frame.table({name: frame.take(frame.column(name), firsts)}))[slots]
+        return self._batch.positions(frame.table({name: frame.column(name).take(firsts)}))[slots]
 
     def _local(self, positions: Any) -> NDArray[Any]:
         """Local datetimes, or whole numbers where the table has no dates."""

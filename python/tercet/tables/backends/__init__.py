@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from tercet.errors import DataError
+from tercet.errors import DataError, OptionError
 from tercet.tables.backends.frame import Frame
+from tercet.tables.cells import value_text
 
 _CLASSES = {
     "pandas": ("DataFrame", "Series", "Index"),
@@ -40,6 +41,8 @@ def frame_class(kind: str) -> Any:
 
 def open_table(table: Any, role: str = "data") -> Frame:
     """Read access to any table. Plain arrays, lists, records and dicts of columns count as polars tables."""
+    if isinstance(table, Frame):
+        return table
     table = readable_again(table, role)
     if (kind := _kind_of(table)) is not None:
         frame: Frame = frame_class(kind)(table)
@@ -48,6 +51,19 @@ def open_table(table: Any, role: str = "data") -> Frame:
         return open_table(_from_arrays(table, role))
     hint = ": read the file with tercet.read" if isinstance(table, str | os.PathLike) else ""
     raise DataError(f"{role} must be a pandas, polars or pyarrow table, or an array, not {type(table).__name__}{hint}")
+
+
+def listed_columns(table: Any, option: str) -> dict[str, Sequence[Any]]:
+    """A small table that an option gives, as Python's own values. Lists and records need no table library."""
+    if isinstance(table, list) and all(isinstance(record, dict) for record in table):
+        names = dict.fromkeys(name for record in table for name in record)
+        table = {name: [record.get(name) for record in table] for name in names}
+    if not isinstance(table, dict) or not all(isinstance(column, list | tuple) for column in table.values()):
+        frame = open_table(table, option)
+        return {name: frame.column(name).to_list() for name in frame.places}
+    if len({len(column) for column in table.values()}) > 1:
+        raise OptionError(f"the columns of {option} differ in length")
+    return {value_text(name): column for name, column in table.items()}
 
 
 def readable_again(table: Any, role: str = "data") -> Any:

@@ -9,7 +9,19 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tercet.tables.backends import periods
-from tercet.tables.backends.frame import BLANK, PANDAS_LEVEL, Content, Distinct, Floats, Frame, Ints, TimeType
+from tercet.tables.backends.frame import (
+    BLANK,
+    HEAD_ROWS,
+    HEAD_VALUES,
+    PANDAS_LEVEL,
+    Column,
+    Content,
+    Distinct,
+    Frame,
+    Ints,
+    TimeType,
+    once,
+)
 
 
 class ArrowFrame(Frame):
@@ -25,24 +37,60 @@ class ArrowFrame(Frame):
                 self._data = self._data.set_column(place, field.name, _period_column(self._data.column(place), freq))
         super().__init__(self._data.column_names, self._data.num_rows)
 
-    def column(self, name: str) -> Any:
-        if ("column", name) not in self.memo:
-            self.memo["column", name] = without_views(self._data.column(self.places[name]))
-        return self.memo["column", name]
+    def _fetch(self, name: str) -> Column:
+        return ArrowColumn(name, without_views(self._data.column(self.places[name])))
 
-    def content(self, name: str) -> Content:
-        return arrow_content(self._data.column(self.places[name]).type)
+    @staticmethod
+    def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
+        return column.take(rows)
 
-    def numbers(self, name: str) -> Floats:
-        return np.asarray(self.column(name).cast(pa.float64(), safe=False).to_numpy())
+    @staticmethod
+    def take_or_blank(column: Any, rows: Ints) -> Any:
+        return column.take(pa.array(rows, mask=rows < 0))
 
-    def compact_numbers(self, name: str) -> NDArray[Any]:
-        column = self.column(name)
+    @staticmethod
+    def to_list(column: Any) -> list[Any]:
+        return list(column.to_pylist())
+
+    @staticmethod
+    def from_values(values: Sequence[Any]) -> Any:
+        return pa.array(values)
+
+    @staticmethod
+    def from_ticks(ticks: Ints, time: TimeType) -> Any:
+        if time.kind == "date":
+            return pa.array(ticks.astype(np.int32), pa.date32())
+        return pa.array(ticks, pa.timestamp(time.unit, time.zone))
+
+    @staticmethod
+    def wall_ticks(column: Any) -> Ints:
+        return np.asarray(pc.local_timestamp(column).cast(pa.int64()))
+
+    @staticmethod
+    def table(columns: Mapping[str, Any]) -> Any:
+        return pa.table(dict(columns))
+
+
+class ArrowColumn(Column):
+    library = ArrowFrame
+
+    @once
+    def content(self) -> Content:
+        return arrow_content(self.native.type)
+
+    @once
+    def head(self) -> list[Any]:
+        return list(self.native[:HEAD_ROWS].drop_null()[:HEAD_VALUES].to_pylist())
+
+    @once
+    def numbers(self) -> NDArray[Any]:
+        column = self.native
         is_plain = pa.types.is_integer(column.type) or column.type in (pa.float32(), pa.bool_())
-        return np.asarray(column.to_numpy()) if is_plain and not column.null_count else self.numbers(name)
+        is_compact = is_plain and not column.null_count
+        return np.asarray((column if is_compact else column.cast(pa.float64(), safe=False)).to_numpy())
 
-    def ticks(self, name: str) -> tuple[Ints, TimeType]:
-        return arrow_ticks(self.column(name))
+    def ticks(self) -> tuple[Ints, TimeType]:
+        return arrow_ticks(self.native)
 
     @staticmethod
     def factorise(column: Any) -> Distinct | None:
@@ -75,40 +123,6 @@ class ArrowFrame(Frame):
             blank = column.is_null()
             differs = pc.coalesce(differs, pc.xor(blank[1:], blank[:-1]))
         return np.asarray(differs.to_numpy())
-
-    @staticmethod
-    def first_values(column: Any, count: int) -> list[Any]:
-        return list(column[:1000].drop_null()[:count].to_pylist())
-
-    @staticmethod
-    def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
-        return column.take(rows)
-
-    @staticmethod
-    def take_or_blank(column: Any, rows: Ints) -> Any:
-        return column.take(pa.array(rows, mask=rows < 0))
-
-    @staticmethod
-    def to_list(column: Any) -> list[Any]:
-        return list(column.to_pylist())
-
-    @staticmethod
-    def from_values(values: Sequence[Any]) -> Any:
-        return pa.array(values)
-
-    @staticmethod
-    def from_ticks(ticks: Ints, time: TimeType) -> Any:
-        if time.kind == "date":
-            return pa.array(ticks.astype(np.int32), pa.date32())
-        return pa.array(ticks, pa.timestamp(time.unit, time.zone))
-
-    @staticmethod
-    def wall_ticks(column: Any) -> Ints:
-        return np.asarray(pc.local_timestamp(column).cast(pa.int64()))
-
-    @staticmethod
-    def table(columns: Mapping[str, Any]) -> Any:
-        return pa.table(dict(columns))
 
 
 def _period_frequency(field: Any) -> str | None:

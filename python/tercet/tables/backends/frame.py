@@ -1,12 +1,13 @@
-"""What the rest of this package needs from a kind of table."""
+"""What the rest of this package needs from a kind of table: a `Frame`, and a `Column` for each of its columns."""
 
 import datetime
+import difflib
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Distinct = tuple[NDArray[np.integer[Any]], list[Any]]
 Content = Literal["float", "integer", "flag", "text", "category", "time", "other"]
+Value = TypeVar("Value")
 
 BLANK = np.iinfo(np.int64).min
 NANOS: dict[str, int] = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
@@ -29,6 +31,8 @@ PANDAS_LEVEL = re.compile(r"__index_level_\d+__")
 _SAMPLE_ROWS = 1024
 # So few are quicker to look up one by one than to search for runs.
 _FEW_ROWS = 8192
+# A column's `head` is this many values, from no more than this many rows.
+HEAD_VALUES, HEAD_ROWS = 5, 1000
 
 # The ways to write a date as one number, each with a format that spreads its digits into date text.
 PACKED: dict[str, str] = {
@@ -77,8 +81,122 @@ class Runs(NamedTuple):
     values: list[Any]
 
 
+class once(Generic[Value]):
+    """As `cached_property`, which before Python 3.12 makes all threads share one lock that a fork can leave held."""
+
+    def __init__(self, find: Callable[[Any], Value]) -> None:
+        self._find = find
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+        value = instance.__dict__[self._find.__name__] = self._find(instance)
+        return value
+
+
+class Column:
+    """One column of a table. It keeps what it gets from the library, so finding its role and reading it share that.
+
+    Attributes:
+        native: The column in the library's own type.
+    """
+
+    library: ClassVar[type["Frame"]]
+
+    def __init__(self, name: str, native: Any) -> None:
+        self.name, self.native = name, native
+
+    @once
+    def content(self) -> Content:
+        raise NotImplementedError
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.content in ("float", "integer", "flag")
+
+    @property
+    def is_text(self) -> bool:
+        return self.content in ("text", "category")
+
+    @once
+    def head(self) -> list[Any]:
+        """The first few values that are not blank."""
+        raise NotImplementedError
+
+    @once
+    def numbers(self) -> NDArray[Any]:
+        """A numeric column, in its own type where that spares a copy. Blanks are NaN. It may be the table's memory."""
+        raise NotImplementedError
+
+    def floats(self) -> Floats:
+        return self.numbers.astype(np.float64, copy=False)
+
+    def ticks(self) -> tuple[Ints, TimeType]:
+        """A column of times or integers, with `BLANK` for blanks. They are not kept, as a reader may scale them."""
+        raise NotImplementedError
+
+    @once
+    def runs(self) -> Runs:
+        """The distinct values. Where they come in runs, as ids do, only the first of each is looked up."""
+        starts = self._run_starts()
+        found = self.factorise(self.native if starts is None else self.take(starts))
+        if found is None:
+            raise DataError(f"column '{self.name}' holds lists or other nested values: drop it")
+        codes, values = found
+        return Runs(starts, codes.astype(np.min_scalar_type(-1 - len(values)), copy=False), values)
+
+    def distinct(self) -> Distinct:
+        """Each row's index among the distinct values, or -1 for a blank; and those values."""
+        starts, codes, values = self.runs
+        if starts is None:
+            return codes, values
+        return np.repeat(codes, np.diff(starts, append=len(self.native))), values
+
+    def take(self, rows: NDArray[np.integer[Any]]) -> Any:
+        """Some rows, in the library's own type."""
+        return self.library.take(self.native, rows)
+
+    def to_list(self) -> list[Any]:
+        return self.library.to_list(self.native)
+
+    @staticmethod
+    def factorise(native: Any) -> Distinct | None:
+        """As `distinct`, by the library. None if the values are nested."""
+        raise NotImplementedError
+
+    @staticmethod
+    def changes(native: Any) -> NDArray[np.bool_] | None:
+        """For each row but the first, whether it may differ from the one before. None if that cannot be seen."""
+        return None
+
+    def _run_starts(self) -> Ints | None:
+        if len(self.native) <= _FEW_ROWS or self._rare_changes(self.native[:_SAMPLE_ROWS]) is None:
+            return None
+        changes = self._rare_changes(self.native)
+        return None if changes is None else np.append(0, np.flatnonzero(changes) + 1)
+
+    def _rare_changes(self, native: Any) -> NDArray[np.bool_] | None:
+        changes = self.changes(native)
+        return None if changes is None or 2 * np.count_nonzero(changes) > len(changes) else changes
+
+
+class TextColumn(Column):
+    """A list of texts that an option gives. It needs no library, so a pandas user's never goes through polars."""
+
+    @once
+    def content(self) -> Content:
+        return "text"
+
+    @once
+    def head(self) -> list[Any]:
+        return list(self.native[:HEAD_VALUES])
+
+    @staticmethod
+    def factorise(native: Any) -> Distinct | None:
+        places: dict[str, int] = {}
+        return np.array([places.setdefault(text, len(places)) for text in native], np.int64), list(places)
+
+
 class Frame(ABC):
-    """A user's table, with its columns by name. It is only ever read."""
+    """A user's table, which is only ever read. Its static methods make the results, in the same library."""
 
     kind: ClassVar[str]
 
@@ -89,81 +207,30 @@ class Frame(ABC):
                 f"{MAX_COLUMNS:,}: pass a part of it"
             )
         self.rows = rows
-        # What is costly to find and asked for twice, as a column's role is found before it is read.
-        self.memo: dict[tuple[Any, ...], Any] = {}
         self.places = {column_name(label): place for place, label in enumerate(labels)}
         if len(self.places) < len(labels):
             twice = [name for name, count in Counter(map(column_name, labels)).items() if count > 1]
             raise DataError(f"several columns are called {listed(twice)}: give each a name of its own")
+        self._columns: dict[str, Column] = {}
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = self._fetch(name)
+        return self._columns[name]
+
+    def release(self, name: str) -> None:
+        """Frees what is kept of a column that will not be read."""
+        self._columns.pop(name, None)
+
+    def require(self, names: Iterable[str], what: str, table: str = "the table") -> None:
+        for name in names:
+            if name not in self.places:
+                close = difflib.get_close_matches(name, list(self.places)[:2000], 1)
+                hint = f"did you mean '{close[0]}'? " if close else ""
+                raise DataError(f"{table} has no column '{name}' ({what}): {hint}its columns are {listed(self.places)}")
 
     @abstractmethod
-    def content(self, name: str) -> Content:
-        """What a column holds."""
-
-    @abstractmethod
-    def numbers(self, name: str) -> Floats:
-        """A column of floats, integers or flags, with NaN for blanks. It may share the table's memory."""
-
-    def compact_numbers(self, name: str) -> NDArray[Any]:
-        """As `numbers`, but in the column's own type where it has no blanks, which spares a copy."""
-        return self.numbers(name)
-
-    @abstractmethod
-    def ticks(self, name: str) -> tuple[Ints, TimeType]:
-        """A column of times or integers, with `BLANK` for blanks."""
-
-    @staticmethod
-    @abstractmethod
-    def factorise(column: Any) -> Distinct | None:
-        """Each row's index among a column's distinct values, or -1 for a blank; and those values. None if nested."""
-
-    @staticmethod
-    @abstractmethod
-    def changes(column: Any) -> NDArray[np.bool_] | None:
-        """For each row but the first, whether it may differ from the one before. None if that cannot be seen."""
-
-    def runs(self, name: str) -> Runs:
-        """A column's distinct values. Where they come in runs, as ids do, only the first of each is looked up."""
-        if ("runs", name) in self.memo:
-            kept: Runs = self.memo["runs", name]
-            return kept
-        column = self.column(name)
-        starts = self._run_starts(column)
-        found = self.factorise(column if starts is None else self.take(column, starts))
-        if found is None:
-            raise DataError(f"column '{name}' holds lists or other nested values: drop it")
-        codes, values = found
-        runs = Runs(starts, codes.astype(np.min_scalar_type(-1 - len(values)), copy=False), values)
-        if starts is not None or runs.codes.itemsize <= 2 or self.rows <= _FEW_ROWS:
-            self.memo["runs", name] = runs
-        return runs
-
-    def _run_starts(self, column: Any) -> Ints | None:
-        if self.rows <= _FEW_ROWS or self._rare_changes(column[:_SAMPLE_ROWS]) is None:
-            return None
-        changes = self._rare_changes(column)
-        return None if changes is None else np.append(0, np.flatnonzero(changes) + 1)
-
-    def _rare_changes(self, column: Any) -> NDArray[np.bool_] | None:
-        changes = self.changes(column)
-        return None if changes is None or 2 * np.count_nonzero(changes) > len(changes) else changes
-
-    def distinct(self, name: str) -> Distinct:
-        """Each row's index among a column's distinct values, or -1 for a blank; and those values."""
-        starts, codes, values = self.runs(name)
-        return codes if starts is None else np.repeat(codes, np.diff(starts, append=self.rows)), values
-
-    @abstractmethod
-    def column(self, name: str) -> Any:
-        """A column in the library's own type."""
-
-    def head(self, name: str) -> list[Any]:
-        """The first few values of a column that are not blank."""
-        return self.first_values(self.column(name), 5)
-
-    @staticmethod
-    @abstractmethod
-    def first_values(column: Any, count: int) -> list[Any]: ...
+    def _fetch(self, name: str) -> Column: ...
 
     @staticmethod
     @abstractmethod

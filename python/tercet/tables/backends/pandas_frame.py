@@ -11,7 +11,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.tables.backends.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType, zone_name
+from tercet.tables.backends.frame import (
+    BLANK,
+    HEAD_ROWS,
+    HEAD_VALUES,
+    Column,
+    Content,
+    Distinct,
+    Frame,
+    Ints,
+    TimeType,
+    once,
+    zone_name,
+)
 from tercet.tables.cells import column_name, fiscal_year, looks_like_dates
 
 _BY_KIND: dict[str, Content] = {"f": "float", "i": "integer", "u": "integer", "b": "flag", "M": "time", "U": "text"}
@@ -37,19 +49,10 @@ class PandasFrame(Frame):
             if data.index.name is None and _counts_evenly(data.index):
                 data = data.rename_axis("ds")
         self._data = data
-        self._columns: dict[str, Any] = {}
+        self._levels: dict[str, Any] = {}
         labels = data.columns.tolist()
-        # The public way builds a Series of each column, which costs most of a wide read.
-        arrays = map(data._get_column_array, range(len(labels))) if hasattr(data, "_get_column_array") else ()
         self._add_index(labels)
         super().__init__(labels, len(data))
-        self._stored: dict[str, Any] = dict(zip(self.places, arrays, strict=False))
-        self._plain = {
-            name: values
-            for name, values in self._stored.items()
-            if type(values) is np.ndarray and values.dtype.kind in "fiub"
-        }
-        self._contents = {name: _BY_KIND[values.dtype.kind] for name, values in self._plain.items()}
 
     def _add_index(self, labels: list[object]) -> None:
         index = self._data.index
@@ -67,105 +70,18 @@ class PandasFrame(Frame):
             if label is not None and column_name(label) not in taken:
                 taken.add(column_name(label))
                 labels.append(label)
-                self._columns[column_name(label)] = _without_views(values.array)
+                self._levels[column_name(label)] = values.array
 
-    def column(self, name: str) -> Any:
-        if name not in self._columns:
-            stored = self._stored.get(name)
-            is_array = isinstance(stored, pd.api.extensions.ExtensionArray)
-            column = stored if is_array else self._data[self._data.columns[self.places[name]]].array
-            self._columns[name] = _without_views(column)
-        return self._columns[name]
-
-    def content(self, name: str) -> Content:
-        if name not in self._contents:
-            self._contents[name] = _content(self.column(name))
-        return self._contents[name]
-
-    def numbers(self, name: str) -> Floats:
-        if (plain := self._plain.get(name)) is not None:
-            return plain.astype(np.float64, copy=False)
-        column = self.column(name)
-        if isinstance(column.dtype, pd.ArrowDtype) or not _is_plain(column):
-            return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
-        values = np.asarray(column)
-        if values.dtype == object:
-            values = np.where(pd.isna(values), np.nan, values)
-        try:
-            return values.astype(np.float64, copy=False)
-        except OverflowError:
-            raise DataError(f"column '{name}' holds a number that is too large: correct it") from None
-
-    def compact_numbers(self, name: str) -> NDArray[Any]:
-        plain = self._plain.get(name)
-        return self.numbers(name) if plain is None else plain
-
-    def ticks(self, name: str) -> tuple[Ints, TimeType]:
-        column = self.column(name)
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.categories.array.take(column.codes, allow_fill=True)
-        if isinstance(column.dtype, pd.ArrowDtype):
-            from tercet.tables.backends.arrow_frame import arrow_ticks
-
-            return arrow_ticks(column.__arrow_array__())
-        if isinstance(column.dtype, pd.DatetimeTZDtype):
-            return column.asi8, TimeType("datetime", column.unit, zone_name(column.tz))
-        if isinstance(column.dtype, pd.PeriodDtype):
-            return _period_ticks(column)
-        if column.dtype.kind == "M":
-            return column.asi8, TimeType("datetime", column.unit)
-        if column.dtype.kind in "iu":
-            ticks = np.asarray(column, np.int64) if _is_plain(column) else column.to_numpy(np.int64, na_value=0)
-            if not _is_plain(column):
-                ticks = np.where(column.isna(), BLANK, ticks)
-            return ticks, TimeType("integer", spelling=np.dtype(column.dtype.type).name)
-        return self._object_ticks(name, np.asarray(column))
-
-    def _object_ticks(self, name: str, values: NDArray[Any]) -> tuple[Ints, TimeType]:
-        holds = pd.api.types.infer_dtype(values)
-        if holds == "date":
-            codes, days = pd.factorize(values)
-            if not any(isinstance(day, datetime.datetime) for day in days):
-                return np.append(days.astype("datetime64[D]").view(np.int64), BLANK)[codes], TimeType("date", "D")
-        converted: Any
-        try:
-            if holds in ("integer", "period"):
-                converted = pd.array(values, dtype="Int64" if holds == "integer" else None)
-            else:
-                zones = {getattr(value, "tzinfo", None) for value in values[~pd.isna(values)]}
-                if None in zones and len(zones) > 1:
-                    raise ValueError("only some have a zone")
-                converted = pd.to_datetime(values, utc=len(zones) > 1).array
-        except (ValueError, TypeError, OverflowError) as cause:
-            raise DataError(f"column '{name}' cannot be read as times ({cause}): give it one type") from None
-        self._columns[name] = converted
-        return self.ticks(name)
-
-    @staticmethod
-    def factorise(column: Any) -> Distinct | None:
-        try:
-            codes, values = pd.factorize(np.asarray(column) if _is_plain(column) else column)
-        except (TypeError, NotImplementedError):
-            return None
-        return codes, PandasFrame.to_list(values)
-
-    @staticmethod
-    def changes(column: Any) -> NDArray[np.bool_] | None:
-        if isinstance(column, pd.arrays.ArrowExtensionArray):
-            from tercet.tables.backends.arrow_frame import ArrowFrame
-
-            return ArrowFrame.changes(column.__arrow_array__())
-        values = column.codes if isinstance(column.dtype, pd.CategoricalDtype) else np.asarray(column)
-        try:
-            return _changed_objects(values) if values.dtype == object else np.asarray(values[1:] != values[:-1])
-        except (TypeError, ValueError, ArithmeticError):
-            return None
-
-    @staticmethod
-    def first_values(column: Any, count: int) -> list[Any]:
-        start = column[:1000]
-        values = (value for value, blank in zip(start, start.isna(), strict=True) if not blank)
-        return [value.item() if isinstance(value, np.generic) else value for value in islice(values, count)]
+    def _fetch(self, name: str) -> Column:
+        if name in self._levels:
+            return PandasColumn(name, _without_views(self._levels[name]))
+        data, place = self._data, self.places[name]
+        # The public way builds a Series of each column, which costs most of a wide read.
+        stored = data._get_column_array(place) if hasattr(data, "_get_column_array") else None
+        if type(stored) is np.ndarray and stored.dtype.kind in "fiub":
+            return NumpyColumn(name, stored)
+        is_array = isinstance(stored, pd.api.extensions.ExtensionArray)
+        return PandasColumn(name, _without_views(stored if is_array else data[data.columns[place]].array))
 
     @staticmethod
     def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
@@ -207,6 +123,109 @@ class PandasFrame(Frame):
         return pd.DataFrame(dict(columns), copy=False)
 
 
+class PandasColumn(Column):
+    library = PandasFrame
+
+    @once
+    def content(self) -> Content:
+        return _content(self.native)
+
+    @once
+    def head(self) -> list[Any]:
+        start = self.native[:HEAD_ROWS]
+        values = (value for value, blank in zip(start, start.isna(), strict=True) if not blank)
+        return [value.item() if isinstance(value, np.generic) else value for value in islice(values, HEAD_VALUES)]
+
+    @once
+    def numbers(self) -> NDArray[Any]:
+        if not _is_plain(self.native):
+            return np.asarray(self.native.to_numpy(np.float64, na_value=np.nan))
+        values = np.asarray(self.native)
+        if values.dtype == object:
+            values = np.where(pd.isna(values), np.nan, values)
+        try:
+            return values.astype(np.float64, copy=False)
+        except OverflowError:
+            raise DataError(f"column '{self.name}' holds a number that is too large: correct it") from None
+
+    def ticks(self) -> tuple[Ints, TimeType]:
+        return _ticks(self.native, self.name)
+
+    @staticmethod
+    def factorise(column: Any) -> Distinct | None:
+        try:
+            codes, values = pd.factorize(np.asarray(column) if _is_plain(column) else column)
+        except (TypeError, NotImplementedError):
+            return None
+        return codes, PandasFrame.to_list(values)
+
+    @staticmethod
+    def changes(column: Any) -> NDArray[np.bool_] | None:
+        if isinstance(column, pd.arrays.ArrowExtensionArray):
+            from tercet.tables.backends.arrow_frame import ArrowColumn
+
+            return ArrowColumn.changes(column.__arrow_array__())
+        values = column.codes if isinstance(column.dtype, pd.CategoricalDtype) else np.asarray(column)
+        try:
+            return _changed_objects(values) if values.dtype == object else np.asarray(values[1:] != values[:-1])
+        except (TypeError, ValueError, ArithmeticError):
+            return None
+
+
+class NumpyColumn(PandasColumn):
+    """Numbers or flags that pandas holds as a NumPy array. A wide table has thousands, so they skip pandas."""
+
+    is_numeric, is_text = True, False
+
+    def __init__(self, name: str, values: NDArray[Any]) -> None:
+        self.name, self.content, self.numbers = name, _BY_KIND[values.dtype.kind], values
+
+    @once
+    def native(self) -> Any:
+        return pd.arrays.NumpyExtensionArray(self.numbers)
+
+
+def _ticks(column: Any, name: str) -> tuple[Ints, TimeType]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.categories.array.take(column.codes, allow_fill=True)
+    if isinstance(column.dtype, pd.ArrowDtype):
+        from tercet.tables.backends.arrow_frame import arrow_ticks
+
+        return arrow_ticks(column.__arrow_array__())
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        return column.asi8, TimeType("datetime", column.unit, zone_name(column.tz))
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return _period_ticks(column)
+    if column.dtype.kind == "M":
+        return column.asi8, TimeType("datetime", column.unit)
+    if column.dtype.kind not in "iu":
+        return _object_ticks(np.asarray(column), name)
+    time = TimeType("integer", spelling=np.dtype(column.dtype.type).name)
+    if _is_plain(column):
+        return np.asarray(column, np.int64), time
+    return np.where(column.isna(), BLANK, column.to_numpy(np.int64, na_value=0)), time
+
+
+def _object_ticks(values: NDArray[Any], name: str) -> tuple[Ints, TimeType]:
+    holds = pd.api.types.infer_dtype(values)
+    if holds == "date":
+        codes, days = pd.factorize(values)
+        if not any(isinstance(day, datetime.datetime) for day in days):
+            return np.append(days.astype("datetime64[D]").view(np.int64), BLANK)[codes], TimeType("date", "D")
+    converted: Any
+    try:
+        if holds in ("integer", "period"):
+            converted = pd.array(values, dtype="Int64" if holds == "integer" else None)
+        else:
+            zones = {getattr(value, "tzinfo", None) for value in values[~pd.isna(values)]}
+            if None in zones and len(zones) > 1:
+                raise ValueError("only some have a zone")
+            converted = pd.to_datetime(values, utc=len(zones) > 1).array
+    except (ValueError, TypeError, OverflowError) as cause:
+        raise DataError(f"column '{name}' cannot be read as times ({cause}): give it one type") from None
+    return _ticks(converted, name)
+
+
 def _without_views(column: Any) -> Any:
     if not isinstance(column.dtype, pd.ArrowDtype):
         return column
@@ -236,7 +255,7 @@ def _holds_times(column: Any) -> bool:
     content = _content(column)
     if content != "text":
         return content == "time"
-    head = PandasFrame.first_values(column, 5)
+    head = PandasColumn("", column).head
     return looks_like_dates(head) or (bool(head) and all(map(fiscal_year, head)))
 
 

@@ -9,9 +9,29 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tercet.tables.backends import periods
-from tercet.tables.backends.frame import BLANK, Content, Distinct, Floats, Frame, Ints, TimeType
+from tercet.tables.backends.frame import (
+    BLANK,
+    HEAD_ROWS,
+    HEAD_VALUES,
+    Column,
+    Content,
+    Distinct,
+    Frame,
+    Ints,
+    TimeType,
+    once,
+)
 
 _TIME_UNITS = dict.fromkeys("YMW", "D") | dict.fromkeys("hms", "us")
+_BY_TYPE: dict[Any, Content] = {
+    pl.Boolean: "flag",
+    pl.String: "text",
+    pl.Categorical: "category",
+    pl.Enum: "category",
+    pl.Date: "time",
+    pl.Datetime: "time",
+}
+_COMPACT_TYPES = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.Boolean}
 
 
 class PolarsFrame(Frame):
@@ -22,76 +42,11 @@ class PolarsFrame(Frame):
             data = data.collect()
         elif isinstance(data, pl.Series):
             data = data.to_frame(data.name or "y")
-        self._columns = list(map(_without_periods, data.get_columns()))
+        self._series = data.get_columns()
         super().__init__(data.columns, data.height)
 
-    def column(self, name: str) -> Any:
-        return self._columns[self.places[name]]
-
-    def content(self, name: str) -> Content:
-        dtype = self.column(name).dtype
-        if dtype.is_integer():
-            return "integer"
-        if dtype.is_numeric() or dtype == pl.Null:
-            return "float"
-        others: dict[Any, Content] = {
-            pl.Boolean: "flag",
-            pl.String: "text",
-            pl.Categorical: "category",
-            pl.Enum: "category",
-            pl.Date: "time",
-            pl.Datetime: "time",
-        }
-        return others.get(dtype.base_type(), "other")
-
-    def numbers(self, name: str) -> Floats:
-        column = self.column(name)
-        return np.asarray((column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy())
-
-    def compact_numbers(self, name: str) -> NDArray[Any]:
-        column = self.column(name)
-        if column.dtype in (pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.Boolean) and not column.null_count():
-            return np.asarray(column.to_numpy())
-        return self.numbers(name)
-
-    def ticks(self, name: str) -> tuple[Ints, TimeType]:
-        column = self.column(name)
-        dtype = column.dtype
-        if dtype == pl.Datetime:
-            # NumPy's NaT is `BLANK`.
-            return column.to_numpy().view(np.int64), TimeType("datetime", dtype.time_unit, dtype.time_zone)
-        if dtype == pl.Date:
-            time = TimeType("date", "D")
-        else:
-            time = TimeType("integer", spelling=str(dtype).lower().replace("128", "64"))
-        if dtype == pl.Date and not column.null_count():
-            # In NumPy's memory, which goes back to the system at once, where polars keeps its own.
-            return column.to_physical().to_numpy().astype(np.int64), time
-        ticks = column.to_physical().cast(pl.Int64, strict=False)
-        return (ticks.fill_null(BLANK) if ticks.null_count() else ticks).to_numpy(), time
-
-    @staticmethod
-    def factorise(column: Any) -> Distinct | None:
-        if _is_nested(column):
-            return None
-        if column.dtype.is_float():
-            column = column.fill_nan(None)
-        if column.null_count() == len(column):
-            return np.full(len(column), -1), []
-        is_rising = column.dtype == pl.String and column.is_sorted() and column[1:].ne_missing(column[:-1]).all()
-        values = (column if is_rising else column.unique(maintain_order=True)).drop_nulls()
-        codes = np.arange(len(values), dtype=np.int32)
-        if len(values) < len(column):
-            codes = column.replace_strict(values, codes, default=-1, return_dtype=pl.Int32).to_numpy()
-        return codes, values.to_list()
-
-    @staticmethod
-    def changes(column: Any) -> NDArray[np.bool_] | None:
-        return None if _is_nested(column) else np.asarray(column[1:].ne_missing(column[:-1]).to_numpy())
-
-    @staticmethod
-    def first_values(column: Any, count: int) -> list[Any]:
-        return list(islice((value for value in column[:1000] if value is not None), count))
+    def _fetch(self, name: str) -> Column:
+        return PolarsColumn(name, _without_periods(self._series[self.places[name]]))
 
     @staticmethod
     def take(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
@@ -128,6 +83,64 @@ class PolarsFrame(Frame):
     def table(columns: Mapping[str, Any]) -> Any:
         plain = {name: _listed(column) for name, column in columns.items()}
         return pl.DataFrame(plain, strict=False)
+
+
+class PolarsColumn(Column):
+    library = PolarsFrame
+
+    @once
+    def content(self) -> Content:
+        dtype = self.native.dtype
+        if dtype.is_integer():
+            return "integer"
+        if dtype.is_numeric() or dtype == pl.Null:
+            return "float"
+        return _BY_TYPE.get(dtype.base_type(), "other")
+
+    @once
+    def head(self) -> list[Any]:
+        return list(islice((value for value in self.native[:HEAD_ROWS] if value is not None), HEAD_VALUES))
+
+    @once
+    def numbers(self) -> NDArray[Any]:
+        column = self.native
+        is_compact = column.dtype.base_type() in _COMPACT_TYPES and not column.null_count()
+        return np.asarray((column if is_compact else column.cast(pl.Float64)).to_numpy())
+
+    def ticks(self) -> tuple[Ints, TimeType]:
+        column = self.native
+        dtype = column.dtype
+        if dtype == pl.Datetime:
+            # NumPy's NaT is `BLANK`.
+            return column.to_numpy().view(np.int64), TimeType("datetime", dtype.time_unit, dtype.time_zone)
+        if dtype == pl.Date:
+            time = TimeType("date", "D")
+        else:
+            time = TimeType("integer", spelling=str(dtype).lower().replace("128", "64"))
+        if dtype == pl.Date and not column.null_count():
+            # In NumPy's memory, which goes back to the system at once, where polars keeps its own.
+            return column.to_physical().to_numpy().astype(np.int64), time
+        ticks = column.to_physical().cast(pl.Int64, strict=False)
+        return (ticks.fill_null(BLANK) if ticks.null_count() else ticks).to_numpy(), time
+
+    @staticmethod
+    def factorise(column: Any) -> Distinct | None:
+        if _is_nested(column):
+            return None
+        if column.dtype.is_float():
+            column = column.fill_nan(None)
+        if column.null_count() == len(column):
+            return np.full(len(column), -1), []
+        is_rising = column.dtype == pl.String and column.is_sorted() and column[1:].ne_missing(column[:-1]).all()
+        values = (column if is_rising else column.unique(maintain_order=True)).drop_nulls()
+        codes = np.arange(len(values), dtype=np.int32)
+        if len(values) < len(column):
+            codes = column.replace_strict(values, codes, default=-1, return_dtype=pl.Int32).to_numpy()
+        return codes, values.to_list()
+
+    @staticmethod
+    def changes(column: Any) -> NDArray[np.bool_] | None:
+        return None if _is_nested(column) else np.asarray(column[1:].ne_missing(column[:-1]).to_numpy())
 
 
 def _is_nested(column: Any) -> bool:

@@ -10,7 +10,7 @@ from tercet import _core
 from tercet.errors import DataError, LimitError
 from tercet.options import shown
 from tercet.tables.backends import open_table
-from tercet.tables.backends.frame import BLANK, NANOS, PACKED, Frame, Ints, TimeType, offset_text
+from tercet.tables.backends.frame import BLANK, NANOS, PACKED, Column, Ints, TimeType, offset_text
 from tercet.tables.cells import fiscal_year, is_date, looks_like_dates, value_text, value_texts
 from tercet.tables.columns.values import read_numbers
 from tercet.tables.columns.weeks import WeekYears, are_weeks, week_years
@@ -24,21 +24,27 @@ _DOTTED = re.compile(r"\s*\d\d?\. ?\d\d?\. ?\d{4}")
 _ISO_UNITS = {7: "M", 10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
 
 
-def holds_fiscal_years(frame: Frame, name: str) -> bool:
+def holds_dates(column: Column) -> bool:
+    if not column.is_text:
+        return column.content == "time"
+    return looks_like_dates(column.head) and not holds_fiscal_years(column)
+
+
+def holds_fiscal_years(column: Column) -> bool:
     """All of a column is needed to tell, since 2001-02 alone is a month."""
-    if frame.content(name) not in ("text", "category") or not any(map(fiscal_year, frame.head(name))):
+    if not column.is_text or not any(map(fiscal_year, column.head)):
         return False
-    texts = {text.strip() for text in value_texts(frame.distinct(name)[1])} - {""}
+    texts = {text.strip() for text in value_texts(column.runs.values)} - {""}
     return all(map(fiscal_year, texts)) and (len(texts) > 1 or not is_date(*texts))
 
 
-def _fiscal_ticks(frame: Frame, name: str) -> tuple[Ints, TimeType]:
-    codes, values = frame.distinct(name)
+def _fiscal_ticks(column: Column) -> tuple[Ints, TimeType]:
+    codes, values = column.distinct()
     years = np.array([*(fiscal_year(value) or BLANK for value in values), BLANK], np.int64)
     return years[codes], TimeType("integer", spelling="int64")
 
 
-def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
+def date_column(series: Any, dayfirst: bool | None = None) -> Any | None:
     """A polars column of text as dates or datetimes, or None if it does not start with dates.
 
     Day-first or month-first is settled by which reading gives a regular grid, unless `dayfirst` says.
@@ -48,11 +54,11 @@ def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
     Raises:
         DataError: Both readings are regular, or a later value is not a date.
     """
-    frame = open_table(column)
-    (name,) = frame.places
-    if not looks_like_dates(frame.head(name)) or holds_fiscal_years(frame, name):
+    frame = open_table(series)
+    (column,) = map(frame.column, frame.places)
+    if not column.is_text or not holds_dates(column):
         return None
-    ticks, time = _text_ticks(frame, name, dayfirst)
+    ticks, time = _text_ticks(column, dayfirst)
     blank = ticks == BLANK
     ticks = np.where(blank, 0, ticks)
     if len(time.spelling) <= len("0000-00-00"):
@@ -61,28 +67,27 @@ def date_column(column: Any, dayfirst: bool | None = None) -> Any | None:
         dates = at_offset(frame.from_ticks(ticks, replace(time, zone="UTC")), time.zone)
     else:
         dates = frame.from_ticks(ticks, time)
-    return dates.scatter(np.flatnonzero(blank), None).alias(column.name)
+    return dates.scatter(np.flatnonzero(blank), None).alias(series.name)
 
 
-def read_time(frame: Frame, name: str, dayfirst: bool | None, like: TimeType | None = None) -> tuple[Ints, TimeType]:
+def read_time(column: Column, dayfirst: bool | None, like: TimeType | None = None) -> tuple[Ints, TimeType]:
     """A column's ticks and type. `like` is the type that an earlier table had."""
-    content = frame.content(name)
-    if content == "time":
-        return frame.ticks(name)
-    if content in ("text", "category"):
+    if column.content == "time":
+        return column.ticks()
+    if column.is_text:
         # After a first table, a few rows are read as that was.
-        numbered = like is not None and not like.unit and all(map(fiscal_year, frame.head(name)))
-        if numbered or (like is None and holds_fiscal_years(frame, name)):
-            return _fiscal_ticks(frame, name)
-        if not all(re.fullmatch(r"-?\d{1,18}", value_text(value)) for value in frame.head(name)):
-            return _text_ticks(frame, name, dayfirst)
-        ticks, time = _whole(read_numbers(frame, name), name), TimeType("integer", spelling="int64")
-    elif content == "integer":
-        ticks, time = frame.ticks(name)
-    elif content == "float":
-        ticks, time = _whole(frame.numbers(name), name), TimeType("integer", spelling="float64")
+        numbered = like is not None and not like.unit and all(map(fiscal_year, column.head))
+        if numbered or (like is None and holds_fiscal_years(column)):
+            return _fiscal_ticks(column)
+        if not all(re.fullmatch(r"-?\d{1,18}", value_text(value)) for value in column.head):
+            return _text_ticks(column, dayfirst)
+        ticks, time = _whole(read_numbers(column), column.name), TimeType("integer", spelling="int64")
+    elif column.content == "integer":
+        ticks, time = column.ticks()
+    elif column.content == "float":
+        ticks, time = _whole(column.floats(), column.name), TimeType("integer", spelling="float64")
     else:
-        raise DataError(f"column '{name}' holds neither dates nor whole numbers: name another column with time=")
+        raise DataError(f"column '{column.name}' holds neither dates nor whole numbers: name another column with time=")
     if like is not None and not like.unit:
         return ticks, time
     return _packed_dates(ticks, like) or (ticks, time)
@@ -132,15 +137,15 @@ def _packed(stamps: Ints, spelling: str) -> Ints:
     return np.array([int(f"{moment:%Y%m%d%H%M%S}"[: len(spelling)]) for moment in moments], np.int64)
 
 
-def _text_ticks(frame: Frame, name: str, dayfirst: bool | None) -> tuple[Ints, TimeType]:
-    codes, values = frame.distinct(name)
+def _text_ticks(column: Column, dayfirst: bool | None) -> tuple[Ints, TimeType]:
+    codes, values = column.distinct()
     texts = value_texts(values)
     parsed = _core.parse_dates(texts, dayfirst)
     if len(parsed) == 2 and parsed[0] == "ambiguous" and _DOTTED.match(texts[parsed[1]]):
         parsed = _core.parse_dates(texts, True)
     if len(parsed) == 2:
         trouble, index = parsed
-        where = f"{shown(texts[index])} in row {np.argmax(codes == index)} of column '{name}'"
+        where = f"{shown(texts[index])} in row {np.argmax(codes == index)} of column '{column.name}'"
         raise DataError(
             {
                 "not a date": f"{where} is not a date: correct it, or write the dates like 2024-03-01 13:30",

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tercet.errors import FormatError
-from tercet.tables.backends.frame import Frame, Ints, Runs
+from tercet.tables.backends.frame import Column, Frame, Ints
 from tercet.tables.cells import loose_text, value_text, value_texts
 
 NO_SERIES = np.iinfo(np.uint32).max
@@ -38,12 +38,20 @@ class Ids:
         return _join([_texts(column) for column in self.values]) if self.values else [""]
 
     def loose_names(self) -> list[str]:
-        """Text that is the same for any two ids that `match` could pair."""
+        """Text that is the same for any two ids that `places_of` could pair."""
         return _join([_loose_texts(column) for column in self.values])
 
     def count_named(self) -> int:
         """How many ids are not blank all through."""
-        return len(self.names) - all(column[-1] is None for column in self.values)
+        return len(self.names) - all(column[-1:] == [None] for column in self.values)
+
+    def key(self, place: int) -> tuple[Any, ...]:
+        """One id's value in each id column."""
+        return tuple(column[place] for column in self.values)
+
+    def described(self, names: tuple[str, ...]) -> dict[str, list[Any]]:
+        """Each id's value in the id columns, which have these names, and in the attributes."""
+        return dict(zip(names, self.values, strict=True)) | self.attributes
 
     def to_json(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`. Those that JSON has no type for become text."""
@@ -82,24 +90,11 @@ class Ids:
             return list(range(len(own)))
         return list(map({name: place for place, name in enumerate(own)}.get, other))
 
-    def match(self, frame: Frame, names: tuple[str, ...]) -> NDArray[np.uint32]:
-        """The id of each row of another table, or `NO_SERIES`."""
-        key = "match", id(self.values)
-        if key not in frame.memo:
-            theirs, codes = read_ids(frame, names)
-            places = [NO_SERIES if place is None else place for place in self.places_of(theirs)]
-            # The values are kept too, so that no others can take their address.
-            frame.memo[key] = self.values, np.array(places, np.uint32)[codes]
-        matched: NDArray[np.uint32] = frame.memo[key][1]
-        return matched
-
-    def strangers(self, frame: Frame, names: tuple[str, ...]) -> list[str]:
-        """The ids of another table that are not among these, as text."""
-        theirs = read_ids(frame, names)[0]
-        places = self.places_of(theirs)[: theirs.count_named()] if frame.rows else []
-        return [
-            name.replace(_SEPARATOR, ", ") for name, place in zip(theirs.names, places, strict=False) if place is None
-        ]
+    def strangers(self, others: "Ids") -> list[str]:
+        """Those of some other ids that are not among these, as text."""
+        places = self.places_of(others)[: others.count_named()]
+        pairs = zip(others.names, places, strict=False)
+        return [name.replace(_SEPARATOR, ", ") for name, place in pairs if place is None]
 
     def joined(self, others: "Ids") -> tuple["Ids", NDArray[np.uint32]]:
         """These ids and any new ones of `others`, sorted; and the place of each of `others`, and then of no id."""
@@ -125,20 +120,13 @@ def native_column(values: list[Any], frame: Any) -> Any:
 
 def read_ids(frame: Frame, names: tuple[str, ...]) -> tuple[Ids, NDArray[np.uint32]]:
     """The sorted ids, and each row's place among them. A blank is an id like any other, and comes last."""
-    if ("ids", names) not in frame.memo:
-        frame.memo["ids", names] = _read_ids(frame, names)
-    found: tuple[Ids, NDArray[np.uint32]] = frame.memo["ids", names]
-    return found
-
-
-def _read_ids(frame: Frame, names: tuple[str, ...]) -> tuple[Ids, NDArray[np.uint32]]:
-    if lone := _lone_id(frame, names):
+    columns = [frame.column(name) for name in names]
+    if lone := _lone_id(columns):
         return lone, np.zeros(frame.rows, np.uint32)
-    columns = [frame.runs(name) for name in names]
-    heads, head_codes = _common_runs(frame, names, columns)
+    heads, head_codes = _common_runs(columns, frame.rows)
     places, count = np.zeros(1, np.uint32), 1
     for codes, column in zip(head_codes, columns, strict=True):
-        ranks, distinct = _ranks(column.values)
+        ranks, distinct = _ranks(column.runs.values)
         own = ranks.astype(np.uint32)[codes]
         keys = own if count == 1 else places.astype(np.int64) * distinct + own
         places, count = _renumber(keys, count * distinct)
@@ -146,41 +134,38 @@ def _read_ids(frame: Frame, names: tuple[str, ...]) -> tuple[Ids, NDArray[np.uin
     runs = np.zeros(count, np.uint32)
     runs[places] = np.arange(len(places), dtype=np.uint32)
     values = tuple(
-        list(map([*column.values, None].__getitem__, codes[runs].tolist()))
+        list(map([*column.runs.values, None].__getitem__, codes[runs].tolist()))
         for codes, column in zip(head_codes, columns, strict=True)
     )
-    ids = Ids(values, tuple(frame.take(frame.column(name), runs if heads is None else heads[runs]) for name in names))
+    ids = Ids(values, tuple(column.take(runs if heads is None else heads[runs]) for column in columns))
     return ids, places if heads is None else np.repeat(places, np.diff(heads, append=frame.rows))
 
 
-def _common_runs(frame: Frame, names: tuple[str, ...], columns: list[Runs]) -> tuple[Ints | None, list[NDArray[Any]]]:
+def _common_runs(columns: list[Column], rows: int) -> tuple[Ints | None, list[NDArray[Any]]]:
     """The first row of each run of one id, or None for all rows; and each column's codes in those rows."""
-    starts = [column.starts for column in columns if column.starts is not None]
+    starts = [column.runs.starts for column in columns if column.runs.starts is not None]
     if len(starts) < len(columns):
-        return None, [
-            each.codes if each.starts is None else frame.distinct(name)[0]
-            for name, each in zip(names, columns, strict=True)
-        ]
+        return None, [column.distinct()[0] for column in columns]
     if len(columns) == 1:
-        return starts[0], [columns[0].codes]
-    is_head = np.zeros(frame.rows, bool)
+        return starts[0], [columns[0].runs.codes]
+    is_head = np.zeros(rows, bool)
     for own in starts:
         is_head[own] = True
     heads = np.flatnonzero(is_head)
     return heads, [
-        each.codes[np.searchsorted(own, heads, "right") - 1] for own, each in zip(starts, columns, strict=True)
+        column.runs.codes[np.searchsorted(own, heads, "right") - 1] for own, column in zip(starts, columns, strict=True)
     ]
 
 
-def _lone_id(frame: Frame, names: tuple[str, ...]) -> Ids | None:
+def _lone_id(columns: list[Column]) -> Ids | None:
     """The id of a table that has just one, which is much quicker to see than to look up."""
-    columns = [frame.column(name) for name in names]
-    native = tuple(column[:1] for column in columns)
-    for name, column, first in zip(names, columns, native, strict=True):
-        if frame.content(name) == "other" or not (first.equals(column[-1:]) and column[1:].equals(column[:-1])):
+    firsts = tuple(column.native[:1] for column in columns)
+    for column, first in zip(columns, firsts, strict=True):
+        native = column.native
+        if column.content == "other" or not (first.equals(native[-1:]) and native[1:].equals(native[:-1])):
             return None
-    values = tuple(frame.first_values(first, 1) for first in native)
-    return Ids(values, native) if all(value and isinstance(value[0], str | int) for value in values) else None
+    values = tuple(column.library.to_list(first) for column, first in zip(columns, firsts, strict=True))
+    return Ids(values, firsts) if all(value and isinstance(value[0], str | int) for value in values) else None
 
 
 def _ranks_of_each(values: list[Any]) -> Ints:

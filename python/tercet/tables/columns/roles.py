@@ -1,13 +1,14 @@
 """Which column of a table is the time, an id, a target or a predictor."""
 
-import difflib
-from collections.abc import Iterable
+from collections.abc import Container
+from typing import Any
 
 from tercet.errors import DataError, OptionError
 from tercet.options import listed
-from tercet.tables.backends.frame import Content, Frame
-from tercet.tables.columns.attributes import Variation
-from tercet.tables.columns.time_column import check_order, find_time, holds_dates
+from tercet.tables.backends.frame import Column, Frame
+from tercet.tables.columns.dates import holds_dates
+from tercet.tables.columns.grouped import Grouped, Variation, changes
+from tercet.tables.columns.time_column import check_order, find_time
 from tercet.tables.columns.values import category_names, holiday_names, is_flag_text, is_mostly_numbers
 from tercet.tables.layout import Predictor, Roles
 from tercet.tables.settings import TableOptions
@@ -23,46 +24,50 @@ _SECOND_ROLES = {
 }
 
 
-def require_columns(frame: Frame, names: Iterable[str], what: str, table: str = "the table") -> None:
-    for name in names:
-        if name not in frame.places:
-            close = difflib.get_close_matches(name, list(frame.places)[:2000], 1)
-            hint = f"did you mean '{close[0]}'? " if close else ""
-            raise DataError(f"{table} has no column '{name}' ({what}): {hint}its columns are {listed(frame.places)}")
-
-
 def find_ids(frame: Frame, options: TableOptions) -> tuple[str, ...]:
-    """The id columns, which go by names alone."""
-    return _ids(frame, options, _named_columns(frame, options))
-
-
-def _ids(frame: Frame, options: TableOptions, named: dict[str, str]) -> tuple[str, ...]:
-    usual = ("unique_id",) if "unique_id" in frame.places and named.get("unique_id") in (None, "country") else ()
-    return usual if options.id is None else options.id
+    """The id columns, which go by names alone. It refuses options that name an absent column, or one twice."""
+    roles: dict[str, str] = {}
+    for name, option in _named_columns(frame, options):
+        frame.require([name], "compare=" if option == "scored" else f"{option}=")
+        first = roles.setdefault(name, option)
+        if first != option and first in _SOLE_ROLES and option not in _SECOND_ROLES.get(first, _TYPES):
+            raise OptionError(f"column '{name}' is given as both {first}= and {option}=: choose one")
+    if options.id is not None:
+        return tuple(options.id)
+    return ("unique_id",) if "unique_id" in frame.places and roles.get("unique_id") in (None, "country") else ()
 
 
 def find_roles(
-    frame: Frame, options: TableOptions, *, sequential: bool = True, variation: Variation | None = None
+    data: Grouped,
+    future: Grouped | None,
+    options: TableOptions,
+    *,
+    sequential: bool = True,
+    variation: Variation | None = None,
 ) -> Roles:
-    """Unless the rows are `sequential`, they are independent cases. Without a `variation` there are no attributes."""
-    named = _named_columns(frame, options)
-    ids = _ids(frame, options, named)
-    free = {name: frame.content(name) for name in frame.places if name not in named and name not in ids}
-    dated = [name for name in free if holds_dates(frame, name, free[name])]
-    time = options.time if options.time is not None else find_time(frame, free, dated, ids, options)
-    if time is None and sequential:
-        check_order(frame, free, ids)
-    free = {name: content for name, content in free.items() if name != time}
-    targets = options.target or _find_targets(frame, free, time == "ds" or bool(ids), options)
+    """Those of a first table, which is grouped by what `find_ids` gave.
+
+    Args:
+        sequential: If false, the rows are independent cases.
+        variation: Says which columns are attributes, in place of the rows at hand.
+    """
+    frame, ids = data.frame, data.id_names
+    named = dict(reversed(_named_columns(frame, options)))
+    time, targets, dated = _find_time_and_targets(data, named, options, sequential)
     holiday = options.holiday if options.columns == "predictors" else None
     capacity = options.capacity if isinstance(options.capacity, str) else options.active
     country = _country_column(frame, options)
     asked_for = {*options.known, *(options.predictors or ()), holiday}
+    is_panel = data.ids.count_named() > 1
 
     predictors, attributes, left_out = [], [], {}
-    for name in sorted(frame.places.keys() - {time, *ids, *targets, options.exclude, capacity}):
-        is_static = variation is not None and variation.is_static(name) and name != options.holiday
-        if name == country or (is_static and name not in dated):
+    taken = {time, *ids, *targets, options.exclude, capacity}
+    for name in sorted([name for name in frame.places if name not in taken]):
+        if variation is not None:
+            is_static = variation.is_static(name)
+        else:
+            is_static = is_panel and not changes(name, data, future, options)
+        if name == country or (is_static and name != options.holiday and name not in dated):
             attributes.append(name)
         elif options.columns == "targets":
             left_out[name] = "it is not a target"
@@ -72,12 +77,14 @@ def find_roles(
             left_out[name] = "predictors= does not name it"
         elif name in dated:
             left_out[name] = "it is a second column of dates"
-        elif isinstance(found := _describe(frame, name, free.get(name) or frame.content(name), options), Predictor):
+        elif isinstance(found := _describe(frame.column(name), options), Predictor):
             predictors.append(found)
         elif name in asked_for:
             raise DataError(f"{named[name]}= names column '{name}', which cannot be a predictor: {found}")
         else:
             left_out[name] = found
+        if name in left_out:
+            frame.release(name)
     return Roles(
         time=time,
         ids=ids,
@@ -85,7 +92,7 @@ def find_roles(
         predictors=tuple(predictors),
         holiday=holiday,
         left_out=left_out,
-        holiday_names=() if holiday is None else holiday_names(frame, holiday),
+        holiday_names=() if holiday is None else holiday_names(frame.column(holiday)),
         attributes=tuple(attributes),
         country=country,
         exclude=options.exclude,
@@ -95,39 +102,51 @@ def find_roles(
 
 def _country_column(frame: Frame, options: TableOptions) -> str | None:
     """Beside a column of numbers called `DE`, as in a table of prices by country, `country="DE"` is still a code."""
-    name: str | None = options.country
-    if name is None or name not in frame.places:
+    if options.country not in frame.places:
         return None
-    return name if frame.content(name) in ("text", "category") or not frame.head(name) else None
+    column = frame.column(options.country)
+    return column.name if column.is_text or not column.head else None
 
 
-def _named_columns(frame: Frame, options: TableOptions) -> dict[str, str]:
-    """The columns that the options give a role, each with its option."""
-    country = _country_column(frame, options)
+def _named_columns(frame: Frame, options: TableOptions) -> list[tuple[str, str]]:
+    """Each column that an option names, with that option."""
     capacity = options.capacity if isinstance(options.capacity, str) else None
-    named: dict[str, str] = {}
-    for option in (*_SOLE_ROLES, "country", "known", "predictors", "scored", "categorical", "numeric"):
-        value = {"country": country, "capacity": capacity}.get(option, getattr(options, option))
-        names = (value,) if isinstance(value, str) else value or ()
+    given: dict[str, Any] = vars(options) | {"country": _country_column(frame, options), "capacity": capacity}
+    named = []
+    for option in (*_SOLE_ROLES, "country", "known", "predictors", "scored", *_TYPES):
+        if given[option] is None:
+            continue
+        names = [given[option]] if isinstance(given[option], str) else given[option]
         if options.issued is not None and option in ("known", "predictors"):
             # The issues may be all that there is of a predictor.
             names = [name for name in names if name in frame.places]
-        require_columns(frame, names, "compare=" if option == "scored" else f"{option}=")
-        for name in names:
-            first = named.setdefault(name, option)
-            if first != option and first in _SOLE_ROLES and option not in _SECOND_ROLES.get(first, _TYPES):
-                raise OptionError(f"column '{name}' is given as both {first}= and {option}=: choose one")
+        named += [(name, option) for name in names]
     return named
 
 
-def _find_targets(frame: Frame, free: dict[str, Content], is_long: bool, options: TableOptions) -> tuple[str, ...]:
+def _find_time_and_targets(
+    data: Grouped, named: Container[str], options: TableOptions, sequential: bool
+) -> tuple[str | None, tuple[str, ...], list[str]]:
+    """They are among the columns that are not `named`, unless an option says. The last part is all that hold dates."""
+    frame, ids = data.frame, data.id_names
+    free = {name: frame.column(name) for name in frame.places if name not in named and name not in ids}
+    dated = [name for name, column in free.items() if holds_dates(column)]
+    time = options.time if options.time is not None else find_time(data, free, dated, options.dayfirst)
+    if time is not None:
+        free.pop(time, None)
+    elif sequential:
+        check_order(data, free.values())
+    return time, options.target or _find_targets(frame, free, time == "ds" or bool(ids), options), dated
+
+
+def _find_targets(frame: Frame, free: dict[str, Column], is_long: bool, options: TableOptions) -> tuple[str, ...]:
     wide = options.columns == "targets"
     if "y" in free and (is_long or not wide):
         return ("y",)
-    numeric = [name for name, content in free.items() if content in ("float", "integer")]
-    if len(numeric) != 1 or wide:
-        texts = [name for name, content in free.items() if content == "text" and (wide or not numeric)]
-        numeric += [name for name in texts if is_mostly_numbers(frame.runs(name).values)]
+    numeric = [name for name, column in free.items() if column.content in ("float", "integer")]
+    if wide or not numeric:
+        texts = [column for column in free.values() if column.content == "text"]
+        numeric += [column.name for column in texts if is_mostly_numbers(column.runs.values)]
     if not numeric and len(free) == 1:
         numeric = list(free)
     if not numeric:
@@ -137,17 +156,18 @@ def _find_targets(frame: Frame, free: dict[str, Content], is_long: bool, options
     return tuple(numeric)
 
 
-def _describe(frame: Frame, name: str, content: Content, options: TableOptions) -> Predictor | str:
+def _describe(column: Column, options: TableOptions) -> Predictor | str:
     """A column as a predictor, or the reason why it cannot be one."""
+    name, content = column.name, column.content
     known = name in options.known
     if content in ("time", "other"):
         return "it holds neither numbers nor categories"
     if name == options.holiday:
         return Predictor(name, "flag", known=known)
-    if name in options.numeric or (content in ("float", "integer", "flag") and name not in options.categorical):
-        return Predictor(name, "flag" if content == "flag" else "numeric", known=known)
+    if name in options.numeric or (column.is_numeric and name not in options.categorical):
+        return Predictor(name, "flag" if content == "flag" else "numeric", (), known)
     try:
-        values = frame.runs(name).values
+        values = column.runs.values
     except DataError:
         return "it holds neither numbers nor categories"
     few = len(values) <= options.max_categories

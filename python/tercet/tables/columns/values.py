@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tercet.errors import DataError
-from tercet.options import shown
-from tercet.tables.backends.frame import Floats, Frame
+from tercet.options import listed, shown
+from tercet.tables.backends.frame import Column, Floats
 from tercet.tables.cells import FLAGS, as_number, value_text
-from tercet.tables.layout import Predictor
 
-NUMERIC = ("float", "integer", "flag")
 _CORE_TYPES = frozenset(map(np.dtype, (np.float64, np.float32, np.int64, np.int32, np.int16, np.int8)))
 # It holds the code of any category that a model could use, and a blank, in half the room.
 _CODE_TYPE = np.float32
@@ -45,19 +43,18 @@ def is_mostly_numbers(values: Sequence[Any]) -> bool:
     return measured and 3 * len(numbers) >= 2 * len(parsed)
 
 
-def read_numbers(frame: Frame, name: str, skip: bool = False) -> Floats:
+def read_numbers(column: Column, skip: bool = False) -> Floats:
     """With `skip`, text that is not a number becomes infinity, which costs only its own series."""
-    content = frame.content(name)
-    if content in NUMERIC:
-        return _forwards(frame.numbers(name))
-    if content not in ("text", "category"):
-        raise DataError(f"column '{name}' does not hold numbers: convert it, or choose another column")
-    codes, distinct = frame.distinct(name)
+    if column.is_numeric:
+        return _forwards(column.floats())
+    if not column.is_text:
+        raise DataError(f"column '{column.name}' does not hold numbers: convert it, or choose another column")
+    codes, distinct = column.distinct()
     numbers = [as_number(value) for value in distinct]
     if None in numbers and not skip:
         row = int(np.argmax(np.array([number is None for number in numbers] + [False])[codes]))
         raise DataError(
-            f"column '{name}' should hold numbers, but row {row} has {shown(distinct[codes[row]])}: correct it, "
+            f"column '{column.name}' should hold numbers, but row {row} has {shown(distinct[codes[row]])}: correct it, "
             "or leave it blank"
         )
     return _spread((math.inf if number is None else number for number in numbers), codes)
@@ -68,72 +65,80 @@ def category_names(values: Iterable[Any]) -> list[str]:
     return [value_text(value).strip() for value in values]
 
 
-def read_compactly(frame: Frame, name: str, skip: bool) -> NDArray[Any]:
+def read_compactly(column: Column, skip: bool) -> NDArray[Any]:
     """As `read_numbers`, but in any type that the core takes."""
-    if frame.content(name) not in NUMERIC:
-        return read_numbers(frame, name, skip)
-    values = frame.compact_numbers(name)
-    if values.dtype == np.bool_:
-        values = values.view(np.int8)
-    return _forwards(values if values.dtype in _CORE_TYPES else values.astype(np.float64))
+    if not column.is_numeric:
+        return read_numbers(column, skip)
+    values = column.numbers
+    if values.dtype not in _CORE_TYPES:
+        values = values.view(np.int8) if values.dtype == np.bool_ else values.astype(np.float64)
+    return _forwards(values)
 
 
-def read_predictor(frame: Frame, predictor: Predictor, skip: bool = False) -> NDArray[Any]:
-    """In any type that the core takes. A category is its index among the predictor's, or -1."""
-    if predictor.kind != "categorical":
-        return read_compactly(frame, predictor.name, skip)
-    codes, distinct = frame.distinct(predictor.name)
-    known = {name: float(code) for code, name in enumerate(predictor.categories)} | {"": math.nan}
+def read_categories(column: Column, categories: tuple[str, ...], role: str = "data") -> NDArray[Any]:
+    """Each row's index among the `categories`, or -1 for a new one."""
+    if column.is_numeric and _are_words(categories) and not np.isnan(column.floats()).all():
+        # The numbers would all pass for new categories.
+        raise DataError(
+            f"column '{column.name}' of {role} holds numbers, but it held {listed(categories, 5)}: "
+            "write it as it was, or fit again"
+        )
+    codes, distinct = column.distinct()
+    known = {name: float(code) for code, name in enumerate(categories)} | {"": math.nan}
     return _spread((known.get(name, -1.0) for name in category_names(distinct)), codes, dtype=_CODE_TYPE)
 
 
-def holiday_names(frame: Frame, name: str) -> tuple[str, ...]:
+def holiday_names(column: Column) -> tuple[str, ...]:
     """The column's own name, which stands for any holiday that has no other, and then the names in it."""
-    if frame.content(name) in NUMERIC:
-        return (name,)
-    texts = set(category_names(frame.distinct(name)[1])) - {name}
+    if column.is_numeric:
+        return (column.name,)
+    texts = set(category_names(column.runs.values)) - {column.name}
     names = sorted(text for text in texts if not _is_ordinary_day(text) and not _YES.fullmatch(text.lower()))
-    return (name, *names) if len(names) <= _MOST_HOLIDAY_NAMES else (name,)
+    return (column.name, *names) if len(names) <= _MOST_HOLIDAY_NAMES else (column.name,)
 
 
-def read_holidays(frame: Frame, names: tuple[str, ...]) -> NDArray[Any]:
+def read_holidays(column: Column, names: tuple[str, ...]) -> NDArray[Any]:
     """0 on ordinary days, and else 1 + an index among `names`, of which the first is the column's.
 
     A blank is an ordinary day: that is how a column of holiday names, or a left join, leaves one.
     """
-    if frame.content(names[0]) in NUMERIC:
-        return np.asarray(np.abs(frame.compact_numbers(names[0])) > 0).view(np.int8)
-    codes, distinct = frame.distinct(names[0])
+    if column.is_numeric:
+        return np.asarray(np.abs(column.numbers) > 0).view(np.int8)
+    codes, distinct = column.distinct()
     known = {name: code for code, name in enumerate(names, 1)}
     marks = (0 if _is_ordinary_day(text) else known.get(text, 1) for text in category_names(distinct))
     return _spread(marks, codes, 0.0, _CODE_TYPE)
 
 
-def read_flags(frame: Frame, name: str, option: str) -> NDArray[np.bool_]:
+def read_flags(column: Column, option: str) -> NDArray[np.bool_]:
     """A column of booleans, of 0 and 1, or of words for them. A blank is false."""
-    if frame.content(name) in NUMERIC:
-        values = frame.compact_numbers(name)
+    if column.is_numeric:
+        values = column.numbers
         flags = np.asarray(values == 1)
         wrong = [] if values.dtype == np.bool_ else values[~flags & (np.abs(values) > 0)][:1].tolist()
     else:
-        codes, distinct = frame.distinct(name)
+        codes, distinct = column.distinct()
         words = [text.lower() for text in category_names(distinct)]
         flags = np.array([*(bool(_YES.fullmatch(word)) for word in words), False])[codes]
         wrong = [word for word in words if not _YES.fullmatch(word) and not _is_ordinary_day(word)]
     if wrong:
-        raise DataError(f"{option}= needs a column of true and false, but '{name}' holds {shown(wrong[0])}")
+        raise DataError(f"{option}= needs a column of true and false, but '{column.name}' holds {shown(wrong[0])}")
     return flags
 
 
-def read_switch(frame: Frame, name: str, option: str) -> NDArray[Any]:
+def read_switch(column: Column, option: str) -> NDArray[Any]:
     """As `read_flags`, but as 0 and 1, and a blank stays NaN."""
-    flags = read_flags(frame, name, option).view(np.int8)
-    if frame.content(name) in NUMERIC:
-        is_blank = np.isnan(frame.compact_numbers(name))
+    flags = read_flags(column, option).view(np.int8)
+    if column.is_numeric:
+        is_blank = np.isnan(column.numbers)
     else:
-        codes, distinct = frame.distinct(name)
+        codes, distinct = column.distinct()
         is_blank = np.array([*(not text for text in category_names(distinct)), True])[codes]
     return np.where(is_blank, _CODE_TYPE(np.nan), flags) if is_blank.any() else flags
+
+
+def _are_words(texts: Sequence[str]) -> bool:
+    return bool(texts) and all(as_number(text) is None for text in texts)
 
 
 def _is_ordinary_day(text: str) -> bool:

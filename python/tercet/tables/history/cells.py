@@ -1,19 +1,28 @@
 """A table's columns as those of `Rows`, and back."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tercet import _core
 from tercet.tables.backends import frame_class
-from tercet.tables.backends.frame import Frame
+from tercet.tables.backends.frame import BLANK, Frame
 from tercet.tables.cells import as_number, free_name, plain_value
 from tercet.tables.columns.ids import Ids, native_column
-from tercet.tables.columns.values import read_compactly, read_flags, read_switch
+from tercet.tables.columns.values import read_compactly
 from tercet.tables.history.rows import Labels, Rows
 from tercet.tables.layout import Layout
-from tercet.tables.settings import TableOptions
+from tercet.tables.reading import Arrays
+
+
+class Read(NamedTuple):
+    """A table's rows, the labels with its own at their ends, and the reason for each id that has an unusable stamp."""
+
+    rows: Rows
+    labels: Labels
+    faults: dict[int, str]
 
 
 def value_columns(layout: Layout) -> list[str]:
@@ -23,36 +32,34 @@ def value_columns(layout: Layout) -> list[str]:
 def first_labels(frame: Frame, layout: Layout) -> Labels:
     """An empty list for each column that is not kept as numbers, or the two values of a flag."""
     categorical = [each.name for each in layout.predictors if each.kind == "categorical"]
-    labels: Labels = {name: [] for name in (*categorical, *layout.attributes) if frame.content(name) != "float"}
+    labels: Labels = {name: [] for name in (*categorical, *layout.attributes) if frame.column(name).content != "float"}
     labels |= {each.name: [False, True] for each in layout.predictors if each.kind == "flag"}
     return labels | ({} if layout.holiday is None else {layout.holiday: []})
 
 
-def read_columns(
-    frame: Frame, names: Sequence[str], labels: Labels, layout: Layout, options: TableOptions
-) -> tuple[dict[str, NDArray[Any]], Labels]:
-    """Some columns, which are blank where the table lacks them, and `labels` with any new ones at their ends."""
-    columns, labels, skip = {}, dict(labels), options.on_error == "skip"
-    flags = {each.name for each in layout.predictors if each.kind == "flag" and each.name != layout.holiday}
+def read_rows(arrays: Arrays, names: Sequence[str], labels: Labels, layout: Layout, skip: bool) -> Read:
+    """A table's rows in some columns, which are blank where it lacks them. Rows with no usable stamp are left out."""
+    frame, labels, columns = arrays.table.frame, dict(labels), {}
+    stamps, faults = _core.instants(arrays, len(arrays.table.ids.names), len(layout.targets), layout.grid)
+    # The arrays count categories as the model does so far, but rows must hold the new ones too.
+    numbers = arrays.values | {each.name: None for each in layout.predictors if each.kind == "categorical"}
+    if layout.exclude is not None and arrays.excluded is not None:
+        numbers[layout.exclude] = arrays.excluded.view(np.int8)
     for name in names:
         if name not in frame.places:
             columns[name] = np.full(frame.rows, np.nan, np.float32)
-        elif name == layout.exclude:
-            columns[name] = read_flags(frame, name, "exclude").view(np.int8)
-        elif name == options.active:
-            columns[name] = read_switch(frame, name, "active")
-        elif name not in labels:
-            columns[name] = read_compactly(frame, name, skip)
-        else:
-            if name in flags:
-                # Text that is no flag is refused here, as it would turn the column into one of categories.
-                read_compactly(frame, name, skip)
-            codes, values = frame.distinct(name)
+        elif name in labels:
+            codes, values = frame.column(name).distinct()
             # A blank among holidays is an ordinary day, which corrects a holiday like any other value.
             blank = False if name == layout.holiday else None
             places, labels[name] = placed([*values, None], labels[name], blank)
             columns[name] = places[codes]
-    return columns, labels
+        elif (read := numbers.get(name)) is not None:
+            columns[name] = read
+        else:
+            columns[name] = read_compactly(frame.column(name), skip)
+    rows = Rows(arrays.table.series_or_zeros(), stamps, np.zeros(frame.rows, bool), columns)
+    return Read(rows if (stamps != BLANK).all() else rows.take(stamps != BLANK), labels, faults)
 
 
 def placed(values: Sequence[Any], labels: list[Any], blank: bool | None = None) -> tuple[NDArray[Any], list[Any]]:

@@ -2,28 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from tercet import _core
 from tercet import options as checks
 from tercet.errors import DataError, FormatError, OptionError
-from tercet.tables import feeds, reading
+from tercet.tables import feeds
 from tercet.tables.backends import open_table
-from tercet.tables.backends.frame import BLANK, Frame
+from tercet.tables.backends.frame import Frame
 from tercet.tables.batch import Batch, reported
+from tercet.tables.clock import Clock
 from tercet.tables.columns.ids import Ids
-from tercet.tables.columns.roles import require_columns
-from tercet.tables.columns.time_column import check_unbroken
 from tercet.tables.history import cells, packing, recovery
 from tercet.tables.history.joining import join
 from tercet.tables.history.lateness import late_ids
 from tercet.tables.history.rereading import Rereading
-from tercet.tables.history.rows import Contents, Labels, Packed, PackedRows, Rows
-from tercet.tables.ingestion import Ingested, Ingestion, Skipped, report_skipped, warn_of
+from tercet.tables.history.rows import Contents, Packed, PackedRows, Rows
+from tercet.tables.ingested import Ingested, Skipped, report_skipped, series_key, warn_of
+from tercet.tables.ingestion import Ingestion
 from tercet.tables.issues import Issues
 from tercet.tables.layout import texts
+from tercet.tables.reading import Arrays, read_later_data
 from tercet.tables.settings import TableOptions
 
 
@@ -43,13 +44,12 @@ class History:
     @classmethod
     def read(cls, data: Any, future: Any, options: TableOptions, threads: int | None = None) -> Self:
         """As `ingest`."""
-        if data is None:
-            raise DataError("data is None: pass a table")
         ingestion = Ingestion(options, threads)
-        batch = reported(ingestion.read(data, future))
-        (frame, arrays), layout = ingestion.data_read, batch.layout
-        labels = cells.first_labels(frame, layout)
-        rows, labels, _ = _rows(frame, arrays, len(batch.ids.names), cells.value_columns(layout), labels, batch)
+        tables = ingestion.tables(data, future)
+        batch, arrays = reported(ingestion.build(tables)), cast(Arrays, tables.data)
+        layout, skip = batch.layout, options.on_error == "skip"
+        labels = cells.first_labels(arrays.table.frame, layout)
+        rows, labels, _ = cells.read_rows(arrays, cells.value_columns(layout), labels, layout, skip)
         if future is None or batch.issues is not None:
             return cls(batch, Packed.of(Contents(rows, rows.take(np.zeros(0, int)), labels, {})))
         ahead, labels = recovery.rows_ahead(batch, labels)
@@ -99,7 +99,7 @@ class History:
             faults |= found
 
         if faults:
-            refused = tuple(Skipped(_key(ids, id_), reason) for id_, reason in sorted(faults.items()))
+            refused = tuple(Skipped(ids.key(id_), reason) for id_, reason in sorted(faults.items()))
             report_skipped(refused, any_kept=True, what="series keep what they had, as their new rows are left out")
         warn_of([*notices, *_late_notice(ids, late, batch), *read.notices], (), read.options)
         places = read.ids.places_of(ids)
@@ -187,16 +187,13 @@ class History:
     def _with_table(self, frame: Frame) -> tuple[Contents, Rows, Ids, dict[int, str], list[str]]:
         """The stored rows and those of a table, numbered by the ids of both; any faults by id; and notices."""
         batch, layout = self.batch, self.batch.layout
-        check_unbroken(frame, layout)
-        arrays, own = reading.read_data(frame, layout, batch.options)
-        notices = feeds.check_later(frame, None, layout, batch.options, batch.panel, batch.issued_names)
-        reading.check_clock(arrays, "data", layout.time_type, layout.grid.zone)
-        ids, places = batch.ids.joined(own)
-        if ids is not batch.ids and layout.country in layout.attributes:
-            require_columns(frame, [str(layout.country)], "the country of its new series", "data")
+        arrays = read_later_data(frame, layout, batch.options, Clock.of(layout))
+        notices = feeds.check_later(arrays.table, None, layout, batch.options, batch)
+        ids, places = batch.ids.joined(arrays.table.ids)
 
         rows, ahead, labels, late = self.contents()
-        new, labels, faults = _rows(frame, arrays, len(own.names), list(rows.columns), labels, batch)
+        skip = batch.options.on_error == "skip"
+        new, labels, faults = cells.read_rows(arrays, list(rows.columns), labels, layout, skip)
         moved = ids.places_of(batch.ids)
         late = {place: stamp for id_, stamp in late.items() if (place := moved[id_]) is not None}
         stored = Contents(rows.renumbered(moved), ahead.renumbered(moved), labels, late)
@@ -218,7 +215,7 @@ class History:
     def _refuse(self, ids: Ids, faults: Mapping[int, str]) -> None:
         if faults and self.batch.options.on_error == "raise":
             id_, reason = min(faults.items())
-            raise DataError(f"series {checks.listed(_key(ids, id_) or self.batch.layout.targets)}: {reason}")
+            raise DataError(f"series {checks.listed(ids.key(id_) or self.batch.layout.targets)}: {reason}")
 
     def _late(self, stored: Contents, rows: Rows, new: Rows, ids: Ids) -> dict[int, int]:
         layout = self.batch.layout
@@ -242,7 +239,7 @@ class History:
         if not read.skipped:
             return {}
         width, before, after = len(ids.values), _keys(self.batch), {key[: len(ids.values)] for key in _keys(read)}
-        given, found = {_key(ids, id_): id_ for id_ in np.unique(new.ids).tolist()}, {}
+        given, found = {ids.key(id_): id_ for id_ in np.unique(new.ids).tolist()}, {}
         for key, reason in read.skipped:
             if key[:width] in given and (key in before or key[:width] not in after):
                 found[given[key[:width]]] = reason
@@ -251,26 +248,10 @@ class History:
         return found
 
 
-def _rows(
-    frame: Frame, arrays: reading.Arrays, ids: int, names: list[str], labels: Labels, batch: Batch
-) -> tuple[Rows, Labels, dict[int, str]]:
-    """A table's rows, without those that have no usable stamp; the labels with its own; and such faults by id."""
-    layout = batch.layout
-    stamps, faults = _core.instants(arrays, ids, len(layout.targets), layout.grid)
-    columns, labels = cells.read_columns(frame, names, labels, layout, batch.options)
-    of_row = np.zeros(frame.rows, np.uint32) if arrays.ids is None else arrays.ids
-    rows = Rows(of_row, stamps, np.zeros(frame.rows, bool), columns)
-    return rows if (stamps != BLANK).all() else rows.take(stamps != BLANK), labels, faults
-
-
-def _key(ids: Ids, id_: int) -> tuple[Any, ...]:
-    return tuple(column[id_] for column in ids.values)
-
-
 def _keys(read: Ingested) -> set[tuple[Any, ...]]:
     """Those of a panel's series, as `Skipped` has them."""
-    layout, identities = read.layout, zip(*(each.tolist() for each in read.panel.identities()), strict=True)
-    return {(*_key(read.ids, id_), layout.targets[target])[: len(layout.key_names)] for id_, target in identities}
+    identities = zip(*(each.tolist() for each in read.panel.identities()), strict=True)
+    return {series_key(read.layout, read.ids, id_, target) for id_, target in identities}
 
 
 def _late_notice(ids: Ids, late: Mapping[int, int], batch: Batch) -> list[str]:
@@ -278,7 +259,7 @@ def _late_notice(ids: Ids, late: Mapping[int, int], batch: Batch) -> list[str]:
         return []
     id_, stamp = min(late.items())
     return [
-        f"{len(late):,} series, such as ({checks.listed(_key(ids, id_))}) since {batch.layout.grid.stamp_text(stamp)}, "
+        f"{len(late):,} series, such as ({checks.listed(ids.key(id_))}) since {batch.layout.grid.stamp_text(stamp)}, "
         "have never been without rows for so long, so they count as late and get no zeros: if one has sold nothing, "
         "give it a row with 0"
     ]

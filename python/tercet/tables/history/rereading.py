@@ -1,20 +1,24 @@
 """From stored rows to a panel, as from the table that has them."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from tercet import _core
 from tercet import options as checks
 from tercet.errors import DataError
-from tercet.tables import feeds, reading
+from tercet.tables import feeds
 from tercet.tables.backends import open_table
-from tercet.tables.backends.frame import Frame, TimeType
+from tercet.tables.backends.frame import TimeType
 from tercet.tables.calendars import stored_holidays, with_calendars
+from tercet.tables.clock import Clock
+from tercet.tables.columns.grouped import Grouped
 from tercet.tables.columns.ids import Ids
+from tercet.tables.columns.roles import find_roles
 from tercet.tables.columns.time_column import check_unbroken
 from tercet.tables.history import cells
 from tercet.tables.history.rows import Contents, Rows
-from tercet.tables.ingestion import Ingested, roles_of, skipped_series
+from tercet.tables.ingested import Ingested, skipped_series
 from tercet.tables.layout import Layout, Roles
+from tercet.tables.reading import Arrays, Settings, attributes, read_data, read_future
 from tercet.tables.settings import TableOptions
 
 
@@ -50,26 +54,27 @@ class Rereading:
     def _read(self, anew: bool) -> Ingested:
         earlier, options, ids = self.earlier, self.options, self.ids
         (rows, ahead, labels, late), first = self.contents, earlier.layout
-        data, future = (open_table(cells.as_table(each, labels, ids, first)) for each in (rows, ahead))
+        frames = [open_table(cells.as_table(each, labels, ids, first)) for each in (rows, ahead)]
+        data = Grouped.of_data(frames[0], first.ids)
+        future = Grouped.of_future(frames[1], first.ids, data.ids) if len(ahead) else None
         roles = self._roles(data, future, cells.time_name(rows, first)) if anew else first
         if anew:
             check_unbroken(data, roles)
         # The stamps are read already.
-        untimed = replace(roles, time=None)
-        past, found = reading.read_data(data, untimed, options)
-        coming = reading.read_future(future, untimed, options, found, first.time_type)
-        sources = [(data, past.ids), (future, coming.ids)][: 2 if len(ahead) else 1]
-        found, _ = feeds.with_attributes(found, roles, None if anew else self.earlier.ids, sources)
+        untimed, clock = replace(roles, time=None), Clock.of(first)
+        past, coming = self._stamped(read_data(data, untimed, options), rows), None
+        if future is not None:
+            coming = self._stamped(read_future(future.limited_to(past.table.ids), untimed, options, clock), ahead)
+        tables = [each.table for each in (past, coming) if each is not None]
+        found, _ = feeds.with_attributes(past.table.ids, roles, None if anew else earlier.ids, tables)
 
-        settings = reading.settings(roles, found, options, first.grid.zone, None)
-        settings.attributes, settings.labels = reading.attributes(roles, found), first.time_type.names_periods
+        settings = Settings(roles, found, options, clock)
+        settings.attributes = attributes(roles, found)
         settings.needs_steps, settings.future_is_old = False, True
         settings.reported = [None if place is None else late.get(place) for place in ids.places_of(found)]
-        tables = self._stamped(past, rows), self._stamped(coming, ahead) if len(ahead) else None
-        built = _core.build_panel(settings, *tables, None, checks.threads(self.threads))
+        built = _core.build_panel(settings, past, coming, None, checks.threads(self.threads))
 
-        described = {each.name: getattr(roles, each.name) for each in fields(Roles)}
-        layout = Layout(**described, kind=first.kind, time_type=first.time_type, grid=built.panel.grid, end=built.end)
+        layout = Layout.of(roles, first.kind, first.time_type, built.panel.grid, built.end)
         known = stored_holidays(earlier.panel, first, earlier.options, earlier.ids)
         if anew:
             # A fit takes every holiday as the package now has it, but under the name that the model had.
@@ -79,17 +84,17 @@ class Rereading:
         notices = (*lacking, *built.notices)
         return Ingested(panel, layout, options, found, skipped, notices, (), options.names_its_stamps, earlier.issues)
 
-    def _roles(self, data: Frame, future: Frame, time: str) -> Roles:
+    def _roles(self, data: Grouped, future: Grouped | None, time: str) -> Roles:
         """What only the first table's names and types could tell is kept."""
         first, options = self.earlier.layout, self.options
         categorical = [each.name for each in first.predictors if each.kind == "categorical"]
-        categorical += [name for name in options.categorical if name in data.places]
+        categorical += [name for name in options.categorical if name in data.frame.places]
         settled = replace(options, time=time, id=first.ids, target=first.targets, categorical=categorical)
-        roles = roles_of(data, future if future.rows else None, settled)
-        left_out = {name: reason for name, reason in first.left_out.items() if name not in data.places}
+        roles = find_roles(data, future, settled)
+        left_out = {name: reason for name, reason in first.left_out.items() if name not in data.frame.places}
         return replace(roles, time=first.time, left_out=dict(sorted((left_out | roles.left_out).items())))
 
-    def _stamped(self, arrays: reading.Arrays, rows: Rows) -> reading.Arrays:
+    def _stamped(self, arrays: Arrays, rows: Rows) -> Arrays:
         grid = self.earlier.layout.grid
         time = TimeType("integer") if grid.step_seconds is None else TimeType("datetime", "us", grid.zone)
         return replace(arrays, ticks=rows.stamps, time=time)

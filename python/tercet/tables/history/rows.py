@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from tercet.errors import FormatError
 from tercet.limits import MAX_ROWS
 from tercet.tables.backends.frame import Ints
+from tercet.tables.clock import FARTHEST
 from tercet.tables.columns.ids import Ids
 from tercet.tables.history import packing
-
-# No table has a stamp beyond this.
-_FARTHEST = 2**61
 
 Mask = NDArray[np.bool_]
 # For each column of categories or flags, the values that its numbers stand for.
@@ -130,7 +128,7 @@ class Packed:
 
 def _is_sound(contents: Contents, ids: Ids) -> bool:
     for rows in contents.rows, contents.ahead:
-        if not ((rows.stamps >= -_FARTHEST) & (rows.stamps <= _FARTHEST)).all():
+        if not ((rows.stamps >= -FARTHEST) & (rows.stamps <= FARTHEST)).all():
             return False
         for name, labels in contents.labels.items():
             codes = rows.columns[name]
