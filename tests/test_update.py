@@ -116,6 +116,17 @@ def test_a_predictor_that_future_gave_stays_known_ahead(select, refit):
         model.predict()
 
 
+def test_what_is_left_of_the_future_counts_as_in_a_fit_that_has_it():
+    table = shops().eval("y = y + 5 * temp")
+    first, new = table[table.ds < DAYS[60]], table[table.ds == DAYS[60]]
+    future = table[table.ds.isin(DAYS[60:63])][["unique_id", "ds", "temp"]].eval("temp = temp + 3")
+    model = Zoo(known="temp").fit(first, future).update(new)
+    whole = Zoo(known="temp").fit(pd.concat([first, new, future[future.ds > DAYS[60]]]))
+    later = table[table.ds.isin(DAYS[61:64])][["unique_id", "ds", "temp"]]
+    same(model.predict(future=later), whole.predict(future=later))
+    same(model.terms(), whole.terms())
+
+
 @pytest.mark.parametrize("new_model", [Zoo, Tetragon])
 def test_no_row_is_dropped_from_a_long_history(new_model):
     table = pl.DataFrame({"ds": np.arange(12_000), "y": np.random.default_rng(0).normal(size=12_000)})

@@ -240,6 +240,35 @@ def test_values_from_future_stay_until_newer_ones_come(pandas):
     assert merged.panel.values(0, 0)[10:].tolist() == [10, 50, 12, 13]
 
 
+def test_rows_that_replace_take_the_place_of_values_from_future(kind):
+    table = days(14, temp=np.arange(14.0))
+    stored = kind.keep(table[:10], table[10:].drop(columns="y"))
+    merged = stored.merged(kind.of(table[10:12].assign(temp=[np.nan, 50])), replaces=True)
+    for batch in merged, merged.merged(kind.of(table[12:13])):
+        assert_array_equal(batch.panel.values(0, 0)[10:], [np.nan, 50, 12, 13])
+
+
+def test_values_that_future_overruled_do_not_come_back(kind):
+    table = days(14, off=False, sky="sun", temp=np.arange(14.0))
+    table.loc[0, "sky"] = "fog"
+    data, future = table.assign(y=table.y[:10]), table[10:].drop(columns="y").assign(off=True, sky="fog", temp=50)
+    merged = kind.keep(data, future, holiday="off").merged(kind.of(table[10:11]))
+    ahead = [merged.panel.values(0, predictor)[10:].tolist() for predictor in range(3)]
+    assert ahead == [[0, 1, 1, 1], [1, 0, 0, 0], [10, 50, 50, 50]]
+
+
+@pytest.mark.parametrize("is_by_id", [False, True])
+def test_a_price_list_in_future_goes_on_filling_the_past(kind, is_by_id):
+    table = days(16, price=np.arange(1.0, 17))
+    table = pd.concat([table.assign(unique_id=name) for name in "ab"])
+    prices = table.drop(columns="y") if is_by_id else table[:16][["ds", "price"]]
+    sold = table.assign(price=table.price.where(table.index != 6)).drop(index=[3, 4])
+    options = {"horizon": 3, "missing_rows": "zero"}
+    merged = kind.keep(sold[sold.index < 10], prices, **options).merged(kind.of(sold[sold.index == 10]))
+    for index in range(2):
+        assert merged.panel.values(index, 0).tolist() == list(range(1, 17))
+
+
 def test_the_hour_that_autumn_doubles_stays_apart(pandas):
     table = series(stamps("2024-10-24", 120, "h", "Europe/Berlin"))
     naive = table.assign(ds=table.ds.dt.tz_localize(None))

@@ -6,7 +6,7 @@ longer = history.joined(rows)
 A panel cannot take that place: it has merged order lines, filled in zeros, and numbered the categories so far.
 
 Each module imports only from those before it: `packing`, `rows`, `cells` (a table's columns as rows), `recovery` (rows
-from a panel), `joining`, `lateness`, `rereading`, `history`, `feed`.
+from a panel), `joining`, `future`, `lateness`, `rereading`, `history`, `feed`.
 """
 
 from tercet.tables.history.feed import Feed

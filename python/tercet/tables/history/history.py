@@ -16,7 +16,8 @@ from tercet.tables.batch import Batch, reported
 from tercet.tables.clock import Clock
 from tercet.tables.columns.ids import Ids
 from tercet.tables.history import cells, packing, recovery
-from tercet.tables.history.joining import join
+from tercet.tables.history.future import with_future
+from tercet.tables.history.joining import join, row_keys
 from tercet.tables.history.lateness import late_ids
 from tercet.tables.history.rereading import Rereading
 from tercet.tables.history.rows import Contents, Packed, PackedRows, Rows
@@ -50,10 +51,9 @@ class History:
         layout, skip = batch.layout, options.on_error == "skip"
         labels = cells.first_labels(arrays.table.frame, layout)
         rows, labels, _ = cells.read_rows(arrays, cells.value_columns(layout), labels, layout, skip)
-        if future is None or batch.issues is not None:
+        if tables.future is None:
             return cls(batch, Packed.of(Contents(rows, rows.take(np.zeros(0, int)), labels, {})))
-        ahead, labels = recovery.rows_ahead(batch, labels)
-        return cls(batch, Packed.of(Contents(rows, ahead, labels, {})))
+        return cls(batch, Packed.of(with_future(rows, labels, tables.future, batch)))
 
     @property
     def whole(self) -> Self:
@@ -92,7 +92,11 @@ class History:
                 # New rows go first, so that an error counts rows as their table does.
                 rows = kept.followed_by(given) if batch.layout.time is None else given.followed_by(kept)
                 late = self._late(stored, rows, new, ids)
-                rereading = Rereading(batch, options, stored._replace(rows=rows, late=late), ids, threads)
+                ahead = stored.ahead
+                if replaces:
+                    # Or the fit's future would fill the blanks that are meant to stay.
+                    ahead = ahead.take(~np.isin(*row_keys(ahead, new, batch.layout.grid)))
+                rereading = Rereading(batch, options, Contents(rows, ahead, stored.labels, late), ids, threads)
                 read = rereading.anew() if anew else rereading.as_before()
                 if not (found := self._spoilt(read, ids, new)):
                     break
@@ -104,7 +108,7 @@ class History:
         warn_of([*notices, *_late_notice(ids, late, batch), *read.notices], (), read.options)
         places = read.ids.places_of(ids)
         late = {place: stamp for id_, stamp in late.items() if (place := places[id_]) is not None}
-        contents = Contents(rows.renumbered(places).in_order(), stored.ahead.renumbered(places), stored.labels, late)
+        contents = Contents(rows.renumbered(places).in_order(), ahead.renumbered(places), stored.labels, late)
         return type(self)(
             Batch(**vars(read)).starting_at(batch.options.start, threads), Packed.of(contents), self.is_whole
         )

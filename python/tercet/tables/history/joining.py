@@ -30,14 +30,14 @@ class Joined(NamedTuple):
 
 def join(stored: Rows, new: Rows, labels: Labels, layout: Layout, options: TableOptions, replace: bool) -> Joined:
     faults = _far_rows(stored, new, layout.grid)
-    old_periods, new_periods = _keys(stored, new, layout.grid)
+    old_periods, new_periods = row_keys(stored, new, layout.grid)
     if replace:
         return Joined(new, stored.take(~np.isin(old_periods, new_periods)), faults)
     if options.aggregate is None:
         corrected = _corrected(stored, new, old_periods, new_periods, labels, layout)
         return Joined(corrected, stored.take(~np.isin(old_periods, new_periods)), faults)
 
-    old_keys, new_keys = _keys(stored, new, None)
+    old_keys, new_keys = row_keys(stored, new, None)
     # Readings have a stamp each, which names them. Order lines share theirs, so only their values tell them apart.
     has_target = stored.has_any(layout.targets)
     are_lines = options.freq is None or _has_copies(old_keys[has_target]) or _has_copies(new_keys)
@@ -55,7 +55,7 @@ def join(stored: Rows, new: Rows, labels: Labels, layout: Layout, options: Table
     return Joined(corrected.take(~is_repeat), stored.take(~is_met | stays), faults)
 
 
-def _keys(stored: Rows, new: Rows, grid: _core.Grid | None) -> tuple[Ints, Ints]:
+def row_keys(stored: Rows, new: Rows, grid: _core.Grid | None) -> tuple[Ints, Ints]:
     """For the rows of each, a number that is the same where id and stamp are. With a `grid`, where id and step are."""
     stamps, at = np.unique(np.concatenate([stored.stamps, new.stamps]), return_inverse=True)
     if grid is not None:

@@ -22,11 +22,7 @@ def labels_of(batch: Batch) -> Labels:
 
 def past_rows(batch: Batch, labels: Labels) -> tuple[Rows, Labels]:
     """A row for each step of each id, up to its last value, but for the zeros that stand for absent rows."""
-    first, origin = (
-        _of_each_id(batch, batch.panel.starts(), np.minimum),
-        _of_each_id(batch, batch.panel.origins(), np.maximum),
-    )
-    rows, labels = _rows(batch, first, origin + 1, labels)
+    rows, labels = steps_since(batch, int(batch.panel.starts().min()), labels)
     if batch.options.missing_rows == "zero":
         rows = rows.take(~_were_absent(rows, batch.layout))
     if batch.options.aggregate is None:
@@ -36,21 +32,38 @@ def past_rows(batch: Batch, labels: Labels) -> tuple[Rows, Labels]:
 
 def rows_ahead(batch: Batch, labels: Labels) -> tuple[Rows, Labels]:
     """What is known of each id's predictors and capacities beyond its last value."""
+    steps, labels = steps_ahead(batch, labels)
+    return without_empty_rows(steps, batch.layout), labels
+
+
+def steps_ahead(batch: Batch, labels: Labels) -> tuple[Rows, Labels]:
+    """A row for each step of each id beyond its last value, as far as it is forecast or any predictor is known."""
     panel = batch.panel
     reach = np.maximum(batch.reaches().max(axis=1, initial=0), panel.steps()[1] - 1)
     first, last = (_of_each_id(batch, panel.origins() + steps, np.maximum) for steps in (1, reach))
-    rows, labels = _rows(batch, first, last + 1, labels)
-    return rows.take(rows.has_any([*_given_ahead(batch.layout), *batch.layout.targets])), labels
+    return _rows(batch, first, last + 1, labels)
 
 
-def _given_ahead(layout: Layout) -> list[str]:
+def steps_since(batch: Batch, position: int, labels: Labels) -> tuple[Rows, Labels]:
+    """A row for each step of each id from a position on, up to its last value."""
+    first = _of_each_id(batch, batch.panel.starts(), np.minimum)
+    end = _of_each_id(batch, batch.panel.origins(), np.maximum) + 1
+    return _rows(batch, np.clip(position, first, end), end, labels)
+
+
+def without_empty_rows(steps: Rows, layout: Layout) -> Rows:
+    return steps.take(steps.has_any([*given_ahead(layout), *layout.targets]))
+
+
+def given_ahead(layout: Layout) -> list[str]:
+    """The columns that a `future` can give."""
     return [each.name for each in layout.predictors] + [name for name in [layout.capacity] if name]
 
 
 def _were_absent(rows: Rows, layout: Layout) -> Mask:
     """Zeros that reading gives again. As rows, they would hide how long a series has been silent before."""
     is_zero: Mask = np.all([rows.columns[name] == 0 for name in layout.targets], axis=0)
-    for name in _given_ahead(layout):
+    for name in given_ahead(layout):
         values, can_be_held = rows.columns[name], name not in (layout.holiday, layout.capacity)
         is_zero &= ~rows.has_any([name]) | (can_be_held & (values == np.roll(values, 1)))
     # Zeros run from each id's first row to the table's last.
