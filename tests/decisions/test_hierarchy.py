@@ -134,6 +134,21 @@ def test_predictors_act_on_the_sums_too():
     np.testing.assert_allclose(total, [1140, 1500], rtol=0.02)
 
 
+def test_a_known_predictor_with_no_values_ahead_is_warned_of_as_without_a_hierarchy():
+    data = shops(300, count=4).assign(promo=lambda rows: np.tile(np.random.default_rng(2).random(300) < 0.2, 4))
+    data["y"] += 30 * data.promo
+    zoo = Zoo(2, known="promo").fit(data)
+    with pytest.warns(tercet.TercetWarning, match="'promo' is in known=.*does without"):
+        alone = zoo.predict()
+    with pytest.warns(tercet.TercetWarning, match="'promo' is in known=.*does without"):
+        result = zoo.predict(hierarchy=LEVELS)
+    assert_coherent(result)
+    np.testing.assert_allclose(result.forecast[:2], alone.groupby("ds").forecast.sum(), rtol=0.05)
+    # With no later call to give the values, they are still asked for.
+    with pytest.raises(tercet.DataError, match="series 's00': 'promo' is in known="):
+        tercet.forecast(data, 2, known="promo", hierarchy=LEVELS)
+
+
 def test_blanks_and_late_series_leave_the_total_whole():
     data = shops()
     data.loc[np.random.default_rng(0).random(len(data)) < 0.1, "y"] = np.nan

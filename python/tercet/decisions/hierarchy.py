@@ -167,7 +167,8 @@ def reconciled(
     tree, sums = summed.tree, summed.sums
     rows = Rows.of(sums.select([0]), request).repeated(tree.sums + tree.series)
     request.check_size(len(rows.series))
-    source = source_of(Summed.joined([branch.ordinary for branch in branches if branch.ordinary], threads).sums)
+    ordinary = Summed.joined([branch.ordinary for branch in branches if branch.ordinary], threads)
+    source = source_of(_without_lacking_predictors(ordinary.sums))
     parts = [branch.bases for branch in branches if branch.bases is not None]
     parents = tree.parents.astype(np.uint32).ravel()
     values = _core.reconcile(source, sums.panel, parts, parents, request.for_core(sums), threads)
@@ -178,6 +179,20 @@ def reconciled(
         nodes = Nodes.of(whole.select(everything.current.tolist()), tree)
     notices = [*_ended(everything), *(notice for branch in branches for notice in branch.notices)]
     return Forecast(sums, nodes, rows, values.reshape(request.width, -1), notices)
+
+
+def _without_lacking_predictors(sums: Batch) -> Batch:
+    """A sum does without a predictor in `known=` that it has no values ahead for.
+
+    Its model is fitted on the spot, and would refuse that. But the series have refused it or warned of it already.
+    """
+    known = {each.name for each in sums.layout.predictors if each.known}
+    if not known:
+        return sums
+    # The panel may also have predictors that the series' models derived.
+    is_known = np.array([name in known for name in sums.panel.outline()["predictors"]])
+    is_lacking = is_known & (sums.panel.reaches().reshape(len(sums.panel), -1) <= 0)
+    return replace(sums, panel=_core.empty_predictors(sums.panel, is_lacking.ravel()))
 
 
 def _late(batch: Batch, window: Window) -> dict[int, str]:
