@@ -257,6 +257,12 @@ def test_values_that_future_overruled_do_not_come_back(kind):
     assert ahead == [[0, 1, 1, 1], [1, 0, 0, 0], [10, 50, 50, 50]]
 
 
+def test_holidays_that_future_did_not_give_stay_unknown(kind):
+    table = days(14, off=np.arange(14) == 3, temp=np.arange(14.0))
+    merged = kind.keep(table[:10], table[10:][["ds", "temp"]], holiday="off").merged(kind.of(table[10:11]))
+    assert merged.reaches().tolist() == [[0, 3]]
+
+
 @pytest.mark.parametrize("is_by_id", [False, True])
 def test_a_price_list_in_future_goes_on_filling_the_past(kind, is_by_id):
     table = days(16, price=np.arange(1.0, 17))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tercet import _core
 from tercet import options as checks
 from tercet.errors import DataError
@@ -65,6 +67,9 @@ class Rereading:
         past, coming = self._stamped(read_data(data, untimed, options), rows), None
         if future is not None:
             coming = self._stamped(read_future(future.limited_to(past.table.ids), untimed, options, clock), ahead)
+            if roles.holiday is not None and (marks := coming.values[roles.holiday]) is not None:
+                # In a table a blank is an ordinary day, but here it is a step that `future` said nothing of.
+                coming.values[roles.holiday] = np.where(np.isnan(ahead.columns[roles.holiday]), np.nan, marks)
         tables = [each.table for each in (past, coming) if each is not None]
         found, _ = feeds.with_attributes(past.table.ids, roles, None if anew else earlier.ids, tables)
 
