@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,8 @@ PANDAS_LEVEL = re.compile(r"__index_level_\d+__")
 _SAMPLE_ROWS = 1024
 # So few are quicker to look up one by one than to search for runs.
 _FEW_ROWS = 8192
+# So few texts are looked up in Python before a library has started.
+_FEW_TEXTS = 512
 # A column's `head` is this many values, from no more than this many rows.
 HEAD_VALUES, HEAD_ROWS = 5, 1000
 
@@ -88,6 +90,8 @@ class once(Generic[Value]):
         self._find = find
 
     def __get__(self, instance: Any, owner: type | None = None) -> Value:
+        if instance is None:
+            return cast(Value, self)
         value = instance.__dict__[self._find.__name__] = self._find(instance)
         return value
 
@@ -136,6 +140,10 @@ class Column:
     @once
     def runs(self) -> Runs:
         """The distinct values. Where they come in runs, as ids do, only the first of each is looked up."""
+        if len(self.native) <= _FEW_TEXTS and self.content == "text":
+            texts = self.to_list()
+            if set(map(type, texts)) == {str}:
+                return _text_runs(texts)
         starts = self._run_starts()
         found = self.factorise(self.native if starts is None else self.take(starts))
         if found is None:
@@ -189,10 +197,9 @@ class TextColumn(Column):
     def head(self) -> list[Any]:
         return list(self.native[:HEAD_VALUES])
 
-    @staticmethod
-    def factorise(native: Any) -> Distinct | None:
-        places: dict[str, int] = {}
-        return np.array([places.setdefault(text, len(places)) for text in native], np.int64), list(places)
+    @once
+    def runs(self) -> Runs:
+        return _text_runs(self.native)
 
 
 class Frame(ABC):
@@ -266,6 +273,11 @@ class Frame(ABC):
     @abstractmethod
     def table(columns: Mapping[str, Any]) -> Any:
         """A table from NumPy arrays, lists and the library's own columns."""
+
+
+def _text_runs(texts: list[str]) -> Runs:
+    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    return Runs(None, np.fromiter(map(places.__getitem__, texts), np.int32, len(texts)), list(places))
 
 
 def offset_text(seconds: int) -> str:

@@ -26,14 +26,13 @@ def with_future(rows: Rows, labels: Labels, future: Arrays, batch: Batch) -> Con
     ahead = recovery.without_empty_rows(steps, layout)
     if not names:
         return Contents(rows, ahead, labels, {})
-    has_target = rows.has_any(layout.targets)
     given = _given_steps(future, batch)
-    if len(given) and given.stamps.min() <= rows.stamps.max(where=has_target, initial=BLANK):
+    if len(given) and (first := layout.grid.floor(int(given.stamps.min()), False)) <= layout.end:
         # A step early, as a series may have an anchor of its own.
-        past, labels = recovery.steps_since(batch, layout.grid.floor(int(given.stamps.min()), False) - 1, labels)
+        past, labels = recovery.steps_since(batch, first - 1, labels)
         is_filled = _is_among(past, given, future, layout.grid) & _is_lacking(past, rows, names, layout.grid)
         ahead = _only(past.take(is_filled), names, layout).followed_by(ahead).in_order()
-    return Contents(_overruled(rows, ~has_target, steps, names, layout.grid), ahead, labels, {})
+    return Contents(_overruled(rows, steps, names, layout), ahead, labels, {})
 
 
 def _given_steps(future: Arrays, batch: Batch) -> Rows:
@@ -68,12 +67,12 @@ def _only(past: Rows, names: list[str], layout: Layout) -> Rows:
     return recovery.without_empty_rows(replace(past, columns=past.columns | blanks), layout)
 
 
-def _overruled(rows: Rows, is_blank: Mask, steps: Rows, names: list[str], grid: _core.Grid) -> Rows:
+def _overruled(rows: Rows, steps: Rows, names: list[str], layout: Layout) -> Rows:
     """The rows with no target take the values of their `steps`, since `future` had the last word on those."""
-    blank = np.flatnonzero(is_blank)
+    blank = np.flatnonzero(~rows.has_any(layout.targets))
     if not len(blank):
         return rows
-    keys, step_keys = row_keys(rows.take(blank), steps, grid)
+    keys, step_keys = row_keys(rows.take(blank), steps, layout.grid)
     is_ahead = np.isin(keys, step_keys)
     # The steps are in order, and so are their keys.
     changed, sources = blank[is_ahead], np.searchsorted(step_keys, keys[is_ahead])

@@ -61,7 +61,9 @@ class Rows:
 
     def has_any(self, names: Iterable[str]) -> Mask:
         """The rows with a value in any of some columns."""
-        found: Mask = np.any([~np.isnan(self.columns[name]) for name in names], axis=0)
+        found = np.zeros(len(self), bool)
+        for name in names:
+            found |= ~np.isnan(self.columns[name])
         return found
 
 
