@@ -4,6 +4,7 @@ use super::average::average;
 use super::columns::Columns;
 use super::segments::Segments;
 use crate::Result;
+use crate::stats::{range, within};
 use crate::tetragon::options::choices::Setting;
 use crate::tetragon::series::history::History;
 use crate::tetragon::series::past::Past;
@@ -79,11 +80,17 @@ impl Forecaster<'_> {
         let (known, horizon) = (history.filled.len(), history.horizon);
         let past = history.past(known);
         let mut whole = self.blend(&past, members, history.reach)?;
+        let [low, high] = range(&[&history.filled[..], &whole.path[..]].concat());
+        let pace = (high - low) / (known + history.reach - 1) as f64;
         while whole.path.len() < horizon.min(MAX_PIECES * history.reach) {
             history.habits.keep(&mut whole.path);
             let values = [&history.filled[..], &whole.path[..]].concat();
             let piece = self.blend(&Past::new(&values, &[], Some(past.season)), members, history.reach)?;
-            whole.path.extend(piece.path);
+            // A piece learns from those before it, so growth would compound with nothing to check it.
+            for value in piece.path {
+                let room = pace * (whole.path.len() + 1 - history.reach) as f64;
+                whole.path.push(within(value, [low - room, high + room]));
+            }
         }
         while whole.path.len() < horizon {
             whole.path.push(whole.path[whole.path.len() - past.season.min(whole.path.len())]);
