@@ -4,7 +4,7 @@ use super::Track;
 use super::bank::{BANK_GROUPS, FEW_FILTERS, FILTERS, Group, Running, faded};
 use super::feed::Feed;
 use super::lanes::{Lanes, WIDTH};
-use super::season::{ClockPeriods, Departures, Patterns, Season};
+use super::season::{ClockPeriods, Departures, Indices, Patterns};
 use crate::elementary::ln;
 use crate::simd::dispatch;
 use crate::stats::Seasons;
@@ -24,7 +24,7 @@ const ROUNDING: f32 = 1e-7;
 
 /// The rules by which one series' filters are judged.
 pub struct Judging {
-    pub(super) seasons: Vec<Season>,
+    pub(super) seasons: Vec<Indices>,
     pub(super) horizon: usize,
     pub(super) steps: [usize; STEPS],
     pub(super) drift_rows: usize,
@@ -87,7 +87,7 @@ impl Judging {
         });
         let drift_rows = judged.min((DRIFT_SEASONS * longest.max(4)).max(JUDGED_SPANS * horizon));
         Self {
-            seasons: Season::candidates(seasons, clock),
+            seasons: Indices::candidates(seasons, clock),
             horizon,
             steps,
             drift_rows,

@@ -17,7 +17,7 @@ mod whitening;
 
 pub use bank::{FADES, Filter};
 pub use judging::Judging;
-pub use season::{ClockPeriods, Index, Season};
+pub use season::{ClockPeriods, Index, Indices};
 pub use states::{Component, States};
 pub use weights::{Blend, Member, Vote, Weighed};
 pub use whitening::{HUBER, NO_NOISE, Residuals, Whitening};

@@ -37,7 +37,7 @@ pub struct Index {
 
 /// Indices that add up, each learnt from what those before it leave. With none, there is no season.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Season(pub Vec<Index>);
+pub struct Indices(pub Vec<Index>);
 
 /// What the indices of one period add to each row of the clock, as learnt from earlier periods.
 #[derive(Clone)]
@@ -54,7 +54,7 @@ struct Pattern {
 #[derive(Clone, Default)]
 pub struct Patterns(Vec<Pattern>);
 
-impl Season {
+impl Indices {
     /// The seasons that are tried.
     pub fn candidates(Seasons { main, long }: Seasons, clock: ClockPeriods) -> Vec<Self> {
         let index = |period, gain| Index { period, gain, blur: 0, is_centred: true, is_by_day_type: false };

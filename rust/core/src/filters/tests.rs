@@ -110,7 +110,7 @@ fn no_forecast_reads_a_row_after_its_origin() {
     let values: Vec<f64> = noise(120, 4).into_iter().enumerate().map(wave).collect();
     let mut changed = values.clone();
     changed[81..].iter_mut().for_each(|value| *value *= -3.0);
-    for season in Season::candidates(
+    for season in Indices::candidates(
         Seasons { main: 24, long: Some(48) },
         ClockPeriods { hour: Some(12), day: Some(24), rhythm: Some(5) },
     ) {
@@ -139,7 +139,7 @@ fn a_season_keeps_to_the_local_clock() {
     let truth = |row: usize| if (8..17).contains(&(clock[row] % 24)) { 100.0 } else { 20.0 };
     let values: Vec<f64> = (0..200).map(truth).collect();
     let season =
-        Season(vec![Index { period: 24, gain: 0.0, blur: 0, is_centred: true, is_by_day_type: false }]);
+        Indices(vec![Index { period: 24, gain: 0.0, blur: 0, is_centred: true, is_by_day_type: false }]);
     let blend = Blend { seasons: vec![(season, 1.0)], ..alone(Filter::default()) };
     let states = run_by(&blend, &values, &clock);
     assert!((1..=AHEAD).all(|step| (forecast(&states, 199, step) - truth(199 + step)).abs() < 1.0));

@@ -4,7 +4,7 @@ use super::Track;
 use super::bank::{BANK, FADES, FILTERS, Filter};
 use super::feed::unit_of;
 use super::judging::{Judging, Regrets, STEPS};
-use super::season::{Patterns, Season};
+use super::season::{Indices, Patterns};
 use super::states::States;
 use crate::elementary::{exp, ln};
 use crate::simd::vectorised;
@@ -49,7 +49,7 @@ pub struct Member {
 /// Seasons and filters, with the weights that a series gave them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Blend {
-    pub seasons: Vec<(Season, f64)>,
+    pub seasons: Vec<(Indices, f64)>,
     pub members: Vec<Member>,
     pub distant_step: u32,
     /// The rows that the long-run slope is taken from.
@@ -92,7 +92,7 @@ fn add_panel_costs(costs: &mut [f64], votes: &[f64], voters: f64) {
     }
 }
 
-impl Season {
+impl Indices {
     /// What counts against it in a history of `rows`, before their errors do. No season at all starts with as much
     /// weight as half of the `candidates`, and one more.
     fn cost(&self, rows: usize, candidates: usize) -> f64 {

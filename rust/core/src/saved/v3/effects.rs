@@ -203,7 +203,7 @@ impl SharedRecord {
             sizings: shared
                 .sizings
                 .iter()
-                .map(|&Sizing { attribute, is_logarithmic, centre, limits, slope }| SizingRecord {
+                .map(|&Sizing { attribute, is_logarithmic, centre, range: limits, slope }| SizingRecord {
                     attribute,
                     is_logarithmic,
                     centre,
@@ -280,7 +280,7 @@ impl SharedRecord {
                     attribute,
                     is_logarithmic,
                     centre,
-                    limits,
+                    range: limits,
                     slope,
                 })
                 .collect(),

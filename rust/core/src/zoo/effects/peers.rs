@@ -32,7 +32,7 @@ pub struct Sizing {
     pub is_logarithmic: bool,
     /// The members' mean, and the least and the most that counts.
     pub centre: f64,
-    pub limits: [f64; 2],
+    pub range: [f64; 2],
     pub slope: f64,
 }
 
@@ -123,7 +123,7 @@ impl Sizing {
         let (slope, reach) =
             (products / squares * (1.0 - STANDS_OUT.powi(2) / evidence), REACH * (high - low));
         (evidence > STANDS_OUT.powi(2)).then_some((
-            Self { attribute, is_logarithmic, centre, limits: [low - reach, high + reach], slope },
+            Self { attribute, is_logarithmic, centre, range: [low - reach, high + reach], slope },
             evidence,
         ))
     }
@@ -136,6 +136,6 @@ impl Sizing {
             return 0.0;
         };
         let number = if self.is_logarithmic { number.max(f64::MIN_POSITIVE).ln() } else { number };
-        self.slope * (number.max(self.limits[0]).min(self.limits[1]) - self.centre)
+        self.slope * (number.max(self.range[0]).min(self.range[1]) - self.centre)
     }
 }

@@ -1,7 +1,7 @@
 //! A set of models, run on a history.
 
 use super::adjusted::Adjusted;
-use super::forecasts::{ForecastBounds, Forecasts, OPEN, StepForecast};
+use super::forecasts::{Forecasts, Guards, OPEN, StepForecast};
 use super::method::{ReadySeries, SeriesModel, rows_ahead};
 use super::set::ModelSet;
 use crate::Result;
@@ -73,7 +73,7 @@ impl<'a> Forecaster<'a> {
             self.evaluate(model, places, runs, rows, &mut steps)
         });
 
-        let limits = self.limits();
+        let guards = self.guards();
         Forecasts {
             steps,
             errors: set.errors.clone(),
@@ -83,8 +83,8 @@ impl<'a> Forecaster<'a> {
             chance_of_zero: adjusted.chance_of_zero,
             level: adjusted.ordinary_level(),
             is_mean: self.model.gives_means,
-            is_whole: limits.support[0] == 0.0 && !history.schema.has_shares() && is_whole(&history.recorded),
-            limits,
+            is_whole: guards.support[0] == 0.0 && !history.schema.has_shares() && is_whole(&history.recorded),
+            guards,
         }
     }
 
@@ -147,14 +147,14 @@ impl<'a> Forecaster<'a> {
         }
     }
 
-    fn limits(&self) -> ForecastBounds {
+    fn guards(&self) -> Guards {
         let (history, profile) = (&self.adjusted.history, &self.model.profile);
         let [low, high] = range(&history.observed);
         let support = self.model.support.given(&history.recorded);
         let is_share = history.schema.has_shares() && range(&history.recorded)[1] <= 1.0;
         let floor = if support.is_never_negative { 0.0 } else { OPEN[0] };
         let ceiling = support.ceiling.unwrap_or(if is_share { 1.0 } else { OPEN[1] });
-        ForecastBounds {
+        Guards {
             extremes: [low.min(profile.range[0]), high.max(profile.range[1])],
             rows: profile.rows,
             usual_change: usual_change(&history.filled[2 * history.origin() / 3..]),

@@ -53,7 +53,7 @@ enum Cuts {
 
 /// What no forecast goes beyond.
 #[derive(Debug, Clone, Copy)]
-pub struct ForecastBounds {
+pub struct Guards {
     /// The least and the greatest value that the models have met, and the rows of their fit.
     pub extremes: [f64; 2],
     pub rows: usize,
@@ -72,7 +72,7 @@ pub struct Forecasts {
     pub errors: Arc<ErrorModel>,
     pub scale: Scale,
 
-    pub limits: ForecastBounds,
+    pub guards: Guards,
     pub other_level: Option<OtherLevel>,
     /// `Adjusted::chance_of_zero`.
     pub chance_of_zero: f64,
@@ -83,7 +83,7 @@ pub struct Forecasts {
     pub is_whole: bool,
 }
 
-impl ForecastBounds {
+impl Guards {
     /// How far beyond its extremes a value on the models' level may lie, before it is held back as runaway extrapolation.
     #[inline(always)]
     fn room(&self, step: u32) -> f64 {
@@ -101,7 +101,7 @@ impl Forecasts {
     /// The sum of the terms in the target's units, held back from runaway extrapolation.
     #[inline(always)]
     pub fn guarded(&self, at: usize) -> f64 {
-        let ([low, high], room) = (self.limits.extremes, self.limits.room(self.steps[at].step));
+        let ([low, high], room) = (self.guards.extremes, self.guards.room(self.steps[at].step));
         within(self.steps[at].unscaled, [low - room, high + room])
     }
 
@@ -135,7 +135,7 @@ impl Forecasts {
 
     /// The models learnt from values that a floor had held already, so a mean is held only as a whole.
     fn means(&self, first: usize, out: &mut [f64]) {
-        match (&*self.errors, self.limits.two_values) {
+        match (&*self.errors, self.guards.two_values) {
             (ErrorModel::Continuous(spread), None) => self.continuous_means(spread, first, out),
             (_, pair) => out
                 .iter_mut()
@@ -143,7 +143,7 @@ impl Forecasts {
                 .for_each(|(mean, at)| *mean = within(self.centre(at), pair.unwrap_or(OPEN))),
         }
         for (mean, step) in out.iter_mut().zip(&self.steps[first..]) {
-            *mean = self.limits.hold(if step.is_closed { 0.0 } else { *mean }, step.capacity);
+            *mean = self.guards.hold(if step.is_closed { 0.0 } else { *mean }, step.capacity);
         }
     }
 
@@ -159,7 +159,7 @@ impl Forecasts {
                     values.iter().zip(weights).map(|(value, weight)| weight * (value - median)).sum();
                 // No mean lies further from its median than values lie from each other. Far ahead on a bent scale, tails
                 // that the history never showed would say otherwise.
-                let most = step.restore.factor.abs() * self.limits.usual_change;
+                let most = step.restore.factor.abs() * self.guards.usual_change;
                 *mean = median + within(lift, [-most, most]);
                 if !step.is_constant {
                     *mean += step.restore.factor * spread.mean_offset;
@@ -231,7 +231,7 @@ impl Forecasts {
                 self.scale.inverse_all(out);
                 for (values, at) in out.chunks_exact_mut(width).zip(first..first + count) {
                     let step = &self.steps[at];
-                    let room = if step.is_constant { 0.0 } else { BAND_ROOM * self.limits.room(step.step) };
+                    let room = if step.is_constant { 0.0 } else { BAND_ROOM * self.guards.room(step.step) };
                     let guard = [self.guarded(at) - room, self.guarded(at) + room];
                     values.iter_mut().for_each(|value| *value = step.restore.apply(within(*value, guard)));
                 }
@@ -254,7 +254,7 @@ impl Marginals for Forecasts {
         }
         for (out, at) in out.chunks_exact_mut(probabilities.len()).zip(first..) {
             let step = &self.steps[at];
-            match (&*self.errors, self.limits.two_values) {
+            match (&*self.errors, self.guards.two_values) {
                 _ if step.is_closed => out.fill(0.0),
                 (_, Some([low, high])) => {
                     let chance_of_low = (high - self.centre(at)) / (high - low);
@@ -280,7 +280,7 @@ impl Marginals for Forecasts {
                     (1..out.len()).for_each(|at| out[at] = out[at].max(out[at - 1]));
                 }
             }
-            out.iter_mut().for_each(|quantile| *quantile = self.limits.hold(*quantile, step.capacity));
+            out.iter_mut().for_each(|quantile| *quantile = self.guards.hold(*quantile, step.capacity));
         }
     }
 

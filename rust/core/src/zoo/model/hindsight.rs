@@ -2,7 +2,7 @@
 
 use super::adjusted::Adjusted;
 use super::forecaster::Forecaster;
-use super::forecasts::ForecastBounds;
+use super::forecasts::Guards;
 use super::method::{Method, SeriesModel};
 use super::set::ModelSet;
 use crate::Result;
@@ -17,7 +17,7 @@ use std::sync::{Arc, OnceLock};
 
 pub struct Hindsight {
     pub levels: Levels,
-    pub limits: ForecastBounds,
+    pub guards: Guards,
     /// Whether the models' history has any predictor that effects left to them.
     pub has_predictors: bool,
     pub are_counts: bool,
@@ -50,9 +50,9 @@ impl<'a> Trained<'a> {
         };
         Ok(Hindsight {
             levels: Levels::of(&adjusted, unmoved),
-            limits: Forecaster::new(model, &model.sets[0], method.options, &adjusted, 1)
+            guards: Forecaster::new(model, &model.sets[0], method.options, &adjusted, 1)
                 .forecast(&[], &[])
-                .limits,
+                .guards,
             has_predictors: adjusted.history.has_predictors(),
             are_counts: model.support.is_never_negative && is_whole(&adjusted.history.recorded),
             next_step: Default::default(),

@@ -17,7 +17,7 @@ mod sources;
 pub use adjusted::{Adjusted, LevelMark};
 pub use fitted::Zoo;
 pub use forecaster::Forecaster;
-pub use forecasts::{ForecastBounds, Forecasts};
+pub use forecasts::{Forecasts, Guards};
 pub use hindsight::{Hindsight, Trained};
 pub use method::{FoundBreak, ReadySeries, SeriesModel};
 pub use set::{Model, ModelSet};

@@ -16,17 +16,7 @@ const FLOOR_SHARE: f64 = 0.25;
 pub enum Scale {
     Linear,
     Sqrt,
-    /// The logarithm of the value plus `shift`, and a straight line below `floor`, where newer data may go.
-    Log {
-        shift: f64,
-        floor: f64,
-    },
-    /// Linear near the centre and logarithmic far from it, which tames spikes either way.
-    Asinh {
-        centre: f64,
-        width: f64,
-    },
-    /// What is chosen by default: the curve within `range`, and its tangents beyond, where a curve would explode.
+    /// The curve within `range`, and its tangents beyond, where newer data may go and a curve would explode.
     Curved {
         curve: Curve,
         range: [f64; 2],
@@ -36,14 +26,9 @@ pub enum Scale {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Curve {
     /// Box and Cox's `(value + shift)^power / power`, which is the logarithm at a power of 0.
-    Power {
-        power: f64,
-        shift: f64,
-    },
-    Asinh {
-        centre: f64,
-        width: f64,
-    },
+    Power { power: f64, shift: f64 },
+    /// Linear near the centre and logarithmic far from it, which tames spikes either way.
+    Asinh { centre: f64, width: f64 },
 }
 
 impl Curve {
@@ -81,9 +66,7 @@ impl Curve {
             Self::Asinh { centre, width } => centre + width * height.sinh(),
         }
     }
-}
 
-impl Curve {
     /// The value, the height and the inverse slope at each end of a range.
     #[inline(always)]
     fn ends(self, [low, high]: [f64; 2]) -> [[f64; 3]; 2] {
@@ -106,6 +89,15 @@ impl Curve {
 }
 
 impl Scale {
+    /// The logarithm of the value plus `shift`, which is straight where that is below `floor`.
+    pub fn log(shift: f64, floor: f64) -> Self {
+        Self::Curved { curve: Curve::Power { power: 0.0, shift }, range: [floor - shift, f64::MAX] }
+    }
+
+    pub fn asinh(centre: f64, width: f64) -> Self {
+        Self::Curved { curve: Curve::Asinh { centre, width }, range: [f64::MIN, f64::MAX] }
+    }
+
     /// `None` where the values, which lie within `range`, do not suit that kind.
     pub fn fit(kind: ScaleKind, values: &[f64], [low, high]: [f64; 2]) -> Option<Self> {
         match kind {
@@ -121,14 +113,14 @@ impl Scale {
                     positive.retain(|value| *value > 0.0);
                     shift = (LEAST_SHARE * median(&mut positive).unwrap_or(high) - low).max(0.0);
                 }
-                Some(Self::Log { shift, floor: (FLOOR_SHARE * (low + shift)).max(f64::MIN_POSITIVE) })
+                Some(Self::log(shift, (FLOOR_SHARE * (low + shift)).max(f64::MIN_POSITIVE)))
             }
             ScaleKind::Asinh => {
                 let mut sample = sample(values, SAMPLED_VALUES);
                 let centre = median(&mut sample)?;
                 sample.iter_mut().for_each(|value| *value = (*value - centre).abs());
                 let width = 2.0 * median(&mut sample)?;
-                (width > 0.0).then_some(Self::Asinh { centre, width })
+                (width > 0.0).then_some(Self::asinh(centre, width))
             }
         }
     }
@@ -139,12 +131,14 @@ impl Scale {
     pub fn bent(self, bend: f64, [low, high]: [f64; 2], growth: f64) -> Self {
         let (curve, floor) = match self {
             _ if bend == 0.0 => return Self::Linear,
-            Self::Log { shift, .. } => {
+            Self::Curved { curve: Curve::Power { shift, .. }, .. } => {
                 let shift = shift * bend;
                 let floor = (FLOOR_SHARE * (low + shift)).max(f64::MIN_POSITIVE) - shift;
                 (Curve::Power { power: 1.0 - bend, shift }, floor)
             }
-            Self::Asinh { centre, width } => (Curve::Asinh { centre, width: width / (bend * bend) }, low),
+            Self::Curved { curve: Curve::Asinh { centre, width }, .. } => {
+                (Curve::Asinh { centre, width: width / (bend * bend) }, low)
+            }
             _ => return self,
         };
         let (bottom, top) = (curve.at(low.max(floor)).0, curve.at(high).0);
@@ -156,8 +150,8 @@ impl Scale {
         match self {
             Self::Linear => "linear",
             Self::Sqrt | Self::Curved { curve: Curve::Power { power: 0.5, .. }, .. } => "sqrt",
-            Self::Log { .. } | Self::Curved { curve: Curve::Power { power: 0.0, .. }, .. } => "log",
-            Self::Asinh { .. } | Self::Curved { curve: Curve::Asinh { .. }, .. } => "asinh",
+            Self::Curved { curve: Curve::Power { power: 0.0, .. }, .. } => "log",
+            Self::Curved { curve: Curve::Asinh { .. }, .. } => "asinh",
             Self::Curved { .. } => "power",
         }
     }
@@ -168,12 +162,6 @@ impl Scale {
         match self {
             Self::Linear => value,
             Self::Sqrt => value.abs().sqrt().copysign(value),
-            Self::Log { shift, floor } => {
-                let shifted = value + shift;
-                let raised = if shifted < floor { floor } else { shifted };
-                ln(raised) + (shifted - raised) / floor
-            }
-            Self::Asinh { centre, width } => Curve::Asinh { centre, width }.at(value).0 + 0.0 * value,
             Self::Curved { curve, range } => {
                 let within = clamped(value, range);
                 let (height, slope) = curve.at(within);
@@ -182,7 +170,7 @@ impl Scale {
         }
     }
 
-    /// The logarithm of how steep a scale that was chosen is at each value. Empty for any other scale.
+    /// The logarithm of how steep a curved scale is at each value. Empty for any other.
     pub fn log_slopes(self, values: &[f64]) -> Vec<f64> {
         let Self::Curved { curve, range } = self else { return Vec::new() };
         let mut slopes = values.to_vec();
@@ -230,8 +218,6 @@ impl Scale {
                 match self {
                     Self::Linear => {}
                     Self::Sqrt => map(self, &mut scaled),
-                    Self::Log { .. } => map(self, &mut scaled),
-                    Self::Asinh { .. } => map(self, &mut scaled),
                     Self::Curved { curve: Curve::Power { power: 0.0, .. }, .. } => map(self, &mut scaled),
                     Self::Curved { curve: Curve::Power { power: 0.5, .. }, .. } => map(self, &mut scaled),
                     Self::Curved { curve: Curve::Power { .. }, .. } => map(self, &mut scaled),
@@ -246,11 +232,6 @@ impl Scale {
         match self {
             Self::Linear => value,
             Self::Sqrt => value * value.abs(),
-            Self::Log { shift, floor } => match value.exp() {
-                shifted if shifted < floor => (value - floor.ln() + 1.0) * floor - shift,
-                shifted => shifted - shift,
-            },
-            Self::Asinh { centre, width } => Curve::Asinh { centre, width }.inverse(value),
             Self::Curved { curve, range } => {
                 Curve::straightened(curve.ends(range), value, curve.inverse(value))
             }

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::damaged;
-use crate::filters::{self, FADES, Filter, Member, Season};
+use crate::filters::{self, FADES, Filter, Indices, Member};
 use crate::saved::twin::twin;
 use crate::stats::Seasons;
 use crate::zoo::model::Family;
@@ -38,7 +38,7 @@ pub struct Vote {
 
 impl Blend {
     pub fn of(blend: &filters::Blend) -> Self {
-        let indices = |season: &Season| season.0.iter().copied().map(Index::from).collect();
+        let indices = |season: &Indices| season.0.iter().copied().map(Index::from).collect();
         let member = |&Member { filter, weights: [near, distant] }: &Member| {
             [filter.lasting_gain, filter.fading_gain, FADES[filter.fade], filter.drift_share, near, distant]
         };
@@ -74,7 +74,7 @@ impl Blend {
         };
 
         let season = |(indices, weight): (Vec<Index>, f64)| {
-            (Season(indices.into_iter().map(Into::into).collect()), weight)
+            (Indices(indices.into_iter().map(Into::into).collect()), weight)
         };
         Ok(filters::Blend {
             seasons: seasons.into_iter().map(season).collect(),

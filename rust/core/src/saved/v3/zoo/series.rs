@@ -39,13 +39,47 @@ twin!(struct Seasons = stats::Seasons { main: u32, long: Option<u32> });
 twin!(struct Support = series::Support { is_never_negative: bool, ceiling: Option<f64>, two_values: Option<[f64; 2]> });
 twin!(struct LevelMark = model::LevelMark { positions: Range<i64>, mean: f64, deviation: f64 });
 twin!(enum Curve = series::Curve { Power { power: f64, shift: f64 }, Asinh { centre: f64, width: f64 } });
-twin!(enum Scale = series::Scale {
+
+#[derive(Serialize, Deserialize)]
+pub enum Scale {
     Linear,
     Sqrt,
-    Log { shift: f64, floor: f64 },
-    Asinh { centre: f64, width: f64 },
-    Curved { curve: Curve, range: [f64; 2] },
-});
+    /// Earlier formats have these two, for a scale that was asked for.
+    Log {
+        shift: f64,
+        floor: f64,
+    },
+    Asinh {
+        centre: f64,
+        width: f64,
+    },
+    Curved {
+        curve: Curve,
+        range: [f64; 2],
+    },
+}
+
+impl From<series::Scale> for Scale {
+    fn from(scale: series::Scale) -> Self {
+        match scale {
+            series::Scale::Linear => Self::Linear,
+            series::Scale::Sqrt => Self::Sqrt,
+            series::Scale::Curved { curve, range } => Self::Curved { curve: curve.into(), range },
+        }
+    }
+}
+
+impl From<Scale> for series::Scale {
+    fn from(record: Scale) -> Self {
+        match record {
+            Scale::Linear => Self::Linear,
+            Scale::Sqrt => Self::Sqrt,
+            Scale::Log { shift, floor } => Self::log(shift, floor),
+            Scale::Asinh { centre, width } => Self::asinh(centre, width),
+            Scale::Curved { curve, range } => Self::Curved { curve: curve.into(), range },
+        }
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Break {

@@ -208,6 +208,6 @@ impl<'a> View<'a> {
             let reach = (self.replay.actual(at, self.forecasts) - band[1]).abs() / alarm.score;
             band = [band[0].max(band[1] - reach), band[1], band[2].min(band[1] + reach)];
         }
-        band.map(|value| within(value, [self.forecasts.limits.support[0], f64::INFINITY]))
+        band.map(|value| within(value, [self.forecasts.guards.support[0], f64::INFINITY]))
     }
 }

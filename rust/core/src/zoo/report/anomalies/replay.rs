@@ -9,7 +9,7 @@ use crate::holes::filled;
 use crate::panel::Panel;
 use crate::threads::Job;
 use crate::zoo::model::{
-    Adjusted, ForecastBounds, Forecaster, Forecasts, Hindsight, ModelSet, SeriesModel, Trained, Zoo,
+    Adjusted, Forecaster, Forecasts, Guards, Hindsight, ModelSet, SeriesModel, Trained, Zoo,
 };
 use crate::zoo::options::Options;
 use crate::zoo::report::for_each_series;
@@ -154,10 +154,10 @@ impl Replay<'_> {
     }
 
     pub fn forecasts(&self, forecaster: &Forecaster) -> Forecasts {
-        let (mut forecasts, Hindsight { levels, limits, .. }) =
+        let (mut forecasts, Hindsight { levels, guards, .. }) =
             (forecaster.forecast(&self.rows, &self.models), &*self.hindsight);
-        // A forecaster takes its limits and closed days from all of its history, later rows too.
-        forecasts.limits = ForecastBounds { extremes: [f64::NEG_INFINITY, f64::INFINITY], ..*limits };
+        // A forecaster takes its guards and closed days from all of its history, later rows too.
+        forecasts.guards = Guards { extremes: [f64::NEG_INFINITY, f64::INFINITY], ..*guards };
         for (step, run) in forecasts.steps.iter_mut().zip(&self.rows) {
             let origin = self.adjusted.history.position(run.row) - i64::from(run.step);
             step.restore = levels.at(origin + 1 - ROWS_TO_NOTICE).then(step.restore);
