@@ -27,8 +27,6 @@ const ROUNDING: f64 = 1e-9;
 const EFFORT: usize = 8;
 /// The noise of a jump of three rows over that of a jump of one: for white noise, and for a random walk.
 const WANDERING: [f64; 2] = [0.58, 1.45];
-/// A departure of these multiples of a series' wandering over its rows begins to be more than chance, and is so fully.
-const CHANCE_RETURN: [f64; 2] = [1.5, 3.0];
 /// The odds that a random walk's jump lasts, if it is just large enough to be believed.
 const JUMP_ODDS: f64 = 9.0;
 
@@ -127,16 +125,21 @@ impl EpisodeFinder<'_> {
         if belief == 0.0 {
             return None;
         }
-        let mut episode = Episode { belief, ..self.follow(&course, jumps.width, size) };
+        let episode = Episode { belief, ..self.follow(&course, jumps.width, size) };
         if episode.has_ended {
-            episode.belief *= self.belief_in_return(jumps, &episode, score);
-        } else if self.is_at_the_start(edge) {
-            // So few rows are no level to shift from: it is they that are wild.
-            episode = Episode { rows: 0..edge, has_ended: true, held: edge as f64, size: -size, ..episode };
-        } else {
-            episode.first_odds = JUMP_ODDS * (self.wandering() * SCORES[1] / score).powi(2);
+            return Some(episode);
         }
-        (episode.belief > 0.0).then_some(episode)
+        if self.is_at_the_start(edge) {
+            // So few rows are no level to shift from: it is they that are wild.
+            return Some(Episode {
+                rows: 0..edge,
+                has_ended: true,
+                held: edge as f64,
+                size: -size,
+                ..episode
+            });
+        }
+        Some(Episode { first_odds: JUMP_ODDS * (self.wandering() * SCORES[1] / score).powi(2), ..episode })
     }
 
     /// Whether no more rows were observed before `edge` than could all be wild.
@@ -152,14 +155,6 @@ impl EpisodeFinder<'_> {
         let is_unchecked =
             self.is_at_the_start(edge) || (!self.cycles.has_other_season(edge, self.values.len()));
         ramp(if is_unchecked { score / UNCHECKED } else { score }, SCORES) * (1.0 - recurrence)
-    }
-
-    /// A series that wanders comes back by chance, sooner or later. That is no shock, unless it comes back in a jump.
-    fn belief_in_return(&self, jumps: &Jumps, episode: &Episode, score: f64) -> f64 {
-        let step_back =
-            jumps.surprises.get(episode.rows.end).map_or(0.0, |surprise| -surprise / episode.size);
-        let wander = self.wandering() * (episode.rows.len() as f64 / jumps.width as f64).sqrt();
-        ramp(step_back.max(0.0), [0.25, 0.5]).max(ramp(score / wander, CHANCE_RETURN))
     }
 
     fn mend(&mut self, jumps: &mut Jumps, edge: usize, episode: &Episode) {

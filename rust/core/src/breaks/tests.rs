@@ -1,7 +1,9 @@
 //! The scan as a whole, on series with no calendar.
 
 use super::*;
+use crate::holes::filled;
 use crate::sampling::Stream;
+use crate::stats::is_never_negative;
 
 const WEEK: [f64; 7] = [1.0, 0.95, 0.95, 1.0, 1.15, 1.3, 0.8];
 

@@ -1,9 +1,10 @@
 //! Calendar and predictor effects. In: a history, and what its panel shares. Out: named effects, which are
 //! taken out of the history before the search and put back into each forecast.
 //!
-//! `columns` has the terms and their values, `regression` their coefficients, and `scan` the days that nobody named.
-//! `study` runs these for one series in its `setting`, and `shared` and `layers` for a panel, whose seasons can be
-//! `borrowed`, and whose `peers` give a launch its level. `fit` makes `Effects` of a study, `rows` applies them, and `report` names them.
+//! `columns` has the terms and their values, `closures` the days with no sales, `regression` the coefficients, and
+//! `scan` the days that nobody named. `study` runs these for one series in its `setting`, and `shared` and `layers` for
+//! a panel, whose seasons can be `borrowed`, and whose `peers` give a launch its level. `fit` makes `Effects` of a study,
+//! `rows` applies them, and `report` names them.
 
 mod borrowed;
 mod closures;

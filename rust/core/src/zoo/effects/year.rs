@@ -8,7 +8,7 @@ use crate::stats::median;
 /// Changes are those from one stretch of so many days to the next.
 const STRETCH_DAYS: f64 = 28.0;
 /// The share that is expected to repeat before two years overlap, and its variance.
-const EXPECTED_SHARE: f64 = 0.4;
+const EXPECTED_SHARE: f64 = 0.3;
 const SHARE_VARIANCE: f64 = 0.25;
 /// A step shows in the means of so many days on either side. It stands out at this many times the median step.
 const STEP_DAYS: usize = 14;

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 /// The hours between the centres of narrow neighbourhoods, and of wide ones.
 const NARROW_HOURS: f32 = 1.0;
-const WIDE_HOURS: f32 = 3.0;
+const WIDE_HOURS: f32 = 6.0;
 /// The pilot reads the first so many columns of a shortlist, which has the best first.
 const PILOT_WIDTH: usize = 32;
 /// Days off get models of their own where the criterion gains more than this per row.
