@@ -58,3 +58,20 @@ def test_a_target_of_two_values_gets_a_probability(values, seed):
     assert forecast.iloc[:, 1:].ge(low).all(axis=None)
     assert forecast.iloc[:, 1:].le(high).all(axis=None)
     assert np.mean((forecast["forecast"] > (low + high) / 2) != is_high[-200:]) < 0.1
+
+
+@pytest.mark.parametrize("late_day", range(7))
+def test_one_late_evening_a_week_stays_open(late_day):
+    hours = pd.date_range("2021-01-04", periods=8 * 168, freq="h")
+    is_open = (hours.hour >= 9) & (hours.hour < np.where(hours.day_of_week == late_day, 21, 18))
+    table = pd.DataFrame({"ds": hours, "y": np.random.default_rng(0).poisson(10 * is_open)})
+    made = tercet.forecast(table[:-168], 168)["forecast"].to_numpy()
+    assert made[is_open[-168:]].min() > 5
+    assert made[~is_open[-168:]].max() == 0
+
+
+def test_a_quiet_day_is_not_closed_by_chance():
+    days = pd.date_range("2021-01-04", periods=196)
+    y = np.random.default_rng(0).poisson(np.where(days.day_of_week == 6, 0.4, 20), (100, 196))
+    table = pd.DataFrame({"unique_id": np.arange(100).repeat(196), "ds": np.tile(days, 100), "y": y.ravel()})
+    assert (tercet.forecast(table, 7, pool=False)["forecast"] == 0).sum() <= 5

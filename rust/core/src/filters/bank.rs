@@ -9,7 +9,7 @@ use pulp::Simd;
 use std::sync::LazyLock;
 
 /// The shares of a fading part that one step can keep.
-pub const FADES: [f64; 4] = [0.5, 0.75, 0.9, 0.97];
+pub const FADES: [f64; 4] = [0.5, 0.75, 0.9, 0.95];
 /// The shares of an error that a filter's next forecast takes on, trends aside.
 const GAINS: [f64; 6] = [0.005, 0.06, 0.18, 0.38, 0.66, 1.0];
 

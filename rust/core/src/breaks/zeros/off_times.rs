@@ -1,8 +1,8 @@
-//! The places in a day, a week or a year at which a series is always 0: closed hours and days, and off-seasons.
+//! The places in a day, a week or a year at which a series is closed: hours, days and off-seasons.
 
 use super::Zeros;
 use crate::breaks::clock::on_clock;
-use crate::stats::{Seasons, range};
+use crate::stats::Seasons;
 use crate::time::Grid;
 
 /// No more cycles than this are looked at, which keeps the work small.
@@ -24,12 +24,8 @@ struct Cycle {
 }
 
 impl OffTimes {
-    /// `clock` counts the steps of each row on the local clock, and runs on past the last value.
+    /// `values` are never negative. `clock` counts the steps of each row on the local clock, and runs on past the last value.
     pub fn find(values: &[f64], clock: &[u32], seasons: Seasons, grid: &Grid) -> Self {
-        if range(values)[0] != 0.0 {
-            return Self::default();
-        }
-
         let year =
             grid.per_year().filter(|year| *year > 1.5 * f64::from(seasons.main) && grid.per_day() <= Some(1));
         let periods =
@@ -39,9 +35,16 @@ impl OffTimes {
 
     fn in_cycles(values: &[f64], clock: &[u32], periods: impl Iterator<Item = f64>) -> Self {
         let cycles = periods.filter(|period| 2.0 * period <= values.len() as f64);
-        let cycles = cycles.map(|period| Cycle { period, is_closed: off_places(values, period) });
+        let mut cycles: Vec<_> =
+            cycles.map(|period| Cycle { period, is_closed: off_places(values, period) }).collect();
+        if let [day, week] = &mut cycles[..]
+            && week.period % day.period == 0.0
+        {
+            week.take_over(day, values);
+        }
         let steps = clock.iter().map(|&count| count as i32 - values.len() as i32).collect();
-        Self { steps, cycles: cycles.filter(|cycle| cycle.is_closed.contains(&true)).collect() }
+        cycles.retain(|cycle| cycle.is_closed.contains(&true));
+        Self { steps, cycles }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -53,6 +56,17 @@ impl OffTimes {
             let place = f64::from(self.steps[row]).rem_euclid(*period).round() as usize;
             is_closed[place % is_closed.len()]
         })
+    }
+}
+
+impl Cycle {
+    /// A time of day is closed only on those days of the week on which it last had no sale, as a shop may have a late evening.
+    fn take_over(&mut self, day: &mut Self, values: &[f64]) {
+        let last_week = &values[values.len() - self.is_closed.len()..];
+        let of_day = std::mem::take(&mut day.is_closed).into_iter().cycle();
+        for ((is_closed, last), is_closed_daily) in self.is_closed.iter_mut().zip(last_week).zip(of_day) {
+            *is_closed |= is_closed_daily && (*last == 0.0 || last.is_nan());
+        }
     }
 }
 

@@ -4,8 +4,10 @@ use crate::elementary::ln;
 
 /// A kind of time is closed once its zeros would be this unlikely by chance.
 const SIGNIFICANCE: f64 = 1e-3;
-/// Even a steady seller is shut this often, so two holidays a week apart close no weekday. A closed time is open as often.
+/// Even a steady seller is shut this often, so two holidays a week apart close no weekday. A closed time may be open as often.
 const EXCEPTIONS: f64 = 0.05;
+/// The share of all rows that are 0 counts as so many rows after a sale, as a slow seller has few of those.
+const PRIOR_ROWS: f64 = 3.0;
 
 /// Where a series that is never negative sold, and where it did not.
 pub struct Zeros<'a> {
@@ -18,17 +20,18 @@ pub struct Zeros<'a> {
 #[derive(Clone, Copy, Default)]
 struct Tally {
     sales: u32,
+    zeros: u32,
     /// The rows that come a season after a sale, and the zeros among them. Times that are always closed are in neither.
     after_sale: u32,
     lapses: u32,
 }
 
 /// The latest visits to a kind of time.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Visits {
     tally: Tally,
-    /// The zeros that count as evidence.
-    zeros: u32,
+    /// How many of their zeros count.
+    evidence: u32,
     earliest: usize,
 }
 
@@ -41,41 +44,54 @@ impl<'a> Zeros<'a> {
         zeros
     }
 
-    /// Positive if the series is closed in these rows, which come latest first, and the more so the surer that is. It is
-    /// the logarithm of how much less likely their zeros are than the significance asks. Opening hours change, so the
-    /// rows count only as far back as makes that greatest.
+    /// Positive if the series is closed in these rows, which come latest first. It is the logarithm of how much less
+    /// likely their zeros are than the significance asks.
     pub fn closedness(&self, rows: impl Iterator<Item = usize>) -> f64 {
-        let mut visits = Visits { earliest: self.values.len(), ..Visits::default() };
-        let (mut surprise, mut is_stock_out) = (0.0_f64, false);
+        let mut all = Visits { earliest: self.values.len(), ..Visits::default() };
+        let (mut since_last_sale, mut stayed_zero, mut is_stock_out) = (None, 0, false);
         for row in rows.filter(|&row| !self.values[row].is_nan()) {
             if self.values[row] > 0.0 {
-                surprise = surprise.max(self.surprise(&visits, EXCEPTIONS));
-                if visits.zeros <= visits.tally.sales {
-                    return surprise + ln(SIGNIFICANCE);
+                if since_last_sale.get_or_insert(all).evidence == 0 {
+                    return ln(SIGNIFICANCE);
                 }
-            } else if visits.zeros == 0 || self.has_sale(row, visits.earliest) {
-                visits.zeros += 1;
-                let end = self.values.len().min(row + self.season + 1);
+            } else if all.evidence == 0 || self.has_sale(row, all.earliest) {
+                all.evidence += 1;
+                let end = row + self.season + 1;
                 is_stock_out = end < self.values.len() && !self.has_sale(row, end);
-            } else if row + 1 == visits.earliest && !is_stock_out {
+            } else if row + 1 == all.earliest && !is_stock_out {
                 // Other zeros with no sale between them are one pause, and count once.
-                visits.zeros += 1;
+                all.evidence += 1;
             }
-            (visits.tally, visits.earliest) = (self.with_row(visits.tally, row), row);
+            let is_zero_twice = self.values[row] == 0.0 && self.values.get(all.earliest) == Some(&0.0);
+            stayed_zero += u32::from(since_last_sale.is_some() && is_zero_twice);
+            (all.tally, all.earliest) = (self.with_row(all.tally, row), row);
         }
-        let least_chance = if visits.tally.sales > 0 { EXCEPTIONS } else { 0.0 };
-        surprise.max(self.surprise(&visits, least_chance)) + ln(SIGNIFICANCE)
+        let surprise = match since_last_sale {
+            None => self.surprise(all, 0.0),
+            Some(_) if f64::from(all.tally.sales) <= EXCEPTIONS * f64::from(all.tally.zeros) => {
+                self.surprise(all, EXCEPTIONS)
+            }
+            // Opening hours may have changed, but a quiet time has had such runs of zeros before.
+            Some(latest) => {
+                let earlier_zeros = all.tally.zeros - latest.tally.zeros;
+                let zero_share = f64::from(earlier_zeros) / f64::from(earlier_zeros + all.tally.sales);
+                let persistence = f64::from(stayed_zero) / f64::from(earlier_zeros + 1);
+                self.surprise(latest, zero_share.max(persistence).max(EXCEPTIONS))
+            }
+        };
+        surprise + ln(SIGNIFICANCE)
     }
 
-    /// Minus the logarithm of the visits' chance, were they like other rows: all, or those since the earliest visit.
-    fn surprise(&self, visits: &Visits, least_chance: f64) -> f64 {
+    /// Minus the logarithm of the chance of the visits' zeros, were they like other rows: all, or those since the earliest.
+    fn surprise(&self, visits: Visits, least_chance: f64) -> f64 {
         let (all, own, before) =
             (self.tallies[self.values.len()], visits.tally, self.tallies[visits.earliest]);
         let (lapses, after_sale) = (all.lapses - own.lapses, all.after_sale - own.after_sale);
-        let always = (f64::from(lapses) + 0.5) / (f64::from(after_sale) + 1.0);
+        let zero_share = f64::from(all.zeros) / f64::from((all.zeros + all.sales).max(1));
+        let always =
+            (f64::from(lapses) + 0.5 + PRIOR_ROWS * zero_share) / (f64::from(after_sale) + 0.5 + PRIOR_ROWS);
         let lately = f64::from(lapses - before.lapses) / f64::from((after_sale - before.after_sale).max(1));
-        f64::from(own.sales) * ln(EXCEPTIONS)
-            - f64::from(visits.zeros) * ln(always.max(lately).max(least_chance))
+        -f64::from(visits.evidence) * ln(always.max(lately).max(least_chance))
     }
 
     fn has_sale(&self, first: usize, end: usize) -> bool {
@@ -87,6 +103,7 @@ impl<'a> Zeros<'a> {
         let follows_sale = row >= self.season && self.values[row - self.season] > 0.0 && !value.is_nan();
         Tally {
             sales: tally.sales + u32::from(value > 0.0),
+            zeros: tally.zeros + u32::from(value == 0.0),
             after_sale: tally.after_sale + u32::from(follows_sale),
             lapses: tally.lapses + u32::from(follows_sale && value == 0.0),
         }
@@ -106,6 +123,12 @@ mod tests {
     fn one_opening_is_an_exception_unless_it_is_the_latest() {
         assert!(is_closed(|row| row % 7 == 0 && row != 392, |row| row % 7 == 0));
         assert!(!is_closed(|row| row % 7 == 0 && row != 399, |row| row % 7 == 0));
+    }
+
+    #[test]
+    fn a_run_of_zeros_closes_a_busy_time_and_not_a_quiet_one() {
+        assert!(is_closed(|row| row % 7 == 0 && row > 370, |row| row % 7 == 0));
+        assert!(!is_closed(|row| row % 7 == 0 && (row > 370 || row % 21 != 0), |row| row % 7 == 0));
     }
 
     #[test]

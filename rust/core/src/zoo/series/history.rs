@@ -6,7 +6,7 @@ use crate::calendar::Calendar;
 use crate::features::{Frame, Names, Signals, Timeline};
 use crate::holes::{bridged, filled};
 use crate::panel::{AttributeValue, Kind, Lever, Panel, Schema, Series};
-use crate::stats::{Seasons, count_present};
+use crate::stats::{Seasons, count_present, range};
 use crate::time::Moment;
 use std::borrow::Cow;
 
@@ -145,7 +145,15 @@ impl<'a> History<'a> {
     }
 
     pub fn off_times(&self, seasons: Seasons) -> OffTimes {
-        OffTimes::find(&self.observed, &self.timeline.clock, seasons, &self.schema.grid)
+        if range(&self.observed)[0] != 0.0 {
+            return OffTimes::default();
+        }
+        // The first sales at a time that was closed look wild, and are set aside. They still show that it has opened.
+        let with_sales = |(&observed, &recorded): (&f64, &f64)| {
+            if observed.is_nan() && recorded > 0.0 { recorded } else { observed }
+        };
+        let values: Vec<f64> = self.observed.iter().zip(&*self.recorded).map(with_sales).collect();
+        OffTimes::find(&values, &self.timeline.clock, seasons, &self.schema.grid)
     }
 
     /// Whether the horizon is so long that the level cannot stand in for the time of year.
