@@ -6,7 +6,6 @@ EXPECTED_FAILURES = {
     "test_steadiness[zoo-one_more_row-plain]": "the models change abruptly from row to row",
     "test_steadiness[zoo-one_more_row-wide]": "the models change abruptly from row to row",
     "test_steadiness[zoo-one_more_row-lengths]": "the models change abruptly from row to row",
-    "test_steadiness[zoo-target_unit-plain]": "a series of a few rows leans a little on the level of like ones",
     "test_steadiness[zoo-target_unit-wide]": "a series of a few rows leans a little on the level of like ones",
     "test_steadiness[zoo-predictor_unit-plain]": "knots are rounded in the predictor's unit, which tips close choices",
     "test_steadiness[zoo-predictor_unit-wide]": "knots are rounded in the predictor's unit, which tips close choices",

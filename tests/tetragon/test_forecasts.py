@@ -138,6 +138,14 @@ def test_a_horizon_longer_than_the_history_is_forecast_in_pieces():
         np.testing.assert_allclose(forecast(series[:84], 3000)[1], series[84:3084], atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:.* validation windows")
+@pytest.mark.parametrize("rows", [5, 7, 12])
+def test_a_few_rising_rows_do_not_compound(rows):
+    y = 12 * 1.25 ** np.arange(rows)
+    made = tercet.forecast(pd.DataFrame({"ds": np.arange(rows), "y": y}), 48, model="tetragon")["forecast"]
+    assert made.max() < y[-1] + 48 * (y[-1] - y[-2]) * 2
+
+
 def test_short_series_among_long_ones_forecast_their_last_value(long):
     short = pd.DataFrame({"ds": long["ds"].iloc[[-1, -2, -1]], "unique_id": ["x", "z", "z"], "y": [4.5, 1.5, 2.5]})
     with pytest.warns(tercet.TercetWarning, match="'x' has 1 rows.*'z' has 2 rows"):

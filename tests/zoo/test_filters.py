@@ -15,6 +15,12 @@ def panel_of(rows, freq):
     return pd.concat(frame(y, freq).assign(unique_id=number) for number, y in enumerate(rows))
 
 
+@pytest.mark.parametrize("rows", [30, 36, 60])
+def test_a_line_is_not_shared_with_a_repeat_of_last_year(rows):
+    table = pd.DataFrame({"ds": pd.date_range("2020", periods=rows, freq="MS"), "y": np.arange(float(rows))})
+    np.testing.assert_allclose(tercet.forecast(table, 2)["forecast"], [rows, rows + 1], atol=1e-3)
+
+
 def test_their_forecast_is_a_level_a_trend_and_a_season():
     months = np.arange(108)
     level, season = 500 + 3.0 * months, 40 * np.sin(2 * np.pi * months / 12)

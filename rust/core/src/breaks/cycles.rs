@@ -2,7 +2,7 @@
 
 use crate::holes::{self, LEVEL_ROWS, Spans};
 use crate::stats::{Seasons, has_holes};
-use crate::time::Grid;
+use crate::time::{DAYS_IN_YEAR, Grid};
 
 /// With fewer weeks than this, sub-daily rows are compared with the days around them.
 const LEAST_WEEKS: usize = 3;
@@ -82,7 +82,7 @@ impl Cycles {
     pub fn recurrences(&self) -> impl Iterator<Item = Recurrence> {
         let seasons = [Some(self.main), self.week].into_iter().flatten().filter(|&season| season > 1);
         let main = self.main as f64;
-        let slack = move |year: f64| ((CALENDAR_SLACK_DAYS + 1) as f64 * year / 365.25).ceil() as usize;
+        let slack = move |year: f64| ((CALENDAR_SLACK_DAYS + 1) as f64 * year / DAYS_IN_YEAR).ceil() as usize;
         let calendar = self.year.into_iter().flat_map(move |year| {
             [year / 12.0, year / 4.0, year].map(|lag| Recurrence { lag, slack: slack(year) })
         });

@@ -44,6 +44,19 @@ impl Episode {
     }
 }
 
+/// A shift that takes a few rows is found as several. All but the last are rows on the way.
+pub fn join_stages(episodes: &mut [Episode]) {
+    for index in 1..episodes.len() {
+        let [stage, next] = &mut episodes[index - 1..=index] else { continue };
+        let is_near = (1..=LONGEST_WILD).contains(&(next.rows.start - stage.rows.start));
+        if is_near && !stage.has_ended && !next.has_ended {
+            next.belief = next.belief.max(stage.belief);
+            (stage.rows.end, stage.has_ended) = (next.rows.start, true);
+            stage.held = stage.rows.len() as f64;
+        }
+    }
+}
+
 /// The believed episodes that have ended. Those that touch, as the stages of a recovery do, are one break.
 pub fn name_ended(episodes: &[Episode], values: &[f64], cycles: &Cycles) -> Vec<Break> {
     let mut spans: Vec<Range<usize>> = Vec::new();

@@ -142,6 +142,7 @@ fn episodes(values: &[f64], occasions: &[usize], cycles: &Cycles) -> Vec<Episode
     belief::discount_explained(&mut episodes, occasions, values.len());
     belief::discount_common(&mut episodes, values.len(), cycles);
     episodes.sort_by_key(|episode| episode.rows.start);
+    episode::join_stages(&mut episodes);
     episodes
 }
 

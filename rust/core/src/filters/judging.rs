@@ -4,7 +4,7 @@ use super::Track;
 use super::bank::{BANK_GROUPS, FEW_FILTERS, FILTERS, Group, Running, faded};
 use super::feed::Feed;
 use super::lanes::{Lanes, WIDTH};
-use super::season::{ClockPeriods, Departures, Indices, Patterns};
+use super::season::{ClockPeriods, Detrended, Indices, Patterns};
 use crate::elementary::ln;
 use crate::simd::dispatch;
 use crate::stats::Seasons;
@@ -21,6 +21,7 @@ const OLDEST_WEIGHT: f32 = 0.3;
 const DRIFT_SEASONS: usize = 20;
 /// Errors under this share of the series' swings are rounding.
 const ROUNDING: f32 = 1e-7;
+const TIE_BREAK: f32 = 100.0 * ROUNDING;
 
 /// The rules by which one series' filters are judged.
 pub struct Judging {
@@ -105,16 +106,18 @@ impl Judging {
     /// Each season is as good as the best of a few filters is with it.
     #[inline(always)]
     pub(super) fn of_seasons(&mut self, track: Track, unit: f64) -> (Regrets, Vec<Patterns>) {
-        let (count, mut departures) = (self.seasons.len(), Departures::default());
+        let (count, mut departures) = (self.seasons.len(), Detrended::default());
         let (mut losses, mut all) = ([(); STEPS].map(|()| vec![1.0; count]), Vec::with_capacity(count));
         for at in 0..count {
             all.push(self.seasons[at].patterns(track, &mut departures));
             if count > 1 {
                 self.load(track, &all[at], unit);
+                // A repeat of the last period is exact on a line too. Of exact seasons the plainest wins, as their mean is not.
+                let tie_break = TIE_BREAK * self.seasons[at].0.len() as f32;
                 losses
                     .iter_mut()
                     .zip(self.losses(&FEW_FILTERS))
-                    .for_each(|(kept, own)| kept[at] = least(&own));
+                    .for_each(|(kept, own)| kept[at] = least(&own) + tie_break);
             }
         }
         (self.regrets(losses.each_ref().map(|losses| &losses[..])), all)

@@ -5,7 +5,7 @@ use super::bank::{LEVEL_FILTERS, LEVEL_GAINS};
 use super::feed::unit_of;
 use super::judging::Judging;
 use super::lanes::WIDTH;
-use super::season::{ClockPeriods, Departures, Indices};
+use super::season::{ClockPeriods, Detrended, Indices};
 use crate::elementary::{exp, ln};
 use crate::simd::vectorised;
 use crate::stats::Seasons;
@@ -38,7 +38,7 @@ impl LevelGain {
         vectorised(
             #[inline(always)]
             || {
-                let patterns = Indices::ordinary(seasons.main).patterns(track, &mut Departures::default());
+                let patterns = Indices::ordinary(seasons.main).patterns(track, &mut Detrended::default());
                 let unit = unit_of(&filled);
                 judging.load(track, &patterns, unit);
                 let [next, distant] = judging.losses(&LEVEL_FILTERS);

@@ -100,7 +100,7 @@ impl Indices {
     }
 
     #[inline(always)]
-    pub fn patterns(&self, track: Track, departures: &mut Departures) -> Patterns {
+    pub fn patterns(&self, track: Track, departures: &mut Detrended) -> Patterns {
         let mut patterns = Patterns(Vec::with_capacity(self.0.len()));
         for index in self.0.iter().filter(|index| index.period as usize <= track.filled.len()) {
             let pattern = if patterns.0.is_empty() {
@@ -118,9 +118,9 @@ impl Indices {
 
 /// The departures of one series that were last asked for. Indices that differ only in their gain share them.
 #[derive(Default)]
-pub struct Departures(Option<(Index, Vec<f64>)>);
+pub struct Detrended(Option<(Index, Vec<f64>)>);
 
-impl Departures {
+impl Detrended {
     #[inline(always)]
     fn of(&mut self, index: Index, values: &[f64]) -> &[f64] {
         let kind = Index { gain: 0.0, is_by_day_type: false, ..index };

@@ -4,7 +4,7 @@ use super::Track;
 use super::bank::{FADES, FILTERS, Group, Running};
 use super::feed::{Feed, unit_of};
 use super::lanes::{Lanes, WIDTH};
-use super::season::{Departures, Patterns};
+use super::season::{Detrended, Patterns};
 use super::weights::{Blend, Member};
 use crate::simd::{dispatch, vectorised};
 use pulp::{Simd, WithSimd};
@@ -49,7 +49,7 @@ impl States {
         vectorised(
             #[inline(always)]
             || {
-                let (mut patterns, mut departures) = (Patterns::default(), Departures::default());
+                let (mut patterns, mut departures) = (Patterns::default(), Detrended::default());
                 for (season, weight) in &blend.seasons {
                     patterns.add(&season.patterns(track, &mut departures), *weight);
                 }

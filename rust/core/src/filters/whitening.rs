@@ -44,7 +44,7 @@ pub struct Whitening {
     pub errors: Vec<f64>,
     /// What turns each error into standard deviations.
     scales: Vec<f32>,
-    pub deviation: f64,
+    pub noise: f64,
     /// The errors' weighted squares, and their count.
     pub squares: f64,
     pub count: f64,
@@ -60,15 +60,16 @@ impl Number for f64 {}
 impl Whitening {
     /// A wild value counts less: by the inverse of its size, or with `is_strict` of its square. That is for when the
     /// effects are roughly known, as they would look wild themselves. `None` if the residuals are too few to have errors.
-    pub fn of(residuals: &Residuals, is_strict: bool, least_deviation: f64) -> Option<Self> {
+    pub fn of(residuals: &Residuals, is_strict: bool, least_noise: f64) -> Option<Self> {
         let LevelGain { gain, error } = LevelGain::of(&residuals.values, residuals.period)?;
-        let deviation = (SIZE_TO_DEVIATION * error).max(least_deviation);
-        let mut filter = Self::blank(residuals.values.len(), residuals.period);
-        let (mut seasons, mut season_variances) = (vec![f64::NAN; filter.period], vec![1.0; filter.period]);
+        let deviation = (SIZE_TO_DEVIATION * error).max(least_noise);
+        let mut whitening = Self::blank(residuals.values.len(), residuals.period);
+        let (mut seasons, mut season_variances) =
+            (vec![f64::NAN; whitening.period], vec![1.0; whitening.period]);
         let (mut level, mut level_variance, mut clamped_squares) = (0.0, 0.0, 0.0);
         let (fence, precision) = (residuals.fence * residuals.fence, deviation.powi(-2));
         for (row, &value) in residuals.values.iter().enumerate() {
-            let gains = &mut filter.gains[row];
+            let gains = &mut whitening.gains[row];
             let place = usize::from(gains.place);
             level_variance += gain * gain;
             if value.is_nan() {
@@ -83,13 +84,13 @@ impl Whitening {
             let steadiness = residuals.variances.get(row).map_or(1.0, |variance| variance.recip());
             let (error, mut share) = (value - level - seasons[place], usual.recip());
             let square = error * error * precision * share * steadiness;
-            (filter.errors[row], filter.scales[row]) = (error, ((share * steadiness) as f32).sqrt());
+            (whitening.errors[row], whitening.scales[row]) = (error, ((share * steadiness) as f32).sqrt());
             if square > fence {
                 share *= if is_strict { fence / square } else { (fence / square).sqrt() };
             }
             clamped_squares += square.min(fence);
-            filter.squares += error * error * share * steadiness;
-            filter.count += 1.0;
+            whitening.squares += error * error * share * steadiness;
+            whitening.count += 1.0;
             let (level_gain, season_gain) = (level_variance * share, season_variance * share);
             (gains.level, gains.season, gains.weight) =
                 (level_gain as f32, season_gain as f32, (share * steadiness) as f32);
@@ -98,9 +99,9 @@ impl Whitening {
             level_variance *= 1.0 - level_gain;
             season_variances[place] = season_variance * (1.0 - season_gain);
         }
-        filter.deviation =
-            (deviation * (clamped_squares / filter.count / CLAMPED_SQUARE).sqrt()).max(least_deviation);
-        (filter.count >= 3.0).then_some(filter)
+        whitening.noise =
+            (deviation * (clamped_squares / whitening.count / CLAMPED_SQUARE).sqrt()).max(least_noise);
+        (whitening.count >= 3.0).then_some(whitening)
     }
 
     /// One that learns from no row.
@@ -111,7 +112,7 @@ impl Whitening {
             period,
             errors: vec![f64::NAN; rows],
             scales: vec![0.0; rows],
-            deviation: 0.0,
+            noise: 0.0,
             squares: 0.0,
             count: 0.0,
         }
@@ -119,7 +120,7 @@ impl Whitening {
 
     /// The errors in standard deviations.
     pub fn scores(&self) -> Vec<f64> {
-        let unit = self.deviation.recip();
+        let unit = self.noise.recip();
         self.errors.iter().zip(&self.scales).map(|(error, &scale)| error * f64::from(scale) * unit).collect()
     }
 
@@ -178,24 +179,25 @@ mod tests {
     #[test]
     fn backward_is_the_weighted_transpose_of_forward() {
         let values = (0..200).map(|row| if row % 31 == 5 { f64::NAN } else { jumble(row, 0) });
-        let filter = filter_of(values.collect(), 7);
+        let whitening = filter_of(values.collect(), 7);
         let column = |seed| (0..200).map(|row| [jumble(row, seed)]).collect::<Vec<_>>();
         let (one, mut one_errors, mut other) = (column(1), column(1), column(2));
-        filter.forward(&mut one_errors);
-        filter.forward(&mut other);
+        whitening.forward(&mut one_errors);
+        whitening.forward(&mut other);
         let direct: f64 =
-            (0..200).map(|at| f64::from(filter.weight(at)) * one_errors[at][0] * other[at][0]).sum();
-        filter.backward(&mut other);
+            (0..200).map(|at| f64::from(whitening.weight(at)) * one_errors[at][0] * other[at][0]).sum();
+        whitening.backward(&mut other);
         let sparse: f64 = (0..200).map(|at| one[at][0] * other[at][0]).sum();
         assert!((direct - sparse).abs() < 1e-9, "{direct} and {sparse}");
     }
 
     #[test]
     fn a_fixed_season_has_no_errors_and_a_wild_value_little_weight() {
-        let filter = filter_of((0..100).map(|at| if at == 60 { 50.0 } else { jumble(at, 0) }).collect(), 4);
+        let whitening =
+            filter_of((0..100).map(|at| if at == 60 { 50.0 } else { jumble(at, 0) }).collect(), 4);
         let mut season: Vec<[f64; 1]> = (0..100).map(|row| [10.0 + f64::from(row % 4)]).collect();
-        filter.forward(&mut season);
+        whitening.forward(&mut season);
         assert!(season[4..].iter().all(|[error]| error.abs() < 1e-9));
-        assert!(filter.weight(60) < 0.1 * filter.weight(59));
+        assert!(whitening.weight(60) < 0.1 * whitening.weight(59));
     }
 }

@@ -4,7 +4,7 @@ use super::civil::{MonthDay, date_of, weekday};
 use super::grid::Axis;
 use super::{Clock, DAY, Grid, HOUR, SECOND, WEEK, Zone};
 
-pub(super) const WEEKDAYS: [&str; 7] =
+pub const WEEKDAYS: [&str; 7] =
     ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 pub const MONTHS: [&str; 12] = [
     "January",

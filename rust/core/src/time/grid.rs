@@ -5,7 +5,7 @@ use super::opening::Opening;
 use super::{CALENDAR, Cursor, DAY, Moment, NUMBERS, SECOND, WEEK, Zone};
 use crate::{Error, Result};
 
-const DAYS_IN_YEAR: f64 = 365.25;
+pub const DAYS_IN_YEAR: f64 = 365.25;
 
 /// What a grid's step is measured in.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -21,7 +21,8 @@ mod zone;
 
 pub(crate) use civil::{MonthDay, weekday};
 pub use cursor::Cursor;
-pub use describe::MONTHS;
+pub use describe::{MONTHS, WEEKDAYS};
+pub(crate) use grid::DAYS_IN_YEAR;
 pub use grid::Grid;
 pub(crate) use grid::{Axis, Snap};
 pub use infer::{Clues, infer};

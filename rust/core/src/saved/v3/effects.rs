@@ -4,8 +4,8 @@ use crate::Result;
 use crate::error::damaged;
 use crate::panel::{Kind, Schema};
 use crate::zoo::effects::{
-    Attribute, Belief, Cycle, EffectTerm, Effects, EventPart, Learned, Link, Part, PeerLevel, Reading, Role,
-    SharedEffects, Size, Sizing, WindowShape,
+    Attribute, Coefficient, Cycle, EffectTerm, Effects, EventPart, Learned, Link, PanelPrior, Part,
+    PeerLevel, Reading, Role, SharedEffects, Sizing, WindowShape,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -127,7 +127,7 @@ impl EffectsRecord {
             covered: effects.covered.clone(),
             readings: effects.readings.iter().map(ReadingRecord::from).collect(),
             terms: effects.terms.iter().map(|term| write_term(term, &mut names)).collect(),
-            closures: effects.closures.iter().map(|term| write_term(term, &mut names)).collect(),
+            closures: effects.closed_days.iter().map(|term| write_term(term, &mut names)).collect(),
             names,
             coefficients: effects.sizes.iter().map(|size| size.coefficient as f32).collect(),
             standard_errors: effects.sizes.iter().map(|size| size.standard_error).collect(),
@@ -154,7 +154,7 @@ impl EffectsRecord {
                 && self.added_unit.is_none_or(|unit| is_moderate(unit) && unit > 0.0)
                 && is_moderate(self.level),
         )?;
-        let size = |at: usize| Size {
+        let size = |at: usize| Coefficient {
             coefficient: f64::from(self.coefficients[at]),
             standard_error: self.standard_errors[at],
             variation: self.variations[at],
@@ -165,7 +165,7 @@ impl EffectsRecord {
             sizes: (0..terms.len()).map(size).collect(),
             readings,
             terms,
-            closures,
+            closed_days: closures,
             level: self.level,
             covered: self.covered,
             covers_calendar: self.covers_calendar,
@@ -177,7 +177,8 @@ impl SharedRecord {
     pub fn of(shared: &SharedEffects) -> Self {
         let (mut names, Learned { terms, common, attributes }) = (Vec::new(), &shared.learned);
         let attribute = |attribute: &Attribute| {
-            let Attribute { index, values, terms, spreads, deviations } = attribute.clone();
+            let Attribute { index, values, terms, variances: spreads, offsets: deviations } =
+                attribute.clone();
             AttributeRecord { attribute: index, values, terms, spreads, deviations }
         };
         let launch = |PeerLevel { level, between, within, is_positive, zero_share }| LaunchRecord {
@@ -189,7 +190,7 @@ impl SharedRecord {
         };
         Self {
             readings: shared.readings.iter().map(ReadingRecord::from).collect(),
-            closures: shared.closures.iter().map(|term| write_term(term, &mut names)).collect(),
+            closures: shared.closed_days.iter().map(|term| write_term(term, &mut names)).collect(),
 
             multiplies: shared.multiplies,
             stamps_start: shared.stamps_start,
@@ -241,7 +242,7 @@ impl SharedRecord {
                 && self.typical.as_ref().is_none_or(is_sound),
         )?;
         let common = (0..terms.len())
-            .map(|at| Belief {
+            .map(|at| PanelPrior {
                 mean: self.means[at],
                 mean_variance: self.doubts[at],
                 spread: self.spreads[at],
@@ -251,8 +252,8 @@ impl SharedRecord {
             index: attribute,
             values,
             terms,
-            spreads,
-            deviations,
+            variances: spreads,
+            offsets: deviations,
         };
         let launch = |LaunchRecord { level, between, within, is_positive, zero_share }| PeerLevel {
             level,
@@ -263,7 +264,7 @@ impl SharedRecord {
         };
         Ok(SharedEffects {
             readings: read_readings(self.readings, schema)?,
-            closures,
+            closed_days: closures,
 
             multiplies: self.multiplies,
             stamps_start: self.stamps_start,

@@ -1,8 +1,8 @@
 //! The seasons that a series with few rows borrows from like ones. With more rows, the Zoo's models have its own.
 
-use super::Size;
+use super::Coefficient;
 use super::columns::{EffectTerm, Pace, Periods};
-use super::regression::{Belief, Estimate, Evidence, Link, Posterior, solve};
+use super::regression::{Estimate, Evidence, Link, PanelPrior, Posterior, solve};
 use super::setting::{Guidance, Setting};
 use super::study::Study;
 use crate::stats::{count_present, mean, range, standard_deviation};
@@ -42,7 +42,7 @@ pub fn season_estimates(study: &Study, periods: &Periods) -> Vec<(EffectTerm, Es
         squares += distances.iter().map(|distance| (distance - centre).powi(2)).sum::<f64>();
         freedom += distances.len() - 1;
     }
-    let variance = (squares / freedom as f64).max(study.least_deviation.powi(2));
+    let variance = (squares / freedom as f64).max(study.least_noise.powi(2));
     let estimate = |distances: &[f64]| Estimate {
         value: study.response.true_rise(mean(distances)),
         precision: distances.len() as f64 / variance,
@@ -78,8 +78,9 @@ pub fn hour_estimates(history: &History) -> Vec<(EffectTerm, Estimate)> {
 /// How far a series' own hours follow the pattern of like series, from 0 to 1. With no rows, that is 1.
 fn agreement(setting: &Setting) -> f64 {
     let own = hour_estimates(setting.source.history);
-    let pair =
-        |(term, estimate): &(EffectTerm, Estimate)| Some((setting.guidance.belief(term)?.mean, *estimate));
+    let pair = |(term, estimate): &(EffectTerm, Estimate)| {
+        Some((setting.guidance.panel_prior(term)?.mean, *estimate))
+    };
     let pairs: Vec<(f64, Estimate)> = own.iter().filter_map(pair).collect();
     let centre = pairs.iter().map(|(like, _)| like).sum::<f64>() / pairs.len().max(1) as f64;
     let (mut products, mut squares) = (AGREEMENT_PRECISION, AGREEMENT_PRECISION);
@@ -92,15 +93,18 @@ fn agreement(setting: &Setting) -> f64 {
 
 /// Whether like series have a season in common, beyond what any seasons have by chance.
 pub fn has_common_season(guidance: &Guidance) -> bool {
-    let places = guidance.beliefs.iter().filter(|(term, _)| matches!(term, EffectTerm::Place(_)));
-    places.map(|(_, belief)| belief.mean.powi(2) - LEAST_COMMON_SHARE * belief.spread).sum::<f64>() > 0.0
+    let places = guidance.panel_priors.iter().filter(|(term, _)| matches!(term, EffectTerm::Place(_)));
+    places
+        .map(|(_, panel_prior)| panel_prior.mean.powi(2) - LEAST_COMMON_SHARE * panel_prior.spread)
+        .sum::<f64>()
+        > 0.0
 }
 
 /// The weekly or monthly pattern of like series, as far as the series' own rows do not show one.
-pub fn season(study: &Study, setting: &Setting) -> Vec<(EffectTerm, Size)> {
+pub fn season(study: &Study, setting: &Setting) -> Vec<(EffectTerm, Coefficient)> {
     let periods = setting.source.periods;
-    let places = setting.guidance.beliefs.iter().filter(|(term, belief)| {
-        matches!(term, EffectTerm::Place(_)) && belief.mean != 0.0 && setting.allows(term)
+    let places = setting.guidance.panel_priors.iter().filter(|(term, panel_prior)| {
+        matches!(term, EffectTerm::Place(_)) && panel_prior.mean != 0.0 && setting.allows(term)
     });
     if !has_common_season(setting.guidance)
         || places.clone().next().is_none()
@@ -119,11 +123,11 @@ pub fn season(study: &Study, setting: &Setting) -> Vec<(EffectTerm, Size)> {
     let priors: Vec<_> = evidence.terms.iter().map(|term| setting.prior(term)).collect();
     let posteriors = solve(&mut evidence, &priors);
     let own_share = mean(&posteriors.iter().map(|size| size.own_share).collect::<Vec<_>>());
-    let size = |((term, belief), posterior): (&(&EffectTerm, Belief), Posterior)| {
-        let value = (1.0 - own_share) * belief.mean;
+    let size = |((term, panel_prior), posterior): (&(&EffectTerm, PanelPrior), Posterior)| {
+        let value = (1.0 - own_share) * panel_prior.mean;
         (
             (*term).clone(),
-            Size::new(
+            Coefficient::new(
                 Posterior { value, variance: (1.0 - own_share) * posterior.variance, own_share },
                 (periods.season as f32).sqrt().recip(),
             ),
@@ -133,7 +137,7 @@ pub fn season(study: &Study, setting: &Setting) -> Vec<(EffectTerm, Size)> {
 }
 
 /// The daily pattern of like series, which fades as a sub-daily series gets days of its own.
-pub fn hours(link: Link, setting: &Setting) -> Vec<(EffectTerm, Size)> {
+pub fn hours(link: Link, setting: &Setting) -> Vec<(EffectTerm, Coefficient)> {
     let history = setting.source.history;
     let days = history.observed_rows() as f64 / history.schema.grid.per_day().unwrap_or(1) as f64;
     if days >= OWN_DAYS || link != Link::Multiply || range(&history.observed)[0] < 0.0 {
@@ -142,13 +146,13 @@ pub fn hours(link: Link, setting: &Setting) -> Vec<(EffectTerm, Size)> {
     let share = (OWN_DAYS - days).min(1.0) * agreement(setting);
     let hours = setting
         .guidance
-        .beliefs
+        .panel_priors
         .iter()
         .filter(|(term, _)| matches!(term, EffectTerm::Hour(_)) && share > 0.0 && setting.allows(term));
-    let size = |belief: &Belief| {
+    let size = |panel_prior: &PanelPrior| {
         let (ratio, variance) =
-            ((1.0 + share * belief.mean).max(LEAST_HOUR), share * share * belief.mean_variance);
-        Size::new(Posterior { value: ratio.ln(), variance, own_share: 0.0 }, 24_f32.sqrt().recip())
+            ((1.0 + share * panel_prior.mean).max(LEAST_HOUR), share * share * panel_prior.mean_variance);
+        Coefficient::new(Posterior { value: ratio.ln(), variance, own_share: 0.0 }, 24_f32.sqrt().recip())
     };
-    hours.map(|(term, belief)| ((*term).clone(), size(belief))).collect()
+    hours.map(|(term, panel_prior)| ((*term).clone(), size(panel_prior))).collect()
 }

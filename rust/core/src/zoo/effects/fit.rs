@@ -2,9 +2,9 @@
 
 use super::columns::{Columns, EffectTerm, Pace, Part, Periods, Reading, Role};
 use super::regression::{Posterior, Response};
-use super::setting::{Setting, observed, training_rows};
+use super::setting::{Setting, period_means, training_rows};
 use super::study::Study;
-use super::{Effects, SharedEffects, Size, borrowed, closures, year};
+use super::{Coefficient, Effects, SharedEffects, borrowed, closed_days, year};
 use crate::stats::range;
 use crate::zoo::options::Options;
 use crate::zoo::series::History;
@@ -31,16 +31,17 @@ impl Effects {
         if !has_dates
             && !borrows
             && readings.is_empty()
-            && guidance.closures.is_empty()
+            && guidance.closed_days.is_empty()
             && setting.candidates().len() == 1
         {
             return Self { covers_calendar: true, ..Self::default() };
         }
-        let mut values = observed(history, &periods);
-        let closures =
-            closures::find(&setting.source, &mut values, guidance.closures, &|term| setting.allows(term));
+        let mut values = period_means(history, &periods);
+        let closed_days = closed_days::find(&setting.source, &mut values, guidance.closed_days, &|term| {
+            setting.allows(term)
+        });
         let study = Study::of(&setting, Response::new(values, periods.season), usize::MAX);
-        let mut effects = Self::of_study(&study, &setting, closures);
+        let mut effects = Self::of_study(&study, &setting, closed_days);
         effects.drop_negligible(&study);
         let is_covered = |reading: &&Reading| is_covered(reading, &study, &setting);
         effects.covered = readings.iter().filter(is_covered).map(|reading| reading.index).collect();
@@ -49,7 +50,7 @@ impl Effects {
         effects
     }
 
-    fn of_study(study: &Study, setting: &Setting, closures: Vec<EffectTerm>) -> Self {
+    fn of_study(study: &Study, setting: &Setting, closed_days: Vec<EffectTerm>) -> Self {
         let periods = setting.source.periods.len() as f32;
         let variation = |at: usize| match study.design.terms[at] {
             EffectTerm::Wave { .. } => std::f32::consts::FRAC_1_SQRT_2,
@@ -61,8 +62,8 @@ impl Effects {
             }
         };
         let fitted = study.design.terms.iter().zip(&study.sizes).enumerate().skip(1);
-        let mut sized: Vec<(EffectTerm, Size)> =
-            fitted.map(|(at, (term, size))| (term.clone(), Size::new(*size, variation(at)))).collect();
+        let mut sized: Vec<(EffectTerm, Coefficient)> =
+            fitted.map(|(at, (term, size))| (term.clone(), Coefficient::new(*size, variation(at)))).collect();
         let repeated = year::repeated_share(study, setting.source.periods);
         for (_, size) in sized.iter_mut().filter(|(term, _)| year::is_yearly(term)) {
             size.coefficient = f64::from((repeated * size.coefficient) as f32);
@@ -71,19 +72,19 @@ impl Effects {
         sized.extend(borrowed::hours(study.link, setting));
         sized.retain(|(_, size)| size.coefficient.is_finite() && size.standard_error.is_finite());
         sized.sort_by(|one, other| one.0.cmp(&other.0));
-        let (terms, mut sizes): (Vec<EffectTerm>, Vec<Size>) = sized.into_iter().unzip();
+        let (terms, mut sizes): (Vec<EffectTerm>, Vec<Coefficient>) = sized.into_iter().unzip();
         hold_bends(&terms, &mut sizes, setting);
         let (link, stamps_start) = (study.link, setting.guidance.stamps_start);
-        Self { link, stamps_start, terms, sizes, closures, level: study.response.mean, ..Self::default() }
+        Self { link, stamps_start, terms, sizes, closed_days, level: study.response.mean, ..Self::default() }
     }
 
     /// A holiday keeps its name while holidays in general have an effect, so that it can be reported.
     fn drop_negligible(&mut self, study: &Study) {
-        let least = NEGLIGIBLE * study.deviation;
+        let least = NEGLIGIBLE * study.noise;
         let has_holidays = self.coefficient(&EffectTerm::Holiday { shift: 0 }).abs() > least;
-        let is_kept = |(term, size): &(EffectTerm, Size)| match term {
+        let is_kept = |(term, size): &(EffectTerm, Coefficient)| match term {
             EffectTerm::Date { .. } | EffectTerm::Easter { .. } | EffectTerm::WeekdayFrom { .. }
-                if self.closures.contains(term) =>
+                if self.closed_days.contains(term) =>
             {
                 false
             }
@@ -95,11 +96,11 @@ impl Effects {
     }
 
     fn uses(&self, predictor: usize) -> bool {
-        self.terms.iter().chain(&self.closures).any(|term| term.predictor() == Some(predictor))
+        self.terms.iter().chain(&self.closed_days).any(|term| term.predictor() == Some(predictor))
     }
 }
 
-impl Size {
+impl Coefficient {
     pub(super) fn new(posterior: Posterior, variation: f32) -> Self {
         // In single precision, as it is saved.
         Self {
@@ -111,7 +112,7 @@ impl Size {
 }
 
 /// Where a direction is fixed, a bend may flatten the slope but not turn it.
-fn hold_bends(terms: &[EffectTerm], sizes: &mut [Size], setting: &Setting) {
+fn hold_bends(terms: &[EffectTerm], sizes: &mut [Coefficient], setting: &Setting) {
     for at in 0..terms.len() {
         if let EffectTerm::Predictor { index, part: Part::Below | Part::Above } = terms[at] {
             let direction = setting.source.reading(index).direction(setting.source.history, setting.options);
@@ -135,7 +136,7 @@ fn is_covered(reading: &Reading, study: &Study, setting: &Setting) -> bool {
         return false;
     }
     // A lone series can afford a search for what a flag does beyond its lift.
-    let is_shared = !setting.guidance.beliefs.is_empty();
+    let is_shared = !setting.guidance.panel_priors.is_empty();
     match reading.role {
         _ if periods.len() < SEARCHED_PERIODS => true,
         Role::Flag | Role::Category => is_shared,

@@ -1,8 +1,8 @@
-//! The members' evidence, fitted together: for each term, a common size, a deviation for each value of each
-//! attribute, and each member's own deviation. Every layer is shrunk as a lone series' coefficients are.
+//! The members' evidence, fitted together: for each term, a common size, an offset for each value of each
+//! attribute, and each member's own offset. Every layer is shrunk as a lone series' coefficients are.
 
 use super::columns::{EffectKind, EffectTerm, Group};
-use super::regression::{Belief, Estimate, Evidence, GroupVariance, SWEEPS, grouped, own_share};
+use super::regression::{Estimate, Evidence, GroupVariance, PanelPrior, SWEEPS, grouped, own_share};
 use crate::Result;
 use crate::panel::AttributeValue;
 use crate::simd::vectorised;
@@ -24,7 +24,7 @@ const MOST_ATTRIBUTES: usize = 8;
 pub struct Learned {
     /// Sorted.
     pub terms: Vec<EffectTerm>,
-    pub common: Vec<Belief>,
+    pub common: Vec<PanelPrior>,
     pub attributes: Vec<Attribute>,
 }
 
@@ -36,43 +36,43 @@ pub struct Attribute {
     pub values: Vec<u64>,
     /// The terms on which it has an effect, by their place in `Learned::terms`.
     pub terms: Vec<u32>,
-    /// The variance of each of those terms' deviations, which is what a new value adds to a belief's spread.
-    pub spreads: Vec<f32>,
-    /// For each value, a deviation for each of those terms.
-    pub deviations: Vec<f32>,
+    /// The variance of each of those terms' offsets, which is what a new value adds to a prior's spread.
+    pub variances: Vec<f32>,
+    /// For each value, an offset for each of those terms.
+    pub offsets: Vec<f32>,
 }
 
 impl Learned {
     /// One for each term.
-    pub fn beliefs(&self, attributes: &[AttributeValue]) -> Vec<Belief> {
-        let mut beliefs = self.common.clone();
+    pub fn panel_priors(&self, attributes: &[AttributeValue]) -> Vec<PanelPrior> {
+        let mut panel_priors = self.common.clone();
         for attribute in &self.attributes {
             let value = attributes
                 .get(attribute.index)
                 .and_then(|value| attribute.values.binary_search(&value.hash).ok());
             for (at, &term) in attribute.terms.iter().enumerate() {
-                let belief = &mut beliefs[term as usize];
+                let panel_prior = &mut panel_priors[term as usize];
                 match value {
                     Some(value) => {
-                        belief.mean += f64::from(attribute.deviations[value * attribute.terms.len() + at])
+                        panel_prior.mean += f64::from(attribute.offsets[value * attribute.terms.len() + at])
                     }
-                    None => belief.spread += f64::from(attribute.spreads[at]),
+                    None => panel_prior.spread += f64::from(attribute.variances[at]),
                 }
             }
         }
-        beliefs
+        panel_priors
     }
 }
 
-/// A division of the members into cells that each share a deviation. The first layer has one cell.
+/// A division of the members into cells that each share an offset. The first layer has one cell.
 struct Layer {
     /// The attribute's index, and its values that at least two members have.
     attribute: Option<(usize, Vec<u64>)>,
     cell_of: Vec<Option<usize>>,
     cells: usize,
     /// For each term, one for each cell.
-    deviations: Vec<f64>,
-    /// For each term, the mean posterior variance of its deviations.
+    offsets: Vec<f64>,
+    /// For each term, the mean posterior variance of its offsets.
     mean_variances: Vec<f64>,
     /// One for each group.
     spreads: Vec<GroupVariance>,
@@ -86,7 +86,7 @@ struct Holder {
     term: usize,
 }
 
-/// A holder's estimate, less all layers' deviations.
+/// A holder's estimate, less all layers' offsets.
 struct Remainder {
     estimate: Estimate,
     /// What the layers give it.
@@ -145,7 +145,7 @@ pub fn learn(
     let mut fit = Fit { evidence, layers, own, correlation };
     let is_repeated = |term: &usize| {
         matches!(
-            terms[*term].family(),
+            terms[*term].kind(),
             EffectKind::Slope | EffectKind::Lag | EffectKind::Bend | EffectKind::Age | EffectKind::Level
         )
     };
@@ -186,7 +186,7 @@ impl Layer {
             attribute,
             cell_of,
             cells,
-            deviations: vec![0.0; terms * cells],
+            offsets: vec![0.0; terms * cells],
             mean_variances: vec![0.0; terms],
             spreads: noises.iter().map(|&noise| GroupVariance::new(noise, None)).collect(),
         };
@@ -213,8 +213,8 @@ impl Layer {
         layers
     }
 
-    fn deviation(&self, term: usize, member: usize) -> f64 {
-        self.cell_of[member].map_or(0.0, |cell| self.deviations[term * self.cells + cell])
+    fn offset(&self, term: usize, member: usize) -> f64 {
+        self.cell_of[member].map_or(0.0, |cell| self.offsets[term * self.cells + cell])
     }
 }
 
@@ -223,7 +223,7 @@ impl Fit<'_> {
     fn step(&mut self, term: usize, group: usize, share: f64, holders: &[Holder], counts: bool) {
         let mut own = self.own[group].clone();
         let remainder = |holder: &Holder| {
-            let mean = self.layers.iter().map(|layer| layer.deviation(term, holder.member)).sum();
+            let mean = self.layers.iter().map(|layer| layer.offset(term, holder.member)).sum();
             let estimate = self.evidence[holder.member].estimate(holder.term).less(mean);
             Remainder { estimate, mean, weight: (estimate.precision.recip() + own.variance * share).recip() }
         };
@@ -238,17 +238,17 @@ impl Fit<'_> {
             for (holder, remainder) in holders.iter().zip(&remainders) {
                 layer.cell_of[holder.member].inspect(|&cell| cells[cell].add(remainder));
             }
-            let deviations = &mut layer.deviations[term * layer.cells..][..layer.cells];
+            let offsets = &mut layer.offsets[term * layer.cells..][..layer.cells];
             let (mut steps, mut mean_variance) = (vec![0.0; layer.cells], 0.0);
             for (cell, sums) in cells.iter().enumerate().filter(|(_, sums)| sums.weights > 0.0) {
-                let mut estimate = sums.estimate(deviations[cell], self.correlation);
+                let mut estimate = sums.estimate(offsets[cell], self.correlation);
                 if layer.attribute.is_some() {
                     estimate = sums.as_far_as_repeated(estimate);
                 }
                 let variance = spread.admit(estimate, share);
                 let weight = own_share(estimate, variance);
-                steps[cell] = weight * estimate.value - deviations[cell];
-                deviations[cell] = weight * estimate.value;
+                steps[cell] = weight * estimate.value - offsets[cell];
+                offsets[cell] = weight * estimate.value;
                 mean_variance += variance * (1.0 - weight) / layer.cells as f64;
                 used += weight;
             }
@@ -279,7 +279,7 @@ impl Fit<'_> {
     }
 
     fn learned(self, terms: Vec<EffectTerm>, group_of: &[usize], holders: &[Vec<Holder>]) -> Learned {
-        let belief = |term: usize| {
+        let panel_prior = |term: usize| {
             let square = |holder: &Holder| {
                 let evidence = &self.evidence[holder.member];
                 evidence.values[holder.term].powi(2) * evidence.precision(holder.term)
@@ -290,13 +290,13 @@ impl Fit<'_> {
                 || terms[term].predictor().is_some()
                 || terms[term].is_borrowed()
                 || matches!(terms[term], EffectTerm::Wave { .. });
-            Belief {
-                mean: if is_kept { self.layers[0].deviations[term] } else { 0.0 },
+            PanelPrior {
+                mean: if is_kept { self.layers[0].offsets[term] } else { 0.0 },
                 mean_variance: self.layers.iter().map(|layer| layer.mean_variances[term]).sum(),
                 spread: if is_kept { self.own[group_of[term]].variance } else { 0.0 },
             }
         };
-        let common = (0..terms.len()).map(belief).collect();
+        let common = (0..terms.len()).map(panel_prior).collect();
         let mut attributes = Vec::new();
         for layer in self.layers {
             let Some((index, values)) = layer.attribute else { continue };
@@ -305,11 +305,8 @@ impl Fit<'_> {
             let of_value = |cell: usize| kept.iter().map(move |term| term * layer.cells + cell);
             attributes.push(Attribute {
                 index,
-                deviations: (0..layer.cells)
-                    .flat_map(of_value)
-                    .map(|at| layer.deviations[at] as f32)
-                    .collect(),
-                spreads: kept.iter().map(|&term| layer.spreads[group_of[term]].variance as f32).collect(),
+                offsets: (0..layer.cells).flat_map(of_value).map(|at| layer.offsets[at] as f32).collect(),
+                variances: kept.iter().map(|&term| layer.spreads[group_of[term]].variance as f32).collect(),
                 terms: kept.iter().map(|&term| term as u32).collect(),
                 values,
             });
@@ -336,11 +333,11 @@ impl Cell {
         Estimate { value, precision: (precision.recip() + (2.0 * loneliness * value).powi(2)).recip() }
     }
 
-    /// Of the cell's deviation, which is now `deviation`. The noise that its members share does not average out.
-    fn estimate(&self, deviation: f64, correlation: f64) -> Estimate {
+    /// Of the cell's offset, which is now `offset`. The noise that its members share does not average out.
+    fn estimate(&self, offset: f64, correlation: f64) -> Estimate {
         let variance = self.weights + correlation * (self.errors * self.errors - self.squared_errors);
         Estimate {
-            value: deviation + self.remainders / self.weights,
+            value: offset + self.remainders / self.weights,
             precision: self.weights * self.weights / variance,
         }
     }
@@ -362,7 +359,7 @@ mod tests {
         let values = ["even", "odd", "new"].map(|text| [AttributeValue::of(text)]);
         let attributes: Vec<&[AttributeValue]> = (0..40).map(|member| &values[member % 2][..]).collect();
         let learned = learn(&mut evidence, &attributes, 0.0, &Job::default()).unwrap();
-        let [even, odd, new] = values.map(|value| learned.beliefs(&value)[0]);
+        let [even, odd, new] = values.map(|value| learned.panel_priors(&value)[0]);
         assert!((even.mean - 1.0).abs() < 0.1 && (odd.mean - 3.0).abs() < 0.1, "{even:?} {odd:?}");
         assert!((new.mean - 2.0).abs() < 0.5 && new.spread > 10.0 * even.spread, "{new:?}");
     }

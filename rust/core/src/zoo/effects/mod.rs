@@ -1,13 +1,13 @@
 //! Calendar and predictor effects. In: a history, and what its panel shares. Out: named effects, which are
 //! taken out of the history before the search and put back into each forecast.
 //!
-//! `columns` has the terms and their values, `closures` the days with no sales, `regression` the coefficients, and
+//! `columns` has the terms and their values, `closed_days` the days with no sales, `regression` the coefficients, and
 //! `scan` the days that nobody named. `study` runs these for one series in its `setting`, and `shared` and `layers` for
 //! a panel, whose seasons can be `borrowed`, and whose `peers` give a launch its level. `fit` makes `Effects` of a study,
 //! `rows` applies them, and `report` names them.
 
 mod borrowed;
-mod closures;
+mod closed_days;
 mod columns;
 mod fit;
 mod layers;
@@ -25,7 +25,7 @@ pub(crate) use columns::{Cycle, EffectTerm, EventPart, Part, Reading, Role, Wind
 pub(crate) use layers::{Attribute, Learned};
 pub use peers::PeerLevel;
 pub(crate) use peers::Sizing;
-pub(crate) use regression::{Belief, Link};
+pub(crate) use regression::{Link, PanelPrior};
 pub use report::{Effect, EffectAtRow, EffectUnit};
 pub use rows::RowEffects;
 pub use shared::SharedEffects;
@@ -43,9 +43,9 @@ pub struct Effects {
     /// Sorted.
     pub(crate) terms: Vec<EffectTerm>,
     /// One for each term.
-    pub(crate) sizes: Vec<Size>,
+    pub(crate) sizes: Vec<Coefficient>,
     /// Where any of these is not 0, the series is.
-    pub(crate) closures: Vec<EffectTerm>,
+    pub(crate) closed_days: Vec<EffectTerm>,
     /// The target's mean.
     pub(crate) level: f64,
 
@@ -54,7 +54,7 @@ pub struct Effects {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Size {
+pub(crate) struct Coefficient {
     pub coefficient: f64,
     pub standard_error: f32,
     /// The standard deviation of the term's value over the history.

@@ -48,7 +48,7 @@ fn varies_within_days(term: &EffectTerm) -> bool {
 impl Effects {
     /// `history` may be any stretch of the series, with any calendar. A predictor's blank counts as an ordinary value.
     pub fn over(&self, history: &History) -> RowEffects {
-        if self.terms.is_empty() && self.closures.is_empty() {
+        if self.terms.is_empty() && self.closed_days.is_empty() {
             return RowEffects::default();
         }
         let periods = Periods::new(history, 0..history.timeline.moments.len(), self.stamps_start);
@@ -73,7 +73,7 @@ impl Effects {
                 absolute_errors: errors.map(|error| unit * error).collect(),
             },
         };
-        for entry in self.closures.iter().flat_map(|term| source.by_row(term, true)) {
+        for entry in self.closed_days.iter().flat_map(|term| source.by_row(term, true)) {
             rows.changes[entry.period as usize] = Affine { factor: 0.0, offset: 0.0 };
             rows.absolute_errors.get_mut(entry.period as usize).map(std::mem::take);
         }
@@ -110,7 +110,7 @@ impl Effects {
                 variances[entry.period as usize] += f64::from(entry.value * size.standard_error).powi(2);
             }
         }
-        let mut sums = Sums { effects: periods.spread(effects), variances: periods.spread(variances) };
+        let mut sums = Sums { effects: periods.to_rows(effects), variances: periods.to_rows(variances) };
         if self.terms.iter().any(varies_within_days) {
             self.add_by_row(source, &mut sums);
         }

@@ -1,7 +1,7 @@
 //! What a series' regression is given: its rows, its candidates, and what its panel says of them.
 
 use super::columns::{Columns, EffectKind, EffectTerm, EventPart, Pace, Part, Periods, Reading, age_terms};
-use super::regression::{Belief, CoefficientPrior, Link, Response};
+use super::regression::{CoefficientPrior, Link, PanelPrior, Response};
 use super::scan;
 use crate::filters::{NO_NOISE, Whitening};
 use crate::zoo::options::Options;
@@ -14,9 +14,9 @@ const ELASTICITY: f64 = 3.0;
 /// What a series takes from its panel.
 pub struct Guidance<'a> {
     /// Sorted by term.
-    pub beliefs: Vec<(&'a EffectTerm, Belief)>,
+    pub panel_priors: Vec<(&'a EffectTerm, PanelPrior)>,
     pub readings: &'a [Reading],
-    pub closures: &'a [EffectTerm],
+    pub closed_days: &'a [EffectTerm],
 
     /// Whether effects multiply in nearly all of its series.
     pub multiplies: bool,
@@ -29,8 +29,11 @@ pub struct Guidance<'a> {
 }
 
 impl Guidance<'_> {
-    pub fn belief(&self, term: &EffectTerm) -> Option<Belief> {
-        self.beliefs.binary_search_by(|(known, _)| (*known).cmp(term)).ok().map(|at| self.beliefs[at].1)
+    pub fn panel_prior(&self, term: &EffectTerm) -> Option<PanelPrior> {
+        self.panel_priors
+            .binary_search_by(|(known, _)| (*known).cmp(term))
+            .ok()
+            .map(|at| self.panel_priors[at].1)
     }
 }
 
@@ -46,7 +49,7 @@ pub fn training_rows(history: &History) -> Range<usize> {
     history.rows().saturating_sub(Pace::of(grid).training_rows(grid))..history.rows()
 }
 
-pub fn observed(history: &History, periods: &Periods) -> Vec<f64> {
+pub fn period_means(history: &History, periods: &Periods) -> Vec<f64> {
     let mut values = periods.means(&history.observed[periods.rows()]).into_owned();
     // Zeros before the first sale are no season.
     let idle = values.iter().take_while(|value| value.is_nan() || **value == 0.0).count();
@@ -66,7 +69,7 @@ impl Setting<'_> {
     /// Whether a term may be fitted. In sub-daily data, the search has better terms for most of the calendar.
     pub fn may_fit(&self, term: &EffectTerm) -> bool {
         let is_own = matches!(
-            term.family(),
+            term.kind(),
             EffectKind::Event
                 | EffectKind::Window
                 | EffectKind::EventDay
@@ -79,7 +82,7 @@ impl Setting<'_> {
         self.allows(term)
             && (self.source.periods.pace != Pace::Hours
                 || is_own
-                || (is_far && term.family() == EffectKind::SlowYear))
+                || (is_far && term.kind() == EffectKind::SlowYear))
     }
 
     /// Sorted: the drift, the predictors' terms, the calendar's, and those in which like series have an effect.
@@ -88,32 +91,35 @@ impl Setting<'_> {
         let mut terms = vec![EffectTerm::Drift];
         terms.extend(readings.iter().flat_map(|reading| reading.terms(history, self.options)));
         if self.source.periods.is_short() {
-            let is_shared =
-                |term: &EffectTerm| self.guidance.belief(term).is_some_and(|belief| belief.mean != 0.0);
-            terms.retain(|term| {
-                !matches!(term.family(), EffectKind::Lag | EffectKind::Bend) || is_shared(term)
-            });
+            let is_shared = |term: &EffectTerm| {
+                self.guidance.panel_prior(term).is_some_and(|panel_prior| panel_prior.mean != 0.0)
+            };
+            terms
+                .retain(|term| !matches!(term.kind(), EffectKind::Lag | EffectKind::Bend) || is_shared(term));
         }
         // What no series of the panel shows is not tried again. An event may be this series' alone.
         let is_idle = |term: &EffectTerm| {
             !matches!(term, EffectTerm::Event { .. })
                 && !dates.is_event_window(term)
-                && self.guidance.belief(term).is_some_and(Belief::is_idle)
+                && self.guidance.panel_prior(term).is_some_and(PanelPrior::is_idle)
         };
         terms.extend(dates.candidates().into_iter().filter(|term| !is_idle(term)));
         // One series alone cannot tell its life cycle from its level's wandering.
         let is_shown = |term: &EffectTerm| {
-            self.guidance.beliefs.is_empty()
-                || self.guidance.belief(term).is_some_and(|belief| !belief.is_idle())
+            self.guidance.panel_priors.is_empty()
+                || self.guidance.panel_prior(term).is_some_and(|panel_prior| !panel_prior.is_idle())
         };
         terms.extend(age_terms(history, self.guidance.opening).into_iter().filter(is_shown));
-        let shared =
-            self.guidance.beliefs.iter().filter(|(term, belief)| belief.mean != 0.0 && dates.knows(term));
+        let shared = self
+            .guidance
+            .panel_priors
+            .iter()
+            .filter(|(term, panel_prior)| panel_prior.mean != 0.0 && dates.knows(term));
         terms.extend(
             shared
                 .map(|(term, _)| *term)
                 .filter(|term| {
-                    term.predictor().is_none() && !term.is_borrowed() && term.family() != EffectKind::Age
+                    term.predictor().is_none() && !term.is_borrowed() && term.kind() != EffectKind::Age
                 })
                 .cloned(),
         );
@@ -131,7 +137,7 @@ impl Setting<'_> {
             _ => 0.0,
         };
         let ceiling = if self.source.is_price(term) { ELASTICITY * ELASTICITY } else { f64::INFINITY };
-        CoefficientPrior { belief: self.guidance.belief(term), ceiling, direction }
+        CoefficientPrior { panel_prior: self.guidance.panel_prior(term), ceiling, direction }
     }
 }
 
@@ -139,7 +145,7 @@ impl Setting<'_> {
 pub fn start_preference(history: &History) -> f64 {
     let fit = |stamps_start: bool| {
         let periods = Periods::new(history, training_rows(history), stamps_start);
-        let response = Response::new(observed(history, &periods), periods.season);
+        let response = Response::new(period_means(history, &periods), periods.season);
         let link = if response.is_positive { Link::Multiply } else { response.additive_link() };
         let residuals = response.residuals(link, &vec![0.0; periods.len()], periods.rhythm);
         let scores = Whitening::of(&residuals, false, NO_NOISE)?.scores();
@@ -147,7 +153,7 @@ pub fn start_preference(history: &History) -> f64 {
         let is_own_day = |term: &EffectTerm| {
             matches!(term, EffectTerm::Named { shift: 0, .. } | EffectTerm::Event { part: EventPart::On, .. })
         };
-        let own_days = dates.days_off().into_iter().filter(is_own_day);
+        let own_days = dates.closable_days().into_iter().filter(is_own_day);
         Some(
             own_days
                 .map(|term| scan::lean(&dates.column(&term), &scores, scan::MOST_OF_A_YEAR).powi(2))

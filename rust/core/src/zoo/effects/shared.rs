@@ -4,10 +4,10 @@
 use super::columns::{Columns, EffectTerm, Pace, Periods, Reading};
 use super::layers::{self, Learned};
 use super::peers::{Levels, Peer, PeerLevel, Sizing};
-use super::regression::{Belief, Estimate, Evidence, Link, Response, are_amounts};
-use super::setting::{Guidance, Setting, observed, start_preference, training_rows};
+use super::regression::{Estimate, Evidence, Link, PanelPrior, Response, are_amounts};
+use super::setting::{Guidance, Setting, period_means, start_preference, training_rows};
 use super::study::Study;
-use super::{borrowed, closures, scan};
+use super::{borrowed, closed_days, scan};
 use crate::Result;
 use crate::panel::Panel;
 use crate::stats::{count_present, mean, range};
@@ -37,7 +37,7 @@ const LEVEL_PRECISION: f64 = 100.0;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct SharedEffects {
     pub(crate) readings: Vec<Reading>,
-    pub(crate) closures: Vec<EffectTerm>,
+    pub(crate) closed_days: Vec<EffectTerm>,
 
     pub(crate) multiplies: bool,
     /// `None` leaves it to each series.
@@ -124,17 +124,17 @@ impl SharedEffects {
         }
         let attributes: Vec<_> = histories.iter().map(|history| history.attributes).collect();
         shared.learned = layers::learn(&mut evidence, &attributes, together.correlation, job)?;
-        (shared.typical, shared.sizings, shared.closures) = (typical, sizings, together.closures);
+        (shared.typical, shared.sizings, shared.closed_days) = (typical, sizings, together.closed_days);
         Ok(shared)
     }
 
     pub fn launch(&self, history: &History) -> Option<PeerLevel> {
         let typical = self.typical?;
         // Where too few members have a level for layers to be learnt, all are alike.
-        let Belief { mean, mean_variance, spread } =
+        let PanelPrior { mean, mean_variance, spread } =
             match self.learned.terms.binary_search(&EffectTerm::Level) {
-                Ok(at) => self.learned.beliefs(history.attributes)[at],
-                Err(_) => Belief { mean: 0.0, mean_variance: 0.0, spread: 1.0 },
+                Ok(at) => self.learned.panel_priors(history.attributes)[at],
+                Err(_) => PanelPrior { mean: 0.0, mean_variance: 0.0, spread: 1.0 },
             };
         let sized: f64 = self.sizings.iter().map(|sizing| sizing.shift(history.attributes)).sum();
         let shift = mean * typical.between + sized;
@@ -146,11 +146,11 @@ impl SharedEffects {
         let is_blank = history.observed_rows() == 0;
         let is_alike = |typical: PeerLevel| is_blank || typical.is_positive == are_amounts(&history.observed);
         let is_alike = self.typical.is_none_or(is_alike);
-        let beliefs = if is_alike { self.learned.beliefs(history.attributes) } else { Vec::new() };
+        let panel_priors = if is_alike { self.learned.panel_priors(history.attributes) } else { Vec::new() };
         Guidance {
-            beliefs: self.learned.terms.iter().zip(beliefs).collect(),
+            panel_priors: self.learned.terms.iter().zip(panel_priors).collect(),
             readings: &self.readings,
-            closures: &self.closures,
+            closed_days: &self.closed_days,
             multiplies: self.multiplies,
             opening: self.opening.filter(|_| is_alike),
 
@@ -190,11 +190,11 @@ impl<'a> SampledSeries<'a> {
             Periods::new(history, training_rows(history), guidance.stamps_start).with_season_of(history);
         let readings = Reading::all(history, periods.rows(), guidance.readings, options);
         let setting = Setting { source: Columns::new(history, &periods, &readings), guidance, options };
-        let mut values = observed(history, &periods);
-        closures::find(&setting.source, &mut values, &[], &|term| setting.allows(term));
+        let mut values = period_means(history, &periods);
+        closed_days::find(&setting.source, &mut values, &[], &|term| setting.allows(term));
         // One pass will do, as the fit together makes up for the rest.
         let study = Study::of(&setting, Response::new(values, periods.season), 1);
-        let scores = study.filter(&setting, true).map_or_else(Vec::new, |filter| filter.scores());
+        let scores = study.whitening(&setting, true).map_or_else(Vec::new, |whitening| whitening.scores());
         Self { history, periods, readings, study, scores }
     }
 
@@ -216,8 +216,8 @@ impl<'a> SampledSeries<'a> {
         terms.dedup();
         self.study.set_terms(&setting, terms);
         self.study
-            .filter(&setting, true)
-            .and_then(|filter| self.study.evidence(&filter, &self.periods))
+            .whitening(&setting, true)
+            .and_then(|whitening| self.study.evidence(&whitening, &self.periods))
             .unwrap_or_default()
     }
 
@@ -245,7 +245,7 @@ struct Together {
     /// The mean correlation of two members' errors. The higher it is, the less more members tell.
     correlation: f64,
     days: Vec<EffectTerm>,
-    closures: Vec<EffectTerm>,
+    closed_days: Vec<EffectTerm>,
 }
 
 impl Together {
@@ -255,7 +255,7 @@ impl Together {
         let [mut sums, mut scored, mut selling, mut seen] = std::array::from_fn(|_| vec![0.0_f64; count]);
         let mut own_squares = 0.0;
         for member in members {
-            let values = observed(member.history, &member.periods);
+            let values = period_means(member.history, &member.periods);
             for (period, value) in values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
                 let Some(at) = periods.covering(member.periods.first_days[period]) else { continue };
                 selling[at] += f64::from(*value != 0.0);
@@ -297,8 +297,9 @@ impl Together {
             if selling < FEW_SELL * usual * seen { 0.0 } else { selling / seen }
         };
         let mut shares: Vec<f64> = selling.iter().zip(&seen).map(share).collect();
-        let closures = closures::find(&source, &mut shares, &[], &|term| options.uses(term.dictionary()));
-        Self { correlation: correlation.max(LEAST_CORRELATION), days, closures }
+        let closed_days =
+            closed_days::find(&source, &mut shares, &[], &|term| options.uses(term.dictionary()));
+        Self { correlation: correlation.max(LEAST_CORRELATION), days, closed_days }
     }
 }
 

@@ -32,8 +32,8 @@ pub struct Study {
     pub sums: Vec<f64>,
     /// The errors in standard deviations, and that of the noise, in the latest pass.
     scores: Vec<f64>,
-    pub deviation: f64,
-    pub least_deviation: f64,
+    pub noise: f64,
+    pub least_noise: f64,
 }
 
 impl Study {
@@ -47,7 +47,7 @@ impl Study {
         let ([first, last], [firsts, lasts]) = (ends.map(mean), ends.map(count_present));
         let drift = if firsts.min(lasts) > 0 { last - first } else { 0.0 };
         let design = Design::new(&setting.source, vec![EffectTerm::Drift], link == Link::Multiply);
-        let least_deviation =
+        let least_noise =
             (LEAST_NOISE * standard_deviation(&values)).max(response.counting_noise()).max(NO_NOISE);
         let sizes = vec![Posterior { value: drift, ..Posterior::default() }];
         Self {
@@ -57,8 +57,8 @@ impl Study {
             design,
             sizes,
             scores: Vec::new(),
-            deviation: 0.0,
-            least_deviation,
+            noise: 0.0,
+            least_noise,
         }
     }
 
@@ -78,7 +78,7 @@ impl Study {
             return study;
         }
         let has_predictors = terms.iter().any(|term| term.predictor().is_some());
-        if has_predictors && (may_add || setting.guidance.beliefs.is_empty()) {
+        if has_predictors && (may_add || setting.guidance.panel_priors.is_empty()) {
             study = study.with_predictors(setting, &terms, may_add);
         }
         terms.extend(
@@ -89,11 +89,11 @@ impl Study {
         study.set_terms(setting, terms);
         study.drop_unrepeated(setting);
         let mut terms = study.design.terms.clone();
-        let mut last_deviation = f64::INFINITY;
+        let mut last_noise = f64::INFINITY;
         for pass in 0..passes.min(MOST_PASSES) {
-            let Some(filter) = study.filter(setting, pass > 0) else { break };
-            if filter.deviation < CLEARER * last_deviation {
-                let scores = filter.scores();
+            let Some(whitening) = study.whitening(setting, pass > 0) else { break };
+            if whitening.noise < CLEARER * last_noise {
+                let scores = whitening.scores();
                 terms.extend(
                     study
                         .recurring_days(setting, &scores)
@@ -107,16 +107,16 @@ impl Study {
             } else {
                 study.drop_vanished(setting);
             }
-            last_deviation = filter.deviation;
-            let moved = study.improve(setting, &filter);
+            last_noise = whitening.noise;
+            let moved = study.improve(setting, &whitening);
             if pass == 0
                 && may_add
                 && study.link == Link::Multiply
-                && study.amounts_fit_better(setting, &filter)
+                && study.amounts_fit_better(setting, &whitening)
             {
                 study = study.added(setting);
-                last_deviation = f64::INFINITY;
-            } else if moved < SETTLED * filter.deviation.min(LINEAR_STEP) {
+                last_noise = f64::INFINITY;
+            } else if moved < SETTLED * whitening.noise.min(LINEAR_STEP) {
                 break;
             }
         }
@@ -134,7 +134,7 @@ impl Study {
     fn acting_lags(&self, setting: &Setting, scores: &[f64]) -> Vec<EffectTerm> {
         let (Columns { history, periods, .. }, mut terms) = (&setting.source, Vec::new());
         for (at, term) in
-            self.design.terms.iter().enumerate().filter(|(_, term)| term.family() == EffectKind::Slope)
+            self.design.terms.iter().enumerate().filter(|(_, term)| term.kind() == EffectKind::Slope)
         {
             let EffectTerm::Predictor { index, part } = *term else { continue };
             if periods.is_short() || setting.source.reading(index).direction(history, setting.options) != 0.0
@@ -172,7 +172,7 @@ impl Study {
             days.next().zip(days.next_back()).is_some_and(|(first, last)| last - first > HALF_A_YEAR)
         };
         let is_kept = |(at, term): &(usize, &EffectTerm)| {
-            !term.is_unnamed_date() || setting.guidance.belief(term).is_some() || repeats(*at)
+            !term.is_unnamed_date() || setting.guidance.panel_prior(term).is_some() || repeats(*at)
         };
         let terms =
             self.design.terms.iter().enumerate().filter(is_kept).map(|(_, term)| term.clone()).collect();
@@ -197,14 +197,14 @@ impl Study {
     fn with_predictors(mut self, setting: &Setting, terms: &[EffectTerm], may_add: bool) -> Self {
         let is_main = |term: &&EffectTerm| {
             matches!(
-                term.family(),
+                term.kind(),
                 EffectKind::Drift | EffectKind::Slope | EffectKind::Age | EffectKind::Holiday
             )
         };
         self.set_terms(setting, terms.iter().filter(is_main).cloned().collect());
         let fitted = |mut study: Self| {
-            if let Some(filter) = study.filter(setting, false) {
-                study.improve(setting, &filter);
+            if let Some(whitening) = study.whitening(setting, false) {
+                study.improve(setting, &whitening);
             }
             study
         };
@@ -213,20 +213,21 @@ impl Study {
             return multiplied;
         }
         let added = fitted(multiplied.clone().added(setting));
-        let forecasts =
-            |study: &Self| Some(study.response.forecasts(study.link, &study.filter(setting, false)?.errors));
+        let forecasts = |study: &Self| {
+            Some(study.response.forecasts(study.link, &study.whitening(setting, false)?.errors))
+        };
         match (forecasts(&added), forecasts(&multiplied)) {
             (Some(one), Some(other)) if link::is_better(&one, &other, &added.response) => added,
             _ => multiplied,
         }
     }
 
-    fn amounts_fit_better(&self, setting: &Setting, filter: &Whitening) -> bool {
+    fn amounts_fit_better(&self, setting: &Setting, whitening: &Whitening) -> bool {
         if self.sizes[1..].iter().all(|size| size.value == 0.0) {
             return false;
         }
         let left = self.response.residuals(Link::Multiply, &self.sums, setting.source.periods.rhythm).values;
-        link::amounts_fit_better(&self.response, filter, &left, &self.effects(), &self.drift())
+        link::amounts_fit_better(&self.response, whitening, &left, &self.effects(), &self.drift())
     }
 
     fn drift(&self) -> Vec<f64> {
@@ -255,7 +256,7 @@ impl Study {
     /// `terms` are sorted. A new one starts at what like series have.
     pub fn set_terms(&mut self, setting: &Setting, terms: Vec<EffectTerm>) {
         self.set_sized_terms(setting, terms, |term| {
-            setting.guidance.belief(term).map_or(0.0, |belief| belief.mean)
+            setting.guidance.panel_prior(term).map_or(0.0, |panel_prior| panel_prior.mean)
         });
     }
 
@@ -274,10 +275,9 @@ impl Study {
             Err(_) => {
                 let value = start(term);
                 is_moved |= value != 0.0;
-                let variance = setting
-                    .guidance
-                    .belief(term)
-                    .map_or(0.0, |belief| belief.mean_variance + belief.spread * term.variance_share());
+                let variance = setting.guidance.panel_prior(term).map_or(0.0, |panel_prior| {
+                    panel_prior.mean_variance + panel_prior.spread * term.variance_share()
+                });
                 Posterior { value, variance, own_share: 0.0 }
             }
         };
@@ -299,15 +299,15 @@ impl Study {
     }
 
     /// `None` if the periods are too few to tell anything.
-    pub fn filter(&self, setting: &Setting, is_strict: bool) -> Option<Whitening> {
+    pub fn whitening(&self, setting: &Setting, is_strict: bool) -> Option<Whitening> {
         let periods = setting.source.periods;
         let residuals = self.response.residuals(self.link, &self.sums, periods.rhythm);
-        Whitening::of(&residuals, is_strict, self.least_deviation)
+        Whitening::of(&residuals, is_strict, self.least_noise)
     }
 
     /// What the calendar does counts as far as it repeats.
-    fn weighed_evidence(&self, filter: &Whitening, periods: &Periods, unit: f64) -> Evidence {
-        let mut evidence = self.design.evidence(filter, self.coefficients(), unit);
+    fn weighed_evidence(&self, whitening: &Whitening, periods: &Periods, unit: f64) -> Evidence {
+        let mut evidence = self.design.evidence(whitening, self.coefficients(), unit);
         let trust = |(at, term): (usize, &EffectTerm)| match term {
             EffectTerm::Drift | EffectTerm::Predictor { .. } | EffectTerm::Event { .. } => 1.0,
             EffectTerm::Wave { cycle: Cycle::Month, .. } => self.response.trust(12.0 * periods.years()),
@@ -321,19 +321,19 @@ impl Study {
     }
 
     /// For a fit together with other series, which leaves the noise as it is. A constant says nothing of them.
-    pub fn evidence(&self, filter: &Whitening, periods: &Periods) -> Option<Evidence> {
-        let inflation = VARIANCE_INFLATION / free_share(&self.sizes, filter.count);
-        let evidence = self.weighed_evidence(filter, periods, filter.deviation * inflation.sqrt());
+    pub fn evidence(&self, whitening: &Whitening, periods: &Periods) -> Option<Evidence> {
+        let inflation = VARIANCE_INFLATION / free_share(&self.sizes, whitening.count);
+        let evidence = self.weighed_evidence(whitening, periods, whitening.noise * inflation.sqrt());
         let is_finite = evidence.values.iter().chain(&evidence.gradient).all(|value| value.is_finite());
-        (is_finite && self.least_deviation > NO_NOISE).then_some(evidence)
+        (is_finite && self.least_noise > NO_NOISE).then_some(evidence)
     }
 
     /// Gives the largest change of the effects in any period.
-    pub fn improve(&mut self, setting: &Setting, filter: &Whitening) -> f64 {
+    pub fn improve(&mut self, setting: &Setting, whitening: &Whitening) -> f64 {
         let priors: Vec<CoefficientPrior> =
             self.design.terms.iter().map(|term| setting.prior(term)).collect();
         let mut sizes =
-            solve(&mut self.weighed_evidence(filter, setting.source.periods, filter.deviation), &priors);
+            solve(&mut self.weighed_evidence(whitening, setting.source.periods, whitening.noise), &priors);
         if !self.response.can_add() {
             for (term, (new, old)) in sizes.iter_mut().zip(&self.sizes).enumerate().skip(1) {
                 let step = new.value - old.value;
@@ -349,7 +349,7 @@ impl Study {
             }
         }
         let drifted = sizes[0].value - self.sizes[0].value;
-        (self.sizes, self.scores, self.deviation) = (sizes, filter.scores(), filter.deviation);
+        (self.sizes, self.scores, self.noise) = (sizes, whitening.scores(), whitening.noise);
         let sums = self.design.combine(&self.coefficients());
         let drift = |period: usize| drifted * ((period + 1) as f64 / sums.len() as f64 - 1.0);
         let moved = (0..sums.len())

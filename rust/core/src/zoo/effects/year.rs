@@ -4,6 +4,7 @@ use super::columns::{Columns, Cycle, EffectTerm, Pace, Periods};
 use super::regression::Posterior;
 use super::study::Study;
 use crate::stats::median;
+use crate::time::DAYS_IN_YEAR;
 
 /// Changes are those from one stretch of so many days to the next.
 const STRETCH_DAYS: f64 = 28.0;
@@ -31,7 +32,7 @@ pub fn repeated_share(study: &Study, periods: &Periods) -> f64 {
 
     let per_year = periods.len() as f64 / periods.years();
     let (year, stretch) =
-        (per_year.round() as usize, (STRETCH_DAYS * per_year / 365.25).round().max(1.0) as usize);
+        (per_year.round() as usize, (STRETCH_DAYS * per_year / DAYS_IN_YEAR).round().max(1.0) as usize);
     let every = stretch.div_ceil(4);
     let year = (year + every / 2) / every;
     let changes = |values: &[f64]| {

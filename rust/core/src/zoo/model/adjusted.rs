@@ -147,7 +147,8 @@ impl<'a> Adjusted<'a> {
             // A series that lies further from the others than they do from each other is not like them.
             let unlike = (distance.powi(2) - UNLIKE.powi(2) * (between + within / rows)).max(0.0);
             let groups_share = within / (within + rows * (between + unlike)).max(f64::MIN_POSITIVE);
-            weight = groups_share * (1.0 - rows / ROWS_TO_STAND_ALONE).max(0.0);
+            // The longer its history, the further its level may have wandered from its mean.
+            weight = groups_share * (1.0 - rows / ROWS_TO_STAND_ALONE).max(0.0).powi(2);
         }
         let lean = if launch.is_positive && distance.is_finite() {
             Affine { factor: (weight * distance).exp(), offset: 0.0 }

@@ -33,7 +33,7 @@ pub struct StepForecast {
     /// What the limits of its terms took off the sum. It widens the band, and moves no point forecast.
     pub cut: f64,
     pub is_constant: bool,
-    /// Whether it falls on a closed day or in an off-season.
+    /// Whether it falls on one of the `OffTimes`. On a day that effects know to be closed, `restore` gives 0.
     pub is_closed: bool,
     /// Puts today's level and the effects back.
     pub restore: Affine,

@@ -171,7 +171,7 @@ fn measure_terms(sum: &mut Sum, inputs: &Inputs, runs: &[Run], actual: &[f64]) {
     }
 }
 
-/// Adds a draft's errors at each of its steps. Times at which a series is always 0 are forecast without error, and would
+/// Adds a draft's errors at each of its steps. Off times are forecast without error, and would
 /// narrow the bands of all others.
 fn add_held_out_errors(
     model: usize,

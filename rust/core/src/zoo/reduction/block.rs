@@ -1,12 +1,12 @@
 //! From the candidates of a block of situations to a sparse model for each.
 
-use super::blend::{DenseModel, expected_of_search, shares_won};
 use super::draft::{Draft, ModelKind};
 use super::ensemble::{SharedPaths, distil};
 use super::limits::limit;
 use super::paths::WeighedBlock;
 use super::pilot::{Pilot, PilotSetup, gain_of_day_types};
 use super::problem::{Problem, opening};
+use super::shares::{DenseModel, expected_of_search, shares_won};
 use crate::Result;
 use crate::features::{Dictionary, Factor, Sum, TREND, Term, Variable};
 use crate::threads::Job;

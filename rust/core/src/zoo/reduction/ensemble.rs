@@ -10,7 +10,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 /// A column with less of its squares outside a fold varies in that fold alone, and the others cannot fit it.
 const LEAST_SHARE_SEEN: f32 = 0.15;
 /// A term is vital if a path without it leaves this share more squares.
-const VITAL_SHARE: f32 = 0.1;
+const VITAL_SHARE: f32 = 0.04;
 /// In few rows, the best of many terms removes about so many error variances by chance.
 const CHANCE_SQUARES: f64 = 15.0;
 /// A distilled model may add this share to the squared error.

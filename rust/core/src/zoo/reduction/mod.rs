@@ -4,7 +4,6 @@
 //! A pilot fit weighs the rows. Forward paths run on the Gram matrices of neighbouring situations, and
 //! their mean counts as far as it beats the baseline on the latest rows. That is distilled to a few terms.
 
-mod blend;
 mod block;
 mod draft;
 mod ensemble;
@@ -13,6 +12,7 @@ mod paths;
 mod pilot;
 mod problem;
 mod scouting;
+mod shares;
 
 pub use block::Reduction;
 pub use draft::{Draft, ModelKind};

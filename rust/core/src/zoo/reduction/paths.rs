@@ -1,9 +1,9 @@
 //! Forward paths in each neighbourhood of a block, and the models that its situations take from them.
 
-use super::blend::DenseModel;
 use super::ensemble::{FoldGrams, PathOptions, SharedPaths, without_anchor};
 use super::pilot::{Pilot, allowed_by_all, shared_rows};
 use super::problem::{Problem, TARGET};
+use super::shares::DenseModel;
 use crate::features::Term;
 use crate::regression::gram::Gram;
 use crate::regression::weights::effective_rows;

@@ -12,8 +12,8 @@ use std::borrow::Cow;
 
 /// Models train on this many of the latest rows at most.
 pub const TRAINING_ROWS: usize = 200_000;
-/// Yearly terms that were fitted on fewer years than this extrapolate wildly.
-const LEAST_YEARS: f64 = 1.15;
+/// With fewer years, a yearly shape cannot be told from a wandering level.
+pub const LEAST_YEARS: f64 = 1.15;
 /// The steps past the last forecast that a term may read, beyond a day.
 const LONGEST_LEAD: usize = 3;
 const FAR_DAYS: usize = 14;

@@ -9,7 +9,7 @@ mod scale;
 mod support;
 
 pub use cycles::{MONTH_END, unusual_dates};
-pub use history::{History, TRAINING_ROWS, names};
+pub use history::{History, LEAST_YEARS, TRAINING_ROWS, names};
 pub use inputs::Inputs;
 
 pub use profile::Profile;

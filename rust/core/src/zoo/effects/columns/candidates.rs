@@ -5,6 +5,7 @@ use super::dates::{Dates, MARGIN, date_of};
 use super::periods::Pace;
 use super::term::{Cycle, EffectTerm, EventPart, WindowShape};
 use crate::stats::range;
+use crate::zoo::series::LEAST_YEARS;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -12,8 +13,6 @@ use std::ops::Range;
 const MOST_NAMES: usize = 48;
 /// The days either side of an event that get effects of their own, beside that of the whole window.
 const OWN_DAYS: u16 = 7;
-/// With fewer years, a yearly shape cannot be told from a wandering level.
-const LEAST_YEARS: f64 = 1.15;
 /// In a shorter history, the dates that nobody named would be most of its rows.
 const DATED_YEARS: f64 = 0.25;
 
@@ -214,7 +213,7 @@ impl Dates<'_> {
     }
 
     /// The kinds of day on which a series may well be closed.
-    pub fn days_off(&self) -> Vec<EffectTerm> {
+    pub fn closable_days(&self) -> Vec<EffectTerm> {
         let mut terms: Vec<EffectTerm> =
             self.named.keys().map(|name| EffectTerm::Named { name: name.clone(), shift: 0 }).collect();
         terms.extend(

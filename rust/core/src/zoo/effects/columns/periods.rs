@@ -2,7 +2,7 @@
 
 use super::civil::{month_of, month_start, weekday};
 use crate::stats::{count_present, mean, repeating_lag};
-use crate::time::Grid;
+use crate::time::{DAYS_IN_YEAR, Grid};
 use crate::zoo::series::History;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -150,7 +150,7 @@ impl Periods {
     }
 
     pub fn years(&self) -> f64 {
-        if self.pace == Pace::Steps { 0.0 } else { self.span().len() as f64 / 365.25 }
+        if self.pace == Pace::Steps { 0.0 } else { self.span().len() as f64 / DAYS_IN_YEAR }
     }
 
     pub fn days(&self, period: usize) -> Range<i32> {
@@ -194,7 +194,7 @@ impl Periods {
     }
 
     /// From a value for each period to one for each of `rows()`.
-    pub fn spread<T: Copy>(&self, values: Vec<T>) -> Vec<T> {
+    pub fn to_rows<T: Copy>(&self, values: Vec<T>) -> Vec<T> {
         if self.pace != Pace::Hours {
             return values;
         }

@@ -161,7 +161,7 @@ pub enum EffectKind {
 /// The terms of a group have one prior variance, so they vanish together if they do nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Group {
-    pub family: EffectKind,
+    pub kind: EffectKind,
     /// The predictor's index, or 0.
     pub predictor: usize,
 }
@@ -171,7 +171,7 @@ const SLOW_HARMONICS: u8 = 3;
 const MIDDLE_HARMONICS: u8 = 10;
 
 impl EffectTerm {
-    pub fn family(&self) -> EffectKind {
+    pub fn kind(&self) -> EffectKind {
         match *self {
             Self::Drift => EffectKind::Drift,
             Self::Predictor { part: Part::Slope | Part::Category(_), .. } => EffectKind::Slope,
@@ -207,12 +207,12 @@ impl EffectTerm {
 
     /// Whether it is of a kind that a scan of the errors can find.
     pub fn is_scanned(&self) -> bool {
-        matches!(self.family(), EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Easter)
+        matches!(self.kind(), EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Easter)
     }
 
     /// Whether it falls once a year, and nobody named it.
     pub fn is_unnamed_date(&self) -> bool {
-        matches!(self.family(), EffectKind::Date | EffectKind::YearEnd | EffectKind::Easter)
+        matches!(self.kind(), EffectKind::Date | EffectKind::YearEnd | EffectKind::Easter)
     }
 
     /// Whether its size comes from like series, and not from the regression.
@@ -228,7 +228,7 @@ impl EffectTerm {
     }
 
     pub fn group(&self) -> Group {
-        Group { family: self.family(), predictor: self.predictor().unwrap_or(0) }
+        Group { kind: self.kind(), predictor: self.predictor().unwrap_or(0) }
     }
 
     /// Its prior variance as a share of its group's. Shapes are smooth, so higher harmonics are smaller.
@@ -252,7 +252,7 @@ impl EffectTerm {
             Self::Wave { cycle: Cycle::Year, .. } => Dictionary::Fourier,
             Self::WorkingDays | Self::Weekdays(_) | Self::Place(_) => Dictionary::Weekday,
             _ if matches!(
-                self.family(),
+                self.kind(),
                 EffectKind::Date | EffectKind::DayOfMonth | EffectKind::Month | EffectKind::MonthOfYear
             ) =>
             {

@@ -5,7 +5,7 @@ use crate::filters::Whitening;
 use crate::regression::products::{add_scaled, dot};
 use crate::zoo::effects::columns::{Column, Columns, Cycle, EffectTerm, Entry};
 
-/// The filter takes a column for part of the season if it leaves less than this share of the squares of so many
+/// The whitening takes a column for part of the season if it leaves less than this share of the squares of so many
 /// of its entries.
 const ABSORBED: f32 = 1e-4;
 const SAMPLED_ENTRIES: usize = 64;
@@ -96,12 +96,12 @@ impl Design {
         sums
     }
 
-    /// The slope of the log likelihood, from errors that `filter` gave. `unit` is their standard deviation.
-    fn gradient(&self, filter: &Whitening, errors: &[f64], unit: f64) -> Vec<f64> {
+    /// The slope of the log likelihood, from errors that `whitening` gave. `unit` is their standard deviation.
+    fn gradient(&self, whitening: &Whitening, errors: &[f64], unit: f64) -> Vec<f64> {
         let precision = unit.powi(-2);
         let mut pulls: Vec<[f64; 1]> =
             errors.iter().map(|error| [if error.is_nan() { 0.0 } else { error * precision }]).collect();
-        filter.backward(&mut pulls);
+        whitening.backward(&mut pulls);
         let product = |column: &Column| {
             column.iter().map(|entry| pulls[entry.period as usize][0] * f64::from(entry.value)).sum()
         };
@@ -123,13 +123,13 @@ impl Design {
         gradient
     }
 
-    /// `start` are the coefficients that left the residuals of `filter`.
-    pub fn evidence(&self, filter: &Whitening, start: Vec<f64>, unit: f64) -> Evidence {
-        let mut information = self.mixed(&self.products(filter), unit.powi(-2) as f32);
-        let mut gradient = self.gradient(filter, &filter.errors, unit);
+    /// `start` are the coefficients that left the residuals of `whitening`.
+    pub fn evidence(&self, whitening: &Whitening, start: Vec<f64>, unit: f64) -> Evidence {
+        let mut information = self.mixed(&self.products(whitening), unit.powi(-2) as f32);
+        let mut gradient = self.gradient(whitening, &whitening.errors, unit);
         let count = self.terms.len();
         for (term, column) in self.columns.iter().enumerate() {
-            let square = |entry: &Entry| filter.weight(entry.period as usize) * entry.value * entry.value;
+            let square = |entry: &Entry| whitening.weight(entry.period as usize) * entry.value * entry.value;
             let squares: f32 = column.iter().take(SAMPLED_ENTRIES).map(square).sum();
             if information[term * count + term] * (unit * unit) as f32 <= ABSORBED * (squares + ABSORBED) {
                 for other in 0..count {
@@ -139,7 +139,7 @@ impl Design {
                 gradient[term] = 0.0;
             }
         }
-        let (squares, count) = (filter.squares / (unit * unit), filter.count);
+        let (squares, count) = (whitening.squares / (unit * unit), whitening.count);
         Evidence { terms: self.terms.clone(), values: start, gradient, information, squares, count }
     }
 }

@@ -24,7 +24,7 @@ pub fn forced(response: &Response, scale: Option<ScaleKind>, shared_unit: Option
 /// their logarithms, and `left` is what they and `drift` leave of the target's.
 pub fn amounts_fit_better(
     response: &Response,
-    filter: &Whitening,
+    whitening: &Whitening,
     left: &[f64],
     effects: &[f64],
     drift: &[f64],
@@ -36,14 +36,14 @@ pub fn amounts_fit_better(
     let row = |at: usize| [left[at], response.values[at] / response.mean, effects[at].exp(), drift[at]];
     let known = |row: [f64; 4]| row.map(|value| if value.is_nan() { 0.0 } else { value });
     let mut errors: Vec<[f64; 4]> = (0..left.len()).map(row).map(known).collect();
-    filter.forward(&mut errors);
+    whitening.forward(&mut errors);
     // Gram-Schmidt, which leaves the errors of the target's regression on the drift and the amounts.
     for (column, regressor) in [(AMOUNT, DRIFT), (TARGET, DRIFT), (TARGET, AMOUNT)] {
         let product = |other: usize| -> f64 {
             errors
                 .iter()
                 .enumerate()
-                .map(|(at, row)| f64::from(filter.weight(at)) * row[regressor] * row[other])
+                .map(|(at, row)| f64::from(whitening.weight(at)) * row[regressor] * row[other])
                 .sum()
         };
         let slope = product(column) / product(regressor).max(f64::MIN_POSITIVE);
@@ -51,7 +51,7 @@ pub fn amounts_fit_better(
     }
     let forecasts = |link: Link, column: usize| {
         let error = |(row, judged): (&[f64; 4], &f64)| if judged.is_nan() { f64::NAN } else { row[column] };
-        response.forecasts(link, &errors.iter().zip(&filter.errors).map(error).collect::<Vec<_>>())
+        response.forecasts(link, &errors.iter().zip(&whitening.errors).map(error).collect::<Vec<_>>())
     };
     is_better(&forecasts(response.additive_link(), TARGET), &forecasts(Link::Multiply, LEFT), response)
 }

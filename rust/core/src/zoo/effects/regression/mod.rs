@@ -16,7 +16,7 @@ pub use design::Design;
 pub use evidence::{Estimate, Evidence};
 pub use response::{Link, Response, are_amounts};
 pub use shrinkage::{
-    Belief, CoefficientPrior, GroupVariance, Posterior, SWEEPS, VARIANCE_INFLATION, free_share, grouped,
+    CoefficientPrior, GroupVariance, PanelPrior, Posterior, SWEEPS, VARIANCE_INFLATION, free_share, grouped,
     own_share,
 };
 pub use solver::solve;

@@ -16,19 +16,19 @@ impl Design {
     }
 
     /// The weighted products of the errors of all columns and knots.
-    pub(super) fn products(&self, filter: &Whitening) -> Vec<f32> {
+    pub(super) fn products(&self, whitening: &Whitening) -> Vec<f32> {
         let width = self.width();
         let mut products = vec![0.0; width * width];
         let mut block = Vec::new();
         for first in (0..width).step_by(WIDE) {
             match width - first {
                 left if left <= NARROW => {
-                    self.block_products::<NARROW>(filter, first, &mut block, &mut products)
+                    self.block_products::<NARROW>(whitening, first, &mut block, &mut products)
                 }
                 left if left <= MIDDLE => {
-                    self.block_products::<MIDDLE>(filter, first, &mut block, &mut products)
+                    self.block_products::<MIDDLE>(whitening, first, &mut block, &mut products)
                 }
-                _ => self.block_products::<WIDE>(filter, first, &mut block, &mut products),
+                _ => self.block_products::<WIDE>(whitening, first, &mut block, &mut products),
             }
         }
         for row in 0..width {
@@ -42,7 +42,7 @@ impl Design {
     /// The products of `N` columns from `first` on, with themselves and all later ones.
     fn block_products<const N: usize>(
         &self,
-        filter: &Whitening,
+        whitening: &Whitening,
         first: usize,
         block: &mut Vec<f32>,
         products: &mut [f32],
@@ -55,8 +55,8 @@ impl Design {
             #[inline(always)]
             || {
                 self.fill(first, block);
-                filter.forward(block);
-                filter.backward(block);
+                whitening.forward(block);
+                whitening.backward(block);
                 let mut store = |row: usize, sums: &[f32; N]| {
                     products[row * width + first..][..lanes].copy_from_slice(&sums[..lanes])
                 };

@@ -22,7 +22,7 @@ pub const SWEEPS: usize = 10;
 
 /// What like series say of a coefficient.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Belief {
+pub struct PanelPrior {
     pub mean: f64,
     /// The variance of `mean` itself.
     pub mean_variance: f64,
@@ -30,7 +30,7 @@ pub struct Belief {
     pub spread: f64,
 }
 
-impl Belief {
+impl PanelPrior {
     /// Whether no like series has this effect.
     pub fn is_idle(self) -> bool {
         self.mean == 0.0 && self.spread == 0.0
@@ -40,7 +40,7 @@ impl Belief {
 /// What is known of a coefficient before the series' own evidence.
 #[derive(Debug, Clone, Copy)]
 pub struct CoefficientPrior {
-    pub belief: Option<Belief>,
+    pub panel_prior: Option<PanelPrior>,
     /// The most that its variance can be.
     pub ceiling: f64,
     /// The sign that it must have, or 0.

@@ -67,8 +67,8 @@ pub fn solve(evidence: &mut Evidence, priors: &[CoefficientPrior]) -> Vec<Poster
     );
     let mut posteriors = solver.posteriors;
     for (posterior, prior) in posteriors.iter_mut().zip(priors) {
-        posterior.variance +=
-            prior.belief.map_or(0.0, |belief| belief.mean_variance) * (1.0 - posterior.own_share).powi(2);
+        posterior.variance += prior.panel_prior.map_or(0.0, |panel_prior| panel_prior.mean_variance)
+            * (1.0 - posterior.own_share).powi(2);
     }
     posteriors
 }
@@ -81,8 +81,8 @@ impl<'a> Solver<'a> {
         for (term, &group) in spread_of.iter().enumerate() {
             precisions[group] = precisions[group].max(evidence.precision(term) * shares[term]);
             expected[group] = priors[term]
-                .belief
-                .map(|belief| belief.spread.max(expected[group].unwrap_or(0.0)))
+                .panel_prior
+                .map(|panel_prior| panel_prior.spread.max(expected[group].unwrap_or(0.0)))
                 .or(expected[group]);
         }
         let noise = |precision: f64| if precision > 0.0 { FIRST_ODDS / precision } else { 0.0 };
@@ -91,8 +91,10 @@ impl<'a> Solver<'a> {
             .zip(expected)
             .map(|(precision, expected)| GroupVariance::new(noise(precision), expected))
             .collect();
-        let means: Vec<f64> =
-            priors.iter().map(|prior| prior.belief.map_or(0.0, |belief| belief.mean)).collect();
+        let means: Vec<f64> = priors
+            .iter()
+            .map(|prior| prior.panel_prior.map_or(0.0, |panel_prior| panel_prior.mean))
+            .collect();
         let first =
             |term: usize| spreads[spread_of[term]].variance + (evidence.values[term] - means[term]).powi(2);
         let variances = (0..priors.len()).map(first).collect();
@@ -207,9 +209,10 @@ fn joint_posteriors(evidence: &Evidence, clarity: f64, means: &[f64], deviations
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::zoo::effects::regression::Belief;
+    use crate::zoo::effects::regression::PanelPrior;
 
-    const FREE: CoefficientPrior = CoefficientPrior { belief: None, ceiling: f64::INFINITY, direction: 0.0 };
+    const FREE: CoefficientPrior =
+        CoefficientPrior { panel_prior: None, ceiling: f64::INFINITY, direction: 0.0 };
 
     fn solved(values: &[f64], prior: CoefficientPrior) -> Vec<f64> {
         let mut evidence = Evidence::default();
@@ -238,9 +241,9 @@ mod tests {
 
     #[test]
     fn weak_evidence_leans_on_like_series() {
-        let belief = Some(Belief { mean: 0.5, mean_variance: 0.0, spread: 0.01 });
+        let panel_prior = Some(PanelPrior { mean: 0.5, mean_variance: 0.0, spread: 0.01 });
         assert!(
-            solved(&[-0.3, 1.1], CoefficientPrior { belief, ..FREE })
+            solved(&[-0.3, 1.1], CoefficientPrior { panel_prior, ..FREE })
                 .iter()
                 .all(|size| (size - 0.5).abs() < 0.1)
         );

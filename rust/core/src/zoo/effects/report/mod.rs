@@ -3,7 +3,7 @@
 mod names;
 
 use super::columns::{Columns, EffectKind, EffectTerm, Periods, Reading};
-use super::{Effects, Link, MOST_LOG_FACTOR, Size};
+use super::{Coefficient, Effects, Link, MOST_LOG_FACTOR};
 use crate::features::Dictionary;
 use crate::panel::Schema;
 use crate::zoo::series::History;
@@ -55,7 +55,7 @@ fn is_same_effect(one: &EffectTerm, next: &EffectTerm) -> bool {
 }
 
 impl Effects {
-    /// The terms of each effect in the list. The closures follow these.
+    /// The terms of each effect in the list. The closed days follow these.
     fn listed(&self) -> Vec<Range<usize>> {
         let mut end = 0;
         let next = |terms: &[EffectTerm]| {
@@ -67,7 +67,7 @@ impl Effects {
 
     pub fn list(&self, schema: &Schema) -> Vec<Effect> {
         let closure = |term: &EffectTerm| {
-            let Label { name, column } = self.closure_label(term, schema);
+            let Label { name, column } = self.closed_label(term, schema);
             let (unit, dictionary) = (EffectUnit::Percent, term.dictionary());
             Effect {
                 name,
@@ -83,7 +83,7 @@ impl Effects {
         self.listed()
             .into_iter()
             .map(|terms| self.effect(terms, schema))
-            .chain(self.closures.iter().map(closure))
+            .chain(self.closed_days.iter().map(closure))
             .collect()
     }
 
@@ -112,7 +112,7 @@ impl Effects {
             Link::Add { unit } => (EffectUnit::Units, &move |size| size * unit / per),
         };
         let scale = if let Link::Add { unit } = self.link { unit } else { self.level };
-        let variation = |size: &Size| (size.coefficient * f64::from(size.variation)).powi(2);
+        let variation = |size: &Coefficient| (size.coefficient * f64::from(size.variation)).powi(2);
         let Label { name, column } = self.label(term, schema);
         Effect {
             name,
@@ -134,7 +134,7 @@ impl Effects {
     /// holidays in general.
     fn size(&self, terms: Range<usize>) -> (f64, f64) {
         let sizes = &self.sizes[terms.clone()];
-        let pair = |size: &Size| (size.coefficient, f64::from(size.standard_error));
+        let pair = |size: &Coefficient| (size.coefficient, f64::from(size.standard_error));
         let furthest = |one: &(f64, f64), other: &(f64, f64)| one.0.abs().total_cmp(&other.0.abs());
         match self.terms[terms.start] {
             EffectTerm::Wave { cycle, .. } => {
@@ -168,7 +168,7 @@ impl Effects {
 
     /// `bases` are the forecasts of `rows` without effects.
     pub fn explain(&self, history: &History, rows: Range<usize>, bases: &[f64]) -> Vec<EffectAtRow> {
-        if rows.is_empty() || self.terms.is_empty() && self.closures.is_empty() {
+        if rows.is_empty() || self.terms.is_empty() && self.closed_days.is_empty() {
             return Vec::new();
         }
         let periods = Periods::new(history, rows.clone(), self.stamps_start);
@@ -195,13 +195,13 @@ impl Effects {
                 touching[at].push(EffectAtRow { effect, row: rows.start + at, value, amount });
             }
         }
-        let family = |part: &EffectAtRow| self.terms[listed[part.effect].start].family();
+        let kind = |part: &EffectAtRow| self.terms[listed[part.effect].start].kind();
         for (parts, &base) in touching.iter_mut().zip(bases) {
-            credit_holidays(parts, family);
+            credit_holidays(parts, kind);
             let unit = self.amount_per_unit(parts.iter().map(|part| part.amount).sum(), base);
             parts.iter_mut().for_each(|part| part.amount *= unit);
         }
-        for (effect, term) in (listed.len()..).zip(&self.closures) {
+        for (effect, term) in (listed.len()..).zip(&self.closed_days) {
             for at in source.by_row(term, true).iter().map(|entry| entry.period as usize) {
                 touching[at] =
                     vec![EffectAtRow { effect, row: rows.start + at, value: 1.0, amount: -bases[at] }];
@@ -221,16 +221,16 @@ impl Effects {
 }
 
 /// The holidays of a row get the credit for what any holiday would have done there.
-fn credit_holidays(parts: &mut Vec<EffectAtRow>, family: impl Fn(&EffectAtRow) -> EffectKind) {
-    let named = parts.iter().filter(|part| family(part) == EffectKind::Named).count();
+fn credit_holidays(parts: &mut Vec<EffectAtRow>, kind: impl Fn(&EffectAtRow) -> EffectKind) {
+    let named = parts.iter().filter(|part| kind(part) == EffectKind::Named).count();
     if named == 0 {
         return;
     }
-    let is_general = |part: &EffectAtRow| matches!(family(part), EffectKind::Holiday | EffectKind::HolidayOn);
+    let is_general = |part: &EffectAtRow| matches!(kind(part), EffectKind::Holiday | EffectKind::HolidayOn);
     let general: f64 = parts.iter().filter(|part| is_general(part)).map(|part| part.amount).sum();
     parts.retain(|part| !is_general(part));
     parts
         .iter_mut()
-        .filter(|part| family(part) == EffectKind::Named)
+        .filter(|part| kind(part) == EffectKind::Named)
         .for_each(|part| part.amount += general / named as f64);
 }

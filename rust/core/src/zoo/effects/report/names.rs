@@ -1,11 +1,10 @@
 //! What each effect is called, and what explanations credit it to.
 
 use crate::panel::{Kind, Schema};
-use crate::time::MONTHS;
+use crate::time::{MONTHS, WEEKDAYS};
 use crate::zoo::effects::Effects;
 use crate::zoo::effects::columns::{Cycle, EffectTerm, EventPart, Pace, Part, WindowShape};
 
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const SEASON: &str = "(season)";
 const HOLIDAYS: &str = "Holidays";
 
@@ -15,7 +14,7 @@ pub struct Label {
 }
 
 impl Effects {
-    pub(super) fn closure_label(&self, term: &EffectTerm, schema: &Schema) -> Label {
+    pub(super) fn closed_label(&self, term: &EffectTerm, schema: &Schema) -> Label {
         let Label { name, column } = self.label(term, schema);
         let name = match *term {
             EffectTerm::Place(month) if matches!(Pace::of(&schema.grid), Pace::Months(_)) => {

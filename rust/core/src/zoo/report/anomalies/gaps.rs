@@ -2,7 +2,7 @@
 //!
 //! Forecasts one step ahead follow a drift at once. What is usual takes weeks to.
 
-use super::rhythm::Rhythm;
+use super::likeness::Likeness;
 use crate::stats::within;
 
 /// More rows than this are no spike, but a new level.
@@ -41,8 +41,8 @@ pub fn outside(value: f64, [low, high]: [f64; 2]) -> f64 {
     value - if low.is_nan() { low } else { within(value, [low, high]) }
 }
 
-pub fn gaps(values: &[f64], rhythm: &Rhythm, least_noise: f64) -> Vec<Gap> {
-    let jitter = rhythm.part_of_a_day(JITTER);
+pub fn gaps(values: &[f64], likeness: &Likeness, least_noise: f64) -> Vec<Gap> {
+    let jitter = likeness.part_of_a_day(JITTER);
     let near =
         |row: usize| values[row.saturating_sub(jitter)..(row + jitter + 1).min(values.len())].iter().copied();
     let extremes =
@@ -52,9 +52,9 @@ pub fn gaps(values: &[f64], rhythm: &Rhythm, least_noise: f64) -> Vec<Gap> {
     let (mut season, mut wildness) = (SeasonalShare::default(), Wildness::default());
     let (mut tamed, mut latest) = (Vec::with_capacity(values.len()), [0.0; LATEST]);
     let gap = |(row, &value): (usize, &f64)| {
-        let like = rhythm.like_rows(row);
+        let like = likeness.like_rows(row);
         let middle = like.middle(&tamed);
-        let usual = season.usual(middle, rhythm);
+        let usual = season.usual(middle, likeness);
         let size = outside(value, usual);
         let mut sorted = latest;
         sorted.sort_unstable_by(f64::total_cmp);
@@ -71,7 +71,7 @@ pub fn gaps(values: &[f64], rhythm: &Rhythm, least_noise: f64) -> Vec<Gap> {
             latest[LATEST - 1] = size;
         }
         tamed.push(if gap.is_wild { gap.tamed(value) } else { value });
-        season.learn(&tamed, rhythm);
+        season.learn(&tamed, likeness);
         gap
     };
     values.iter().enumerate().map(gap).collect()
@@ -90,21 +90,21 @@ struct SeasonalShare {
 }
 
 impl SeasonalShare {
-    fn usual(&mut self, middle: [f64; 2], rhythm: &Rhythm) -> [f64; 2] {
+    fn usual(&mut self, middle: [f64; 2], likeness: &Likeness) -> [f64; 2] {
         let centre = 0.5 * (middle[0] + middle[1]);
         self.centres.push(centre);
         if !centre.is_nan() {
             self.rows += 1.0;
-            self.level += (centre - self.level) / self.rows.min((7 * rhythm.level_rows()) as f64);
+            self.level += (centre - self.level) / self.rows.min((7 * likeness.level_rows()) as f64);
         }
         let followed = if self.squares > 0.0 { self.products / self.squares } else { 1.0 };
         let share = within((followed - FOLLOWED[0]) / (FOLLOWED[1] - FOLLOWED[0]), [0.0, 1.0]);
         middle.map(|end| self.level + share * (end - self.level))
     }
 
-    fn learn(&mut self, values: &[f64], rhythm: &Rhythm) {
+    fn learn(&mut self, values: &[f64], likeness: &Likeness) {
         let row = values.len() - 1;
-        let Some(earlier) = row.checked_sub((rhythm.season / 8).max(1)) else { return };
+        let Some(earlier) = row.checked_sub((likeness.season / 8).max(1)) else { return };
         let (own, seasonal) = (values[row] - values[earlier], self.centres[row] - self.centres[earlier]);
         if !(own + seasonal).is_nan() {
             let most = 3.0 * seasonal.abs().max((self.squares / self.rows).sqrt());
@@ -140,7 +140,7 @@ impl Wildness {
 
 #[cfg(test)]
 mod tests {
-    use super::super::rhythm::tests::daily;
+    use super::super::likeness::tests::daily;
     use super::*;
 
     #[test]

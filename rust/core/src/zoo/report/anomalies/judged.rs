@@ -50,13 +50,14 @@ pub struct Judged<'a> {
 impl<'a> Judged<'a> {
     /// `explained` is what predictors explain of each row. Only anomalies that are `wanted` count.
     pub fn new(replay: &'a Replay, explained: &[f64], level: f64, wanted: impl Fn(&Anomaly) -> bool) -> Self {
-        let (forecaster, rhythm, history) = (replay.forecaster(), &replay.rhythm, &replay.adjusted.history);
+        let (forecaster, likeness, history) =
+            (replay.forecaster(), &replay.likeness, &replay.adjusted.history);
         let forecasts = replay.forecasts(&forecaster);
         let view = View::new(replay, &forecasts, explained, level);
         let mut layers =
-            Layers::new(rhythm, Tolerance { rate: 1.0 - level / 100.0, least_noise: view.least_noise });
-        let (profile, pause) = (&replay.model.profile, rhythm.part_of_a_day(EVENT_PAUSE));
-        let seasons = (WARM_SEASONS * rhythm.season).max(profile.seasons.longest() as usize);
+            Layers::new(likeness, Tolerance { rate: 1.0 - level / 100.0, least_noise: view.least_noise });
+        let (profile, pause) = (&replay.model.profile, likeness.part_of_a_day(EVENT_PAUSE));
+        let seasons = (WARM_SEASONS * likeness.season).max(profile.seasons.longest() as usize);
         let warm = seasons.min(profile.rows / WARM_SEASONS);
 
         let (mut anomalies, mut calm_rows, mut last_leap) = (Vec::<Anomaly>::new(), 0, 0);
@@ -66,7 +67,7 @@ impl<'a> Judged<'a> {
             resting_rows += f64::from(reading.rests);
             // A forecast that reads a fault of a day or a week before is no guide.
             if [1, 7].iter().any(|seasons| {
-                rhythm.earlier(row, seasons * rhythm.season).is_some_and(|other| is_gross[other])
+                likeness.earlier(row, seasons * likeness.season).is_some_and(|other| is_gross[other])
             }) {
                 reading.band_score = 0.0;
             }
@@ -80,7 +81,7 @@ impl<'a> Judged<'a> {
                 calm_rows += usize::from(!reading.rests || resting_rows > MOSTLY_AT_REST * at as f64);
                 continue;
             };
-            is_gross[row] = anomaly.alarm.is_leap && anomaly.alarm.score > GROSS_SCORE && rhythm.season > 1;
+            is_gross[row] = anomaly.alarm.is_leap && anomaly.alarm.score > GROSS_SCORE && likeness.season > 1;
             // A leap within a fault that has settled is a fault of its own.
             let is_new = calm_rows > pause || (anomaly.alarm.is_leap && at - last_leap > pause.max(3));
             if is_new || anomaly.alarm.is_leap {
@@ -144,7 +145,7 @@ struct View<'a> {
 impl<'a> View<'a> {
     fn new(replay: &'a Replay, forecasts: &'a Forecasts, explained: &[f64], level: f64) -> Self {
         let (profile, are_counts) = (&replay.model.profile, replay.hindsight.are_counts);
-        let own = if replay.rhythm.is_sub_daily() {
+        let own = if replay.likeness.is_sub_daily() {
             // Machines' metrics rest near 0 and burst, where a logarithm would make much of nothing.
             Scale::Linear
         } else {
@@ -162,7 +163,7 @@ impl<'a> View<'a> {
         let least_noise =
             if are_counts && scale == Scale::Sqrt { LEAST_ROOT_NOISE } else { replay.least_noise(scale) };
         let (scaled, values) = (unexplained(scale), unexplained(own));
-        let gaps = gaps(&scaled, &replay.rhythm, least_noise);
+        let gaps = gaps(&scaled, &replay.likeness, least_noise);
         // About half of the rows beyond a band turn out to be no leap from the rows before.
         let tail = (1.0 - level / 100.0).min(0.49);
         let probabilities = [tail, 0.5, 1.0 - tail].map(Probability::new);
@@ -183,7 +184,7 @@ impl<'a> View<'a> {
         let ordinary =
             replay.adjusted.restoration(row).change.undo(expected / self.forecasts.steps[at].capacity);
         let repeats = |row: usize| row > 0 && recorded[row] == recorded[row - 1];
-        let rested = || replay.rhythm.earlier(row, replay.rhythm.season).is_some_and(repeats);
+        let rested = || replay.likeness.earlier(row, replay.likeness.season).is_some_and(repeats);
         Reading {
             value: self.values[row],
             gap: self.gaps[row],
@@ -191,7 +192,7 @@ impl<'a> View<'a> {
             band_score: (actual - expected).abs() / room.max(f64::MIN_POSITIVE),
             recorded: recorded[row],
             repeats: repeats(row),
-            rests: repeats(row) && replay.rhythm.season > 1 && rested(),
+            rests: repeats(row) && replay.likeness.season > 1 && rested(),
         }
     }
 

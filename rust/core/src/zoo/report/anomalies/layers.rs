@@ -2,8 +2,8 @@
 
 use super::departures::{Departure, Departures, Window};
 use super::gaps::{Gap, LATEST, LONGEST_SPIKE, outside};
+use super::likeness::Likeness;
 use super::record::{Record, Tolerance};
-use super::rhythm::Rhythm;
 use super::stillness::{Constancy, Repeats};
 use crate::stats::within;
 
@@ -89,8 +89,8 @@ pub struct Layers {
 }
 
 impl Layers {
-    pub fn new(rhythm: &Rhythm, tolerance: Tolerance) -> Self {
-        let (level_rows, rate) = (rhythm.level_rows(), tolerance.rate.min(LOOSEST_RATE) / 10.0);
+    pub fn new(likeness: &Likeness, tolerance: Tolerance) -> Self {
+        let (level_rows, rate) = (likeness.level_rows(), tolerance.rate.min(LOOSEST_RATE) / 10.0);
         let strict = Tolerance { rate, ..tolerance };
         let loose = Tolerance {
             rate: (tolerance.rate * (tolerance.rate / LOOSEST_RATE).max(1.0)).min(0.5),

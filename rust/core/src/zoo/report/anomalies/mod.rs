@@ -1,6 +1,6 @@
 //! Anomalies. In: a zoo, and rows to score. Out: their fitted values, the anomalous ones, or the events that those make.
 //!
-//! `replay` forecasts each row from those before it. `gaps` compares it with the like rows of its `rhythm`, which follow
+//! `replay` forecasts each row from those before it. `gaps` compares it with the like rows that `likeness` finds, which follow
 //! nothing quickly. `layers` read errors and gaps row by row, and `departures` over windows. Each signal is held against
 //! its own `record`, so an alarm is for what the series has not done before. `judged` puts that together.
 
@@ -8,9 +8,9 @@ mod departures;
 mod gaps;
 mod judged;
 mod layers;
+mod likeness;
 mod record;
 mod replay;
-mod rhythm;
 mod stillness;
 
 use super::for_each_series;

@@ -2,7 +2,7 @@
 //! breaks: wild values are tamed as they come, and only the level shifts that the fit itself found are followed.
 
 use super::gaps::gaps;
-use super::rhythm::Rhythm;
+use super::likeness::Likeness;
 use crate::Result;
 use crate::features::Run;
 use crate::holes::filled;
@@ -40,7 +40,7 @@ pub struct Replay<'a> {
     pub adjusted: Adjusted<'a>,
     /// Its target, with only the effects taken out.
     pub values: Vec<f64>,
-    pub rhythm: Rhythm,
+    pub likeness: Likeness,
     pub rows: Vec<Run>,
     pub models: Vec<usize>,
 }
@@ -110,9 +110,9 @@ impl Zoo {
             found = nearest_models(&set, &adjusted.history);
         }
         let (rows, models) = found.unwrap_or_default();
-        let (values, rhythm) = (unclipped(&adjusted), Rhythm::of(&adjusted.history, &model.profile));
+        let (values, likeness) = (unclipped(&adjusted), Likeness::of(&adjusted.history, &model.profile));
         let mut replay =
-            Replay { options, model, set, trained_on, hindsight, adjusted, values, rhythm, rows, models };
+            Replay { options, model, set, trained_on, hindsight, adjusted, values, likeness, rows, models };
         replay.tame();
         Ok(replay)
     }
@@ -181,7 +181,7 @@ impl Replay<'_> {
         let moved =
             |(row, &value): (usize, &f64)| self.hindsight.levels.at(history.position(row)).undo(value);
         let mut values: Vec<f64> = self.values.iter().enumerate().map(moved).collect();
-        let gaps = gaps(&scale.forward_all(&values), &self.rhythm, self.least_noise(scale));
+        let gaps = gaps(&scale.forward_all(&values), &self.likeness, self.least_noise(scale));
         for (value, gap) in values.iter_mut().zip(gaps).filter(|(_, gap)| gap.is_wild) {
             *value = scale.inverse(gap.tamed(scale.forward(*value)));
         }

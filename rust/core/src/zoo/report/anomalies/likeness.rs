@@ -19,7 +19,7 @@ enum Day {
 }
 
 #[derive(Default)]
-pub struct Rhythm {
+pub struct Likeness {
     /// The shortest season, or 1.
     pub season: usize,
     is_yearly: bool,
@@ -37,7 +37,7 @@ struct Rows {
 /// A row may be like either group.
 pub struct LikeRows([Rows; 2]);
 
-impl Rhythm {
+impl Likeness {
     pub fn of(history: &History, profile: &Profile) -> Self {
         let (grid, timeline, season) =
             (&history.schema.grid, &history.timeline, profile.seasons.main as usize);
@@ -130,15 +130,15 @@ impl LikeRows {
 pub mod tests {
     use super::*;
 
-    pub fn daily() -> Rhythm {
-        Rhythm { season: 7, ..Rhythm::default() }
+    pub fn daily() -> Likeness {
+        Likeness { season: 7, ..Likeness::default() }
     }
 
     #[test]
     fn earlier_rows_keep_their_time_of_day_when_the_clocks_change() {
-        let rhythm = Rhythm { clock: vec![0, 1, 2, 4, 5, 6], ..daily() };
+        let likeness = Likeness { clock: vec![0, 1, 2, 4, 5, 6], ..daily() };
         assert_eq!(
-            [rhythm.earlier(2, 2), rhythm.earlier(4, 4), rhythm.earlier(1, 4)],
+            [likeness.earlier(2, 2), likeness.earlier(4, 4), likeness.earlier(1, 4)],
             [Some(0), Some(1), None]
         );
     }

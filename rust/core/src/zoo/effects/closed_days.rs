@@ -17,7 +17,7 @@ struct Candidate {
     cost: f64,
 }
 
-/// Blanks `values` on the days that it finds. One of `shared`, the closures of like series, holds unless the series
+/// Blanks `values` on the days that it finds. One of `shared`, the closed days of like series, holds unless the series
 /// has sold on it.
 pub fn find(
     source: &Columns,
@@ -68,7 +68,7 @@ fn surest(candidates: &[Candidate], values: &[f64], season: usize) -> Option<usi
 
 fn candidates(source: &Columns, values: &[f64], allows: &dyn Fn(&EffectTerm) -> bool) -> Vec<Candidate> {
     let periods = source.periods;
-    let mut named = source.dates.days_off();
+    let mut named = source.dates.closable_days();
     for reading in source.readings {
         if matches!(reading.role, Role::Flag | Role::Category) {
             named.extend(reading.own_terms(source.history));
