@@ -130,6 +130,13 @@ def test_a_launch_needs_only_one_series_that_sells(rows, step, stops):
     assert tercet.forecast(table, 3).query("unique_id == 'c'")["forecast"].between(25, 100).all()
 
 
+def test_a_launch_among_series_that_never_sold_is_forecast_as_they_are():
+    stamps = pd.date_range("2024-01-01", periods=60)
+    values = {"a": 0.0, "b": 0.0, "c": np.nan}
+    table = pd.concat(pd.DataFrame({"unique_id": name, "ds": stamps, "y": y}) for name, y in values.items())
+    np.testing.assert_allclose(tercet.forecast(table, 3)["forecast"], np.zeros(9), atol=1e-9)
+
+
 def test_a_series_that_has_never_been_active_is_a_launch_without_effects_too():
     table = shop(ahead=7)
     table = table.assign(listed=(table.unique_id != "c") | (table.ds >= FIRST_AHEAD))

@@ -304,7 +304,9 @@ impl Together {
 }
 
 fn levels(members: &[SampledSeries]) -> Levels {
-    let is_positive = members.iter().all(|member| member.study.response.is_positive);
-
-    Levels::of(&members.iter().map(SampledSeries::peer).collect::<Vec<_>>(), is_positive)
+    let peers: Vec<Peer> = members.iter().map(SampledSeries::peer).collect();
+    // Where none sells, their level is 0, which has no logarithm.
+    let is_positive = members.iter().all(|member| member.study.response.is_positive)
+        && peers.iter().any(|peer| mean(&peer.latest) > 0.0);
+    Levels::of(&peers, is_positive)
 }
