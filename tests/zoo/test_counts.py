@@ -70,6 +70,16 @@ def test_one_late_evening_a_week_stays_open(late_day):
     assert made[~is_open[-168:]].max() == 0
 
 
+@pytest.mark.parametrize("sales", [2, 3])
+def test_a_few_orders_do_not_make_an_idle_column_a_cause(sales):
+    rng, count, rows = np.random.default_rng(0), 300, 20
+    y = np.full((count, rows), np.nan)
+    y[:, :12] = rng.permuted(np.tile(np.arange(12) < sales, (count, 1)), axis=1) * rng.integers(10, 20, (count, 12))
+    stamps = np.tile(pd.date_range("2020", periods=rows, freq="QS"), count)
+    table = pd.DataFrame({"unique_id": np.arange(count).repeat(rows), "ds": stamps, "y": y.ravel()})
+    assert tercet.forecast(table.assign(idle=rng.normal(60, 10, y.size)), pool=False)["forecast"].max() < 40
+
+
 def test_a_quiet_day_is_not_closed_by_chance():
     days = pd.date_range("2021-01-04", periods=196)
     y = np.random.default_rng(0).poisson(np.where(days.day_of_week == 6, 0.4, 20), (100, 196))

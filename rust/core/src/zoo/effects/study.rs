@@ -305,11 +305,13 @@ impl Study {
         Whitening::of(&residuals, is_strict, self.least_noise)
     }
 
-    /// What the calendar does counts as far as it repeats.
+    /// What the calendar does counts as far as it repeats, and a predictor as far as there are sales to show it.
     fn weighed_evidence(&self, whitening: &Whitening, periods: &Periods, unit: f64) -> Evidence {
         let mut evidence = self.design.evidence(whitening, self.coefficients(), unit);
+        let sales = self.response.values.iter().filter(|value| **value > 0.0).count().max(1) as f64;
         let trust = |(at, term): (usize, &EffectTerm)| match term {
-            EffectTerm::Drift | EffectTerm::Predictor { .. } | EffectTerm::Event { .. } => 1.0,
+            EffectTerm::Drift | EffectTerm::Event { .. } => 1.0,
+            EffectTerm::Predictor { .. } => self.response.trust(sales),
             EffectTerm::Wave { cycle: Cycle::Month, .. } => self.response.trust(12.0 * periods.years()),
             EffectTerm::Wave { .. } | EffectTerm::Month(_) => self.response.trust(periods.years()),
             _ => self.response.trust(self.design.column(at).len().max(1) as f64),
