@@ -80,6 +80,15 @@ def test_a_few_orders_do_not_make_an_idle_column_a_cause(sales):
     assert tercet.forecast(table.assign(idle=rng.normal(60, 10, y.size)), pool=False)["forecast"].max() < 40
 
 
+def test_an_idle_column_beyond_its_range_does_not_multiply_noise():
+    rng, count, rows = np.random.default_rng(40), 600, 68
+    y = np.where(np.arange(rows) < 40, rng.lognormal(2, 1.2, (count, rows)), np.nan)
+    stamps = np.tile(pd.date_range("2015", periods=rows), count)
+    table = pd.DataFrame({"unique_id": np.arange(count).repeat(rows), "ds": stamps, "y": y.ravel()})
+    made = tercet.forecast(table.assign(idle=rng.standard_t(4, y.size)), pool=False)
+    assert (made["forecast"].to_numpy().reshape(count, -1).max(axis=1) < 4 * np.nanmax(y, axis=1)).all()
+
+
 def test_a_quiet_day_is_not_closed_by_chance():
     days = pd.date_range("2021-01-04", periods=196)
     y = np.random.default_rng(0).poisson(np.where(days.day_of_week == 6, 0.4, 20), (100, 196))

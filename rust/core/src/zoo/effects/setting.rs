@@ -1,6 +1,8 @@
 //! What a series' regression is given: its rows, its candidates, and what its panel says of them.
 
-use super::columns::{Columns, EffectKind, EffectTerm, EventPart, Pace, Part, Periods, Reading, age_terms};
+use super::columns::{
+    Columns, EffectKind, EffectTerm, EventPart, Pace, Part, Periods, Reading, Role, age_terms,
+};
 use super::regression::{CoefficientPrior, Link, PanelPrior, Response};
 use super::scan;
 use crate::filters::{NO_NOISE, Whitening};
@@ -10,6 +12,8 @@ use std::ops::Range;
 
 /// The prior standard deviation of an elasticity is at most this.
 const ELASTICITY: f64 = 3.0;
+/// So is that of what a number does over its whole range. A few rows at one end would otherwise give any slope.
+const OVER_RANGE: f64 = 1.5;
 
 /// What a series takes from its panel.
 pub struct Guidance<'a> {
@@ -136,7 +140,11 @@ impl Setting<'_> {
             }
             _ => 0.0,
         };
-        let ceiling = if self.source.is_price(term) { ELASTICITY * ELASTICITY } else { f64::INFINITY };
+        let ceiling = match term.predictor().map(|index| self.source.reading(index).role) {
+            Some(Role::Price) => ELASTICITY.powi(2),
+            Some(Role::Number) => OVER_RANGE.powi(2),
+            _ => f64::INFINITY,
+        };
         CoefficientPrior { panel_prior: self.guidance.panel_prior(term), ceiling, direction }
     }
 }

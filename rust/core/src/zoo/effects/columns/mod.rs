@@ -89,10 +89,6 @@ impl<'a> Columns<'a> {
         }
     }
 
-    pub fn is_price(&self, term: &EffectTerm) -> bool {
-        term.predictor().is_some_and(|index| self.reading(index).role == Role::Price)
-    }
-
     pub fn reading(&self, index: usize) -> &Reading {
         self.readings
             .iter()
